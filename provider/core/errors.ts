@@ -1,0 +1,29 @@
+/** An expected failure. Its message is shown as it is: what failed, on which object, why, and what to do next. */
+export class ProviderError extends Error {}
+
+/** The provider will not do what the program asks. Unlike other errors, this one also fails a preview. */
+export class Refusal extends ProviderError {}
+
+/** The server was never reached, so nothing is known about any object on it. */
+export class Unreachable extends ProviderError {}
+
+/** A failure that may pass, which `retrying` therefore tries again. */
+export class Transient extends ProviderError {
+  constructor(
+    message: string,
+    /** The least time to wait, where the server named one. */
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+/** The operation ran out of time or was cancelled. It is the reason that `Operation.signal` carries. */
+export class Interrupted extends ProviderError {}
+
+/** The object appeared or changed hands since it was looked up, so finding and ownership must be settled again. */
+export class LookAgain extends ProviderError {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
