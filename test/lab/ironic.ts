@@ -1,0 +1,137 @@
+import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createCertificate } from "./certificate";
+import { type Daemon, startDaemon } from "./daemon";
+import { digest, ensureMade, ensurePrograms, ensureVenv } from "./install";
+import { type IronicAddress, type IronicApi, ironicApi } from "./ironic-api";
+import { baseConfig, type Hardware, type IronicConfig, renderConfig } from "./ironic-config";
+import { CACHE } from "./paths";
+import { freePort, run, tempFolder } from "./process";
+
+export interface IronicOptions {
+  /** Overrides of ironic.conf, by section. */
+  config?: IronicConfig;
+  /** Whole seconds that each call of a fake interface takes. `vendor` is the time that cleaning takes. */
+  delays?: Partial<Record<"deploy" | "inspect" | "power" | "vendor" | "raid" | "bios" | "rescue", number>>;
+  /** Hardware types to enable beside fake-hardware, with their usual interfaces. */
+  hardware?: Hardware[];
+  basicAuth?: { username: string; password: string };
+  tls?: boolean;
+  /** Starts the API alone. It has no conductor until `startConductor()`. */
+  apiOnly?: boolean;
+  /** Serves the API of an older release, such as "2023.1". */
+  pinRelease?: string;
+  /** The folder that holds another installation's `ironic` and `ironic-dbsync`. */
+  bin?: string;
+  port?: number;
+}
+
+export interface Ironic extends IronicAddress {
+  api: IronicApi;
+  /** The path of its log. */
+  log: string;
+  caFile?: string;
+  startConductor(): Promise<void>;
+  /** Ends the processes, by default as a crash would, and keeps the database and the port for `resume`. */
+  halt(signal?: NodeJS.Signals): Promise<void>;
+  resume(): Promise<void>;
+  restart(signal?: NodeJS.Signals): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export const ensureIronic = () => ensureVenv("ironic", ["ironic==39.0.0"]);
+
+/** An empty database, made once for each installation: copying it is seconds faster than creating it. */
+function ensureSchema(bin: string): Promise<string> {
+  const dbsync = join(bin, "ironic-dbsync");
+  const template = join(CACHE, "schemas", `${digest(bin)}.db`);
+  return ensureMade(template, String(statSync(dbsync).mtimeMs), async () => {
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(template + suffix, { force: true });
+    writeFileSync(`${template}.conf`, renderConfig([{ database: { connection: `sqlite:///${template}` } }]));
+    await run(dbsync, ["--config-file", `${template}.conf`, "create_schema"]);
+  });
+}
+
+async function basicAuthConfig(folder: string, username: string, password: string): Promise<IronicConfig> {
+  // Ironic checks the hash on every request, so it has bcrypt's lowest cost.
+  const script = "import bcrypt, sys; print(bcrypt.hashpw(sys.stdin.buffer.read(), bcrypt.gensalt(4)).decode())";
+  const hash = await run(join(await ensureIronic(), "python"), ["-c", script], { input: password });
+  const file = join(folder, "htpasswd");
+  writeFileSync(file, `${username}:${hash}`);
+  return { DEFAULT: { auth_strategy: "http_basic", http_basic_auth_user_file: file } };
+}
+
+export async function startIronic(options: IronicOptions = {}): Promise<Ironic> {
+  const { hardware = [], basicAuth, apiOnly } = options;
+  if (hardware.includes("ipmi")) await ensurePrograms({ ipmitool: "ipmitool" });
+  const bin = options.bin ?? (await ensureIronic());
+  const folder = tempFolder("ironic", existsSync("/dev/shm") ? "/dev/shm" : undefined);
+  const file = (name: string) => join(folder.path, name);
+  copyFileSync(await ensureSchema(bin), file("ironic.db"));
+  for (const name of ["http", "tftp"]) mkdirSync(file(name));
+
+  const port = options.port ?? (await freePort());
+  const certificate = options.tls ? await createCertificate(folder.path) : undefined;
+  const delays = Object.entries(options.delays ?? {}).map(([kind, seconds]) => [`${kind}_delay`, seconds]);
+  const layers = [baseConfig(folder.path, port, hardware), { fake: Object.fromEntries(delays) }];
+  if (basicAuth) layers.push(await basicAuthConfig(folder.path, basicAuth.username, basicAuth.password));
+  if (certificate) {
+    const files = { cert_file: certificate.certFile, key_file: certificate.keyFile };
+    layers.push({ api: { enable_ssl_api: true, ...files }, ssl: files });
+  }
+  if (apiOnly) {
+    const json_rpc = { host_ip: "127.0.0.1", port: await freePort(), auth_strategy: "noauth" };
+    layers.push({ DEFAULT: { rpc_transport: "json-rpc" }, json_rpc });
+  }
+  if (options.pinRelease) layers.push({ DEFAULT: { pin_release_version: options.pinRelease } });
+  writeFileSync(file("ironic.conf"), renderConfig([...layers, options.config ?? {}]));
+
+  const endpoint = `${certificate ? "https" : "http"}://127.0.0.1:${port}`;
+  const address = { endpoint, ...basicAuth, caCert: certificate?.pem };
+  const api = ironicApi(address);
+  const log = file("ironic.log");
+  let daemons: Daemon[] = [];
+  let conductorWanted = false;
+
+  async function launch(program: string, isReady: () => Promise<boolean>) {
+    const daemon = startDaemon(join(bin, program), ["--config-file", file("ironic.conf")], {
+      log,
+      // Without cached bytecode, every start compiles Ironic again.
+      env: { PYTHONDONTWRITEBYTECODE: undefined },
+    });
+    daemons.push(daemon);
+    await daemon.ready(isReady);
+  }
+  const answers = async () => (await api.request("GET", "/")).status === 200;
+  async function hasDrivers() {
+    const { status, body } = await api.request("GET", "/v1/drivers");
+    // A login that the witness does not have, such as Keystone's, hides the list.
+    return status === 401 || body.drivers.length > 0;
+  }
+  function startConductor() {
+    if (!apiOnly) throw new Error("This Ironic has its conductor already; start it with apiOnly");
+    conductorWanted = true;
+    return launch("ironic-conductor", hasDrivers);
+  }
+  async function resume() {
+    await (apiOnly ? launch("ironic-api", answers) : launch("ironic", hasDrivers));
+    if (conductorWanted) await startConductor();
+  }
+  async function halt(signal?: NodeJS.Signals) {
+    await Promise.all(daemons.map((daemon) => daemon.stop(signal)));
+    daemons = [];
+  }
+
+  await resume();
+  return {
+    ...address,
+    api,
+    log,
+    caFile: certificate?.certFile,
+    startConductor,
+    halt,
+    resume,
+    restart: (signal) => halt(signal).then(resume),
+    stop: () => halt().then(folder.remove),
+  };
+}

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Process 1 of the namespaces in which the lab's privileged libvirtd runs. Killing it kills everything in them.
+set -eu
+folder=$1
+
+# libvirt reads network devices from sysfs, which shows those of the namespace that mounted it.
+mount -t sysfs sysfs /sys
+ip link set lo up
+
+bind() {
+  mkdir -p "$folder/$1" "$2"
+  mount --bind "$folder/$1" "$2"
+}
+bind etc /etc/libvirt
+bind run /run/libvirt
+bind lib /var/lib/libvirt
+bind log /var/log/libvirt
+bind cache /var/cache/libvirt
+
+# Debian's libvirtd stops unless this user and group exist.
+cp /etc/passwd /etc/group "$folder"
+getent passwd libvirt-qemu >/dev/null || echo 'libvirt-qemu:x:64055:64055::/:/bin/false' >>"$folder/passwd"
+getent group libvirt-qemu >/dev/null || echo 'libvirt-qemu:x:64055:' >>"$folder/group"
+mount --bind "$folder/passwd" /etc/passwd
+mount --bind "$folder/group" /etc/group
+
+touch "$folder/namespace-ready"
+
+# Waiting reaps the guests that end; libvirt takes an unreaped one for still running.
+sleep infinity &
+wait

@@ -1,0 +1,16 @@
+// Vitest's global set-up for the projects that need services. The first to run starts them for all.
+import type { TestProject } from "vitest/node";
+import { ensurePulumi } from "./pulumi";
+import { requireRunningLab, startServices } from "./services";
+
+async function provideServices() {
+  if (process.env.BAREMETAL_LAB_ADDRESSES) return undefined;
+  const services = process.env.BAREMETAL_LAB === "reuse" ? undefined : await startServices();
+  process.env.BAREMETAL_LAB_ADDRESSES = JSON.stringify(services?.addresses ?? requireRunningLab());
+  return services;
+}
+
+export default async function setup(project: TestProject) {
+  const [services] = await Promise.all([provideServices(), project.name !== "integration" && ensurePulumi()]);
+  return async () => void (await services?.stop());
+}
