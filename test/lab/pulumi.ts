@@ -54,3 +54,7 @@ export function pulumiEnv(folder: string) {
     PULUMI_NODEJS_TRANSPILE_ONLY: "true",
   };
 }
+
+/** The variables by which a developer's shell could point a test at their real servers or their Pulumi account. */
+export const usersOwnSettings = () =>
+  Object.keys(process.env).filter((name) => /^(PULUMI|IRONIC|OS|LIBVIRT)_/.test(name));

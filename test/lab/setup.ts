@@ -1,6 +1,6 @@
 // Vitest's global set-up for the projects that need services. The first to run starts them for all.
 import type { TestProject } from "vitest/node";
-import { ensurePulumi } from "./pulumi";
+import { ensurePulumi, usersOwnSettings } from "./pulumi";
 import { requireRunningLab, startServices } from "./services";
 
 async function provideServices() {
@@ -11,6 +11,7 @@ async function provideServices() {
 }
 
 export default async function setup(project: TestProject) {
+  for (const name of usersOwnSettings()) delete process.env[name];
   const [services] = await Promise.all([provideServices(), project.name !== "integration" && ensurePulumi()]);
   return async () => void (await services?.stop());
 }

@@ -13,6 +13,8 @@ export const lab = {
   /** Cleaning takes 2 s, inspection 3 s, deploying 4 s and undeploying 6 s. */
   slowIronic: { ...addresses.slowIronic, api: ironicApi(addresses.slowIronic) },
   libvirt: libvirtWitness(addresses.libvirt),
+  /** Points the provider at the fast Ironic and at libvirt. */
+  env: { IRONIC_ENDPOINT: addresses.ironic.endpoint, LIBVIRT_DEFAULT_URI: addresses.libvirt.uri },
 };
 
 export const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
