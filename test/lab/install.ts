@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
 import { CACHE, CACHE_BIN } from "./paths";
@@ -48,6 +50,21 @@ async function missingPackages(packages: string[]): Promise<string[]> {
   return packages.filter((name) => !lines.includes(`${name} installed`));
 }
 
+/** Unlike the lab's other processes, apt is left to finish after Ctrl-C: killing dpkg would damage the user's system. */
+async function aptGet(root: boolean, ...args: string[]) {
+  const command = ["DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=600", ...args];
+  const logPath = join(CACHE, "apt.log");
+  mkdirSync(CACHE, { recursive: true });
+  const log = openSync(logPath, "w");
+  const apt = spawn("env", root ? command : ["sudo", "-n", "env", ...command], {
+    detached: true,
+    stdio: ["ignore", log, log],
+  });
+  closeSync(log);
+  const [code] = await once(apt, "exit");
+  if (code !== 0) throw new Error(`apt-get ${args.join(" ")} failed:\n${readFileSync(logPath, "utf8").slice(-3000)}`);
+}
+
 /** Installs system packages as root, or through a sudo that asks no password. Otherwise throws the command to run. */
 export async function ensureDebianPackages(packages: string[]): Promise<void> {
   if (!which("dpkg-query")) {
@@ -63,12 +80,9 @@ export async function ensureDebianPackages(packages: string[]): Promise<void> {
       throw new Error(`The lab needs system packages. Install them with:\n\n  sudo apt-get ${install.join(" ")}\n`);
     }
     say(`installing ${missing.join(", ")}`);
-    const apt = ["DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=600"];
-    const aptGet = (...args: string[]) =>
-      root ? run("env", [...apt, ...args]) : run("sudo", ["-n", "env", ...apt, ...args]);
     // One broken source fails the update, though the packages may well come from another.
-    await aptGet("update").catch((error) => say(error.message));
-    await aptGet(...install);
+    await aptGet(root, "update").catch((error) => say(error.message));
+    await aptGet(root, ...install);
   });
 }
 
@@ -105,6 +119,11 @@ export async function ensureVenv(name: string, requirements: string[]): Promise<
   return join(venv, "bin");
 }
 
+/** Installs the Python package in the folder `source`, without its dependencies, into `target`, for PYTHONPATH. */
+export async function installPythonPackage(source: string, target: string): Promise<void> {
+  await run(await ensureUv(), ["pip", "install", "--no-deps", "--target", target, source]);
+}
+
 export interface GoProgram {
   /** The name of the executable. */
   name: string;
@@ -118,27 +137,27 @@ export interface GoProgram {
 
 /** Go 1.21 and later fetch the toolchain that a go.mod asks for, so that is all that has to be installed. */
 async function findGo(): Promise<string> {
-  const go = which("go") ?? "/usr/local/go/bin/go";
-  const version = existsSync(go) ? (await run(go, ["version"], { cwd: "/" })).trim() : "none";
-  if (Number(/go1\.(\d+)/.exec(version)?.[1]) >= 21) return go;
+  const path = which("go") ?? "/usr/local/go/bin/go";
+  const version = existsSync(path) ? (await run(path, ["version"], { cwd: "/" })).trim() : "none";
+  if (Number(/go1\.(\d+)/.exec(version)?.[1]) >= 21) return path;
   throw new Error(
     `The lab builds Pulumi's programs from source, which takes Go 1.21 or later (found: ${version}).\n` +
       "Install Go (https://go.dev/doc/install) or Pulumi itself (https://www.pulumi.com/docs/install/).",
   );
 }
 
+/** Runs Go, at a low priority, in a folder under test/lab/go. */
+export const go = async (module: string, ...args: string[]) =>
+  run("nice", [await findGo(), ...args], { cwd: join(__dirname, "go", module), env: { GOTOOLCHAIN: "auto" } });
+
 /** Builds a Go program into the cache. Returns its path. */
 export function ensureGoProgram(program: GoProgram): Promise<string> {
   const path = join(CACHE_BIN, program.name);
   return ensureMade(path, program.version, async () => {
-    const go = await findGo();
     say(`building ${program.name} from source, once; this can take minutes`);
     // Leaving out debug data saves much of the compile time.
     const flags = ["-buildvcs=false", "-gcflags=all=-dwarf=false", `-ldflags=-s -w ${program.ldflags ?? ""}`];
-    await run("nice", [go, "build", ...flags, "-o", `${path}.new`, program.package], {
-      cwd: join(__dirname, "go", program.module),
-      env: { GOTOOLCHAIN: "auto" },
-    });
+    await go(program.module, "build", ...flags, "-o", `${path}.new`, program.package);
     renameSync(`${path}.new`, path);
   });
 }

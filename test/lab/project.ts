@@ -25,8 +25,6 @@ export interface ProjectOptions {
   manifest?: Record<string, unknown>;
   /** Has Pulumi compile `program` itself, as it does an example. That is slower than the default, esbuild. */
   tsNode?: boolean;
-  /** Copies Pulumi's output to ours. */
-  echo?: boolean;
 }
 
 export type Project = Awaited<ReturnType<typeof createProject>>;
@@ -72,8 +70,7 @@ export async function createProject(options: ProjectOptions = {}) {
   }
 
   /** Starts a command, for a test that watches or signals it. */
-  const spawn = (...args: string[]): Running =>
-    start("pulumi", ["--non-interactive", ...args], { cwd: dir, env, echo: options.echo });
+  const spawn = (...args: string[]): Running => start("pulumi", ["--non-interactive", ...args], { cwd: dir, env });
   /** Runs a command, whatever its exit code. */
   const attempt = (...args: string[]): Promise<Result> => spawn(...args).done;
   /** Runs a command, and throws with its output unless it succeeds. */
@@ -132,12 +129,15 @@ export async function createProject(options: ProjectOptions = {}) {
     pulumi,
     attempt,
     spawn,
+    /** Like `attempt`, and copies the output to ours as it comes. */
+    show: (...args: string[]) => start("pulumi", ["--non-interactive", ...args], { cwd: dir, env, echo: true }).done,
     up: (...args: string[]) => pulumi("up", "--yes", "--skip-preview", ...args),
     preview: (...args: string[]) => pulumi("preview", ...args),
     refresh: (...args: string[]) => pulumi("refresh", "--yes", "--skip-preview", ...args),
     destroy: (...args: string[]) => pulumi("destroy", "--yes", "--skip-preview", ...args),
+    /** Prints the code that declares the resource; `--out`, with a path, writes it to a file. */
     import: (type: string, resource: string, id: string, ...args: string[]) =>
-      pulumi("import", type, resource, id, "--yes", "--skip-preview", "--generate-code=false", ...args),
+      pulumi("import", type, resource, id, "--yes", "--skip-preview", ...args),
     outputs: () => json("stack", "output", "--json", "--show-secrets"),
     state,
     /** The resources in state, without the stack itself and its providers. */

@@ -1,11 +1,13 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ensureGoProgram } from "./install";
+import { digest, ensureGoProgram, ensureMade, ensureVenv, go } from "./install";
 import { CACHE_BIN } from "./paths";
 import { which } from "./process";
 
 const CLI_VERSION = "v3.277.0";
+const OLD_HOST_VERSION = "v3.68.0";
+const HOST_SOURCE = join(__dirname, "go/pulumi/host");
 
 /** Holds the launcher of dynamic resources, which comes with a release of Pulumi but not with its Go modules. */
 const LAUNCHERS = join(__dirname, "bin");
@@ -17,24 +19,60 @@ export function hasInstalledPulumi(): boolean {
   return which("pulumi-language-nodejs", [dirname(realpathSync(cli))]) !== undefined;
 }
 
+/** An old host, and in front of it ours, which adds code generation. See go/pulumi/host. */
+async function ensureHost(language: "nodejs" | "python") {
+  const name = `pulumi-language-${language}`;
+  const sources = readdirSync(HOST_SOURCE).map((file) => readFileSync(join(HOST_SOURCE, file), "utf8"));
+  await ensureGoProgram({
+    name: `${name}-${OLD_HOST_VERSION}`,
+    module: "old-hosts",
+    package: `github.com/pulumi/pulumi/sdk/v3/${language}/cmd/${name}`,
+    version: OLD_HOST_VERSION,
+  });
+  // Built after the CLI, it has next to nothing left to compile.
+  await ensureCli();
+  await ensureGoProgram({ name, module: "pulumi", package: "./host", version: digest(CLI_VERSION + sources.join()) });
+}
+
+const ensureCli = () =>
+  ensureGoProgram({
+    name: "pulumi",
+    module: "pulumi",
+    package: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+    version: CLI_VERSION,
+    ldflags: `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${CLI_VERSION}`,
+  });
+
 /** Makes sure that `pulumiEnv` leads to a Pulumi that can run a Node project. */
 export async function ensurePulumi(): Promise<void> {
-  if (hasInstalledPulumi()) return;
-  await Promise.all([
-    ensureGoProgram({
-      name: "pulumi",
-      module: "pulumi",
-      package: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
-      version: CLI_VERSION,
-      ldflags: `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${CLI_VERSION}`,
-    }),
-    ensureGoProgram({
-      name: "pulumi-language-nodejs",
-      module: "language-nodejs",
-      package: "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs",
-      version: "v3.68.0",
-    }),
-  ]);
+  if (!hasInstalledPulumi()) await Promise.all([ensureCli(), ensureHost("nodejs")]);
+}
+
+async function ensurePythonHost() {
+  await ensureHost("python");
+  // The host starts programs through a script that it expects beside itself.
+  const name = "pulumi-language-python-exec";
+  await ensureMade(join(CACHE_BIN, name), OLD_HOST_VERSION, async () => {
+    const sdk = await go("old-hosts", "list", "-m", "-f", "{{.Dir}}", "github.com/pulumi/pulumi/sdk/v3");
+    writeFileSync(join(CACHE_BIN, name), readFileSync(join(sdk.trim(), "python/cmd", name)));
+  });
+}
+
+const ensureYamlHost = () =>
+  ensureGoProgram({
+    name: "pulumi-language-yaml",
+    module: "language-yaml",
+    package: "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml",
+    version: "v1.25.0",
+  });
+
+/** Makes Pulumi able to run another language. Returns the `runtime` for a project's Pulumi.yaml. */
+export async function ensurePulumiLanguage(language: "yaml" | "python") {
+  if (!hasInstalledPulumi()) await (language === "yaml" ? ensureYamlHost() : ensurePythonHost());
+  if (language === "yaml") return { name: "yaml" };
+  // The last two are what a generated SDK imports.
+  const bin = await ensureVenv("python", ["pulumi==3.248.0", "pip", "parver", "semver"]);
+  return { name: "python", options: { virtualenv: dirname(bin) } };
 }
 
 /** The folders to put first on PATH. */
