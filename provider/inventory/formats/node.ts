@@ -1,0 +1,148 @@
+import type { Bag } from "../../core/values";
+import { given, type Roster } from "../host";
+import type { Item } from "../item";
+
+type Readers = Record<string, (item: Item) => unknown>;
+
+const text = (item: Item) => item.text();
+const lower = (item: Item) => item.text()?.toLowerCase();
+const flag = (item: Item) => item.boolean();
+const bag = (item: Item) => item.bag();
+
+const INTERFACES = "bios boot console deploy firmware inspect management network power raid rescue storage vendor";
+
+// Keys are the inputs' names. `Item.get` finds Ironic's spelling of each.
+const NODE: Readers = {
+  uuid: lower,
+  description: text,
+  driver: lower,
+  ...Object.fromEntries(INTERFACES.split(" ").map((kind) => [`${kind}Interface`, lower])),
+  properties: bag,
+  extra: bag,
+  chassisUuid: lower,
+  resourceClass: text,
+  conductorGroup: text,
+  automatedClean: flag,
+  disablePowerOff: flag,
+  networkData: bag,
+  parentNode: text,
+  owner: text,
+  lessee: text,
+  shard: text,
+  instanceName: text,
+  traits: (item) => item.oneOrMany().map((trait) => trait.required()),
+};
+
+const PORT: Readers = {
+  name: text,
+  description: text,
+  pxeEnabled: flag,
+  localLinkConnection: (item) =>
+    Object.fromEntries([...item.fields()].flatMap(([key, value]) => (value.present ? [[key, value.text()]] : []))),
+  physicalNetwork: text,
+  isSmartnic: flag,
+  vendor: text,
+  category: text,
+  extra: bag,
+};
+
+const PORT_GROUP: Readers = {
+  address: (item) => item.text() && item.mac(),
+  mode: text,
+  properties: bag,
+  standalonePortsSupported: flag,
+  physicalNetwork: text,
+  category: text,
+  extra: bag,
+};
+
+function read(item: Item, readers: Readers): Bag {
+  const values: Bag = {};
+  for (const [key, reader] of Object.entries(readers)) {
+    const value = item.get(key);
+    if (value.present) values[key] = reader(value);
+  }
+  return values;
+}
+
+const OLD_SECTIONS = ["power", "deploy", "management", "console"];
+
+/** Old bifrost files group the keys by interface. */
+export function readDriverInfo(info: Item): Bag {
+  const flat = [...info.fields()].flatMap(([key, item]): [string, Item][] =>
+    OLD_SECTIONS.includes(key.toLowerCase()) && item.isMap ? [...item.fields()] : [[key, item]],
+  );
+  const entries = flat.filter(([, item]) => item.present);
+  return Object.fromEntries(
+    entries.map(([key, item]) => [key.toLowerCase(), /password$/i.test(key) ? (item.password() ?? "") : item.data()]),
+  );
+}
+
+const portItems = (parent: Item) => [...parent.get("ports").oneOrMany(), ...parent.get("nics").oneOrMany()];
+const macItem = (port: Item) => (port.isMap ? port.get("mac", "address", "macAddress") : port);
+
+/** A node that has no name in its file is named after what it does have, since a resource needs one. */
+export function nameOf(node: Item): string {
+  const [port] = portItems(node);
+  const identity = node.get("uuid").text()?.toLowerCase() ?? (port && macItem(port).mac().replaceAll(":", ""));
+  return node.get("name").text() ?? (identity ? `node-${identity}` : node.fail("has no name, UUID or MAC"));
+}
+
+function readPorts(node: Item, name: string, roster: Roster): Bag {
+  const groups = node
+    .get("portgroups")
+    .list()
+    .map((item, index) => ({ item, name: item.get("name").text() ?? `${name}-bond${index}` }));
+  const byUuid = new Map(groups.map((group) => [lower(group.item.get("uuid")), group.name]));
+
+  function readPort(port: Item, enclosingGroup?: string): Bag {
+    const address = roster.mac(macItem(port));
+    if (!port.isMap) return given({ address, portGroup: enclosingGroup });
+    const group = port.get("portgroupUuid");
+    const named =
+      group.text() && (byUuid.get(lower(group)) ?? group.fail("is not that of one of this node's portgroups"));
+    return given({ address, ...read(port, PORT), portGroup: enclosingGroup ?? named });
+  }
+
+  return {
+    ports: [
+      ...portItems(node).map((port) => readPort(port)),
+      ...groups.flatMap((group) => portItems(group.item).map((port) => readPort(port, group.name))),
+    ],
+    portGroups: groups.map((group) => given({ name: group.name, ...read(group.item, PORT_GROUP) })),
+  };
+}
+
+/** A node written in the terms of Ironic's API, as the arguments of `ironic.Node`. */
+export function readNode(node: Item, name: string, roster: Roster): Bag {
+  return { ...read(node, NODE), driverInfo: readDriverInfo(node.get("driver_info")), ...readPorts(node, name, roster) };
+}
+
+const NUMERIC = { cpus: ["cpus"], memory_mb: ["memory_mb", "ram"], local_gb: ["local_gb", "disk_size"] } as const;
+
+/** Properties from tools that write numbers as strings, or under names of their own. */
+export function readProperties(properties: Item): Bag {
+  const numbers = Object.entries(NUMERIC).map(([key, [own, ...others]]) => [
+    key,
+    properties.get(own, ...others).number(),
+  ]);
+  return given({ ...Object.fromEntries(numbers), cpu_arch: properties.get("cpu_arch").text(), ...properties.rest() });
+}
+
+/** What `instance_info` says, as the arguments of `ironic.Deployment`. */
+export function readDeployment(info: Item): Bag {
+  const source = info.get("image_source").text();
+  const checksum = info.get("image_checksum", "image_os_hash_value").text();
+  // The checksum's length tells its algorithm.
+  info.get("image_os_hash_algo");
+  const drive = info.get("configdrive");
+  if (drive.present && !drive.isMap) drive.fail("must be a map of meta_data, user_data and network_data");
+  const userData = drive.get("user_data");
+  return {
+    image: source && given({ source, checksum }),
+    metaData: drive.get("meta_data").bag(),
+    networkData: drive.get("network_data").bag(),
+    userData: userData.isMap || userData.isList ? JSON.stringify(userData.data()) : userData.verbatim(),
+    instanceInfo: info.rest(),
+  };
+}

@@ -1,0 +1,161 @@
+import { tryMac } from "../core/mac";
+import type { Bag } from "../core/values";
+import { InventoryError } from "./errors";
+import { isSecretKey } from "./secrets";
+
+/** A value as the file has it. A scalar keeps its text, so a password such as 0123 never turns into a number. */
+export type Content = { anchored?: boolean } & (
+  | { kind: "scalar"; text: string; quoted: boolean }
+  | { kind: "list"; items: Item[] }
+  | { kind: "map"; fields: Map<string, Item> }
+);
+
+/** "bootMACAddress", "boot_mac_address" and "Boot MAC Address" are one key. */
+export const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
+
+/** Any part of an inventory, with where it stands. A key that is absent is an empty item, so look-ups can be chained. */
+export class Item {
+  private folded?: Map<string, Item[]>;
+  private taken?: Set<Item>;
+
+  constructor(
+    readonly file: string,
+    readonly line: number,
+    /** What messages call it: its key or its column. */
+    readonly label: string,
+    readonly content?: Content,
+  ) {}
+
+  get present(): boolean {
+    return this.content !== undefined;
+  }
+
+  get isMap(): boolean {
+    return this.content?.kind === "map";
+  }
+
+  get isList(): boolean {
+    return this.content?.kind === "list";
+  }
+
+  fail(cause: string): never {
+    throw new InventoryError(this.file, this.line, `${this.label} ${cause}`);
+  }
+
+  repeatedBy(twin: Item): never {
+    return twin.fail(`is given twice, on line ${this.line} and line ${twin.line}`);
+  }
+
+  /** The value under the first of these keys that has one, in any letter case. */
+  get(...keys: [string, ...string[]]): Item {
+    if (!this.folded) {
+      this.folded = new Map();
+      for (const [key, item] of this.fields()) {
+        const alike = this.folded.get(fold(key));
+        if (alike) alike.push(item);
+        else this.folded.set(fold(key), [item]);
+      }
+    }
+    let empty: Item | undefined;
+    for (const key of keys) {
+      const [item, twin] = this.folded.get(fold(key)) ?? [];
+      if (!item) continue;
+      if (twin) item.repeatedBy(twin);
+      this.taken ??= new Set();
+      this.taken.add(item);
+      if (item.present) return item;
+      empty ??= item;
+    }
+    return empty ?? new Item(this.file, this.line, keys[0]);
+  }
+
+  fields(): Map<string, Item> {
+    if (!this.content) return new Map();
+    return this.content.kind === "map" ? this.content.fields : this.fail("must be a map of keys to values");
+  }
+
+  list(): Item[] {
+    if (!this.content) return [];
+    return this.content.kind === "list"
+      ? this.content.items.filter((item) => item.present)
+      : this.fail("must be a list");
+  }
+
+  /** A list, where one value may also stand alone. */
+  oneOrMany(): Item[] {
+    return this.isList || !this.present ? this.list() : [this];
+  }
+
+  /** Exactly what was written. */
+  verbatim(): string | undefined {
+    if (!this.content) return undefined;
+    return this.content.kind === "scalar" ? this.content.text : this.fail("must be text; put it in quotes");
+  }
+
+  /** Without the spaces and invisible characters that come with pasting. */
+  text(): string | undefined {
+    return (
+      this.verbatim()
+        ?.replace(/[\u200b\u200e\u200f\u2060\ufeff]/g, "")
+        .trim() || undefined
+    );
+  }
+
+  required(): string {
+    return this.text() ?? this.fail("is missing");
+  }
+
+  password(): string | undefined {
+    const text = this.verbatim();
+    if (text && /^\{\{ .* \}\}$/.test(text)) this.fail("is an Ansible template; put the password itself in the file");
+    return text || undefined;
+  }
+
+  boolean(): boolean | undefined {
+    const text = this.text();
+    if (text === undefined) return undefined;
+    if (/^(true|yes|y|on|1)$/i.test(text)) return true;
+    return /^(false|no|n|off|0)$/i.test(text) ? false : this.fail("must be true or false");
+  }
+
+  number(): number | undefined {
+    const text = this.text();
+    if (text === undefined) return undefined;
+    return /^\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : this.fail("must be a plain number, with no unit");
+  }
+
+  mac(): string {
+    const text = this.required().replace(/^('|0x)/i, "");
+    const address = tryMac(text);
+    if (address) return address;
+    if (/^(\d{7,11}|\d[.,]\d+e\+?\d+)$/i.test(text)) {
+      this.fail("was saved as a number, which lost some of its digits; write it with colons, like 52:54:00:aa:bb:01");
+    }
+    return this.fail("is not a MAC address; write it like 52:54:00:aa:bb:01");
+  }
+
+  /** As plain data. Unquoted text becomes a number only if the number reads the same, and never under a secret's key. */
+  data(): unknown {
+    const { content } = this;
+    if (!content) return null;
+    if (content.kind === "list") return content.items.map((item) => item.data());
+    if (content.kind === "map") return this.bag();
+    const { text, quoted } = content;
+    if (isSecretKey(this.label) && (quoted || /pass(word|wd)?$/i.test(this.label))) return this.password() ?? "";
+    if (quoted) return text;
+    if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
+    const staysText = isSecretKey(this.label) || /mac|serial|user/i.test(this.label.replace(/machine/i, ""));
+    return !staysText && /^-?\d/.test(text) && String(Number(text)) === text ? Number(text) : text;
+  }
+
+  /** A map as plain data. */
+  bag(): Bag | undefined {
+    return this.content && Object.fromEntries([...this.fields()].map(([key, item]) => [key, item.data()]));
+  }
+
+  /** The part of a map that `get` has not been asked for, as plain data. */
+  rest(): Bag {
+    const left = [...this.fields()].filter(([, item]) => !this.taken?.has(item));
+    return Object.fromEntries(left.map(([key, item]) => [key, item.data()]));
+  }
+}

@@ -1,0 +1,186 @@
+import {
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  Parser,
+  type YAMLMap,
+} from "yaml";
+import { InventoryError } from "./errors";
+import { type Content, Item } from "./item";
+import { LIMITS, spell, TOO_DEEP } from "./limits";
+import { isSecretKey } from "./secrets";
+
+const QUOTE_IT = "if it is text, put it in quotes";
+
+/** The parser's own messages quote the file, passwords included, so only its codes are used. */
+const SYNTAX: Record<string, string> = {
+  TAB_AS_INDENT: "a tab is used to indent; use spaces",
+  BAD_INDENT: "the indentation is wrong, or a bracket is not closed",
+  MISSING_CHAR: "a quote, bracket, comma or colon is missing",
+  BAD_DQ_ESCAPE: "a backslash in double quotes starts an escape; double it, or use single quotes",
+  BAD_SCALAR_START: "a value starts with a character that YAML reserves; put it in quotes",
+  BLOCK_AS_IMPLICIT_KEY: 'a value holds ": " and needs quotes, or the next line is indented too far',
+  MULTILINE_IMPLICIT_KEY: "a key has no colon and space after it",
+};
+
+/** A line's indent, and its key if a no-break space follows that. */
+const LINE_START = /^[ \u00a0-]*(?:[\w.-]{1,200}:\u00a0)?/gm;
+
+const HARMLESS_TAG = /^(tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge|python\/(unicode|str))|!unsafe)$/;
+
+/** A value, with the size and height that it has once its aliases are written out. */
+interface Sized {
+  content: Content | undefined;
+  size: number;
+  height: number;
+}
+
+/** A composer that keeps only its first error. It would make millions for a file that is not YAML at all. */
+function createComposer(): Composer {
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
+  const report = Reflect.get(composer, "onError");
+  let failed = false;
+  Reflect.set(composer, "onError", (where: unknown, code: string, message: string, isWarning?: boolean) => {
+    if (isWarning || failed) return;
+    failed = true;
+    report(where, code, message);
+  });
+  return composer;
+}
+
+/** Counting is far cheaper than parsing, so a file that is too long is refused first. */
+function checkLength(file: string, source: string): void {
+  if (source.length < LIMITS.tokens / 2) return;
+  let tokens = 0;
+  for (const _ of new Lexer().lex(source)) {
+    if (++tokens <= LIMITS.tokens) continue;
+    throw new InventoryError(
+      file,
+      undefined,
+      `the file has more than the limit of ${spell(LIMITS.tokens)} YAML tokens; split it`,
+    );
+  }
+}
+
+/** Builds items in one pass. The library's own alias and duplicate handling take quadratic time. */
+class Reader {
+  private readonly lines = new LineCounter();
+  private readonly anchors = new Map<string, Sized>();
+  private aliased = 0;
+
+  constructor(private readonly file: string) {}
+
+  documents(source: string): Item[] {
+    const items: Item[] = [];
+    for (const { errors, contents } of createComposer().compose(this.tokens(source))) {
+      const [error] = errors;
+      if (error) {
+        const cause = SYNTAX[error.code] ?? "check its quotes, brackets and indentation";
+        this.fail(Math.min(error.pos[0], source.trimEnd().length), `this is not valid YAML or JSON: ${cause}`);
+      }
+      this.anchors.clear();
+      const { content } = this.read(contents, "the document");
+      if (content && contents) items.push(new Item(this.file, this.lineAt(contents.range[0]), "the document", content));
+    }
+    return items;
+  }
+
+  /** Parses, and stops at the token that is nested too deep. */
+  private *tokens(source: string): Generator<CST.Token> {
+    const parser = new Parser(this.lines.addNewLine);
+    this.lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(source)) {
+      yield* parser.next(lexeme);
+      // Besides maps and lists, the stack holds the document and the current value.
+      if (parser.stack.length > LIMITS.depth + 2) this.fail(parser.offset, TOO_DEEP);
+    }
+    yield* parser.end();
+  }
+
+  private read(node: ParsedNode | null, label: string): Sized {
+    if (!node) return { content: undefined, size: 1, height: 0 };
+    const [offset] = node.range;
+    if (isAlias(node)) {
+      const target = this.anchors.get(node.source);
+      if (!target) this.fail(offset, `${label} starts with *, but no anchor of that name ends before it; ${QUOTE_IT}`);
+      this.aliased += target.size;
+      if (this.aliased > LIMITS.values) {
+        this.fail(offset, `aliases expand to more than the limit of ${spell(LIMITS.values)} values`);
+      }
+      return target;
+    }
+    if (node.tag === "!vault") this.fail(offset, `${label} is encrypted; decrypt it with ansible-vault first`);
+    if (node.tag && !HARMLESS_TAG.test(node.tag)) this.fail(offset, `${label} starts with !, a YAML tag; ${QUOTE_IT}`);
+
+    let value: Sized;
+    if (isScalar(node)) {
+      const text = node.source;
+      const quoted = node.type !== "PLAIN" || /(str|unicode|unsafe)$/.test(node.tag ?? "");
+      if (!quoted && !text && isSecretKey(label) && (node.anchor || node.comment)) {
+        this.fail(offset, `${label} is empty, since YAML gives a leading # or & another meaning; ${QUOTE_IT}`);
+      }
+      const isNull = !quoted && /^(|~|null|Null|NULL)$/.test(text);
+      value = { content: isNull ? undefined : { kind: "scalar", text, quoted }, size: 1, height: 0 };
+    } else if (isMap(node)) {
+      value = this.readMap(node);
+    } else {
+      const items: Item[] = [];
+      value = { content: { kind: "list", items }, size: 1, height: 1 };
+      for (const inner of node.items) items.push(this.child(value, inner, `an entry of ${label}`, inner.range[0]));
+    }
+    if (value.height > LIMITS.depth) this.fail(offset, TOO_DEEP);
+    if (node.anchor) this.anchors.set(node.anchor, value);
+    if (node.anchor && value.content) value.content.anchored = true;
+    return value;
+  }
+
+  private readMap(node: YAMLMap.Parsed): Sized {
+    const fields = new Map<string, Item>();
+    const merged: Item[] = [];
+    const map: Sized = { content: { kind: "map", fields }, size: 1, height: 1 };
+    for (const { key, value } of node.items) {
+      const offset = (key ?? node).range[0];
+      const name = this.read(key, "a key").content;
+      if (name?.kind !== "scalar") this.fail(offset, `a key must be text; a value that starts with { needs quotes`);
+      if (node.flow && !value) this.fail(offset, "a key has no value; a value that holds a comma or { needs quotes");
+      const item = this.child(map, value, name.text, offset);
+      fields.get(name.text)?.repeatedBy(item);
+      if (name.text === "<<" && !name.quoted) merged.push(item);
+      else fields.set(name.text, item);
+    }
+    for (const source of merged.flatMap((item) => item.oneOrMany())) {
+      for (const [name, item] of source.fields()) if (!fields.has(name)) fields.set(name, item);
+    }
+    return map;
+  }
+
+  private child(parent: Sized, node: ParsedNode | null, label: string, offset: number): Item {
+    const { content, size, height } = this.read(node, label);
+    parent.size += size;
+    parent.height = Math.max(parent.height, height + 1);
+    return new Item(this.file, this.lineAt(offset), label, content);
+  }
+
+  private lineAt(offset: number): number {
+    return this.lines.linePos(offset).line;
+  }
+
+  private fail(offset: number, cause: string): never {
+    throw new InventoryError(this.file, this.lineAt(offset), cause);
+  }
+}
+
+/** The documents of a YAML file, without the empty ones. */
+export function parseYaml(file: string, source: string): Item[] {
+  checkLength(file, source);
+  // Text from a web page has no-break spaces where YAML needs real ones.
+  const mended = source.includes("\u00a0")
+    ? source.replace(LINE_START, (start) => start.replaceAll("\u00a0", " "))
+    : source;
+  return new Reader(file).documents(mended);
+}
