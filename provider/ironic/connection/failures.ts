@@ -15,6 +15,8 @@ export interface Diagnosis {
   reason: string;
   /** Present when trying again cannot help. */
   remedy?: string;
+  /** The server took the connection and then closed it. */
+  hungUp?: boolean;
 }
 
 const REASONS: Record<string, string> = {
@@ -72,7 +74,9 @@ export function diagnose(error: unknown): Diagnosis {
   if (tunnel) return diagnoseProxy(Number(tunnel[1]));
   if (name === "HTTPParserError") return { reason: "its answer is not whole, valid HTTP" };
   const lasting = LASTING.find(([pattern]) => pattern.test(code));
-  return lasting ? lasting[1](message) : { reason: REASONS[code] ? `${REASONS[code]} (${code})` : message };
+  if (lasting) return lasting[1](message);
+  const reason = REASONS[code] ? `${REASONS[code]} (${code})` : message;
+  return { reason, hungUp: ["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"].includes(code) };
 }
 
 export function diagnoseProxy(status: number): Diagnosis {

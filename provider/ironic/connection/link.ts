@@ -112,18 +112,22 @@ export class Link {
     return response;
   }
 
-  private explain({ reason, remedy }: Diagnosis): Unreachable {
+  private explain(diagnosis: Diagnosis): Unreachable {
+    const waited = this.waitMs && !diagnosis.remedy ? ` after ${formatDuration(this.waitMs)}` : "";
+    const remedy = diagnosis.remedy ?? this.advise(diagnosis);
+    return new Unreachable(`Cannot reach ${this.label}${waited}: ${diagnosis.reason}. ${remedy}`);
+  }
+
+  private advise({ hungUp }: Diagnosis): string {
     const { origin } = this.address;
-    const hostname = new URL(this.origin).hostname;
-    const source = origin === "baremetal:ironicEndpoint" ? origin : `the address (from ${origin})`;
-    const advice = [
-      `Check ${source}`,
-      ...(this.service === "Ironic" && source !== origin ? ["set baremetal:ironicEndpoint"] : []),
-      this.proxy
-        ? `or add ${hostname} to NO_PROXY.`
-        : `or ${this.waitMs ? "raise" : "set"} baremetal:ironicWaitTimeout if ${this.service} is still starting.`,
-    ];
-    const waited = this.waitMs && !remedy ? ` after ${formatDuration(this.waitMs)}` : "";
-    return new Unreachable(`Cannot reach ${this.label}${waited}: ${reason}. ${remedy ?? advice.join(", ")}`);
+    const { hostname, protocol } = new URL(this.origin);
+    const setting = this.service === "Ironic" ? "baremetal:ironicEndpoint" : "auth_url";
+    const check = origin === setting ? `Check ${setting}` : `Check the address (from ${origin}) or set ${setting}`;
+    if (this.proxy) return `${check}, or add ${hostname} to NO_PROXY.`;
+    const wait = `${this.waitMs ? "raise" : "set"} baremetal:ironicWaitTimeout if ${this.service} is still starting`;
+    // Both mistakes often show as nothing more than a closed connection.
+    const guess =
+      protocol === "https:" ? "demand a client certificate (baremetal:ironicClientCert)" : "expect https://";
+    return `${check}, or ${wait}.${hungUp ? ` It may also ${guess}.` : ""}`;
   }
 }
