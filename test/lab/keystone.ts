@@ -33,6 +33,9 @@ export async function startKeystone({ tokenSeconds = 3600 } = {}) {
   const manage = (...args: string[]) => run("keystone-manage", ["--config-file", file("keystone.conf"), ...args]);
   const { uid, gid } = userInfo();
   await manage("db_sync");
+  // In SQLite's default mode, one of Keystone's own readers can lock out its writer.
+  const wal = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('pragma journal_mode=wal')";
+  await run("/usr/bin/python3", ["-c", wal, file("keystone.db")]);
   await manage("fernet_setup", `--keystone-user=${uid}`, `--keystone-group=${gid}`);
   await manage(
     "bootstrap",
@@ -83,5 +86,5 @@ export async function startKeystone({ tokenSeconds = 3600 } = {}) {
     },
   };
 
-  return { url, password: PASSWORD, token, api, ironicConfig, stop: () => daemon.stop().then(folder.remove) };
+  return { url, log: file("keystone.log"), password: PASSWORD, token, api, ironicConfig, stop: () => daemon.stop().then(folder.remove) };
 }

@@ -1,4 +1,4 @@
-import { messageOf, Transient } from "../../core/errors";
+import { messageOf, ProviderError, Transient } from "../../core/errors";
 
 /** A request got no whole answer. */
 export class ConnectionLost extends Transient {
@@ -10,6 +10,12 @@ export class ConnectionLost extends Transient {
     super(message);
   }
 }
+
+/** Neither config, environment nor a cloud names an Ironic. */
+export class NoEndpoint extends ProviderError {}
+
+/** Ironic or Keystone did not accept the credentials. */
+export class LoginRefused extends ProviderError {}
 
 export interface Diagnosis {
   reason: string;

@@ -1,20 +1,17 @@
-import { ProviderError } from "../../core/errors";
 import type { Operation } from "../../core/operation";
 import { retrying } from "../../core/retry";
 import type { Session } from "../../core/session";
 import { type Address, parseAddress } from "./address";
 import type { HttpRequest, HttpResponse } from "./exchange";
+import { LoginRefused, NoEndpoint } from "./failures";
 import { connectionConfig } from "./fields";
 import { Link } from "./link";
 import { chooseLogin, type Login } from "./login";
 import { Settings } from "./settings";
 
 export type { HttpRequest, HttpResponse } from "./exchange";
-export { ConnectionLost } from "./failures";
+export { ConnectionLost, LoginRefused, NoEndpoint } from "./failures";
 export { connectionFields } from "./fields";
-
-/** Neither config, environment nor a cloud names an Ironic. */
-export class NoEndpoint extends ProviderError {}
 
 interface Site {
   settings: Settings;
@@ -69,7 +66,7 @@ export class Connection {
       const response = await link.send({ ...request, headers }, operation);
       if (response.status !== 401) return response;
       if (renewed || !login.renew?.(proof)) {
-        throw new ProviderError(`${link.label} answered 401 Unauthorized to ${login.description}. ${login.remedy}`);
+        throw new LoginRefused(`${link.label} answered 401 Unauthorized to ${login.description}. ${login.remedy}`);
       }
     }
   }

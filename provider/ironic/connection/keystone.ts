@@ -5,7 +5,7 @@ import type { Session } from "../../core/session";
 import { valueAt } from "../../core/values";
 import { type Address, parseAddress } from "./address";
 import type { HttpRequest, HttpResponse } from "./exchange";
-import { ConnectionLost } from "./failures";
+import { ConnectionLost, LoginRefused } from "./failures";
 import type { KeystoneMethod } from "./keystone-request";
 import { Link } from "./link";
 import type { Headers, Login } from "./login";
@@ -142,7 +142,7 @@ export class KeystoneLogin implements Login {
     if (status >= 500 || status === 429) throw new Transient(`${keystone} answered ${answer}`);
     if (status >= 400 && said !== undefined && (status !== 404 || this.method.token)) {
       const remedy = this.method.token ? this.remedy : "Check the credentials, their domain and their project.";
-      throw new ProviderError(`${keystone} refused ${this.description} with ${answer}. ${remedy}`);
+      throw new LoginRefused(`${keystone} refused ${this.description} with ${answer}. ${remedy}`);
     }
     const id = headers["x-subject-token"];
     const token = issued.safeParse(body).data?.token;
