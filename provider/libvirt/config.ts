@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { optional, text } from "../core/fields";
+import { optional, parsedBy } from "../core/fields";
+import { parseUri } from "./transport/uri";
 
 export const config = z.object({
   libvirtUri: optional(
-    text,
+    parsedBy(parseUri),
     'The libvirt daemon to manage, such as "qemu:///system" or "qemu+ssh://user@host/system". Defaults to `LIBVIRT_DEFAULT_URI`.',
   ),
 });

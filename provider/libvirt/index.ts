@@ -1,4 +1,14 @@
 import type { Module } from "../core/resource";
 import { config } from "./config";
+import { getDomainAddresses, getHostInfo } from "./functions";
+import { cloudInitDisk } from "./resources/cloud-init-disk";
+import { domain } from "./resources/domain";
+import { network } from "./resources/network";
+import { pool } from "./resources/pool";
+import { volume } from "./resources/volume";
 
-export const libvirt: Module = { config, resources: [], functions: [] };
+export const libvirt: Module = {
+  config,
+  resources: [domain, volume, pool, network, cloudInitDisk],
+  functions: [getHostInfo, getDomainAddresses],
+};
