@@ -43,6 +43,14 @@ export class Connection {
 
   constructor(private readonly session: Session) {}
 
+  /** Whether any setting points to an Ironic, rightly or wrongly. */
+  isConfigured(): Promise<boolean> {
+    return this.resolve().then(
+      () => true,
+      (error) => !(error instanceof NoEndpoint),
+    );
+  }
+
   /** Ironic's base URL, without `/v1`, credentials or a slash at the end. */
   async endpoint(operation: Operation): Promise<string> {
     return (await this.open(operation)).address.base;

@@ -1,0 +1,143 @@
+import { writeFileSync } from "node:fs";
+import { ProviderError } from "../core/errors";
+import type { Mark } from "../core/mark";
+import type { Operation } from "../core/operation";
+import { clientOf } from "../ironic/api/client";
+import { markOf } from "../ironic/marks";
+import { survey } from "../libvirt/survey";
+import { type Command, type Invocation, UsageError } from "./command";
+import { byName, filtersNodes, listNodes, matcher, NODE_FILTERS } from "./nodes";
+import { configured, NOTHING_CONFIGURED } from "./services";
+import { oneLine } from "./table";
+
+interface Candidate {
+  type: string;
+  name: string;
+  id: string;
+  mark: Mark | undefined;
+}
+
+const KINDS = {
+  ironic: ["Node", "Deployment", "Allocation"],
+  libvirt: ["Pool", "Volume", "CloudInitDisk", "Network", "Domain"],
+};
+type Service = keyof typeof KINDS;
+
+const SERVICES = Object.keys(KINDS) as Service[];
+const ALL_KINDS = Object.values(KINDS).flat();
+const kindOf = ({ type }: Candidate) => type.slice(type.lastIndexOf(":") + 1);
+const IMAGE_KEYS = ["image_source", "boot_iso", "kernel"];
+
+/** Nodes with what runs on them. A node's ports and port groups are among its own inputs. */
+async function fromIronic(invocation: Invocation, operation: Operation): Promise<Candidate[]> {
+  const nodes = await listNodes(invocation, ["instance_info"], operation);
+  const client = clientOf(operation);
+  const allocations =
+    (await client.version(operation)).minor >= 52 ? await client.list("allocations", {}, operation) : [];
+  const allocationOf = new Map(allocations.map((allocation) => [allocation.node_uuid, allocation]));
+  return nodes.flatMap((node) => {
+    const candidate = (kind: string, id: string, mark: Mark | undefined, name?: string | null) => ({
+      type: `baremetal:ironic:${kind}`,
+      name: name ?? node.name ?? `node-${node.uuid}`,
+      id,
+      // What a stack left unmarked on its own node is not for another to take either.
+      mark: mark ?? markOf(node),
+    });
+    const found = [candidate("Node", node.uuid, markOf(node))];
+    if (node.provision_state === "active" && IMAGE_KEYS.some((key) => node.instance_info[key])) {
+      found.push(candidate("Deployment", node.uuid, markOf(node, "instance_info")));
+    }
+    const allocation = allocationOf.get(node.uuid);
+    if (allocation) found.push(candidate("Allocation", allocation.uuid, markOf(allocation), allocation.name));
+    return found;
+  });
+}
+
+async function fromLibvirt(invocation: Invocation, operation: Operation): Promise<Candidate[]> {
+  const named = matcher(invocation, "name");
+  const rank = (candidate: Candidate) => KINDS.libvirt.indexOf(kindOf(candidate));
+  return (await survey(operation))
+    .filter(({ name, id }) => named(name) || (id.includes("/") && named(id)))
+    .sort((a, b) => rank(a) - rank(b) || byName(a.name, b.name) || byName(a.id, b.id));
+}
+
+const SOURCES = { ironic: fromIronic, libvirt: fromLibvirt };
+
+function wantedKinds({ values }: Invocation): string[] {
+  const given = values("type").flatMap((value) => value.split(","));
+  return (given.length > 0 ? given : ALL_KINDS).map((type) => {
+    const kind = ALL_KINDS.find((known) => known.toLowerCase() === type.toLowerCase().replace(/.*:|s$/g, ""));
+    if (!kind) throw new UsageError(`--type must be one of ${ALL_KINDS.join(", ")}`);
+    return kind;
+  });
+}
+
+/** Those named, or else those that are configured and that the filters can apply to. */
+async function wantedServices(invocation: Invocation, kinds: string[]): Promise<Service[]> {
+  const unknown = invocation.words.find((word) => !Object.hasOwn(KINDS, word));
+  if (unknown) throw new UsageError(`"${unknown}" is neither ironic nor libvirt`);
+  if (invocation.words.length > 0) return SERVICES.filter((service) => invocation.words.includes(service));
+  if (filtersNodes(invocation)) return ["ironic"];
+  const fitting = SERVICES.filter((service) => KINDS[service].some((kind) => kinds.includes(kind)));
+  if (fitting.length === 1) return fitting;
+  const has = await invocation.operate(15_000, configured);
+  if (!has.ironic && !has.libvirt) throw new ProviderError(NOTHING_CONFIGURED);
+  return fitting.filter((service) => has[service]);
+}
+
+/** Gives each a name of its own within its type: two pools may hold volumes that are named alike. */
+function toResources(candidates: Candidate[]) {
+  const taken = new Set<string>();
+  return candidates.map(({ type, name: wanted, id }) => {
+    // "::" separates the parts of a URN.
+    const base = wanted.replace(/:{2,}/g, "-");
+    let name = base;
+    for (let count = 2; taken.has(`${type} ${name}`); count++) name = `${base}-${count}`;
+    taken.add(`${type} ${name}`);
+    return { type, name, id };
+  });
+}
+
+export const importFile: Command = {
+  summary: "write the JSON that `pulumi import --file` takes",
+  words: "[ironic|libvirt]",
+  description: [
+    "Lists what exists on Ironic, on libvirt, or on each that is configured, for `pulumi import`. It changes nothing.",
+    "",
+    "  pulumi-baremetal import-file ironic --out fleet.json",
+    "  pulumi import --file fleet.json --out fleet.ts",
+    "",
+    "A filter may be given twice, or with commas, to allow several values.",
+  ].join("\n"),
+  options: {
+    out: { value: "FILE", short: "o", help: "write here instead of to standard output" },
+    type: { value: "TYPE", help: `only these of ${ALL_KINDS.join(", ")}` },
+    ...NODE_FILTERS,
+    "include-owned": { help: "also list what a stack already manages" },
+  },
+  connects: true,
+  async run(invocation) {
+    const kinds = wantedKinds(invocation);
+    const found: Candidate[] = [];
+    for (const service of await wantedServices(invocation, kinds)) {
+      const listed = await invocation.operate(300_000, (operation) => SOURCES[service](invocation, operation));
+      found.push(...listed.filter((candidate) => kinds.includes(kindOf(candidate))));
+    }
+    const resources = toResources(found.filter(({ mark }) => !mark || invocation.has("include-owned")));
+    if (resources.length < found.length) {
+      const owners = oneLine([...new Set(found.flatMap(({ mark }) => mark?.owner ?? []))].join(", "));
+      invocation.note(`Left out ${found.length - resources.length} managed by ${owners}; --include-owned lists them.`);
+    }
+    if (resources.length === 0) invocation.note("There is nothing to import.");
+
+    const json = JSON.stringify({ resources }, null, 2);
+    const out = invocation.values("out").at(-1) ?? "-";
+    if (out === "-") {
+      invocation.print(json);
+    } else {
+      writeFileSync(out, `${json}\n`);
+      invocation.note(`Wrote ${resources.length} to ${out}. Next: pulumi import --file ${out}`);
+    }
+    return 0;
+  },
+};

@@ -1,0 +1,94 @@
+import { parseArgs } from "node:util";
+import { version } from "../../package.json";
+import { messageOf, ProviderError } from "../core/errors";
+import { Operation } from "../core/operation";
+import { scrub } from "../core/secrets";
+import { Session } from "../core/session";
+import { mapValues } from "../core/values";
+import { type Command, type Invocation, type Option, UsageError } from "./command";
+import { doctor } from "./doctor";
+import { commandHelp, overview } from "./help";
+import { importFile } from "./import-file";
+import { configFrom, inFlagTerms, SETTINGS, waitMs } from "./settings";
+import { status } from "./status";
+
+const COMMANDS = new Map<string, Command>([
+  ["doctor", doctor],
+  ["status", status],
+  ["import-file", importFile],
+]);
+
+const print = (text: string) => void process.stdout.write(`${text}\n`);
+const note = (text: string) => void process.stderr.write(`${text}\n`);
+
+function parse(args: string[], command: Command): Pick<Invocation, "words" | "values" | "has"> {
+  const all: Record<string, Option> = {
+    ...command.options,
+    ...(command.connects && SETTINGS),
+    help: { short: "h", help: "" },
+  };
+  const options = mapValues(all, ({ value, short }) => ({
+    type: value ? ("string" as const) : ("boolean" as const),
+    multiple: true,
+    ...(short && { short }),
+  }));
+  try {
+    const parsed = parseArgs({ args, options, allowPositionals: command.words !== undefined });
+    const values = (option: string) => [parsed.values[option] ?? []].flat().map(String);
+    return { words: parsed.positionals, values, has: (option) => values(option).length > 0 };
+  } catch (error) {
+    throw new UsageError(messageOf(error).split(/\.\s/)[0]);
+  }
+}
+
+async function run(command: Command, given: ReturnType<typeof parse>): Promise<number> {
+  const session = new Session(command.connects ? configFrom(given) : {});
+  const reword = (message: string) => scrub(given.has("stack") ? message : inFlagTerms(message), session.concealed);
+  async function operate<T>(timeoutMs: number, work: (operation: Operation) => Promise<T>): Promise<T> {
+    const operation = new Operation(session, { timeoutMs: timeoutMs + waitMs(session), readOnly: true });
+    try {
+      return await work(operation);
+    } catch (error) {
+      const reason = operation.signal.aborted ? operation.signal.reason : error;
+      throw new ProviderError(reword(messageOf(reason)), { cause: reason });
+    } finally {
+      operation.end();
+    }
+  }
+  try {
+    return await command.run({ ...given, operate, reword, print, note });
+  } finally {
+    await session.close();
+  }
+}
+
+async function main([name = "--help", ...args]: string[]): Promise<number> {
+  if (name === "help" && args[0]) return main([args[0], "--help"]);
+  if (["help", "--help", "-h", "--version"].includes(name)) {
+    print(name === "--version" ? version : overview(COMMANDS));
+    return 0;
+  }
+  const command = COMMANDS.get(name);
+  try {
+    if (!command) throw new UsageError(`There is no command "${name}"; there are ${[...COMMANDS.keys()].join(", ")}`);
+    const given = parse(args, command);
+    if (!given.has("help")) return await run(command, given);
+    print(commandHelp(name, command));
+    return 0;
+  } catch (error) {
+    if (!(error instanceof UsageError)) {
+      note(`error: ${messageOf(error)}`);
+      return 1;
+    }
+    note(`error: ${error.message}. See \`pulumi-baremetal ${command ? `${name} ` : ""}--help\`.`);
+    return 2;
+  }
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

@@ -1,0 +1,71 @@
+import { execFileSync } from "node:child_process";
+import { z } from "zod";
+import { validate } from "../core/check";
+import { readConfig } from "../core/config";
+import { messageOf, ProviderError } from "../core/errors";
+import type { Session } from "../core/session";
+import { parseDuration } from "../core/units";
+import { type Bag, child } from "../core/values";
+import { connectionFields } from "../ironic/connection";
+import { config as libvirtConfig } from "../libvirt/config";
+import { type Invocation, type Option, UsageError } from "./command";
+
+const schema = z.object({ ...connectionFields, libvirtUri: libvirtConfig.shape.libvirtUri });
+type Key = keyof typeof schema.shape;
+
+const HELP: Record<Key, Option> = {
+  ironicEndpoint: { value: "URL", help: "Ironic's address (IRONIC_ENDPOINT, OS_ENDPOINT)" },
+  ironicUsername: { value: "USER", help: "for HTTP basic (IRONIC_USERNAME, OS_USERNAME)" },
+  ironicPassword: { value: "TEXT", help: "other users can see a flag, so prefer IRONIC_PASSWORD or OS_PASSWORD" },
+  ironicCaCert: { value: "FILE", help: "the CA of Ironic and Keystone (IRONIC_CACERT, OS_CACERT)" },
+  ironicInsecure: { help: "accept any certificate (IRONIC_INSECURE, OS_INSECURE)" },
+  ironicClientCert: { value: "FILE", help: "a client certificate (IRONIC_CLIENT_CERT, OS_CERT)" },
+  ironicClientKey: { value: "FILE", help: "its private key (IRONIC_CLIENT_KEY, OS_KEY)" },
+  ironicWaitTimeout: { value: "TIME", help: 'wait for an Ironic that is still starting, such as "10m"' },
+  ironicRequestTimeout: { value: "TIME", help: "the limit for one request" },
+  cloud: { value: "NAME", help: "an entry of clouds.yaml (OS_CLOUD)" },
+  libvirtUri: { value: "URI", help: "the libvirt daemon (LIBVIRT_DEFAULT_URI)" },
+};
+
+const KEYS = Object.keys(HELP);
+const flagOf = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+/** The provider's connection settings, as flags. */
+export const SETTINGS: Record<string, Option> = {
+  stack: { value: "NAME", short: "s", help: "take the settings of this stack of the Pulumi project here" },
+  ...Object.fromEntries(Object.entries(HELP).map(([key, option]) => [flagOf(key), option])),
+};
+
+function stackConfig(stack: string): Bag {
+  let all: unknown;
+  try {
+    const args = ["config", "--json", "--show-secrets", `--stack=${stack}`];
+    // Pulumi may ask for the stack's passphrase.
+    all = JSON.parse(execFileSync("pulumi", args, { encoding: "utf8", stdio: ["inherit", "pipe", "inherit"] }));
+  } catch (error) {
+    const why = error instanceof SyntaxError ? "its output is not JSON" : messageOf(error);
+    throw new ProviderError(`Could not read the config of stack "${stack}": ${why}`);
+  }
+  return Object.fromEntries(KEYS.map((key) => [key, child(child(all, `baremetal:${key}`), "value")]));
+}
+
+/** The provider config that the flags stand for. */
+export function configFrom({ values }: Pick<Invocation, "values">): Bag {
+  const stack = values("stack").at(-1);
+  const given = stack ? stackConfig(stack) : {};
+  for (const key of KEYS) given[key] = values(flagOf(key)).at(-1) ?? given[key];
+  const config = readConfig(schema, given);
+  const [failure] = validate(schema, config);
+  if (failure) throw new UsageError(`--${flagOf(failure.property)}: ${failure.reason}`);
+  return config;
+}
+
+/** Rewords a message of the provider's for someone who gives flags instead of stack config. */
+export function inFlagTerms(message: string): string {
+  return message
+    .replace(/Run `pulumi config set baremetal:(\w+) ([^`]*)`/g, "Give baremetal:$1 $2")
+    .replace(/baremetal:(\w+)/g, (whole, key) => (KEYS.includes(key) ? `--${flagOf(key)}` : whole));
+}
+
+/** The time that the user allows Ironic to start, which comes on top of a command's own limit. */
+export const waitMs = (session: Session) => parseDuration(session.settings(schema).ironicWaitTimeout ?? 0);
