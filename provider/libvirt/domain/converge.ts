@@ -26,7 +26,7 @@ export async function planDomain(host: Host, change: DomainChange): Promise<stri
       throw new Refusal(
         `The libvirt host has no QEMU for ${arch}; it can run ${guests.map((one) => one.arch).join(", ") || "nothing"}.`,
       );
-    if (type === "kvm" && !guest.kvm)
+    if (type === "kvm" && !guest.types.includes(type))
       throw new Refusal(`The libvirt host has no KVM for ${arch}. Leave \`type\` unset to fall back to emulation.`);
     return [];
   }
@@ -85,7 +85,7 @@ export async function convergeDomain(host: Host, change: DomainChange, again: bo
     });
     if (!seen && !inputs.type && wanted.xml.get("@type") === "qemu") {
       operation.warn(
-        `The host has no KVM for this guest, so ${inputs.name} runs under slow software emulation. Set type: "qemu" to accept that.`,
+        `The host has no usable KVM for this guest, so ${inputs.name} runs under slow software emulation. Set type: "qemu" to accept that.`,
       );
     }
     seen = undefined;

@@ -68,6 +68,7 @@ export const procedures = {
   open: read(1, "open its driver", [text, flags]),
   supportsFeature: read(60, "report its features", [int], bool),
   capabilities: read(7, "report its capabilities", [], string),
+  cpuBaseline: read(162, "list the host CPU's features", [list(string), flags], string),
   hostname: read(59, "report its host name", [], string),
   libraryVersion: read(157, "report its version", [], hyper),
   hypervisorVersion: read(4, "report the hypervisor's version", [], hyper),
