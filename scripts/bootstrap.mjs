@@ -11,4 +11,4 @@ const run = (command, ...args) => execFileSync(command, args, { cwd: root, stdio
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
   run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund");
 }
-run(process.execPath, "scripts/build.mjs", "--no-types");
+run(process.execPath, "scripts/build.mjs");

@@ -24,6 +24,16 @@ export class Interrupted extends ProviderError {}
 /** The object appeared or changed hands since it was looked up, so finding and ownership must be settled again. */
 export class LookAgain extends ProviderError {}
 
+/** A failed create or update whose object exists, and so belongs in state. */
+export class PartialFailure extends ProviderError {
+  constructor(
+    message: string,
+    readonly result: { id: string; state: Record<string, unknown> },
+  ) {
+    super(message);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

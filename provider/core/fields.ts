@@ -2,8 +2,8 @@ import { z } from "zod";
 
 /** What a field means beyond its type. Validation, the diff, schema.json, the SDK and the reference all read these. */
 export interface Flags<T = unknown> {
-  /** Secret even when given as plain text. On a map, a function picks the keys that are. */
-  secret?: boolean | ((key: string) => boolean);
+  /** Secret even when given as plain text. On a map, a pattern picks the keys that are. */
+  secret?: true | RegExp;
   /** A change cannot be made in place. */
   replaces?: boolean;
   /** Gives one spelling to values that mean the same. Handlers and the diff only ever see its result. */
@@ -14,6 +14,8 @@ export interface Flags<T = unknown> {
   optIn?: boolean;
   /** What leaving it out means. Documented and known to the diff; handlers still receive `undefined`. */
   default?: T;
+  /** On an output: the inputs whose change may change it, so that a preview of such an update shows it as unknown. */
+  follows?: string[];
   /** On a list: items are matched by this key, in any order, and items that the program never listed are ignored. */
   key?: (item: T extends readonly (infer Item)[] ? Item : never) => string;
 }

@@ -34,9 +34,13 @@ export interface Change<Inputs, Found> {
 export interface Removal<Inputs> {
   /** The inputs as state has them. */
   known: Partial<Inputs>;
+  /** The inputs that the program declared. */
+  written: Partial<Inputs>;
   /** "delete", or one of the resource's own `deletePolicies`. */
   policy: string;
   claim: string;
+  /** The mark that this resource would write. */
+  mark: Mark;
 }
 
 export interface Identity {
@@ -79,6 +83,8 @@ export interface Behaviour<Inputs, Outputs, Found> {
   shortfall?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
   /** The inputs that differ from the state in spelling alone, such as a name given for a UUID. Pure. */
   equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
+  /** What `remove` does to data ("will clean …"). The engine previews no deletes, so only a replacement shows it. */
+  removalEffect?(state: Partial<Inputs & Outputs>): string;
   /** Whether an object without its mark is still ours to remove, because an unfinished removal took the mark. */
   halfRemoved?(found: Found): boolean;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { Interrupted } from "./errors";
 import { type Bag, filterValues } from "./values";
 
 export type Environment = Record<string, string | undefined>;
@@ -7,6 +8,7 @@ export type Environment = Record<string, string | undefined>;
 export class Session {
   private readonly services = new Map<unknown, unknown>();
   private readonly secrets = new Set<string>();
+  private closed = false;
 
   constructor(
     private readonly config: Bag = {},
@@ -20,6 +22,7 @@ export class Session {
 
   /** What `create` makes, made on first use and then shared. If it has a `close` method, the session calls it. */
   service<T>(create: (session: Session) => T): T {
+    if (this.closed) throw new Interrupted("The provider has shut down.");
     if (!this.services.has(create)) this.services.set(create, create(this));
     return this.services.get(create) as T;
   }
@@ -35,7 +38,7 @@ export class Session {
 
   async close(): Promise<void> {
     const services = [...this.services.values()] as { close?(): unknown }[];
-    this.services.clear();
+    this.closed = true;
     await Promise.allSettled(services.map((service) => service?.close?.()));
   }
 }

@@ -1,0 +1,12 @@
+import { z } from "zod";
+import { ownershipConfig } from "./core/ownership";
+import type { Module } from "./core/resource";
+import { ironic } from "./ironic";
+import { libvirt } from "./libvirt";
+
+/** Everything that the provider offers. The hosts serve it, and the schema, the SDK and the reference come from it. */
+export const catalog: Module = {
+  config: z.strictObject({ ...ironic.config.shape, ...libvirt.config.shape, ...ownershipConfig.shape }),
+  resources: [...ironic.resources, ...libvirt.resources],
+  functions: [...ironic.functions, ...libvirt.functions],
+};

@@ -1,0 +1,83 @@
+import { ProviderError } from "./errors";
+import type { Ledger } from "./ledger";
+import { MARK_FORMAT, type Mark } from "./mark";
+import type { Operation } from "./operation";
+import { holdsClaim, ownershipConfig } from "./ownership";
+import type { Resource } from "./resource";
+import { shapeOf, withLocals, withoutNulls } from "./shape";
+import type { Stored } from "./state";
+import { parseUrn } from "./urn";
+import type { Bag } from "./values";
+
+/** The resource that one call is about, with what every step of its lifecycle needs. */
+export class Subject {
+  readonly name: string;
+  readonly owner: string;
+  readonly defaults;
+
+  constructor(
+    readonly resource: Resource,
+    readonly urn: string,
+    readonly operation: Operation,
+    readonly ledger: Ledger,
+  ) {
+    const { project, stack, name } = parseUrn(urn);
+    this.defaults = operation.session.settings(ownershipConfig);
+    this.name = name;
+    this.owner = this.defaults.owner ?? `${project}/${stack}`;
+  }
+
+  mark(origin: Mark["origin"], claim: string): Mark {
+    return { format: MARK_FORMAT, owner: this.owner, resource: this.name, origin, claim };
+  }
+
+  /** Such as "node master-0". */
+  title(found: unknown): string {
+    return `${this.resource.noun} ${this.resource.identify(found).label}`;
+  }
+
+  view(found: unknown, known: Bag): Bag {
+    const shape = shapeOf(this.resource.inputs);
+    const described = withoutNulls(shapeOf(this.resource.outputs), this.resource.describe(found, known));
+    return withLocals(shape, described, known) as Bag;
+  }
+
+  /** The object in state, or `undefined` if the server that held it says that it is gone. */
+  async reread(id: string, { view, record }: Stored): Promise<unknown> {
+    const found = await this.resource.get(id, this.operation, view);
+    if (found !== undefined) return found;
+    const server = await this.resource.server(this.operation);
+    if (server === record.server) return undefined;
+    throw new ProviderError(
+      `${server} has no ${this.resource.noun} ${id}, but it was last seen at ${record.server}, so it stays in state. ` +
+        "Point the provider back there, or drop the resource with `pulumi state delete` if it is truly gone.",
+    );
+  }
+
+  speaksFor(found: unknown, { record }: Stored): boolean {
+    const { mark } = this.resource.identify(found);
+    return holdsClaim(record, mark) || (!mark && this.resource.halfRemoved?.(found) === true);
+  }
+
+  hold(id: string): void {
+    this.ledger.hold(this.urn, this.resource.token, id);
+  }
+
+  otherHolders(id: string): string[] {
+    return this.ledger.otherHolders(this.urn, this.resource.token, id);
+  }
+}
+
+export interface Outcome extends Stored {
+  id: string;
+}
+
+/** A failure after the object came to exist. The host reports both, so that the object is in state. */
+export class Unfinished extends ProviderError {
+  constructor(
+    override readonly cause: unknown,
+    readonly outcome: Outcome,
+  ) {
+    super("unfinished");
+  }
+}

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { ProviderError } from "../core/errors";
+import { jsonMap, object, optional, required, text } from "../core/fields";
+import { mac } from "../core/mac";
+import { defineFunction, type Values } from "../core/resource";
+import type { Bag } from "../core/values";
+import { clientOf } from "./api/client";
+import { reference, trait } from "./api/names";
+import { partsOf, portAt } from "./api/objects";
+import { camelCase, fromWire, toWire } from "./api/spelling";
+import { labelOf, type Node } from "./api/types";
+import { markOf } from "./marks";
+import { nodeFor } from "./resources/common";
+
+const reported = {
+  uuid: required(z.string(), "The node's UUID."),
+  name: optional(z.string(), "Its name."),
+  driver: required(z.string(), "Its hardware type."),
+  provisionState: required(z.string(), "Its provision state."),
+  powerState: optional(z.string(), '"power on" or "power off", if known.'),
+  maintenance: required(z.boolean(), "Whether it is in maintenance."),
+  maintenanceReason: optional(z.string(), "Why it is in maintenance."),
+  fault: optional(z.string(), "Why Ironic itself put it in maintenance."),
+  lastError: optional(z.string(), "The last error that Ironic met with it."),
+  resourceClass: optional(z.string(), "Its resource class."),
+  conductorGroup: optional(z.string(), "Its conductor group."),
+  owner: optional(z.string(), "The project that owns it in Ironic."),
+  traits: required(z.array(z.string()), "Its traits."),
+  properties: required(jsonMap, "Its hardware properties."),
+  extra: required(jsonMap, "Its free-form data."),
+};
+const summary = { ...reported, managedBy: optional(z.string(), "The stack whose ownership mark it carries.") };
+
+function summarise(node: Node): Values<typeof summary> {
+  return { ...(fromWire(node, reported) as Values<typeof reported>), managedBy: markOf(node)?.owner };
+}
+
+const getNode = defineFunction({
+  token: "baremetal:ironic:getNode",
+  description: "Looks up one node by name, UUID or MAC address.",
+  inputs: {
+    name: optional(reference, "The node's name."),
+    uuid: optional(reference, "The node's UUID."),
+    mac: optional(mac, "The MAC address of one of its ports."),
+  },
+  outputs: { ...summary, macs: required(z.array(z.string()), "The MAC addresses of its ports.") },
+  async invoke(inputs, operation) {
+    if (Object.keys(inputs).length !== 1) throw new ProviderError("getNode takes exactly one of name, uuid and mac.");
+    const id = inputs.mac ? (await portAt(inputs.mac, operation))?.node_uuid : (inputs.uuid ?? inputs.name);
+    if (!id) throw new ProviderError(`No node has a port with the MAC ${inputs.mac}.`);
+    const node = await nodeFor(id, operation);
+    return { ...summarise(node), macs: (await partsOf("ports", node.uuid, operation)).map(({ address }) => address) };
+  },
+});
+
+const filters = {
+  provisionState: optional(text, "Only nodes in this provision state."),
+  driver: optional(text, "Only nodes of this hardware type."),
+  resourceClass: optional(text, "Only nodes of this resource class."),
+  conductorGroup: optional(text, "Only nodes in this conductor group."),
+  owner: optional(text, "Only nodes that this project owns."),
+  shard: optional(text, "Only nodes in this shard."),
+  maintenance: optional(z.boolean(), "Only nodes that are in maintenance, or only those that are not."),
+  retired: optional(z.boolean(), "Only nodes that are retired, or only those that are not."),
+  fault: optional(text, "Only nodes with this fault."),
+};
+
+const getNodes = defineFunction({
+  token: "baremetal:ironic:getNodes",
+  description: "Lists the nodes that match all the given filters, however many pages that takes, in order of name.",
+  inputs: {
+    ...filters,
+    traits: optional(z.array(trait), "Only nodes that have all these traits."),
+    namePrefix: optional(text, "Only nodes whose name starts with this."),
+  },
+  outputs: { nodes: required(z.array(object("NodeSummary", summary)), "The nodes.") },
+  async invoke(inputs, operation) {
+    const client = clientOf(operation);
+    const query = toWire(inputs, filters) as Record<string, string | boolean>;
+    (await client.version(operation)).requireFields("nodes", query, camelCase);
+    const nodes = (await client.list("nodes", { query }, operation))
+      .filter(
+        ({ name, traits }) =>
+          (name ?? "").startsWith(inputs.namePrefix ?? "") &&
+          (inputs.traits ?? []).every((one) => traits?.includes(one)),
+      )
+      .sort((a, b) => labelOf(a).localeCompare(labelOf(b), "en", { numeric: true }));
+    return { nodes: nodes.map(summarise) };
+  },
+});
+
+const getInventory = defineFunction({
+  token: "baremetal:ironic:getInventory",
+  description: "Returns what inspection found in a node.",
+  inputs: { node: required(reference, "The node's UUID or name.") },
+  outputs: {
+    inventory: required(jsonMap, "Its CPUs, memory, disks and interfaces, in Ironic's inventory format."),
+    pluginData: required(jsonMap, "What the inspection's plugins added."),
+  },
+  async invoke(inputs, operation) {
+    const client = clientOf(operation);
+    (await client.version(operation)).require(81, "getInventory");
+    const node = await nodeFor(inputs.node, operation);
+    const request = { action: `read the inventory of node ${labelOf(node)}`, path: ["nodes", node.uuid, "inventory"] };
+    const found = await client.callIfThere<{ inventory: Bag; plugin_data: Bag }>(request, operation);
+    if (!found)
+      throw new ProviderError(
+        `Ironic holds no inventory of node ${labelOf(node)}. Inspect it first, with inspect: true.`,
+      );
+    return { inventory: found.inventory, pluginData: found.plugin_data };
+  },
+});
+
+export const functions = [getNode, getNodes, getInventory];

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import type { Module } from "../core/resource";
+import { wipeConfig } from "./config";
+import { connectionFields } from "./connection";
+import { functions } from "./functions";
+import { allocation } from "./resources/allocation";
+import { deployment } from "./resources/deployment";
+import { node } from "./resources/node";
+import { port } from "./resources/port";
+import { portGroup } from "./resources/port-group";
+
+export const ironic: Module = {
+  config: z.object({ ...connectionFields, ...wipeConfig.shape }),
+  resources: [node, port, portGroup, deployment, allocation],
+  functions,
+};

@@ -1,0 +1,195 @@
+import { z } from "zod";
+import { ProviderError, Refusal } from "../../core/errors";
+import { optional, required, text } from "../../core/fields";
+import type { Operation } from "../../core/operation";
+import { type Change, defineResource, type Values } from "../../core/resource";
+import type { Bag } from "../../core/values";
+import { clientOf } from "../api/client";
+import { name, reference, trait } from "../api/names";
+import { createObject, readObject } from "../api/objects";
+import { type PatchStep, patchFor } from "../api/patch";
+import { camelCase, fromWire, toWire } from "../api/spelling";
+import { type Allocation, labelOf, type Node } from "../api/types";
+import { claimPatch, markEntry, markedMap } from "../marks";
+import { isDeployed } from "../states";
+import { identityOf, server } from "./common";
+
+const POLL_MS = 250;
+
+const editable = {
+  name: optional(name, "Its name. Ironic prefers a node of the same name. Defaults to the Pulumi name."),
+  extra: optional(markedMap, "Free-form data. Only the keys given here are managed."),
+};
+const sorted = (items: string[]) => [...new Set(items)].sort();
+const criteria = {
+  resourceClass: optional(text, "The resource class that the node must have. Needed to allocate."),
+  traits: optional(z.array(trait), "The traits that the node must have.", { canonical: sorted }),
+  candidateNodes: optional(z.array(reference), "The UUIDs or names of the nodes to choose from.", {
+    canonical: sorted,
+  }),
+  owner: optional(text, "The project that must own the node."),
+};
+const inputs = { ...editable, ...criteria };
+type Inputs = Values<typeof inputs>;
+
+interface Found {
+  allocation: Allocation;
+  node?: Node;
+  /** The candidates' names, where the program gives names. Ironic keeps their UUIDs. */
+  aliases: Map<string, string>;
+}
+
+async function read(id: string, operation: Operation, known: Inputs = {}): Promise<Found | undefined> {
+  const allocation = await readObject("allocations", id, operation);
+  if (!allocation) return undefined;
+  const aliases = new Map<string, string>();
+  for (const given of known.candidateNodes ?? []) {
+    const candidate = allocation.candidate_nodes.includes(given)
+      ? undefined
+      : await readObject("nodes", given, operation);
+    if (candidate) aliases.set(candidate.uuid, given);
+  }
+  return {
+    allocation,
+    aliases,
+    node: allocation.node_uuid ? await readObject("nodes", allocation.node_uuid, operation) : undefined,
+  };
+}
+
+function candidatesOf({ allocation, aliases }: Found): string[] {
+  return sorted(allocation.candidate_nodes.map((uuid) => aliases.get(uuid) ?? uuid));
+}
+
+/** The criteria that differ from the allocation's. Ironic cannot edit them. */
+async function changedCriteria(
+  { inputs, written, found }: Change<Inputs, Found>,
+  operation: Operation,
+): Promise<string[]> {
+  const seen = found && (inputs.candidateNodes ? await read(found.allocation.uuid, operation, inputs) : found);
+  if (!seen) return [];
+  const { allocation } = seen;
+  const have = {
+    resourceClass: allocation.resource_class,
+    owner: allocation.owner,
+    traits: sorted(allocation.traits),
+    candidateNodes: candidatesOf(seen),
+  };
+  return (Object.keys(criteria) as (keyof typeof criteria)[]).filter(
+    (key) => (inputs[key] ?? written[key]) !== undefined && String(inputs[key] ?? "") !== String(have[key] ?? ""),
+  );
+}
+
+/** Sends what `decide` asks for. After a failure it decides again, from a fresh read. */
+function write(
+  found: Allocation,
+  operation: Operation,
+  decide: (latest: Allocation) => PatchStep[] | "delete",
+): Promise<unknown> {
+  const client = clientOf(operation);
+  return client.persist(operation, async (again) => {
+    const latest = again ? await readObject("allocations", found.uuid, operation) : found;
+    const edit = latest ? decide(latest) : [];
+    const [path, title] = [["allocations", found.uuid], `allocation ${labelOf(found)}`];
+    if (edit === "delete") return client.attempt({ action: `delete ${title}`, method: "DELETE", path }, operation);
+    return (
+      edit.length > 0 && client.attempt({ action: `update ${title}`, method: "PATCH", path, body: edit }, operation)
+    );
+  });
+}
+
+export const allocation = defineResource(
+  {
+    token: "baremetal:ironic:Allocation",
+    noun: "allocation",
+    description:
+      "Reserves an available node that fits some criteria. Pass its `node` to a Deployment. Ironic ends the allocation when the node is undeployed.",
+    importId: "name or UUID",
+    named: true,
+    timeouts: { create: 10, update: 10, delete: 10 },
+    inputs,
+    outputs: {
+      uuid: required(z.string(), "The allocation's UUID."),
+      node: required(z.string(), "The UUID of the node that was reserved.", { follows: Object.keys(criteria) }),
+      nodeName: optional(z.string(), "That node's name.", { follows: Object.keys(criteria) }),
+      state: required(z.string(), '"allocating", "active" or "error".'),
+    },
+  },
+  {
+    server,
+    names: ({ name }) => [`allocation ${name}`],
+    find: (declared, operation) => read(declared.name ?? "", operation, declared),
+    get: read,
+    lookup: read,
+    identify: ({ allocation }: Found) => identityOf(allocation),
+    shortfall: (_, { state }) => (state === "active" ? [] : ["resourceClass"]),
+
+    describe: (found, known) => ({
+      ...fromWire(found.allocation, inputs, known),
+      candidateNodes: candidatesOf(found),
+      uuid: found.allocation.uuid,
+      node: found.allocation.node_uuid ?? "",
+      nodeName: found.node?.name ?? undefined,
+      state: found.allocation.state,
+    }),
+
+    async plan(change, operation) {
+      const version = await clientOf(operation).version(operation);
+      version.require(57, "An Allocation");
+      version.requireFields("allocations", toWire(change.inputs, inputs), camelCase);
+      if (!change.found && !change.inputs.resourceClass && !change.unknown.includes("resourceClass")) {
+        throw new Refusal("resourceClass is required to allocate a node.");
+      }
+      const [node, changed] = [change.found?.node, await changedCriteria(change, operation)];
+      if (!node || changed.length === 0) return [];
+      if (!isDeployed(node) && change.kind !== "adopt") return [`will give up node ${labelOf(node)} and allocate anew`];
+      throw new Refusal(
+        `Changing ${changed.join(", ")} would give up node ${labelOf(node)}, which is in use. Undo that, or undeploy the node first.`,
+      );
+    },
+
+    async converge(change, operation) {
+      const { inputs: declared, written, mark } = change;
+      let allocation = change.found?.allocation;
+      const uuid = allocation?.uuid;
+      if (allocation && (allocation.state === "error" || (await changedCriteria(change, operation)).length > 0)) {
+        await write(allocation, operation, () => "delete");
+        allocation = undefined;
+      }
+      if (allocation) {
+        await write(allocation, operation, (latest) =>
+          patchFor(latest, { now: toWire(declared, editable), before: toWire(written, editable) }),
+        );
+      } else {
+        // Under the same UUID, so that the resource keeps its id.
+        const fields: Bag = {
+          ...toWire(declared, inputs),
+          ...(uuid && { uuid }),
+          extra: { ...declared.extra, ...markEntry(mark) },
+        };
+        allocation = await createObject("allocations", `allocation ${declared.name}`, () => fields, operation);
+        change.saw({ allocation, aliases: new Map() });
+      }
+      for (;;) {
+        const found = await read(allocation.uuid, operation, declared);
+        if (!found)
+          throw new ProviderError(
+            `The allocation ${declared.name} was deleted meanwhile. Run \`pulumi up --refresh\`.`,
+          );
+        change.saw(found);
+        const { state, last_error } = found.allocation;
+        if (state === "active") return found;
+        if (state === "error") throw new ProviderError(`Could not allocate a node for ${declared.name}: ${last_error}`);
+        operation.progress(`allocation ${declared.name} is ${state}`);
+        await operation.sleep(POLL_MS);
+      }
+    },
+
+    async setMark({ allocation }, mark, operation) {
+      await write(allocation, operation, (latest) => claimPatch(allocation, latest, mark));
+    },
+
+    async remove({ allocation }, _, operation) {
+      await write(allocation, operation, () => "delete");
+    },
+  },
+);

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { ProviderError } from "../../core/errors";
+import { optional } from "../../core/fields";
+import type { Operation } from "../../core/operation";
+import type { Identity } from "../../core/resource";
+import { clientOf } from "../api/client";
+import { readObject } from "../api/objects";
+import { type Entity, labelOf, type Node } from "../api/types";
+import { markOf } from "../marks";
+
+export const server = (operation: Operation) => clientOf(operation).endpoint(operation);
+
+export function identityOf(entity: Entity, label = labelOf(entity)): Identity {
+  return { id: entity.uuid, label, mark: markOf(entity) };
+}
+
+/** For resources whose `node` input is a name or a UUID. Their state holds the UUID. */
+export const nodeName = optional(z.string(), "The node's name.", { follows: ["node"] });
+
+export function sameNode(inputs: { node?: string }, state: { nodeName?: string }): "node"[] {
+  return inputs.node !== undefined && inputs.node === state.nodeName ? ["node"] : [];
+}
+
+const lastRead = new WeakMap<Operation, Node | undefined>();
+
+/** Reads the node that a resource is declared on, and keeps it for `nodeFor`. */
+export async function readNode(reference: string, operation: Operation): Promise<Node | undefined> {
+  const node = await readObject("nodes", reference, operation);
+  lastRead.set(operation, node);
+  return node;
+}
+
+/** The node as this operation just read it. In a preview it may be yet to be created. */
+export async function nodeIfAny(reference: string, operation: Operation): Promise<Node | undefined> {
+  const node = lastRead.get(operation);
+  return node && [node.uuid, node.name].includes(reference) ? node : readNode(reference, operation);
+}
+
+export async function nodeFor(reference: string, operation: Operation): Promise<Node> {
+  const node = await nodeIfAny(reference, operation);
+  if (node) return node;
+  throw new ProviderError(
+    `${await server(operation)} has no node ${reference}. If this program declares it, pass its \`id\`, so that it is made first.`,
+  );
+}

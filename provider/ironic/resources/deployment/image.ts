@@ -1,0 +1,77 @@
+import { parseDigest } from "../../../core/checksum";
+import { type Bag, compact, mapValues } from "../../../core/values";
+import { isMasked } from "../../api/patch";
+import type { Node } from "../../api/types";
+import { fingerprint } from "../../marks";
+import { canonicalChecksum, type DeploymentInputs, isUrl } from "./fields";
+
+export type Boot = Pick<DeploymentInputs, "image" | "liveIso">;
+
+/** The keys of `instance_info` that describe the image, with those that Ironic derives from it. */
+export const IMAGE_KEYS = [
+  ...["image_source", "image_checksum", "image_os_hash_algo", "image_os_hash_value", "image_disk_format"],
+  ...["kernel", "ramdisk", "boot_iso", "image_url", "image_type", "original_image_source"],
+];
+
+function checksumInfo(checksum: string | undefined): Bag {
+  if (!checksum) return {};
+  // An older Ironic takes `image_checksum` for MD5, so the algorithm is named wherever it can be told.
+  const algorithm = isUrl(checksum)
+    ? /sha(256|512)(?=[^/]*$)/i.exec(checksum)?.[0].toLowerCase()
+    : parseDigest(checksum).algorithm;
+  return algorithm && algorithm !== "md5"
+    ? { image_os_hash_algo: algorithm, image_os_hash_value: checksum }
+    : { image_checksum: checksum };
+}
+
+export function imageInfo({ image, liveIso }: Boot): Bag {
+  const { source, checksum, format, kernel, ramdisk } = image ?? {};
+  return compact({
+    image_source: source,
+    ...checksumInfo(checksum),
+    image_disk_format: format,
+    kernel,
+    ramdisk,
+    boot_iso: liveIso,
+  });
+}
+
+/** The reverse of `imageInfo`. */
+export function describeImage({ instance_info: info }: Node): Boot {
+  const read = (key: string) => (typeof info[key] === "string" && info[key] !== "" ? info[key] : undefined);
+  const source = read("image_source");
+  if (!source) return compact({ liveIso: read("boot_iso") });
+  // When Ironic converts an image it nulls this key, and records the converted file's digest and format.
+  const converted = info.image_checksum === null;
+  const checksum = converted ? undefined : readChecksum(read("image_os_hash_value") ?? read("image_checksum"));
+  const format = converted ? undefined : read("image_disk_format");
+  return { image: compact({ source, checksum, format, kernel: read("kernel"), ramdisk: read("ramdisk") }) };
+}
+
+function readChecksum(stored: string | undefined): string | undefined {
+  try {
+    return stored && canonicalChecksum(stored);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What tells one image from another. URLs may hold credentials, so only their fingerprints are kept. */
+export type ImageIdentity = Partial<Record<"source" | "digest" | "checksumUrl" | "kernel" | "ramdisk", string>>;
+
+export function identify({ image, liveIso }: Boot): ImageIdentity {
+  const { source = liveIso, checksum, kernel, ramdisk } = image ?? {};
+  const listed = checksum !== undefined && isUrl(checksum);
+  const urls = { source, kernel, ramdisk, checksumUrl: listed ? checksum : undefined };
+  const prints = mapValues(urls, (url) => (url === undefined || isMasked(url) ? undefined : fingerprint("image", url)));
+  return compact({ ...prints, digest: listed ? undefined : checksum });
+}
+
+/** What either side does not know is no difference. */
+export function isSameImage(a: ImageIdentity, b: ImageIdentity): boolean {
+  const agree = (key: keyof ImageIdentity) => !a[key] || !b[key] || a[key] === b[key];
+  const comparable = a.digest !== undefined && a.digest.length === b.digest?.length;
+  return (
+    agree("kernel") && agree("ramdisk") && (comparable ? agree("digest") : agree("source") && agree("checksumUrl"))
+  );
+}

@@ -1,0 +1,67 @@
+import { connect } from "node:net";
+import { Agent, request } from "undici";
+import { messageOf, ProviderError } from "../../../core/errors";
+import type { Operation } from "../../../core/operation";
+import { formatDuration, parseDuration } from "../../../core/units";
+import { child, compact } from "../../../core/values";
+import { labelOf, type Node } from "../../api/types";
+import type { DeploymentInputs } from "./fields";
+
+const ATTEMPT_MS = 5000;
+const PAUSE_MS = 500;
+
+export type Probe = { host: string; port: number } | { url: string; insecure?: boolean };
+
+export function probeFor({ readyWhen, networkData }: DeploymentInputs, node: Node): Probe | undefined {
+  if (readyWhen?.url) return compact({ url: readyWhen.url, insecure: readyWhen.insecure });
+  if (!readyWhen?.tcpPort) return undefined;
+  const networks = Array.isArray(networkData?.networks) ? networkData.networks : [];
+  const address = networks.map((network) => child(network, "ip_address")).find((ip) => typeof ip === "string");
+  return { host: readyWhen.host ?? address?.split("/")[0] ?? labelOf(node), port: readyWhen.tcpPort };
+}
+
+export function readyTimeoutMs({ readyWhen }: DeploymentInputs): number {
+  return parseDuration(readyWhen?.timeout ?? "15m");
+}
+
+/** Why the machine is not ready, or `undefined` if it is. */
+export async function whyNotReady(probe: Probe, operation: Operation): Promise<string | undefined> {
+  const signal = AbortSignal.any([operation.signal, AbortSignal.timeout(ATTEMPT_MS)]);
+  try {
+    if ("url" in probe) await fetchOnce(probe, signal);
+    else {
+      const socket = connect({ host: probe.host.replace(/^\[|\]$/g, ""), port: probe.port, signal });
+      await new Promise((resolve, reject) => socket.on("connect", resolve).on("error", reject)).finally(() =>
+        socket.destroy(),
+      );
+    }
+    return undefined;
+  } catch (error) {
+    const cause = signal.aborted ? "no answer" : (child(error, "code") ?? messageOf(error));
+    return `${"url" in probe ? probe.url : `${probe.host} port ${probe.port}`}: ${cause}`;
+  }
+}
+
+async function fetchOnce({ url, insecure }: { url: string; insecure?: boolean }, signal: AbortSignal): Promise<void> {
+  const dispatcher = new Agent({ connect: { rejectUnauthorized: !insecure } });
+  try {
+    const { statusCode, body } = await request(url, { dispatcher, signal });
+    await body.dump();
+    if (statusCode >= 400) throw new ProviderError(`HTTP ${statusCode}`);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+export async function awaitReady(probe: Probe, timeoutMs: number, title: string, operation: Operation): Promise<void> {
+  for (const deadline = Date.now() + timeoutMs; ; await operation.sleep(PAUSE_MS)) {
+    const why = await whyNotReady(probe, operation);
+    if (!why) return;
+    if (Date.now() > deadline) {
+      throw new ProviderError(
+        `The ${title} is deployed, but was not ready after ${formatDuration(timeoutMs)} (${why}). Check its console, and readyWhen.`,
+      );
+    }
+    operation.progress(`${title} is deployed, but not ready (${why})`);
+  }
+}

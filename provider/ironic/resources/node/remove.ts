@@ -1,0 +1,49 @@
+import { Refusal } from "../../../core/errors";
+import type { Operation } from "../../../core/operation";
+import type { Removal } from "../../../core/resource";
+import { isRejected } from "../../api/answers";
+import type { Node } from "../../api/types";
+import { cannot, Machine, Vanished } from "../../machine";
+import { inOurMaintenance, withMaintenance } from "../../maintenance";
+import { markOf } from "../../marks";
+import { isDeployed, obstacle } from "../../states";
+import { undeploy } from "../deployment/undeploy";
+import type { NodeInputs } from "./fields";
+
+export async function removeNode(node: Node, removal: Removal<NodeInputs>, operation: Operation): Promise<void> {
+  await remove(new Machine(node, operation), removal).catch(Vanished.ignore);
+}
+
+async function remove(machine: Machine, { policy, written, mark }: Removal<NodeInputs>): Promise<void> {
+  const { node } = machine;
+  // Ironic's own maintenance, ours, and the program's are no reason to keep a node. An operator's is.
+  const respected = policy !== "unregister" && !node.fault && !inOurMaintenance(node) && !written.maintenance;
+  const reason = obstacle({ ...node, maintenance: node.maintenance && respected }, "deleted");
+  if (reason) throw cannot("removable", node, reason);
+
+  const unregister = () =>
+    machine.write(() => ({ action: `delete ${machine.title}`, method: "DELETE", path: ["nodes", node.uuid] }));
+  if (policy === "unregister" && isDeployed(node))
+    return withMaintenance(machine, true, async () => void (await unregister()));
+
+  const deployment = markOf(node, "instance_info");
+  const ours = deployment?.origin === "created" && [mark.owner, markOf(node)?.owner].includes(deployment.owner);
+  if (ours || (policy === "undeploy" && (deployment || isDeployed(node)))) await undeploy(machine, deployment ?? mark);
+  else if (isDeployed(node) && node.provision_state !== "adopt failed") {
+    throw new Refusal(
+      `Node ${node.name ?? node.uuid} is "${node.provision_state}" with something that this stack did not deploy, so it was not deleted. ` +
+        'Set onDelete to "undeploy" (erases it), "unregister" (leaves the machine running) or "release" (keeps the node), and run `pulumi up` first.',
+    );
+  }
+
+  await machine.reach("removable");
+  try {
+    await unregister();
+  } catch (error) {
+    // Some sites do not let an available node be deleted.
+    if (!isRejected(error, 409) || machine.node.provision_state !== "available" || machine.node.instance_uuid)
+      throw error;
+    await machine.reach("manageable");
+    await unregister();
+  }
+}

@@ -1,0 +1,92 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Operation } from "../core/operation";
+import { clientOf } from "./api/client";
+import { readObject } from "./api/objects";
+import { labelOf, type Node } from "./api/types";
+
+const FIRST_PAUSE_MS = 60;
+const PAUSE_MS = 500;
+/** Up to this many waiters in one state, reading each node costs Ironic less than listing them. */
+const FEW = 2;
+const LIST_TIMEOUT_MS = 60_000;
+
+type Rows = Map<string, Node>;
+
+/** The waiters whose nodes are in one provision state. */
+class Crowd {
+  size = 0;
+  /** The list that has yet to be sent, and so is fresh for whoever joins now. */
+  private upcoming?: Promise<Rows | undefined>;
+  /** Resolves when the next list may be sent. */
+  private rested: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly state: string) {}
+
+  /** The nodes still in this state, or `undefined` if they could not be listed. */
+  poll(operation: Operation): Promise<Rows | undefined> {
+    this.upcoming ??= this.rested.then(() => {
+      this.upcoming = undefined;
+      const started = Date.now();
+      const rows = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
+      // A slow Ironic is asked less often: polling never takes more than half of its time.
+      this.rested = rows.then(() => delay(Math.max(PAUSE_MS - (Date.now() - started), Date.now() - started)));
+      return rows;
+    });
+    return this.upcoming;
+  }
+
+  private async list(operation: Operation): Promise<Rows> {
+    const client = clientOf(operation);
+    const version = await client.version(operation);
+    const fields = ["uuid", "target_power_state", "clean_step", "deploy_step"].filter((field) =>
+      version.has("nodes", field),
+    );
+    const query = { provision_state: this.state, fields: fields.join(",") };
+    const nodes = await client.list("nodes", { query, unqueued: true }, operation);
+    return new Map(nodes.map((node) => [node.uuid, node]));
+  }
+}
+
+const crowds = () => new Map<string, Crowd>();
+
+/**
+ * Waits until a node leaves its provision state or ends a power action, and returns it freshly read.
+ * Returns `undefined` if it is deleted meanwhile. Many waiters share one list, which only ever wakes them.
+ */
+export async function awaitChange(node: Node, operation: Operation): Promise<Node | undefined> {
+  const all = operation.session.service(crowds);
+  const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
+  all.set(node.provision_state, crowd);
+  const isUnchanged = (seen: Node | undefined): seen is Node => seen?.target_power_state === node.target_power_state;
+  const show = (seen: Node) => operation.progress(activity({ ...node, ...seen }));
+
+  crowd.size++;
+  try {
+    show(node);
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
+      if (crowd.size <= FEW) await operation.sleep(pause);
+      else {
+        const row = (await operation.wait(crowd.poll(operation)))?.get(node.uuid);
+        if (isUnchanged(row)) {
+          show(row);
+          continue;
+        }
+      }
+      const fresh = await readObject("nodes", node.uuid, operation);
+      if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
+      show(fresh);
+    }
+  } finally {
+    crowd.size--;
+  }
+}
+
+function activity(node: Node): string {
+  const step = [node.deploy_step, node.clean_step].find((candidate) => candidate?.step);
+  const detail = step
+    ? `, step ${step.interface}.${step.step}`
+    : node.target_power_state
+      ? `, going to ${node.target_power_state}`
+      : "";
+  return `node ${labelOf(node)} is in state "${node.provision_state}"${detail}`;
+}

@@ -1,0 +1,927 @@
+// Generated from the definitions in provider/ by `npm run generate`. Do not edit.
+import * as pulumi from "@pulumi/pulumi";
+import { properties } from "../properties";
+
+export interface CpuArgs {
+  /** How the model is chosen. */
+  mode?: pulumi.Input<"host-passthrough" | "host-model" | "maximum" | "custom">;
+  /** A named model, such as "EPYC". It implies mode "custom". */
+  model?: pulumi.Input<string>;
+  /** Sockets, cores and threads must multiply to the most vCPUs. */
+  sockets?: pulumi.Input<number>;
+  /** Cores in a socket. */
+  cores?: pulumi.Input<number>;
+  /** Threads in a core. */
+  threads?: pulumi.Input<number>;
+}
+
+export interface DiskArgs {
+  /** The id of a volume. */
+  volume?: pulumi.Input<string>;
+  /** A file or block device on the libvirt host, in place of `volume`. */
+  path?: pulumi.Input<string>;
+  /** The image format. Defaults to the volume's; for a file in no pool, "qcow2" if its name ends so, else "raw". */
+  format?: pulumi.Input<string>;
+  /** Defaults to "virtio" for a disk, and for a CD-ROM to a bus that the machine type has. */
+  bus?: pulumi.Input<"virtio" | "scsi" | "sata" | "ide" | "usb">;
+  /** The serial number that the guest sees. */
+  serial?: pulumi.Input<string>;
+  /** QEMU's cache mode. */
+  cache?: pulumi.Input<"none" | "writethrough" | "writeback" | "directsync" | "unsafe">;
+}
+
+export interface InterfaceArgs {
+  /** The name or UUID of a libvirt network. */
+  network?: pulumi.Input<string>;
+  /** A bridge of the host, in place of `network`. */
+  bridge?: pulumi.Input<string>;
+  /** Its MAC address. One is chosen otherwise, and kept through edits. */
+  mac?: pulumi.Input<string>;
+  /** The device that the guest sees. Defaults to "virtio". */
+  model?: pulumi.Input<string>;
+  /** An IPv4 address to reserve for it in the network's DHCP server. */
+  ip?: pulumi.Input<string>;
+  /** A name for it in the network's DHCP and DNS. Without `ip`, a free address is reserved. */
+  hostname?: pulumi.Input<string>;
+  /**
+   * Waits until a running guest has an address here, as told by a DHCP "lease", the guest "agent" or the host's
+   * "arp" table; `true` takes whichever knows first.
+   */
+  waitForIp?: pulumi.Input<boolean | "lease" | "agent" | "arp">;
+}
+
+export interface ConsoleArgs {
+  /** A file on the libvirt host that gets all output. */
+  logFile: pulumi.Input<string>;
+}
+
+export interface GraphicsArgs {
+  /** The protocol. */
+  type: pulumi.Input<"vnc" | "spice" | "none">;
+  /** The host address to listen on. Defaults to loopback. */
+  listen?: pulumi.Input<string>;
+  /** A fixed port. Otherwise libvirt picks one. */
+  port?: pulumi.Input<number>;
+}
+
+export interface DhcpRangeArgs {
+  /** The first address. */
+  start: pulumi.Input<string>;
+  /** The last address. */
+  end: pulumi.Input<string>;
+}
+
+export interface DhcpHostArgs {
+  /** The address to hand out. */
+  ip: pulumi.Input<string>;
+  /** The guest's MAC address. IPv4 only. */
+  mac?: pulumi.Input<string>;
+  /** The guest's host name. Without a MAC, the guest is known by this. */
+  hostname?: pulumi.Input<string>;
+}
+
+export interface DnsHostArgs {
+  /** The address that the names resolve to. */
+  ip: pulumi.Input<string>;
+  /** The names. */
+  hostnames?: pulumi.Input<pulumi.Input<string>[]>;
+  /** One name, in place of `hostnames`. */
+  hostname?: pulumi.Input<string>;
+}
+
+export interface InterfaceAddresses {
+  /** The interface's MAC address. */
+  mac: string;
+  /** Its addresses. A domain that is shut off has none. */
+  addresses: string[];
+}
+
+export interface Cpu {
+  /** How the model is chosen. */
+  mode?: "host-passthrough" | "host-model" | "maximum" | "custom";
+  /** A named model, such as "EPYC". It implies mode "custom". */
+  model?: string;
+  /** Sockets, cores and threads must multiply to the most vCPUs. */
+  sockets?: number;
+  /** Cores in a socket. */
+  cores?: number;
+  /** Threads in a core. */
+  threads?: number;
+}
+
+export interface Disk {
+  /** The id of a volume. */
+  volume?: string;
+  /** A file or block device on the libvirt host, in place of `volume`. */
+  path?: string;
+  /** The image format. Defaults to the volume's; for a file in no pool, "qcow2" if its name ends so, else "raw". */
+  format?: string;
+  /** Defaults to "virtio" for a disk, and for a CD-ROM to a bus that the machine type has. */
+  bus?: "virtio" | "scsi" | "sata" | "ide" | "usb";
+  /** The serial number that the guest sees. */
+  serial?: string;
+  /** QEMU's cache mode. */
+  cache?: "none" | "writethrough" | "writeback" | "directsync" | "unsafe";
+}
+
+export interface Interface {
+  /** The name or UUID of a libvirt network. */
+  network?: string;
+  /** A bridge of the host, in place of `network`. */
+  bridge?: string;
+  /** Its MAC address. One is chosen otherwise, and kept through edits. */
+  mac?: string;
+  /** The device that the guest sees. Defaults to "virtio". */
+  model?: string;
+  /** An IPv4 address to reserve for it in the network's DHCP server. */
+  ip?: string;
+  /** A name for it in the network's DHCP and DNS. Without `ip`, a free address is reserved. */
+  hostname?: string;
+  /**
+   * Waits until a running guest has an address here, as told by a DHCP "lease", the guest "agent" or the host's
+   * "arp" table; `true` takes whichever knows first.
+   */
+  waitForIp?: boolean | "lease" | "agent" | "arp";
+}
+
+export interface Console {
+  /** A file on the libvirt host that gets all output. */
+  logFile: string;
+}
+
+export interface Graphics {
+  /** The protocol. */
+  type: "vnc" | "spice" | "none";
+  /** The host address to listen on. Defaults to loopback. */
+  listen?: string;
+  /** A fixed port. Otherwise libvirt picks one. */
+  port?: number;
+}
+
+export interface DhcpRange {
+  /** The first address. */
+  start: string;
+  /** The last address. */
+  end: string;
+}
+
+export interface DhcpHost {
+  /** The address to hand out. */
+  ip: string;
+  /** The guest's MAC address. IPv4 only. */
+  mac?: string;
+  /** The guest's host name. Without a MAC, the guest is known by this. */
+  hostname?: string;
+}
+
+export interface DnsHost {
+  /** The address that the names resolve to. */
+  ip: string;
+  /** The names. */
+  hostnames?: string[];
+  /** One name, in place of `hostnames`. */
+  hostname?: string;
+}
+
+export interface DomainArgs {
+  /** The domain's name. */
+  name: pulumi.Input<string>;
+  /** Its memory, such as "2GiB". A new domain gets 1 GiB. */
+  memory?: pulumi.Input<string | number>;
+  /** How far `memory` can grow without a restart. Defaults to `memory`. */
+  maxMemory?: pulumi.Input<string | number>;
+  /** Its virtual CPUs. A new domain gets one. */
+  vcpus?: pulumi.Input<number>;
+  /** How far `vcpus` can grow without a restart. Defaults to `vcpus`. */
+  maxVcpus?: pulumi.Input<number>;
+  /**
+   * A mode such as "host-model", a model's name, or both with a topology. Under KVM a new domain gets
+   * "host-passthrough".
+   */
+  cpu?: pulumi.Input<string | CpuArgs>;
+  /** A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates. */
+  type?: pulumi.Input<"kvm" | "qemu">;
+  /** The guest's architecture. Defaults to the host's. */
+  arch?: pulumi.Input<string>;
+  /** The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V. */
+  machine?: pulumi.Input<string>;
+  /** How it boots: "bios" or "uefi" (also spelt "efi"). */
+  firmware?: pulumi.Input<"bios" | "uefi" | "efi">;
+  /** Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI. Defaults to `false`. */
+  secureBoot?: pulumi.Input<boolean>;
+  /** Whether it has an emulated TPM 2.0, which needs swtpm on the host. Defaults to `false`. */
+  tpm?: pulumi.Input<boolean>;
+  /** Its disks; the first boots. Disks that others attach are left alone. */
+  disks?: pulumi.Input<pulumi.Input<DiskArgs>[]>;
+  /** Its CD-ROMs. */
+  cdroms?: pulumi.Input<pulumi.Input<DiskArgs>[]>;
+  /** The id of a `CloudInitDisk`, to attach as a CD-ROM. */
+  cloudInit?: pulumi.Input<string>;
+  /** An Ignition config: its JSON, or the id or path of a volume that holds it. */
+  ignition?: pulumi.Input<string>;
+  /**
+   * What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then
+   * its `cdroms`.
+   */
+  bootOrder?: pulumi.Input<pulumi.Input<"hd" | "disk" | "cdrom" | "network">[]>;
+  /** A kernel to boot directly: a path on the libvirt host, or a volume's id. */
+  kernel?: pulumi.Input<string>;
+  /** The initial RAM disk for `kernel`. */
+  initrd?: pulumi.Input<string>;
+  /** The command line for `kernel`. */
+  cmdline?: pulumi.Input<string>;
+  /** Its network interfaces. Those that others attach are left alone. */
+  interfaces?: pulumi.Input<pulumi.Input<InterfaceArgs>[]>;
+  /** Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one. */
+  console?: pulumi.Input<boolean | ConsoleArgs>;
+  /** A display: "vnc", "spice" or "none", or one with its address. A new domain has none. */
+  graphics?: pulumi.Input<"vnc" | "spice" | "none" | GraphicsArgs>;
+  /** XML to merge into the definition, such as `<watchdog model='i6300esb'/>`. */
+  extraXml?: pulumi.Input<string>;
+  /** Whether it starts with the host. Defaults to `false`. */
+  autostart?: pulumi.Input<boolean>;
+  /** Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is. */
+  running?: pulumi.Input<boolean>;
+  /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
+  restartOnChange?: pulumi.Input<boolean>;
+  /** How long a guest gets to shut down before it is powered off. Defaults to `"60s"`. */
+  shutdownTimeout?: pulumi.Input<string | number>;
+  /**
+   * Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder`
+   * and `cdroms` count only then. Defaults to `false`.
+   */
+  managedByBmc?: pulumi.Input<boolean>;
+  /**
+   * Whether to take on a domain that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the domain, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A virtual machine. Edits are made in place, live where libvirt can, and never restart the guest unasked. */
+export class Domain extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:Domain";
+
+  /** Reads an existing domain without managing it. The id is: name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Domain {
+    return new Domain(name, {} as DomainArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Domain {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Domain.__pulumiType;
+  }
+
+  /** The domain's name. */
+  declare readonly name: pulumi.Output<string>;
+  /** Its memory, such as "2GiB". A new domain gets 1 GiB. */
+  declare readonly memory: pulumi.Output<string | number | undefined>;
+  /** How far `memory` can grow without a restart. Defaults to `memory`. */
+  declare readonly maxMemory: pulumi.Output<string | number | undefined>;
+  /** Its virtual CPUs. A new domain gets one. */
+  declare readonly vcpus: pulumi.Output<number | undefined>;
+  /** How far `vcpus` can grow without a restart. Defaults to `vcpus`. */
+  declare readonly maxVcpus: pulumi.Output<number | undefined>;
+  /**
+   * A mode such as "host-model", a model's name, or both with a topology. Under KVM a new domain gets
+   * "host-passthrough".
+   */
+  declare readonly cpu: pulumi.Output<string | Cpu | undefined>;
+  /** A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates. */
+  declare readonly type: pulumi.Output<"kvm" | "qemu" | undefined>;
+  /** The guest's architecture. Defaults to the host's. */
+  declare readonly arch: pulumi.Output<string | undefined>;
+  /** The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V. */
+  declare readonly machine: pulumi.Output<string | undefined>;
+  /** How it boots: "bios" or "uefi" (also spelt "efi"). */
+  declare readonly firmware: pulumi.Output<"bios" | "uefi" | "efi" | undefined>;
+  /** Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI. Defaults to `false`. */
+  declare readonly secureBoot: pulumi.Output<boolean | undefined>;
+  /** Whether it has an emulated TPM 2.0, which needs swtpm on the host. Defaults to `false`. */
+  declare readonly tpm: pulumi.Output<boolean | undefined>;
+  /** Its disks; the first boots. Disks that others attach are left alone. */
+  declare readonly disks: pulumi.Output<Disk[] | undefined>;
+  /** Its CD-ROMs. */
+  declare readonly cdroms: pulumi.Output<Disk[] | undefined>;
+  /** The id of a `CloudInitDisk`, to attach as a CD-ROM. */
+  declare readonly cloudInit: pulumi.Output<string | undefined>;
+  /** An Ignition config: its JSON, or the id or path of a volume that holds it. */
+  declare readonly ignition: pulumi.Output<string | undefined>;
+  /**
+   * What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then
+   * its `cdroms`.
+   */
+  declare readonly bootOrder: pulumi.Output<("hd" | "disk" | "cdrom" | "network")[] | undefined>;
+  /** A kernel to boot directly: a path on the libvirt host, or a volume's id. */
+  declare readonly kernel: pulumi.Output<string | undefined>;
+  /** The initial RAM disk for `kernel`. */
+  declare readonly initrd: pulumi.Output<string | undefined>;
+  /** The command line for `kernel`. */
+  declare readonly cmdline: pulumi.Output<string | undefined>;
+  /** Its network interfaces. Those that others attach are left alone. */
+  declare readonly interfaces: pulumi.Output<Interface[] | undefined>;
+  /** Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one. */
+  declare readonly console: pulumi.Output<boolean | Console | undefined>;
+  /** A display: "vnc", "spice" or "none", or one with its address. A new domain has none. */
+  declare readonly graphics: pulumi.Output<"vnc" | "spice" | "none" | Graphics | undefined>;
+  /** XML to merge into the definition, such as `<watchdog model='i6300esb'/>`. */
+  declare readonly extraXml: pulumi.Output<string | undefined>;
+  /** Whether it starts with the host. Defaults to `false`. */
+  declare readonly autostart: pulumi.Output<boolean | undefined>;
+  /** Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is. */
+  declare readonly running: pulumi.Output<boolean | undefined>;
+  /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
+  declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
+  /** How long a guest gets to shut down before it is powered off. Defaults to `"60s"`. */
+  declare readonly shutdownTimeout: pulumi.Output<string | number | undefined>;
+  /**
+   * Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder`
+   * and `cdroms` count only then. Defaults to `false`.
+   */
+  declare readonly managedByBmc: pulumi.Output<boolean | undefined>;
+  /**
+   * Whether to take on a domain that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the domain, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The domain's UUID, which is also its id. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** Its power state. */
+  declare readonly state: pulumi.Output<
+    "unknown" | "running" | "blocked" | "paused" | "shutting down" | "shut off" | "crashed" | "suspended"
+  >;
+  /** The MAC of each interface, the declared ones first and in their order. */
+  declare readonly macs: pulumi.Output<string[]>;
+  /** The first IPv4 address, in the order of `macs`. Only `waitForIp` makes sure of one. */
+  declare readonly ipv4: pulumi.Output<string | undefined>;
+  /** The first IPv6 address that is not link-local. */
+  declare readonly ipv6: pulumi.Output<string | undefined>;
+  /** Every known address, by MAC. */
+  declare readonly addresses: pulumi.Output<Record<string, string[]>>;
+  /** The id of each attached volume, by its path. */
+  declare readonly volumes: pulumi.Output<Record<string, string>>;
+  /** Whether an edit is stored, but waits for the guest to restart. */
+  declare readonly pendingRestart: pulumi.Output<boolean>;
+  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
+
+  constructor(name: string, args: DomainArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "memory",
+      "maxMemory",
+      "vcpus",
+      "maxVcpus",
+      "cpu",
+      "type",
+      "arch",
+      "machine",
+      "firmware",
+      "secureBoot",
+      "tpm",
+      "disks",
+      "cdroms",
+      "cloudInit",
+      "ignition",
+      "bootOrder",
+      "kernel",
+      "initrd",
+      "cmdline",
+      "interfaces",
+      "console",
+      "graphics",
+      "extraXml",
+      "autostart",
+      "running",
+      "restartOnChange",
+      "shutdownTimeout",
+      "managedByBmc",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "state",
+      "macs",
+      "ipv4",
+      "ipv6",
+      "addresses",
+      "volumes",
+      "pendingRestart",
+      "origin",
+    ];
+    super(Domain.__pulumiType, name, properties(args, outputs, { ignition: true }), opts);
+  }
+}
+
+export interface VolumeArgs {
+  /** The volume's name, which in a directory pool is its file's name. */
+  name: pulumi.Input<string>;
+  /** The name or UUID of its pool. */
+  pool: pulumi.Input<string>;
+  /**
+   * The size that a guest sees, such as "20GiB". It grows in place, under a running guest too, and never shrinks.
+   * Defaults to that of the source or the base.
+   */
+  size?: pulumi.Input<string | number>;
+  /**
+   * The image format. A new empty volume is "qcow2", or "raw" if its name ends in .raw or .img. A source is never
+   * converted.
+   */
+  format?: pulumi.Input<"qcow2" | "raw" | "iso" | "qcow" | "qed" | "vdi" | "vmdk" | "vpc">;
+  /** An image to upload: a file on the machine that runs Pulumi, or an http or https URL. */
+  source?: pulumi.Input<string>;
+  /** The SHA-256, SHA-512 or MD5 digest that the source must have. */
+  checksum?: pulumi.Input<string>;
+  /** The id or path of a volume on which this one is a copy-on-write overlay. */
+  backingVolume?: pulumi.Input<string>;
+  /**
+   * What a changed `source`, `checksum` or `backingVolume` does: "fail", "defer" (keep the data as it is), or
+   * "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   */
+  onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
+  /**
+   * Whether to take on a volume that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the volume, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A disk image in a pool: empty, uploaded from a file or URL, or an overlay on another volume. */
+export class Volume extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:Volume";
+
+  /** Reads an existing volume without managing it. The id is: pool/name, or the volume's path. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Volume {
+    return new Volume(name, {} as VolumeArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Volume {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Volume.__pulumiType;
+  }
+
+  /** The volume's name, which in a directory pool is its file's name. */
+  declare readonly name: pulumi.Output<string>;
+  /** The name or UUID of its pool. */
+  declare readonly pool: pulumi.Output<string>;
+  /**
+   * The size that a guest sees, such as "20GiB". It grows in place, under a running guest too, and never shrinks.
+   * Defaults to that of the source or the base.
+   */
+  declare readonly size: pulumi.Output<string | number | undefined>;
+  /**
+   * The image format. A new empty volume is "qcow2", or "raw" if its name ends in .raw or .img. A source is never
+   * converted.
+   */
+  declare readonly format: pulumi.Output<"qcow2" | "raw" | "iso" | "qcow" | "qed" | "vdi" | "vmdk" | "vpc" | undefined>;
+  /** An image to upload: a file on the machine that runs Pulumi, or an http or https URL. */
+  declare readonly source: pulumi.Output<string | undefined>;
+  /** The SHA-256, SHA-512 or MD5 digest that the source must have. */
+  declare readonly checksum: pulumi.Output<string | undefined>;
+  /** The id or path of a volume on which this one is a copy-on-write overlay. */
+  declare readonly backingVolume: pulumi.Output<string | undefined>;
+  /**
+   * What a changed `source`, `checksum` or `backingVolume` does: "fail", "defer" (keep the data as it is), or
+   * "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   */
+  declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /**
+   * Whether to take on a volume that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the volume, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The volume's path on the libvirt host. */
+  declare readonly path: pulumi.Output<string>;
+  /** The size that a guest sees, in bytes. */
+  declare readonly capacity: pulumi.Output<number>;
+  /** The path of the file that it is an overlay on. */
+  declare readonly backingPath: pulumi.Output<string | undefined>;
+  /** False while an upload has not finished. */
+  declare readonly complete: pulumi.Output<boolean>;
+
+  constructor(name: string, args: VolumeArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "pool",
+      "size",
+      "format",
+      "source",
+      "checksum",
+      "backingVolume",
+      "onChange",
+      "adopt",
+      "onDelete",
+      "path",
+      "capacity",
+      "backingPath",
+      "complete",
+    ];
+    super(Volume.__pulumiType, name, properties(args, outputs, {}), opts);
+  }
+}
+
+export interface PoolArgs {
+  /** The pool's name. */
+  name: pulumi.Input<string>;
+  /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
+  path?: pulumi.Input<string>;
+  /**
+   * libvirt's pool type. Any other than "dir", such as "logical" or "netfs", takes its source from `extraXml` and
+   * is never formatted. Defaults to `"dir"`.
+   */
+  type?: pulumi.Input<string>;
+  /** Whether the pool starts with the host. True for a new pool. */
+  autostart?: pulumi.Input<boolean>;
+  /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
+  extraXml?: pulumi.Input<string>;
+  /**
+   * Whether to take on a pool that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the pool, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A libvirt storage pool, kept running. Deleting it never deletes a file that is still in it. */
+export class Pool extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:Pool";
+
+  /** Reads an existing pool without managing it. The id is: name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Pool {
+    return new Pool(name, {} as PoolArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Pool {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Pool.__pulumiType;
+  }
+
+  /** The pool's name. */
+  declare readonly name: pulumi.Output<string>;
+  /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
+  declare readonly path: pulumi.Output<string | undefined>;
+  /**
+   * libvirt's pool type. Any other than "dir", such as "logical" or "netfs", takes its source from `extraXml` and
+   * is never formatted. Defaults to `"dir"`.
+   */
+  declare readonly type: pulumi.Output<string | undefined>;
+  /** Whether the pool starts with the host. True for a new pool. */
+  declare readonly autostart: pulumi.Output<boolean | undefined>;
+  /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
+  declare readonly extraXml: pulumi.Output<string | undefined>;
+  /**
+   * Whether to take on a pool that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the pool, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The pool's UUID, which is also its id. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** Whether the pool is running. */
+  declare readonly active: pulumi.Output<boolean>;
+  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
+
+  constructor(name: string, args: PoolArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
+    super(Pool.__pulumiType, name, properties(args, outputs, {}), opts);
+  }
+}
+
+export interface NetworkArgs {
+  /** The network's name. */
+  name: pulumi.Input<string>;
+  /**
+   * How guests reach the outside: "nat" (the default for a new network), "route", "open" (routed, with no firewall
+   * rules), "isolated" (not at all; also spelt "none"), or "bridge" (through a bridge that the host already has).
+   */
+  mode?: pulumi.Input<"nat" | "route" | "isolated" | "open" | "bridge" | "none">;
+  /** IPv4 and IPv6 subnets, such as "10.0.0.0/24". The host takes the first address, or the one written. */
+  cidrs?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The bridge device. libvirt chooses one, except in mode "bridge". */
+  bridge?: pulumi.Input<string>;
+  /** In modes "nat" and "route", the only host device through which traffic may leave. */
+  forwardDevice?: pulumi.Input<string>;
+  /** The bridge's MTU. */
+  mtu?: pulumi.Input<number>;
+  /** Whether addresses are handed out from a range, in the first subnet of each family. True for a new network. */
+  dhcp?: pulumi.Input<boolean>;
+  /** The ranges to hand out. Defaults to the rest of the subnet. */
+  dhcpRanges?: pulumi.Input<pulumi.Input<DhcpRangeArgs>[]>;
+  /** Fixed addresses. Entries that others add are left alone. */
+  dhcpHosts?: pulumi.Input<pulumi.Input<DhcpHostArgs>[]>;
+  /** The DNS domain of its guests. */
+  dnsDomain?: pulumi.Input<string>;
+  /** Names that its DNS server resolves. Entries that others add are left alone. */
+  dnsHosts?: pulumi.Input<pulumi.Input<DnsHostArgs>[]>;
+  /** Lines for dnsmasq's configuration, such as "address=/apps.lab/10.0.0.5". */
+  dnsmasqOptions?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Whether the network starts with the host. True for a new network. */
+  autostart?: pulumi.Input<boolean>;
+  /** XML to merge into the definition, such as `<route>` or `<dns><forwarder>`. */
+  extraXml?: pulumi.Input<string>;
+  /**
+   * Whether to restart the network for an edit that needs it, even though that cuts its running guests off until
+   * they restart. Defaults to `false`.
+   */
+  restartOnChange?: pulumi.Input<boolean>;
+  /**
+   * Whether to take on a network that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the network, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A libvirt virtual network, kept running. DHCP and DNS entries change without a restart. */
+export class Network extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:Network";
+
+  /** Reads an existing network without managing it. The id is: name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Network {
+    return new Network(name, {} as NetworkArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Network {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Network.__pulumiType;
+  }
+
+  /** The network's name. */
+  declare readonly name: pulumi.Output<string>;
+  /**
+   * How guests reach the outside: "nat" (the default for a new network), "route", "open" (routed, with no firewall
+   * rules), "isolated" (not at all; also spelt "none"), or "bridge" (through a bridge that the host already has).
+   */
+  declare readonly mode: pulumi.Output<"nat" | "route" | "isolated" | "open" | "bridge" | "none" | undefined>;
+  /** IPv4 and IPv6 subnets, such as "10.0.0.0/24". The host takes the first address, or the one written. */
+  declare readonly cidrs: pulumi.Output<string[] | undefined>;
+  /** The bridge device. libvirt chooses one, except in mode "bridge". */
+  declare readonly bridge: pulumi.Output<string | undefined>;
+  /** In modes "nat" and "route", the only host device through which traffic may leave. */
+  declare readonly forwardDevice: pulumi.Output<string | undefined>;
+  /** The bridge's MTU. */
+  declare readonly mtu: pulumi.Output<number | undefined>;
+  /** Whether addresses are handed out from a range, in the first subnet of each family. True for a new network. */
+  declare readonly dhcp: pulumi.Output<boolean | undefined>;
+  /** The ranges to hand out. Defaults to the rest of the subnet. */
+  declare readonly dhcpRanges: pulumi.Output<DhcpRange[] | undefined>;
+  /** Fixed addresses. Entries that others add are left alone. */
+  declare readonly dhcpHosts: pulumi.Output<DhcpHost[] | undefined>;
+  /** The DNS domain of its guests. */
+  declare readonly dnsDomain: pulumi.Output<string | undefined>;
+  /** Names that its DNS server resolves. Entries that others add are left alone. */
+  declare readonly dnsHosts: pulumi.Output<DnsHost[] | undefined>;
+  /** Lines for dnsmasq's configuration, such as "address=/apps.lab/10.0.0.5". */
+  declare readonly dnsmasqOptions: pulumi.Output<string[] | undefined>;
+  /** Whether the network starts with the host. True for a new network. */
+  declare readonly autostart: pulumi.Output<boolean | undefined>;
+  /** XML to merge into the definition, such as `<route>` or `<dns><forwarder>`. */
+  declare readonly extraXml: pulumi.Output<string | undefined>;
+  /**
+   * Whether to restart the network for an edit that needs it, even though that cuts its running guests off until
+   * they restart. Defaults to `false`.
+   */
+  declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
+  /**
+   * Whether to take on a network that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the network, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The network's UUID, which is also its id. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** Whether the network is running. */
+  declare readonly active: pulumi.Output<boolean>;
+  /** Whether an edit is stored, but waits for the network to restart. */
+  declare readonly pendingRestart: pulumi.Output<boolean>;
+  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
+
+  constructor(name: string, args: NetworkArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "mode",
+      "cidrs",
+      "bridge",
+      "forwardDevice",
+      "mtu",
+      "dhcp",
+      "dhcpRanges",
+      "dhcpHosts",
+      "dnsDomain",
+      "dnsHosts",
+      "dnsmasqOptions",
+      "autostart",
+      "extraXml",
+      "restartOnChange",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "active",
+      "pendingRestart",
+      "origin",
+    ];
+    super(Network.__pulumiType, name, properties(args, outputs, {}), opts);
+  }
+}
+
+export interface CloudInitDiskArgs {
+  /** The name of the seed's volume. */
+  name: pulumi.Input<string>;
+  /** The name or UUID of its pool. */
+  pool: pulumi.Input<string>;
+  /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
+  userData?: pulumi.Input<string>;
+  /**
+   * The file `meta-data`, in YAML or JSON. If it has no `instance-id`, the seed's name is added as one, so that
+   * editing the seed does not make cloud-init run again.
+   */
+  metaData?: pulumi.Input<string>;
+  /** The file `network-config`. */
+  networkConfig?: pulumi.Input<string>;
+  /** The file `vendor-data`. */
+  vendorData?: pulumi.Input<string>;
+  /**
+   * Whether to take on a cloud-init disk that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the cloud-init disk, or "release" it and leave it as it is. By
+   * default, what the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A seed for cloud-init's NoCloud source, kept as a volume. An edit rewrites it under the same id and path. */
+export class CloudInitDisk extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:CloudInitDisk";
+
+  /** Reads an existing cloud-init disk without managing it. The id is: pool/name, or the volume's path. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): CloudInitDisk {
+    return new CloudInitDisk(name, {} as CloudInitDiskArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is CloudInitDisk {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === CloudInitDisk.__pulumiType;
+  }
+
+  /** The name of the seed's volume. */
+  declare readonly name: pulumi.Output<string>;
+  /** The name or UUID of its pool. */
+  declare readonly pool: pulumi.Output<string>;
+  /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
+  declare readonly userData: pulumi.Output<string | undefined>;
+  /**
+   * The file `meta-data`, in YAML or JSON. If it has no `instance-id`, the seed's name is added as one, so that
+   * editing the seed does not make cloud-init run again.
+   */
+  declare readonly metaData: pulumi.Output<string | undefined>;
+  /** The file `network-config`. */
+  declare readonly networkConfig: pulumi.Output<string | undefined>;
+  /** The file `vendor-data`. */
+  declare readonly vendorData: pulumi.Output<string | undefined>;
+  /**
+   * Whether to take on a cloud-init disk that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the cloud-init disk, or "release" it and leave it as it is. By
+   * default, what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The seed's path on the libvirt host. */
+  declare readonly path: pulumi.Output<string>;
+  /** Whether the volume holds a whole seed. */
+  declare readonly complete: pulumi.Output<boolean>;
+
+  constructor(name: string, args: CloudInitDiskArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "pool",
+      "userData",
+      "metaData",
+      "networkConfig",
+      "vendorData",
+      "adopt",
+      "onDelete",
+      "path",
+      "complete",
+    ];
+    super(CloudInitDisk.__pulumiType, name, properties(args, outputs, { userData: true, vendorData: true }), opts);
+  }
+}
+
+export type GetHostInfoArgs = Record<string, never>;
+
+export type GetHostInfoOutputArgs = Record<string, never>;
+
+export interface GetHostInfoResult {
+  /** Its host name. */
+  hostname: string;
+  /** Its architecture. */
+  arch: string;
+  /** Its logical CPUs. */
+  cpus: number;
+  /** Its memory, in bytes. */
+  memory: number;
+  /** Its free memory, in bytes. */
+  freeMemory: number;
+  /** Whether it can run guests under KVM. */
+  kvm: boolean;
+  /** The machine types for its own architecture. */
+  machines: string[];
+  /** Such as "9.0.0". */
+  libvirtVersion: string;
+  /** Such as "7.2.0". */
+  qemuVersion: string;
+}
+
+/** What the libvirt host is and has. */
+export function getHostInfo(args: GetHostInfoArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetHostInfoResult> {
+  return pulumi.runtime.invoke("baremetal:libvirt:getHostInfo", args, opts);
+}
+
+/** Like {@link getHostInfo}, for arguments that other resources supply. */
+export function getHostInfoOutput(
+  args: GetHostInfoOutputArgs = {},
+  opts?: pulumi.InvokeOutputOptions,
+): pulumi.Output<GetHostInfoResult> {
+  return pulumi.runtime.invokeOutput("baremetal:libvirt:getHostInfo", args, opts);
+}
+
+export interface GetDomainAddressesArgs {
+  /** The domain's name or UUID. */
+  domain?: string;
+  /** Another spelling of `domain`. */
+  name?: string;
+  /** Where to look. By default, in each of these until one knows. */
+  source?: "lease" | "agent" | "arp";
+}
+
+export interface GetDomainAddressesOutputArgs {
+  /** The domain's name or UUID. */
+  domain?: pulumi.Input<string>;
+  /** Another spelling of `domain`. */
+  name?: pulumi.Input<string>;
+  /** Where to look. By default, in each of these until one knows. */
+  source?: pulumi.Input<"lease" | "agent" | "arp">;
+}
+
+export interface GetDomainAddressesResult {
+  /** The first IPv4 address. */
+  ipv4?: string;
+  /** The first IPv6 address that is not link-local. */
+  ipv6?: string;
+  /** Every interface. */
+  interfaces: InterfaceAddresses[];
+}
+
+/** The addresses that a domain has now. It does not wait for any. */
+export function getDomainAddresses(
+  args: GetDomainAddressesArgs = {},
+  opts?: pulumi.InvokeOptions,
+): Promise<GetDomainAddressesResult> {
+  return pulumi.runtime.invoke("baremetal:libvirt:getDomainAddresses", args, opts);
+}
+
+/** Like {@link getDomainAddresses}, for arguments that other resources supply. */
+export function getDomainAddressesOutput(
+  args: GetDomainAddressesOutputArgs = {},
+  opts?: pulumi.InvokeOutputOptions,
+): pulumi.Output<GetDomainAddressesResult> {
+  return pulumi.runtime.invokeOutput("baremetal:libvirt:getDomainAddresses", args, opts);
+}

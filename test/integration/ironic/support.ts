@@ -1,0 +1,39 @@
+import { onTestFinished } from "vitest";
+import { createStack } from "../../lab/handlers";
+import { startHttpProxy } from "../../lab/http-proxy";
+import { lab, unique } from "../../lab/shared";
+
+export const FAKE = { driver: "fake-hardware" };
+export const IMAGE = { source: "http://images.example/one.qcow2", checksum: "1".repeat(64) };
+export const OTHER_IMAGE = { source: "http://images.example/two.qcow2", checksum: "2".repeat(64) };
+
+/** A stack behind a recording proxy. The nodes that it names or makes by hand are removed when the test ends. */
+export async function site({ ironic = lab.ironic, config = {}, finished = onTestFinished } = {}) {
+  const proxy = await startHttpProxy(ironic.endpoint);
+  const stack = createStack({ ironicEndpoint: proxy.endpoint, ...config });
+  const { api } = ironic;
+  const names = [];
+  const name = () => names[names.push(unique("n")) - 1];
+  finished(async () => {
+    await proxy.stop();
+    for (const id of names) await api.removeNode(id);
+  });
+  const targets = (kind) =>
+    proxy.requests.filter(({ path, status }) => path.endsWith(`/states/${kind}`) && status === 202);
+  return {
+    stack,
+    proxy,
+    api,
+    name,
+    node: (given = name()) => stack.resource("ironic:Node", given),
+    deployment: () => stack.resource("ironic:Deployment"),
+    async byHand(fields = {}, state = "enroll") {
+      const node = await api.createNode({ name: name(), ...fields }, state);
+      names.push(node.uuid);
+      return node;
+    },
+    /** The provision verbs and power actions that Ironic accepted, in order. */
+    verbs: () => targets("provision").map(({ json }) => json.target),
+    powerActions: () => targets("power").map(({ json }) => json.target),
+  };
+}
