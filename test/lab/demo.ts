@@ -1,4 +1,6 @@
 // npm run demo: examples/cluster from first `up` to `destroy`, against a lab of its own.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { ensureIronic, type Ironic, startIronic } from "./ironic";
 import { ensureLibvirt, type Libvirt, startLibvirt } from "./libvirt";
@@ -46,7 +48,14 @@ async function demo() {
   cleanups.push(project.remove);
   async function pulumi(...args: string[]) {
     console.log(`$ pulumi ${args.join(" ")}`);
-    const { code } = await project.show(...args, "--yes", "--skip-preview");
+    // It gets our terminal, if there is one, for its live display.
+    const cli = spawn("pulumi", [...args, "--yes", "--skip-preview"], {
+      cwd: project.dir,
+      env: { ...process.env, ...project.env, NO_COLOR: process.env.NO_COLOR },
+      stdio: "inherit",
+    });
+    cleanups.unshift(() => cli.kill("SIGKILL"));
+    const [code] = await once(cli, "exit");
     if (code !== 0) throw new Error(`pulumi ${args[0]} failed`);
   }
 

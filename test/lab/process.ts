@@ -127,14 +127,13 @@ export function launch(
 }
 
 /** Starts a command and collects what it prints. */
-export function start(command: string, args: string[], options: RunOptions & { echo?: boolean } = {}): Running {
+export function start(command: string, args: string[], options: RunOptions = {}): Running {
   const child = launch(command, args, options);
   const text = { stdout: "", stderr: "", output: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream]?.setEncoding("utf8").on("data", (chunk: string) => {
       text[stream] += chunk;
       text.output += chunk;
-      if (options.echo) process[stream].write(chunk);
     });
   }
   return {

@@ -129,8 +129,6 @@ export async function createProject(options: ProjectOptions = {}) {
     pulumi,
     attempt,
     spawn,
-    /** Like `attempt`, and copies the output to ours as it comes. */
-    show: (...args: string[]) => start("pulumi", ["--non-interactive", ...args], { cwd: dir, env, echo: true }).done,
     up: (...args: string[]) => pulumi("up", "--yes", "--skip-preview", ...args),
     preview: (...args: string[]) => pulumi("preview", ...args),
     refresh: (...args: string[]) => pulumi("refresh", "--yes", "--skip-preview", ...args),

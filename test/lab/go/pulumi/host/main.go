@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
@@ -36,6 +37,8 @@ func must[T any](value T, err error) T {
 func main() {
 	self := must(os.Executable())
 	language := languages[strings.TrimPrefix(filepath.Base(self), "pulumi-language-")]
+
+	go exitWithParent(os.Getppid())
 
 	// The old host must die with us, and the kernel ties that signal to the thread that started it.
 	runtime.LockOSThread()
@@ -67,6 +70,16 @@ func main() {
 	io.Copy(os.Stdout, stdout)
 	old.Wait()
 	os.Exit(old.ProcessState.ExitCode())
+}
+
+// exitWithParent ends the hosts and the program once the CLI is killed. The old host would linger for five minutes.
+func exitWithParent(parent int) {
+	for os.Getppid() == parent {
+		time.Sleep(200 * time.Millisecond)
+	}
+	// The CLI gives each plugin a process group of its own.
+	syscall.Kill(-os.Getpid(), syscall.SIGKILL)
+	os.Exit(1)
 }
 
 // runtimeFlags gives the old host the project's runtime options. It reads them from flags, which the CLI no longer sets.
