@@ -3,6 +3,7 @@ import { ProviderError } from "../core/errors";
 import type { Mark } from "../core/mark";
 import type { Operation } from "../core/operation";
 import { clientOf } from "../ironic/api/client";
+import type { Entity } from "../ironic/api/types";
 import { markOf } from "../ironic/marks";
 import { survey } from "../libvirt/survey";
 import { type Command, type Invocation, UsageError } from "./command";
@@ -18,7 +19,7 @@ interface Candidate {
 }
 
 const KINDS = {
-  ironic: ["Node", "Deployment", "Allocation"],
+  ironic: ["Node", "PortGroup", "Port", "Deployment", "Allocation"],
   libvirt: ["Pool", "Volume", "CloudInitDisk", "Network", "Domain"],
 };
 type Service = keyof typeof KINDS;
@@ -26,31 +27,42 @@ type Service = keyof typeof KINDS;
 const SERVICES = Object.keys(KINDS) as Service[];
 const ALL_KINDS = Object.values(KINDS).flat();
 const kindOf = ({ type }: Candidate) => type.slice(type.lastIndexOf(":") + 1);
-const IMAGE_KEYS = ["image_source", "boot_iso", "kernel"];
 
-/** Nodes with what runs on them. A node's ports and port groups are among its own inputs. */
+/** The nodes that pass the filters, each with what belongs to it. */
 async function fromIronic(invocation: Invocation, operation: Operation): Promise<Candidate[]> {
-  const nodes = await listNodes(invocation, ["instance_info"], operation);
   const client = clientOf(operation);
-  const allocations =
-    (await client.version(operation)).minor >= 52 ? await client.list("allocations", {}, operation) : [];
-  const allocationOf = new Map(allocations.map((allocation) => [allocation.node_uuid, allocation]));
+  const hasAllocations = (await client.version(operation)).minor >= 52;
+  const [nodes, groupsOf, portsOf, allocationsOf] = await Promise.all([
+    listNodes(invocation, ["instance_info"], operation),
+    client.list("portgroups", { query: { fields: "uuid,name,node_uuid,extra" } }, operation).then(byNode),
+    client.list("ports", { query: { fields: "uuid,address,node_uuid,extra" } }, operation).then(byNode),
+    byNode(hasAllocations ? await client.list("allocations", {}, operation) : []),
+  ]);
   return nodes.flatMap((node) => {
-    const candidate = (kind: string, id: string, mark: Mark | undefined, name?: string | null) => ({
+    const name = node.name ?? `node-${node.uuid}`;
+    const candidate = (kind: string, entity: Entity, called: string, mark = markOf(entity)) => ({
       type: `baremetal:ironic:${kind}`,
-      name: name ?? node.name ?? `node-${node.uuid}`,
-      id,
-      // What a stack left unmarked on its own node is not for another to take either.
+      name: called,
+      id: entity.uuid,
+      // The ports that a stack's Node lists carry no mark of their own.
       mark: mark ?? markOf(node),
     });
-    const found = [candidate("Node", node.uuid, markOf(node))];
-    if (node.provision_state === "active" && IMAGE_KEYS.some((key) => node.instance_info[key])) {
-      found.push(candidate("Deployment", node.uuid, markOf(node, "instance_info")));
-    }
-    const allocation = allocationOf.get(node.uuid);
-    if (allocation) found.push(candidate("Allocation", allocation.uuid, markOf(allocation), allocation.name));
-    return found;
+    const { image_source, boot_iso } = node.instance_info;
+    const isRunning = node.provision_state === "active" && (image_source || boot_iso);
+    return [
+      candidate("Node", node, name),
+      ...groupsOf(node).map((group) => candidate("PortGroup", group, group.name ?? `${name}-bond`)),
+      ...portsOf(node).map((port) => candidate("Port", port, `${name}-${port.address.replaceAll(":", "")}`)),
+      ...(isRunning ? [candidate("Deployment", node, name, markOf(node, "instance_info"))] : []),
+      ...allocationsOf(node).map((allocation) => candidate("Allocation", allocation, allocation.name ?? name)),
+    ];
   });
+}
+
+function byNode<T extends { node_uuid: string | null }>(items: T[]): (node: Entity) => T[] {
+  const groups = new Map<string | null, T[]>();
+  for (const item of items) groups.set(item.node_uuid, [...(groups.get(item.node_uuid) ?? []), item]);
+  return ({ uuid }) => groups.get(uuid) ?? [];
 }
 
 async function fromLibvirt(invocation: Invocation, operation: Operation): Promise<Candidate[]> {

@@ -43,12 +43,12 @@ export class Roster {
     this.claim(`the name "${name}"`, where);
     if (host.node.uuid) this.claim(`the UUID ${host.node.uuid}`, where);
     const deployment = given({ ...host.deployment });
-    deployment.image ??= this.options.image && { ...this.options.image };
+    if (!deployment.liveIso && this.options.image) deployment.image ??= { ...this.options.image };
     this.hosts.push({
       name,
       role: host.role?.toLowerCase(),
       node: given({ name, ...host.node }),
-      deployment: deployment.image ? deployment : undefined,
+      deployment: deployment.image || deployment.liveIso ? deployment : undefined,
       vars: host.vars,
     });
   }

@@ -36,10 +36,14 @@ export function readManifests(documents: Item[], roster: Roster): void {
     if (spec.get("automatedCleaningMode").text() === "disabled") node.automatedClean = false;
     const image = spec.get("image");
     const source = image.get("url").text();
+    const format = image.get("format").text();
     const name = metadata.get("name");
     roster.add(name.required(), name, {
       node,
-      deployment: { image: source && given({ source, checksum: image.get("checksum").text() }) },
+      deployment:
+        format === "live-iso"
+          ? { liveIso: source }
+          : { image: source && given({ source, checksum: image.get("checksum").text(), format }) },
       vars: { ...given({ labels: metadata.get("labels").bag() }), ...spec.rest() },
     });
   }

@@ -133,16 +133,20 @@ export function readProperties(properties: Item): Bag {
 export function readDeployment(info: Item): Bag {
   const source = info.get("image_source").text();
   const checksum = info.get("image_checksum", "image_os_hash_value").text();
+  const format = info.get("image_disk_format").text();
+  const iso = info.get("boot_iso").text();
   // The checksum's length tells its algorithm.
   info.get("image_os_hash_algo");
   const drive = info.get("configdrive");
   if (drive.present && !drive.isMap) drive.fail("must be a map of meta_data, user_data and network_data");
   const userData = drive.get("user_data");
   return {
-    image: source && given({ source, checksum }),
+    image: source && given({ source, checksum, ...read(info, { kernel: text, ramdisk: text }), format }),
+    liveIso: source ? undefined : iso,
     metaData: drive.get("meta_data").bag(),
     networkData: drive.get("network_data").bag(),
-    userData: userData.isMap || userData.isList ? JSON.stringify(userData.data()) : userData.verbatim(),
+    userData: userData.isMap ? userData.bag() : userData.verbatim(),
+    vendorData: drive.get("vendor_data").bag(),
     instanceInfo: info.rest(),
   };
 }
