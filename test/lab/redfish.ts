@@ -37,6 +37,9 @@ export async function ensureBmcEmulators(): Promise<string> {
   return ensureVenv("bmc", ["sushy-tools==2.2.0", "virtualbmc==3.3.0"]);
 }
 
+// Otherwise it answers 500 for a system whose storage is not configured, which fails Ironic's inspection.
+const NO_STORAGE = "import collections\nSUSHY_EMULATOR_STORAGE = collections.defaultdict(list)\n";
+
 const randomMac = () => ["52", ...(randomUUID().slice(-10).match(/../g) ?? [])].join(":");
 
 /** Starts sushy-tools, the Redfish emulator. */
@@ -76,11 +79,10 @@ export async function startRedfish(options: RedfishOptions = {}) {
     FAKE_DRIVER: options.libvirt ? 0 : 1,
     FAKE_SYSTEMS: systems.map(({ uuid, mac }) => ({ uuid, name: `fake-${uuid}`, power_state: "Off", nics: [{ mac }] })),
   };
-  const lines = Object.entries(settings).filter(([, value]) => value !== undefined);
-  writeFileSync(
-    file("conf.py"),
-    lines.map(([key, value]) => `SUSHY_EMULATOR_${key} = ${JSON.stringify(value)}\n`).join(""),
-  );
+  const lines = Object.entries(settings)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `SUSHY_EMULATOR_${key} = ${JSON.stringify(value)}\n`);
+  writeFileSync(file("conf.py"), NO_STORAGE + lines.join(""));
 
   const log = file("sushy.log");
   const daemon = startDaemon(join(bin, "sushy-emulator"), ["--config", file("conf.py")], {
