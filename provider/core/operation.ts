@@ -17,6 +17,9 @@ export interface OperationOptions {
 
 // setTimeout fires at once when given more than this.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+// A step that ends at once needs no status, and without a terminal each status is a line of output.
+const QUIET_START_MS = 1000;
+const REPEAT_MS = 10_000;
 
 /** One call from the engine: its deadline, its cancellation and its line in the display. */
 export class Operation {
@@ -29,7 +32,7 @@ export class Operation {
   private deadline: number;
   private timer?: NodeJS.Timeout;
   private doing?: string;
-  private shown = 0;
+  private shown?: { doing: string; at: number };
 
   constructor(
     readonly session: Session,
@@ -50,10 +53,10 @@ export class Operation {
 
   /** Shows on the resource's line what is being waited for. A timeout quotes the latest of these. */
   progress(doing: string): void {
-    const now = Date.now();
-    if (doing === this.doing && now - this.shown < 10_000) return;
     this.doing = doing;
-    this.shown = now;
+    const now = Date.now();
+    if (now - this.started < QUIET_START_MS || (doing === this.shown?.doing && now - this.shown.at < REPEAT_MS)) return;
+    this.shown = { doing, at: now };
     this.options.log?.("progress", `${doing} (${formatDuration(now - this.started)})`);
   }
 
@@ -102,6 +105,8 @@ export class Operation {
   }
 
   end(): void {
+    // Otherwise the last status would stay on the finished resource's line.
+    if (this.shown) this.options.log?.("progress", "");
     clearTimeout(this.timer);
     this.options.signal?.removeEventListener("abort", this.cancel);
   }

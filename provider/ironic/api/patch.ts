@@ -56,12 +56,7 @@ export function patchFor(current: Bag, { now, before = {}, distrust }: Wanted): 
     if (now[field] === undefined && KEPT.includes(field)) return [];
     const value = now[field] ?? RESET[field] ?? null;
     if (isDeepStrictEqual(current[field] ?? null, value)) return [];
-    // Ironic 39 accepts the removal of a port's group, and ignores it.
-    return [
-      value === null && field !== "portgroup_uuid"
-        ? { op: "remove", path: `/${field}` }
-        : { op: "add", path: `/${field}`, value },
-    ];
+    return [value === null ? { op: "remove", path: `/${field}` } : { op: "add", path: `/${field}`, value }];
   });
 }
 

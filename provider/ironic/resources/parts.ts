@@ -82,7 +82,10 @@ export async function patchPart<C extends Part>(
     if (!read)
       throw new Vanished(`The ${title} was deleted while this run was at work on it. Run \`pulumi up --refresh\`.`);
     latest = read;
-    const body = decide(latest);
+    // Ironic notices a change of group only in a patch's first step.
+    const body = decide(latest).sort(
+      (a, b) => Number(b.path === "/portgroup_uuid") - Number(a.path === "/portgroup_uuid"),
+    );
     return body.length > 0
       ? { action: `update ${title}`, method: "PATCH", path: [collection, part.uuid], body }
       : undefined;
