@@ -60,7 +60,7 @@ export function baseConfig(folder: string, port: number, hardware: Hardware[]): 
       node_locked_retry_interval: 0,
     },
     database: { connection: `sqlite:///${join(folder, "ironic.db")}`, sqlite_synchronous: false },
-    deploy: { http_root: join(folder, "http") },
+    deploy: { http_root: join(folder, "http"), iso_master_path: join(folder, "iso-master") },
     dhcp: { dhcp_provider: "none" },
     oslo_concurrency: { lock_path: folder },
     pxe: {
