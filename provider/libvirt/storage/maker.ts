@@ -80,6 +80,8 @@ export class VolumeMaker {
     this.cleared = true;
     await this.create(host, pool, volume, volumeXml(volume, { ...recipe, capacity }, files));
     const facts = await this.reread(host, volume, readFacts);
+    // Not sooner: until now the name might have turned out to be taken.
+    this.saw({ ...volume, facts, record: this.current?.record });
     // On a file system without modes, the record must be tied to the volume some other way.
     if (!isAbout({}, facts)) await this.note(host, volume, { unfinished: true, seen: fingerprint(facts) }, facts);
     if (!content) return facts;
@@ -121,7 +123,7 @@ export class VolumeMaker {
         ...volume,
         record: await volumeSlot(host, volume).reserve(this.mark, notes, () => readFacts(host, volume)),
       };
-      return this.saw(this.current);
+      return;
     }
     const facts = await readFacts(host, volume);
     if (facts) {

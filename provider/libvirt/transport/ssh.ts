@@ -11,13 +11,30 @@ const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** What runs on the far side, to join ssh's standard streams to the daemon's socket. */
 function relay(address: Address): string {
-  const { socket, netcat, mode, proxy = socket || netcat ? "netcat" : "auto" } = address.parameters;
-  const helper = `exec virt-ssh-helper ${quote(address.driverUri + (mode ? `?mode=${mode}` : ""))}`;
-  const sockets = socketsIn(address.session ? "$XDG_RUNTIME_DIR/libvirt" : "/run/libvirt", address);
-  const candidates = socket ? quote(socket) : sockets.map((path) => `"${path}"`).join(" ");
-  const nc = `for s in ${candidates}; do [ -S "$s" ] && break; done; exec ${quote(netcat ?? "nc")} -U "$s"`;
+  const { netcat, proxy = netcat ? "netcat" : "auto" } = address.parameters;
+  const [helper, nc] = [throughHelper(address), throughNetcat(address)];
   if (proxy !== "auto") return proxy === "native" ? helper : nc;
   return `if command -v virt-ssh-helper >/dev/null; then ${helper}; else ${nc}; fi`;
+}
+
+function throughHelper({ driverUri, parameters: { socket, mode } }: Address): string {
+  if (!socket) return `exec virt-ssh-helper ${quote(driverUri + (mode ? `?mode=${mode}` : ""))}`;
+  // The helper cannot be told a socket, so it is shown a session whose socket is a link to that one.
+  return [
+    `d=$(mktemp -d) || exit; trap 'rm -r "$d"' EXIT; mkdir "$d/libvirt"; ln -s ${quote(socket)} "$d/libvirt/libvirt-sock"`,
+    `XDG_RUNTIME_DIR="$d" LIBVIRT_AUTOSTART=0 virt-ssh-helper 'qemu:///session?mode=legacy'`,
+  ].join("; ");
+}
+
+function throughNetcat(address: Address): string {
+  const { socket, netcat = "nc" } = address.parameters;
+  const usual = socketsIn(address.session ? "$XDG_RUNTIME_DIR/libvirt" : "/run/libvirt", address);
+  return [
+    `for s in ${socket ? quote(socket) : usual.map((path) => `"${path}"`).join(" ")}; do [ -S "$s" ] && break; done`,
+    // A netcat that has this option outlives its input without it.
+    `q=; ${quote(netcat)} -q 2>&1 | grep -q 'requires an argument' && q=-q0`,
+    `exec ${quote(netcat)} $q -U "$s"`,
+  ].join("; ");
 }
 
 export function sshArguments(address: Address): string[] {

@@ -1,0 +1,87 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { ensurePrograms } from "../../lab/install";
+import { run } from "../../lab/process";
+import { BARE, hashOf, useDaemon } from "./support";
+
+const { virsh, withPool, scratch, xml } = useDaemon();
+beforeAll(() => ensurePrograms({ xorriso: "xorriso" }));
+
+async function fileIn(iso, name) {
+  const out = scratch();
+  await run("xorriso", ["-osirrox", "on", "-indev", iso, "-extract", `/${name}`, out]);
+  return readFileSync(out, "utf8");
+}
+
+async function seedByHand(path, files) {
+  const folder = scratch();
+  mkdirSync(folder);
+  for (const [name, text] of Object.entries<string>(files)) writeFileSync(join(folder, name), text);
+  await run("xorriso", ["-as", "mkisofs", "-V", "cidata", "-J", "-r", "-o", path, folder]);
+}
+
+test("editing user data changes only the seed, and keeps its instance id (L8)", async () => {
+  const { stack, pool } = await withPool();
+  const inputs = { pool, userData: "#cloud-config\n# größe\n", networkConfig: "version: 2\n" };
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  await seed.up(inputs);
+  const { path } = seed.outputs;
+  const guest = stack.resource("libvirt:Domain");
+  await guest.up({ ...BARE, machine: "q35", cloudInit: seed.id });
+  expect((await xml("dumpxml", guest.name)).get("devices/disk/target@bus")).toBe("sata");
+  expect(await run("blkid", ["-p", "-o", "value", "-s", "LABEL", path])).toBe("cidata\n");
+  expect(await fileIn(path, "user-data")).toBe(inputs.userData);
+  expect(JSON.stringify(seed.state.userData)).toContain("4dabf18193072939515e22adb298388d");
+  await seed.refresh();
+  expect(await seed.diff(inputs)).toEqual([]);
+
+  const [metaData, running] = [await fileIn(path, "meta-data"), await virsh("domid", guest.name)];
+  await seed.up({ pool, userData: "#cloud-config\nhostname: b\n" });
+  expect(await fileIn(path, "user-data")).toContain("hostname: b");
+  expect(await fileIn(path, "meta-data")).toBe(metaData);
+  await expect(fileIn(path, "network-config")).rejects.toThrow();
+  await guest.refresh();
+  expect(await guest.up({ ...BARE, machine: "q35", cloudInit: seed.id })).toBe("same");
+  expect(await virsh("domid", guest.name)).toBe(running);
+  await guest.destroy();
+});
+
+test("a seed that was overwritten shows in a refresh and is put right", async () => {
+  const { stack, pool } = await withPool();
+  const inputs = { pool, userData: "#cloud-config\n", metaData: '{"local-hostname": "a"}' };
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  await seed.up(inputs);
+  const { path } = seed.outputs;
+  expect(JSON.parse(await fileIn(path, "meta-data"))).toEqual({ "instance-id": seed.name, "local-hostname": "a" });
+  const original = hashOf(path);
+  writeFileSync(path, "rubbish");
+  await seed.refresh();
+  expect(await seed.diff(inputs)).toContain("userData");
+  await seed.up(inputs);
+  expect(hashOf(path)).toBe(original);
+});
+
+test("a seed made by another tool imports with its content, and is adopted only if that matches", async () => {
+  const { stack, pool, path } = await withPool();
+  await seedByHand(join(path, "hand.iso"), { "user-data": "#cloud-config\n", "meta-data": "instance-id: old\n" });
+  const before = hashOf(join(path, "hand.iso"));
+  const imported = stack.resource("libvirt:CloudInitDisk");
+  const inputs = await imported.import(`${pool}/hand.iso`);
+  expect(inputs).toEqual({ name: "hand.iso", pool, userData: "#cloud-config\n", metaData: "instance-id: old\n" });
+  expect(await imported.diff(inputs)).toEqual([]);
+
+  const adopted = stack.resource("libvirt:CloudInitDisk", "hand.iso");
+  await expect(adopted.up({ pool, userData: "other" })).rejects.toThrow("never overwrites");
+  await adopted.up({ pool, userData: "#cloud-config\n" });
+  expect(hashOf(join(path, "hand.iso"))).toBe(before);
+});
+
+test("a disk is never taken for a seed", async () => {
+  const { stack, pool, volume } = await withPool();
+  const disk = await volume({ size: "1MiB" });
+  await expect(stack.resource("libvirt:CloudInitDisk", disk.name).up({ pool, userData: "x" })).rejects.toThrow(
+    "not a cloud-init seed",
+  );
+  expect(await virsh("vol-dumpxml", disk.name, pool)).toContain("qcow2");
+});
