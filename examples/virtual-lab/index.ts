@@ -7,7 +7,7 @@ const prefix = config.get("prefix") ?? "virtual-lab";
 const pool = new libvirt.Pool(prefix, { path: config.require("poolPath") });
 const network = new libvirt.Network(prefix, { mode: "isolated" });
 
-const hosts = Array.from({ length: config.getNumber("hosts") ?? 1 }, (_, index) => {
+export const machines = Array.from({ length: config.getNumber("hosts") ?? 1 }, (_, index) => {
   const name = `${prefix}-${index}`;
   const consoleLog = `${config.get("logFolder") ?? "/var/log/libvirt/qemu"}/${name}-console.log`;
 
@@ -25,8 +25,11 @@ const hosts = Array.from({ length: config.getNumber("hosts") ?? 1 }, (_, index) 
     node: { inspect: true, inspectInterface: "redfish", deployInterface: "ramdisk", automatedClean: false },
   });
 
-  new ironic.Deployment(name, { node: host.node.id, liveIso: config.require("isoUrl") });
+  new ironic.Deployment(name, {
+    node: host.node.id,
+    liveIso: config.require("isoUrl"),
+    // The emulator fetches the ISO itself, so Ironic needs no web server of its own.
+    instanceInfo: { ramdisk_image_download_source: "http" },
+  });
   return { name, node: host.node.id, domain: host.domain.id, consoleLog };
 });
-
-export const machines = hosts;

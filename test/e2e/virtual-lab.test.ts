@@ -44,7 +44,7 @@ test("Ironic inspects a libvirt guest over Redfish and boots it from virtual med
       prefix,
       poolPath,
       logFolder: libvirt.scratch,
-      memory: "256MiB",
+      memory: "1GiB",
       isoUrl: `http://127.0.0.1:${(images.address() as AddressInfo).port}/guest.iso`,
       redfishUrl: redfish.url,
       redfishUsername: login.username,
@@ -59,7 +59,7 @@ test("Ironic inspects a libvirt guest over Redfish and boots it from virtual med
     provision_state: "active",
     power_state: "power on",
     boot_interface: "redfish-virtual-media",
-    properties: { memory_mb: expect.toBeOneOf([256, "256", 0, 1024]) },
+    properties: { memory_mb: expect.toBeOneOf([1024, "1024"]) },
     inspection_finished_at: expect.any(String),
   });
   const [port] = await api.ports(machine.node);

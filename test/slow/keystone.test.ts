@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../lab/connection";
+import { createStack } from "../lab/handlers";
 import { type HttpProxy, startHttpProxy } from "../lab/http-proxy";
 import { type Ironic, startIronic } from "../lab/ironic";
 import { type Keystone, startKeystone } from "../lab/keystone";
@@ -105,4 +106,22 @@ test("a wrong password is tried once, so that it locks no account", async () => 
   expect(message).not.toContain("hunter2");
   await site.failure();
   expect(logins.requests).toHaveLength(1);
+});
+
+test("a deployment outlasts its token [I20]", async () => {
+  const brief = await startKeystone({ tokenSeconds: 8 });
+  onTestFinished(brief.stop);
+  const slow = await startIronic({ config: brief.ironicConfig, delays: { deploy: 10 } });
+  onTestFinished(slow.stop);
+  const counted = await startHttpProxy(new URL(brief.url).origin);
+  onTestFinished(() => counted.stop());
+  const stack = createStack({ ironicEndpoint: slow.endpoint }, { env: { ...openrc, OS_AUTH_URL: counted.endpoint } });
+  const node = stack.resource("ironic:Node");
+  await node.up({ driver: "fake-hardware" });
+
+  counted.reset();
+  await stack.resource("ironic:Deployment").up({ node: node.id, image: { source: "http://images.example/os.qcow2" } });
+  expect(counted.requests.length).toBeGreaterThan(1);
+  await node.refresh();
+  expect(node.outputs.currentProvisionState).toBe("active");
 });
