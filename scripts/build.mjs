@@ -1,60 +1,72 @@
-// Builds dist/ when a source is newer than the last build. `--clean` always builds, from nothing.
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+// Builds dist/ when a source is newer than the last build.
+// `--clean` always builds, and removes what earlier builds left. `--no-types` leaves out the slow part.
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licenceNotices } from "./build/licences.mjs";
 
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const require = createRequire(import.meta.url);
+const root = fileURLToPath(new URL("..", import.meta.url));
+process.chdir(root);
+const dependencies = Object.keys(createRequire(import.meta.url)("../package.json").dependencies);
 const STAMP = "dist/.built";
-const started = new Date();
-const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-const within = (folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
-const isStale = (...sources) => sources.some((path) => modified(path) > modified(STAMP));
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+const SDK = ["sdk/index.ts", "sdk/dynamic.ts", "sdk/inventory.ts"];
 
-async function bundle(options) {
-  const { outputFiles } = await build({
-    bundle: true,
-    platform: "node",
-    target: "node20.19",
-    external: Object.keys(require("../package.json").dependencies),
-    write: false,
-    ...options,
-  });
-  // Renamed into place, so that a plugin that is starting never reads half a file.
-  for (const { path, contents } of outputFiles) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.${process.pid}`, contents);
-    renameSync(`${path}.${process.pid}`, path);
-  }
-}
-
-if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: true });
-if (isStale("package.json", "scripts/build.mjs", ...within("provider"), ...within("sdk"))) {
+const BUNDLES = [
   // gRPC and Pulumi's protocol are bundled, as loading their many files would double the plugin's start-up.
-  await bundle({
-    entryPoints: present({ plugin: "provider/plugin/main.ts", cli: "provider/cli/main.ts" }),
+  {
+    entryPoints: { plugin: "provider/plugin/main.ts", cli: "provider/cli/main.ts" },
     outdir: "dist/provider",
     format: "esm",
     splitting: true,
     outExtension: { ".js": ".mjs" },
+    external: dependencies,
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
-  });
-  await bundle({
-    entryPoints: present({ index: "sdk/index.ts", dynamic: "sdk/dynamic.ts", inventory: "sdk/inventory.ts" }),
-    outdir: "dist/sdk",
+  },
+  // Pulumi loads this one with `require`, which p-retry does not serve on every Node.
+  {
+    entryPoints: { dynamic: "provider/dynamic/host.ts" },
+    outdir: "dist/provider",
     format: "cjs",
-    packages: "external",
-  });
+    external: ["@pulumi/pulumi", ...dependencies.filter((name) => name !== "p-retry")],
+  },
+  { entryPoints: SDK, outdir: "dist/sdk", format: "cjs", packages: "external" },
+];
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const within = (folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
+const isStale = () =>
+  ["package.json", "package-lock.json", ...["provider", "sdk", "scripts"].flatMap(within)].some(
+    (path) => modified(path) > modified(STAMP),
+  );
+
+/** Renamed into place, so that a plugin that is starting never reads half a file. */
+function write(path, contents) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, contents);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+const clean = process.argv.includes("--clean");
+if (clean || isStale()) {
+  const started = new Date();
+  const common = { absWorkingDir: root, bundle: true, platform: "node", target: "node20.19" };
+  const built = await Promise.all(BUNDLES.map((own) => build({ ...common, ...own, metafile: true, write: false })));
+  const files = new Map(built.flatMap(({ outputFiles }) => outputFiles.map(({ path, contents }) => [path, contents])));
+  const bundled = built.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  files.set(resolve("dist/THIRD-PARTY-LICENSES.txt"), licenceNotices(bundled));
+  // Entry points come last, so that the chunks they load are there.
+  for (const [path, contents] of [...files].reverse()) write(path, contents);
+
   if (!process.argv.includes("--no-types")) {
-    execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", "tsconfig.build.json"], {
-      stdio: ["ignore", 2, 2],
-    });
+    const { declarations } = await import("./build/declarations.mjs");
+    const types = declarations(SDK);
+    for (const [path, text] of types) write(path, text);
+    const isLeftOver = (path) => statSync(path).isFile() && !files.has(resolve(path)) && !types.has(resolve(path));
+    if (clean) for (const path of within("dist").filter(isLeftOver)) rmSync(path);
     writeFileSync(STAMP, "");
     utimesSync(STAMP, started, started);
   }

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 /** Where a value holds secrets: all of it, the keys of a map that match, or parts of an object (or of each in a list). */
 export type Secrets = true | RegExp | { [property: string]: Secrets };
 
-function isPlain(value: unknown): value is Record<string, unknown> {
+export function isPlain(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !(value instanceof Promise) && !pulumi.Output.isInstance(value);
 }
 

@@ -9,10 +9,12 @@ import { type Command, type Invocation, type Option, UsageError } from "./comman
 import { doctor } from "./doctor";
 import { commandHelp, overview } from "./help";
 import { importFile } from "./import-file";
+import { init } from "./init";
 import { configFrom, inFlagTerms, SETTINGS, waitMs } from "./settings";
 import { status } from "./status";
 
 const COMMANDS = new Map<string, Command>([
+  ["init", init],
   ["doctor", doctor],
   ["status", status],
   ["import-file", importFile],

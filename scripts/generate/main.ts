@@ -1,5 +1,9 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { generatedFiles } from "./files";
 
-for (const [path, content] of Object.entries(generatedFiles())) writeFileSync(join(__dirname, "../..", path), content);
+for (const [path, content] of Object.entries(generatedFiles())) {
+  const file = join(__dirname, "../..", path);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+}

@@ -1,6 +1,8 @@
 // Generated from the definitions in provider/ by `npm run generate`. Do not edit.
 import * as pulumi from "@pulumi/pulumi";
-import { type Json, properties } from "../properties";
+import { requirePlugin } from "../plugin";
+import type { Json } from "../properties";
+import { properties } from "../properties";
 
 export interface BmcArgs {
   /**
@@ -730,6 +732,7 @@ export class Node extends pulumi.CustomResource {
       "fault",
       "lastError",
     ];
+    requirePlugin();
     super(
       Node.__pulumiType,
       name,
@@ -863,6 +866,7 @@ export class Port extends pulumi.CustomResource {
       "uuid",
       "nodeName",
     ];
+    requirePlugin();
     super(Port.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -971,6 +975,7 @@ export class PortGroup extends pulumi.CustomResource {
       "uuid",
       "nodeName",
     ];
+    requirePlugin();
     super(PortGroup.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -1114,6 +1119,7 @@ export class Deployment extends pulumi.CustomResource {
       "rebuildPending",
       "lastError",
     ];
+    requirePlugin();
     super(
       Deployment.__pulumiType,
       name,
@@ -1222,6 +1228,7 @@ export class Allocation extends pulumi.CustomResource {
       "nodeName",
       "state",
     ];
+    requirePlugin();
     super(Allocation.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -1283,6 +1290,7 @@ export interface GetNodeResult {
 
 /** Looks up one node by name, UUID or MAC address. */
 export function getNode(args: GetNodeArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetNodeResult> {
+  requirePlugin();
   return pulumi.runtime.invoke("baremetal:ironic:getNode", args, opts);
 }
 
@@ -1291,6 +1299,7 @@ export function getNodeOutput(
   args: GetNodeOutputArgs = {},
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetNodeResult> {
+  requirePlugin();
   return pulumi.runtime.invokeOutput("baremetal:ironic:getNode", args, opts);
 }
 
@@ -1351,6 +1360,7 @@ export interface GetNodesResult {
 
 /** Lists the nodes that match all the given filters, however many pages that takes, in order of name. */
 export function getNodes(args: GetNodesArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetNodesResult> {
+  requirePlugin();
   return pulumi.runtime.invoke("baremetal:ironic:getNodes", args, opts);
 }
 
@@ -1359,6 +1369,7 @@ export function getNodesOutput(
   args: GetNodesOutputArgs = {},
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetNodesResult> {
+  requirePlugin();
   return pulumi.runtime.invokeOutput("baremetal:ironic:getNodes", args, opts);
 }
 
@@ -1381,6 +1392,7 @@ export interface GetInventoryResult {
 
 /** Returns what inspection found in a node. */
 export function getInventory(args: GetInventoryArgs, opts?: pulumi.InvokeOptions): Promise<GetInventoryResult> {
+  requirePlugin();
   return pulumi.runtime.invoke("baremetal:ironic:getInventory", args, opts);
 }
 
@@ -1389,5 +1401,6 @@ export function getInventoryOutput(
   args: GetInventoryOutputArgs,
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetInventoryResult> {
+  requirePlugin();
   return pulumi.runtime.invokeOutput("baremetal:ironic:getInventory", args, opts);
 }

@@ -1,5 +1,6 @@
 // Generated from the definitions in provider/ by `npm run generate`. Do not edit.
 import * as pulumi from "@pulumi/pulumi";
+import { requirePlugin } from "../plugin";
 import { properties } from "../properties";
 
 export interface CpuArgs {
@@ -417,6 +418,7 @@ export class Domain extends pulumi.CustomResource {
       "pendingRestart",
       "origin",
     ];
+    requirePlugin();
     super(Domain.__pulumiType, name, properties(args, outputs, { ignition: true }), opts);
   }
 }
@@ -533,6 +535,7 @@ export class Volume extends pulumi.CustomResource {
       "backingPath",
       "complete",
     ];
+    requirePlugin();
     super(Volume.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -608,6 +611,7 @@ export class Pool extends pulumi.CustomResource {
 
   constructor(name: string, args: PoolArgs, opts?: pulumi.CustomResourceOptions) {
     const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
+    requirePlugin();
     super(Pool.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -753,6 +757,7 @@ export class Network extends pulumi.CustomResource {
       "pendingRestart",
       "origin",
     ];
+    requirePlugin();
     super(Network.__pulumiType, name, properties(args, outputs, {}), opts);
   }
 }
@@ -841,6 +846,7 @@ export class CloudInitDisk extends pulumi.CustomResource {
       "path",
       "complete",
     ];
+    requirePlugin();
     super(CloudInitDisk.__pulumiType, name, properties(args, outputs, { userData: true, vendorData: true }), opts);
   }
 }
@@ -872,6 +878,7 @@ export interface GetHostInfoResult {
 
 /** What the libvirt host is and has. */
 export function getHostInfo(args: GetHostInfoArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetHostInfoResult> {
+  requirePlugin();
   return pulumi.runtime.invoke("baremetal:libvirt:getHostInfo", args, opts);
 }
 
@@ -880,6 +887,7 @@ export function getHostInfoOutput(
   args: GetHostInfoOutputArgs = {},
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetHostInfoResult> {
+  requirePlugin();
   return pulumi.runtime.invokeOutput("baremetal:libvirt:getHostInfo", args, opts);
 }
 
@@ -915,6 +923,7 @@ export function getDomainAddresses(
   args: GetDomainAddressesArgs = {},
   opts?: pulumi.InvokeOptions,
 ): Promise<GetDomainAddressesResult> {
+  requirePlugin();
   return pulumi.runtime.invoke("baremetal:libvirt:getDomainAddresses", args, opts);
 }
 
@@ -923,5 +932,6 @@ export function getDomainAddressesOutput(
   args: GetDomainAddressesOutputArgs = {},
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetDomainAddressesResult> {
+  requirePlugin();
   return pulumi.runtime.invokeOutput("baremetal:libvirt:getDomainAddresses", args, opts);
 }

@@ -1,5 +1,6 @@
 // Generated from the definitions in provider/ by `npm run generate`. Do not edit.
 import * as pulumi from "@pulumi/pulumi";
+import { requirePlugin } from "../plugin";
 import { properties } from "../properties";
 
 export interface ProviderArgs {
@@ -59,6 +60,7 @@ export interface ProviderArgs {
 /** A provider with settings of its own, for a second Ironic or libvirt host, or for one that the same program creates. */
 export class Provider extends pulumi.ProviderResource {
   constructor(name: string, args: ProviderArgs = {}, opts?: pulumi.ResourceOptions) {
+    requirePlugin();
     super("baremetal", name, properties(args, [], { ironicPassword: true, ironicClientKey: true }), opts);
   }
 }

@@ -1,0 +1,563 @@
+// Generated from the definitions in provider/ by `npm run generate`. Do not edit.
+import type * as pulumi from "@pulumi/pulumi";
+import { DynamicResource } from "../../dynamic-resource";
+import type { Json } from "../../properties";
+import { properties } from "../../properties";
+import type {
+  AllocationArgs,
+  Bmc,
+  DeploymentArgs,
+  DeployStep,
+  Image,
+  NodeArgs,
+  NodePort,
+  NodePortGroup,
+  PortArgs,
+  PortGroupArgs,
+  Raid,
+  ReadyWhen,
+  Rollout,
+  RootDevice,
+} from "../ironic";
+
+export type {
+  AllocationArgs,
+  Bmc,
+  BmcArgs,
+  DeploymentArgs,
+  DeployStep,
+  DeployStepArgs,
+  Image,
+  ImageArgs,
+  LogicalDisk,
+  LogicalDiskArgs,
+  NodeArgs,
+  NodePort,
+  NodePortArgs,
+  NodePortGroup,
+  NodePortGroupArgs,
+  PortArgs,
+  PortGroupArgs,
+  Raid,
+  RaidArgs,
+  ReadyWhen,
+  ReadyWhenArgs,
+  Rollout,
+  RolloutArgs,
+  RootDevice,
+  RootDeviceArgs,
+} from "../ironic";
+
+/**
+ * A machine enrolled in Ironic, with its BMC and its ports. An existing one is found by name, UUID or MAC
+ * address.
+ */
+export class Node extends DynamicResource {
+  /** The node's name, by which it is found. Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** A description. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** The hardware type, such as "ipmi" or "redfish". Overrides the one that `bmc` implies. */
+  declare readonly driver: pulumi.Output<string | undefined>;
+  /** The driver's settings, in Ironic's keys. They override those that `bmc` implies. */
+  declare readonly driverInfo: pulumi.Output<Record<string, Json> | undefined>;
+  /** The BIOS interface. If unset, Ironic picks one. */
+  declare readonly biosInterface: pulumi.Output<string | undefined>;
+  /** The boot interface. If unset, Ironic picks one. */
+  declare readonly bootInterface: pulumi.Output<string | undefined>;
+  /** The console interface. If unset, Ironic picks one. */
+  declare readonly consoleInterface: pulumi.Output<string | undefined>;
+  /** The deploy interface. If unset, Ironic picks one. */
+  declare readonly deployInterface: pulumi.Output<string | undefined>;
+  /** The firmware interface. If unset, Ironic picks one. */
+  declare readonly firmwareInterface: pulumi.Output<string | undefined>;
+  /** The inspect interface. If unset, Ironic picks one. */
+  declare readonly inspectInterface: pulumi.Output<string | undefined>;
+  /** The management interface. If unset, Ironic picks one. */
+  declare readonly managementInterface: pulumi.Output<string | undefined>;
+  /** The network interface. If unset, Ironic picks one. */
+  declare readonly networkInterface: pulumi.Output<string | undefined>;
+  /** The power interface. If unset, Ironic picks one. */
+  declare readonly powerInterface: pulumi.Output<string | undefined>;
+  /** The RAID interface. If unset, Ironic picks one. */
+  declare readonly raidInterface: pulumi.Output<string | undefined>;
+  /** The rescue interface. If unset, Ironic picks one. */
+  declare readonly rescueInterface: pulumi.Output<string | undefined>;
+  /** The storage interface. If unset, Ironic picks one. */
+  declare readonly storageInterface: pulumi.Output<string | undefined>;
+  /** The vendor interface. If unset, Ironic picks one. */
+  declare readonly vendorInterface: pulumi.Output<string | undefined>;
+  /** Hardware properties. Only the keys given here are managed, so what inspection adds stays. */
+  declare readonly properties: pulumi.Output<Record<string, Json> | undefined>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The class that allocations select by. */
+  declare readonly resourceClass: pulumi.Output<string | undefined>;
+  /** The group of conductors that serves it. */
+  declare readonly conductorGroup: pulumi.Output<string | undefined>;
+  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  declare readonly owner: pulumi.Output<string | undefined>;
+  /** The project that leases it. */
+  declare readonly lessee: pulumi.Output<string | undefined>;
+  /** The shard that it belongs to. */
+  declare readonly shard: pulumi.Output<string | undefined>;
+  /** The name of what runs on it. */
+  declare readonly instanceName: pulumi.Output<string | undefined>;
+  /** The UUID of the node that it is a part of. */
+  declare readonly parentNode: pulumi.Output<string | undefined>;
+  /** The chassis that holds it. */
+  declare readonly chassisUuid: pulumi.Output<string | undefined>;
+  /** Whether Ironic must reboot it where it would power it off. Defaults to `false`. */
+  declare readonly disablePowerOff: pulumi.Output<boolean | undefined>;
+  /** Static network settings for the agent, in OpenStack's network_data format. */
+  declare readonly networkData: pulumi.Output<Record<string, Json> | undefined>;
+  /** Whether Ironic erases the disks before each deployment. If unset, the site decides. */
+  declare readonly automatedClean: pulumi.Output<boolean | undefined>;
+  /** Whether it is kept from becoming available again. Not managed if unset. */
+  declare readonly retired: pulumi.Output<boolean | undefined>;
+  /** Why it is retired. */
+  declare readonly retiredReason: pulumi.Output<string | undefined>;
+  /** The node's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** The BMC. It implies `driver` and `driverInfo`, and at create the interfaces. */
+  declare readonly bmc: pulumi.Output<Bmc | undefined>;
+  /** The URL of the agent's kernel. */
+  declare readonly deployKernel: pulumi.Output<string | undefined>;
+  /** The URL of the agent's ramdisk. */
+  declare readonly deployRamdisk: pulumi.Output<string | undefined>;
+  /** The URL of the agent's ISO, for virtual media. */
+  declare readonly deployIso: pulumi.Output<string | undefined>;
+  /** The agent's kernel parameters. */
+  declare readonly kernelAppendParams: pulumi.Output<string | undefined>;
+  /** The URL at which this node's BMC reaches Ironic's image server. */
+  declare readonly externalHttpUrl: pulumi.Output<string | undefined>;
+  /** Network ports, matched by MAC. Ports that are not listed are left alone. */
+  declare readonly ports: pulumi.Output<NodePort[] | undefined>;
+  /** Bonds, matched by name. Those that are not listed are left alone. */
+  declare readonly portGroups: pulumi.Output<NodePortGroup[] | undefined>;
+  /** Traits. Those that are not listed are left alone. */
+  declare readonly traits: pulumi.Output<string[] | undefined>;
+  /** How it boots. Kept in `properties.capabilities`. */
+  declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
+  /** Which disk gets the image. Kept in `properties.root_device`. */
+  declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
+  /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
+  declare readonly raid: pulumi.Output<Raid | undefined>;
+  /** BIOS settings by name. Applying them is a manual cleaning. */
+  declare readonly bios: pulumi.Output<Record<string, Json> | undefined>;
+  /**
+   * Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack
+   * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
+   */
+  declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
+  /** Whether to inspect it, once, if it has never been inspected. */
+  declare readonly inspect: pulumi.Output<boolean | undefined>;
+  /** Changing this value inspects the node again, once. Its first value at create does nothing. */
+  declare readonly inspectTrigger: pulumi.Output<string | number | undefined>;
+  /** Whether it is powered. Powering off does not wait for the operating system. Not managed if unset. */
+  declare readonly powerState: pulumi.Output<"on" | "off" | "power on" | "power off" | undefined>;
+  /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
+  declare readonly rebootTrigger: pulumi.Output<string | number | undefined>;
+  /** Whether it is in maintenance. Not managed if unset. */
+  declare readonly maintenance: pulumi.Output<boolean | undefined>;
+  /** Why it is in maintenance. */
+  declare readonly maintenanceReason: pulumi.Output<string | undefined>;
+  /**
+   * Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if
+   * unset.
+   */
+  declare readonly protected: pulumi.Output<boolean | undefined>;
+  /** Why it is protected. */
+  declare readonly protectedReason: pulumi.Output<string | undefined>;
+  /**
+   * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
+   * interface of a deployed node, or how a port is connected. A Node's setting also covers its ports.
+   */
+  declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
+  /**
+   * Whether to take on a node that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the node, or "release" it and leave it as it is. "undeploy" also
+   * deletes a node that runs something this stack did not deploy, after erasing it. "unregister" takes a deployed
+   * node out of Ironic and leaves the machine running. By default, what the stack created or imported is deleted,
+   * and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | "undeploy" | "unregister" | undefined>;
+  /** Its provision state when last seen. */
+  declare readonly currentProvisionState: pulumi.Output<string>;
+  /** The state that this stack brings it to when it is not deployed, if any. */
+  declare readonly restingState: pulumi.Output<string | undefined>;
+  /** Why Ironic itself put it in maintenance, such as "power failure". */
+  declare readonly fault: pulumi.Output<string | undefined>;
+  /** The last error that Ironic met with it. */
+  declare readonly lastError: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: NodeArgs = {}, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "description",
+      "driver",
+      "driverInfo",
+      "biosInterface",
+      "bootInterface",
+      "consoleInterface",
+      "deployInterface",
+      "firmwareInterface",
+      "inspectInterface",
+      "managementInterface",
+      "networkInterface",
+      "powerInterface",
+      "raidInterface",
+      "rescueInterface",
+      "storageInterface",
+      "vendorInterface",
+      "properties",
+      "extra",
+      "resourceClass",
+      "conductorGroup",
+      "owner",
+      "lessee",
+      "shard",
+      "instanceName",
+      "parentNode",
+      "chassisUuid",
+      "disablePowerOff",
+      "networkData",
+      "automatedClean",
+      "retired",
+      "retiredReason",
+      "uuid",
+      "bmc",
+      "deployKernel",
+      "deployRamdisk",
+      "deployIso",
+      "kernelAppendParams",
+      "externalHttpUrl",
+      "ports",
+      "portGroups",
+      "traits",
+      "bootMode",
+      "rootDevice",
+      "raid",
+      "bios",
+      "provisionState",
+      "inspect",
+      "inspectTrigger",
+      "powerState",
+      "rebootTrigger",
+      "maintenance",
+      "maintenanceReason",
+      "protected",
+      "protectedReason",
+      "maintenanceForUpdates",
+      "adopt",
+      "onDelete",
+      "currentProvisionState",
+      "restingState",
+      "fault",
+      "lastError",
+    ];
+    super(
+      "baremetal:ironic:Node",
+      name,
+      properties(args, outputs, {
+        driverInfo:
+          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        bmc: { password: true },
+        bios: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+      }),
+      opts,
+    );
+  }
+}
+
+/** A network interface of a node. Ports that inspection or cleaning needs belong in the node's own `ports`. */
+export class Port extends DynamicResource {
+  /** The node's UUID or name. */
+  declare readonly node: pulumi.Output<string>;
+  /** The MAC address, in any common spelling. */
+  declare readonly address: pulumi.Output<string>;
+  /** A name, unique among all ports. */
+  declare readonly name: pulumi.Output<string | undefined>;
+  /** A description. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** Whether the node may boot from the network through this port. Defaults to `true`. */
+  declare readonly pxeEnabled: pulumi.Output<boolean | undefined>;
+  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  declare readonly localLinkConnection: pulumi.Output<Record<string, Json> | undefined>;
+  /** The physical network that it is cabled to. */
+  declare readonly physicalNetwork: pulumi.Output<string | undefined>;
+  /** Whether the port is a smart NIC. Defaults to `false`. */
+  declare readonly isSmartnic: pulumi.Output<boolean | undefined>;
+  /** The NIC's vendor. */
+  declare readonly vendor: pulumi.Output<string | undefined>;
+  /** A free-form class, which traits can select by. */
+  declare readonly category: pulumi.Output<string | undefined>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The UUID or name of the port group that it is bonded into. */
+  declare readonly portGroup: pulumi.Output<string | undefined>;
+  /**
+   * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
+   * interface of a deployed node, or how a port is connected. A Node's setting also covers its ports.
+   */
+  declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
+  /**
+   * Whether to take on a port that already exists: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the port, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The port's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** The node's name. */
+  declare readonly nodeName: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: PortArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "node",
+      "address",
+      "name",
+      "description",
+      "pxeEnabled",
+      "localLinkConnection",
+      "physicalNetwork",
+      "isSmartnic",
+      "vendor",
+      "category",
+      "extra",
+      "portGroup",
+      "maintenanceForUpdates",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "nodeName",
+    ];
+    super("baremetal:ironic:Port", name, properties(args, outputs, {}), opts);
+  }
+}
+
+/** A bond of a node's ports. A port joins it with `portGroup`. */
+export class PortGroup extends DynamicResource {
+  /** The node's UUID or name. */
+  declare readonly node: pulumi.Output<string>;
+  /** Its name, unique among all port groups. Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** The bond's MAC address. */
+  declare readonly address: pulumi.Output<string | undefined>;
+  /** The bonding mode, such as "802.3ad". Ironic's default is "active-backup". */
+  declare readonly mode: pulumi.Output<string | undefined>;
+  /** Bonding options, such as `miimon`. Only the keys given here are managed. */
+  declare readonly properties: pulumi.Output<Record<string, Json> | undefined>;
+  /** Whether its ports also work on their own. Defaults to `true`. */
+  declare readonly standalonePortsSupported: pulumi.Output<boolean | undefined>;
+  /** The physical network that it is cabled to. */
+  declare readonly physicalNetwork: pulumi.Output<string | undefined>;
+  /** A free-form class, which traits can select by. */
+  declare readonly category: pulumi.Output<string | undefined>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /**
+   * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
+   * interface of a deployed node, or how a port is connected. A Node's setting also covers its ports.
+   */
+  declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
+  /**
+   * Whether to take on a port group that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the port group, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The port group's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** The node's name. */
+  declare readonly nodeName: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: PortGroupArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "node",
+      "name",
+      "address",
+      "mode",
+      "properties",
+      "standalonePortsSupported",
+      "physicalNetwork",
+      "category",
+      "extra",
+      "maintenanceForUpdates",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "nodeName",
+    ];
+    super("baremetal:ironic:PortGroup", name, properties(args, outputs, {}), opts);
+  }
+}
+
+/**
+ * What runs on a node: an image and its config drive. Deleting it undeploys the node and waits until its disks
+ * are clean.
+ */
+export class Deployment extends DynamicResource {
+  /** The node's UUID or name. */
+  declare readonly node: pulumi.Output<string>;
+  /** The image to write to the root disk. The same digest at a new URL is no change. */
+  declare readonly image: pulumi.Output<Image | undefined>;
+  /** The URL of an ISO to boot in place of an image. Nothing is written to the disks. */
+  declare readonly liveIso: pulumi.Output<string | undefined>;
+  /** The user data, for cloud-init or Ignition. */
+  declare readonly userData: pulumi.Output<string | Record<string, Json> | undefined>;
+  /** Network settings, in OpenStack's network_data format. */
+  declare readonly networkData: pulumi.Output<Record<string, Json> | undefined>;
+  /** Metadata, such as `hostname` and `public_keys`. */
+  declare readonly metaData: pulumi.Output<Record<string, Json> | undefined>;
+  /** The vendor data. */
+  declare readonly vendorData: pulumi.Output<Record<string, Json> | undefined>;
+  /** Steps to add to the deployment. */
+  declare readonly deploySteps: pulumi.Output<DeployStep[] | undefined>;
+  /** Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing. */
+  declare readonly instanceInfo: pulumi.Output<Record<string, Json> | undefined>;
+  /**
+   * What a changed image, config drive or deploy step does to a running machine: "fail" the preview, "defer" it to
+   * the next re-image, or "rebuild" now. Defaults to `"fail"`.
+   */
+  declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /** Changing this value re-images the machine once, whatever `onChange` says. */
+  declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
+  /**
+   * Records a machine that already runs, without touching it. Give a new Node provisionState: "manageable" with
+   * this, or it is cleaned first.
+   */
+  declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
+  /** Re-images a group of deployments a few at a time. */
+  declare readonly rollout: pulumi.Output<Rollout | undefined>;
+  /** When the machine counts as up after it is deployed or re-imaged. */
+  declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
+  /**
+   * Whether to take on a deployment that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the deployment, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The node's name. */
+  declare readonly nodeName: pulumi.Output<string | undefined>;
+  /** The node's provision state when last seen. */
+  declare readonly currentProvisionState: pulumi.Output<string>;
+  /** Whether a deferred change waits for the next re-image. */
+  declare readonly rebuildPending: pulumi.Output<boolean>;
+  /** The last error that Ironic met with the node. */
+  declare readonly lastError: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: DeploymentArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "node",
+      "image",
+      "liveIso",
+      "userData",
+      "networkData",
+      "metaData",
+      "vendorData",
+      "deploySteps",
+      "instanceInfo",
+      "onChange",
+      "rebuildTrigger",
+      "alreadyDeployed",
+      "rollout",
+      "readyWhen",
+      "adopt",
+      "onDelete",
+      "nodeName",
+      "currentProvisionState",
+      "rebuildPending",
+      "lastError",
+    ];
+    super(
+      "baremetal:ironic:Deployment",
+      name,
+      properties(args, outputs, {
+        userData: true,
+        networkData:
+          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        metaData:
+          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        vendorData: true,
+        deploySteps: {
+          args: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        },
+        instanceInfo:
+          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+      }),
+      opts,
+    );
+  }
+}
+
+/**
+ * Reserves an available node that fits some criteria. Pass its `node` to a Deployment. Ironic ends the
+ * allocation when the node is undeployed.
+ */
+export class Allocation extends DynamicResource {
+  /** Its name. Ironic prefers a node of the same name. Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The resource class that the node must have. Needed to allocate. */
+  declare readonly resourceClass: pulumi.Output<string | undefined>;
+  /** The traits that the node must have. */
+  declare readonly traits: pulumi.Output<string[] | undefined>;
+  /** The UUIDs or names of the nodes to choose from. */
+  declare readonly candidateNodes: pulumi.Output<string[] | undefined>;
+  /** The project that must own the node. */
+  declare readonly owner: pulumi.Output<string | undefined>;
+  /**
+   * Whether to take on a allocation that already exists: "unowned" unless another stack owns it, "never", or
+   * "always". Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the allocation, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The allocation's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** The UUID of the node that was reserved. */
+  declare readonly node: pulumi.Output<string>;
+  /** That node's name. */
+  declare readonly nodeName: pulumi.Output<string | undefined>;
+  /** "allocating", "active" or "error". */
+  declare readonly state: pulumi.Output<string>;
+
+  constructor(name: string, args: AllocationArgs = {}, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "extra",
+      "resourceClass",
+      "traits",
+      "candidateNodes",
+      "owner",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "node",
+      "nodeName",
+      "state",
+    ];
+    super("baremetal:ironic:Allocation", name, properties(args, outputs, {}), opts);
+  }
+}
