@@ -106,7 +106,8 @@ function toResources(candidates: Candidate[]) {
     let name = base;
     for (let count = 2; taken.has(`${type} ${name}`); count++) name = `${base}-${count}`;
     taken.add(`${type} ${name}`);
-    return { type, name, id };
+    // Pulumi makes a variable of the name, and fails on one that starts with a digit.
+    return /^[a-z_]/i.test(name) ? { type, name, id } : { type, name: `_${name}`, logicalName: name, id };
   });
 }
 

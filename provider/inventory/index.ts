@@ -7,7 +7,7 @@ import { readSpreadsheet } from "./formats/spreadsheet";
 import { type Host, type InventoryOptions, Roster } from "./host";
 import type { Item } from "./item";
 import { parseJson } from "./json";
-import { findHeader } from "./table";
+import { findHeader } from "./sheet/table";
 import { readText } from "./text";
 import { parseYaml } from "./yaml";
 

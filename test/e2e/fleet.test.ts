@@ -34,7 +34,8 @@ async function importAll(env: Record<string, string>, ...filters: string[]) {
 }
 
 describe("twenty nodes made by hand", () => {
-  const prefix = unique("fleet");
+  // Generated code must cope with names that cannot be variables.
+  const prefix = unique("1.fleet");
   const STATES = ["active", "available", "manageable", "enroll"] as const;
   const machines = Array.from({ length: 20 }, (_, index) => {
     const state = STATES[index % STATES.length];
@@ -67,16 +68,6 @@ describe("twenty nodes made by hand", () => {
     for (const name of names) await api.removeNode(name);
   });
 
-  test("come under a stack by import-file, with no write at all", async () => {
-    proxy.reset();
-    const stack = await importAll({ IRONIC_ENDPOINT: proxy.endpoint }, "--name", `${prefix}-*`);
-    const types = (await stack.resources()).map(({ type }) => type.split(":").pop());
-    const count = (kind: string) => types.filter((type) => type === kind).length;
-    expect(["Node", "Port", "PortGroup", "Deployment"].map(count)).toEqual([20, 20, 1, 5]);
-    await stack.preview("--expect-no-changes");
-    expect(proxy.writes).toEqual([]);
-  });
-
   test("come under a stack by being declared in an inventory, and stay when it is destroyed", async () => {
     proxy.reset();
     const nodes = machines.map(({ fields, mac }) => ({ ...fields, ports: [{ address: mac }] }));
@@ -93,6 +84,18 @@ describe("twenty nodes made by hand", () => {
     await stack.destroy();
     expect(physical()).toEqual([]);
     expect(await states()).toEqual(machines.map(({ state }) => state));
+  });
+
+  test("come under a stack by import-file, with no write at all, and go when it is destroyed", async () => {
+    proxy.reset();
+    const stack = await importAll({ IRONIC_ENDPOINT: proxy.endpoint }, "--name", `${prefix}-*`);
+    const types = (await stack.resources()).map(({ type }) => type.split(":").pop());
+    const count = (kind: string) => types.filter((type) => type === kind).length;
+    expect(["Node", "Port", "PortGroup", "Deployment"].map(count)).toEqual([20, 20, 1, 5]);
+    await stack.preview("--expect-no-changes");
+    expect(proxy.writes).toEqual([]);
+    await stack.destroy();
+    expect((await Promise.all(names.map(api.node))).filter(Boolean)).toEqual([]);
   });
 });
 

@@ -77,8 +77,6 @@ export async function startRedfish(options: RedfishOptions = {}) {
     SSL_KEY: certificate?.keyFile,
     LIBVIRT_URI: options.libvirt?.uri,
     STORAGE_POOL: options.libvirt?.pool,
-    // Without a path for it, libvirt rejects the change to BIOS that Ironic asks for.
-    BOOT_LOADER_MAP: { Legacy: { x86_64: "/usr/share/seabios/bios-256k.bin" } },
     FAKE_DRIVER: options.libvirt ? 0 : 1,
     FAKE_SYSTEMS: systems.map(({ uuid, mac }) => ({ uuid, name: `fake-${uuid}`, power_state: "Off", nics: [{ mac }] })),
   };

@@ -12,8 +12,8 @@ import type { Settings } from "./settings";
 import { readTrust } from "./tls";
 
 /** A service that has never answered is tried for this long, and a connection that it did accept a little longer. */
-const FIRST_CONTACT_MS = 6000;
-const GRACE_MS = 6000;
+const FIRST_CONTACT_MS = 4000;
+const GRACE_MS = 7000;
 const LONGEST_REQUEST_MS = 24 * 3_600_000;
 
 /** Whether a forward proxy wrote this answer itself. OpenStack's services speak JSON, and number their answers. */

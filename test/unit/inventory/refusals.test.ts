@@ -8,6 +8,11 @@ const yaml = (password) => `hosts:\n- name: a\n  bmc:\n    address: h\n    usern
 
 test.each([
   ["a comma in a password", csv("a,h,u,hunter2,x,52:54:00:00:00:01"), /^hosts:3: this row has 6 values.*header has 5/],
+  [
+    "a comma in a password, before an empty last column",
+    "name,bmc,user,password,notes\na,h,u,x,hunter2,\nb,h,u,p,",
+    /^hosts:2: this row has 6 values/,
+  ],
   ["a missing value", csv("a,h,hunter2,52:54:00:00:00:01"), /^hosts:3: "password" holds a MAC/],
   ["swapped columns", csv("", "a,h,u,x,hunter2"), /^hosts:4: "mac" is not a MAC/],
   ["an open quote", csv("a,h,u,p,", 'b,h,u,"hunter2,', "c,h,u,p,"), /^hosts:4: a quote is never closed/],

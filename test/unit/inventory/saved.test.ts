@@ -42,6 +42,7 @@ test.each(
     "padded cells": CLEAN.replaceAll(",", " , "),
     "quoted cells": CLEAN.replace(/[^,\n]+/g, '"$&"'),
     "an empty first and last column": CLEAN.replace(/.+/g, ",$&,"),
+    "a separator after one row": CLEAN.replace(":01", ":01,"),
     "a text formula": CLEAN.replace("0123", '="0123"'),
     "a Markdown table": CLEAN.replace("\n", "\n---,---,---,---,---\n").replace(
       /.+/g,

@@ -1,7 +1,7 @@
 import { CsvError, parse } from "csv-parse/sync";
+import { InventoryError } from "../errors";
+import { LIMITS, spell } from "../limits";
 import { type Column, readColumn } from "./columns";
-import { InventoryError } from "./errors";
-import { LIMITS, spell } from "./limits";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const LINES_ABOVE_HEADER = 100;
