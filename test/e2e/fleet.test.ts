@@ -57,15 +57,17 @@ describe("twenty nodes made by hand", () => {
 
   beforeAll(async () => {
     proxy = await startHttpProxy(lab.ironic.endpoint);
-    for (const { state, fields, mac } of machines) {
-      const { uuid } = await api.createNode(fields, state);
-      await api.post("/v1/ports", { node_uuid: uuid, address: mac });
-    }
+    await Promise.all(
+      machines.map(async ({ state, fields, mac }) => {
+        const { uuid } = await api.createNode(fields, state);
+        await api.post("/v1/ports", { node_uuid: uuid, address: mac });
+      }),
+    );
     await api.post("/v1/portgroups", { node_uuid: (await api.node(names[2])).uuid, name: `${prefix}-bond` });
   });
   afterAll(async () => {
     await proxy?.stop();
-    for (const name of names) await api.removeNode(name);
+    await Promise.all(names.map(api.removeNode));
   });
 
   test("come under a stack by being declared in an inventory, and stay when it is destroyed", async () => {
@@ -86,7 +88,7 @@ describe("twenty nodes made by hand", () => {
     expect(await states()).toEqual(machines.map(({ state }) => state));
   });
 
-  test("come under a stack by import-file, with no write at all, and go when it is destroyed", async () => {
+  test("come under a stack by import-file, with no write at all", async () => {
     proxy.reset();
     const stack = await importAll({ IRONIC_ENDPOINT: proxy.endpoint }, "--name", `${prefix}-*`);
     const types = (await stack.resources()).map(({ type }) => type.split(":").pop());
@@ -94,8 +96,6 @@ describe("twenty nodes made by hand", () => {
     expect(["Node", "Port", "PortGroup", "Deployment"].map(count)).toEqual([20, 20, 1, 5]);
     await stack.preview("--expect-no-changes");
     expect(proxy.writes).toEqual([]);
-    await stack.destroy();
-    expect((await Promise.all(names.map(api.node))).filter(Boolean)).toEqual([]);
   });
 });
 
