@@ -72,7 +72,10 @@ export const getDomainAddresses = defineFunction({
       if (!found) throw new ProviderError(`There is no domain ${domain}.`);
       const macs = (found.live ?? found.xml).all("devices/interface").map(macOf);
       const sources = Object.fromEntries(macs.map((mac) => [mac, source]));
-      const addresses = found.live ? await readAddresses(host, found, found.live, sources) : {};
+      const fail = (error: Error) => {
+        throw error;
+      };
+      const addresses = found.live ? await readAddresses(host, found, found.live, sources, fail) : {};
       const interfaces = macs.map((mac) => ({ mac, addresses: addresses[mac] ?? [] }));
       return { ...firstAddresses(interfaces.flatMap((one) => one.addresses)), interfaces };
     }),

@@ -2,7 +2,7 @@ import { isIPv4 } from "node:net";
 import { ProviderError } from "../../core/errors";
 import type { Caller, Host } from "../host";
 import { isLinkLocal } from "../network/ip";
-import { ignore } from "../rpc/errors";
+import { hasCode, type LibvirtError } from "../rpc/errors";
 import type { Ref } from "../rpc/procedures";
 import { Xml } from "../xml";
 import type { DomainNotes, FoundDomain } from "./found";
@@ -20,7 +20,13 @@ const HINTS = {
 };
 
 /** By MAC, the addresses from the first source that knows any. Link-local ones are of no use to a program. */
-export async function readAddresses(host: Caller, domain: Ref, live: Xml, sources: DomainNotes["interfaces"]) {
+export async function readAddresses(
+  host: Caller,
+  domain: Ref,
+  live: Xml,
+  sources: DomainNotes["interfaces"],
+  onRefusal?: (error: LibvirtError) => void,
+) {
   const addresses = Object.fromEntries(
     live.all("devices/interface").map((element) => [macOf(element), [] as string[]]),
   );
@@ -31,7 +37,11 @@ export async function readAddresses(host: Caller, domain: Ref, live: Xml, source
     );
     if (lacking.length === 0 || (source === "agent" && !agentIsUp)) continue;
     // An agent that is late, or a guest that has just stopped, is no failure.
-    for (const reported of (await host.call("domainAddresses", domain, number, 0).catch(ignore())) ?? []) {
+    const answer = await host.call("domainAddresses", domain, number, 0).catch((error) => {
+      if (!hasCode(error)) throw error;
+      if (lacking.some((mac) => sources[mac] === source)) onRefusal?.(error);
+    });
+    for (const reported of answer ?? []) {
       const mac = reported.mac?.toLowerCase() ?? "";
       const usable = reported.addresses.map(({ address }) => address).filter((address) => !isLinkLocal(address));
       if (lacking.includes(mac)) addresses[mac] = [...new Set([...(addresses[mac] ?? []), ...usable])];
@@ -50,7 +60,10 @@ export async function waitForAddresses(host: Host, domain: FoundDomain, macs: st
   for (let pause = 100; ; pause = Math.min(pause * 1.5, 500)) {
     const live = Xml.parse(await host.call("domainXml", domain, 0));
     if (!live.get("@id")) throw new ProviderError(`The domain ${domain.name} stopped before it had an address.`);
-    const addresses = await readAddresses(host, domain, live, sources);
+    let refusal = "";
+    const addresses = await readAddresses(host, domain, live, sources, ({ reason }) => {
+      refusal = ` (libvirt says: ${reason})`;
+    });
     const unplugged = macs.find((mac) => !addresses[mac]);
     if (unplugged) {
       return host.operation.warn(
@@ -60,15 +73,12 @@ export async function waitForAddresses(host: Host, domain: FoundDomain, macs: st
     const lacking = macs.find((mac) => !addresses[mac]?.length);
     if (lacking) {
       host.operation.progress(
-        `waiting for an IP address on ${lacking} of domain ${domain.name}, from ${HINTS[sources[lacking] ?? "any"]}`,
+        `waiting for an IP address on ${lacking} of domain ${domain.name}, from ${HINTS[sources[lacking] ?? "any"]}${refusal}`,
       );
     } else {
       onlyIpv6Since ??= Date.now();
-      if (
-        macs.every((mac) => firstAddresses(addresses[mac] ?? []).ipv4) ||
-        Date.now() - onlyIpv6Since > IPV4_PATIENCE_MS
-      )
-        return;
+      const complete = macs.every((mac) => firstAddresses(addresses[mac] ?? []).ipv4);
+      if (complete || Date.now() - onlyIpv6Since > IPV4_PATIENCE_MS) return;
     }
     await host.operation.sleep(pause);
   }

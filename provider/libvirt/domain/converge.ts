@@ -32,6 +32,11 @@ export async function planDomain(host: Host, change: DomainChange): Promise<stri
   }
 
   const { name, live } = found;
+  if (live && !found.mark && !(await host.call("domainPersistent", found))) {
+    throw new Refusal(
+      `The domain ${name} is transient, so it has no definition to manage. Give it one with \`virsh define\`.`,
+    );
+  }
   const { arch, firmware } = readSettings(found);
   if (inputs.arch && inputs.arch !== arch)
     throw new Refusal(`The domain ${name} is ${arch}, and that cannot change. Declare another domain.`);

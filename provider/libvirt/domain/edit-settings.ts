@@ -12,6 +12,7 @@ import {
   IGNITION,
   ignitionEntry,
   isX86,
+  mebibytes,
   memoryOf,
   readSettings,
   sameMachine,
@@ -26,13 +27,16 @@ function sized(current: [number, number], wanted: number | undefined, wantedMost
 }
 
 export function editSize(xml: Xml, edit: Edit): void {
-  const [wanted, wantedMost] = [goal(edit, "memory", "1GiB"), goal(edit, "maxMemory", null)];
+  const bytes = (size: string | number | null | undefined) => (size == null ? size : parseSize(size));
+  const seen = memoryOf(xml);
   const [memory, maxMemory] = sized(
-    memoryOf(xml),
-    wanted ? parseSize(wanted) : undefined,
-    wantedMost ? parseSize(wantedMost) : (wantedMost as null | undefined),
+    seen,
+    bytes(goal(edit, "memory", "1GiB")) ?? undefined,
+    bytes(goal(edit, "maxMemory", null)),
   );
-  xml.put("memory", maxMemory / 1024).put("currentMemory", memory / 1024);
+  if (mebibytes(memory) !== mebibytes(seen[0]) || mebibytes(maxMemory) !== mebibytes(seen[1])) {
+    xml.put("memory", maxMemory / 1024).put("currentMemory", memory / 1024);
+  }
 
   const before = vcpusOf(xml);
   const [vcpus, maxVcpus] = sized(before, goal(edit, "vcpus", 1), goal(edit, "maxVcpus", null));

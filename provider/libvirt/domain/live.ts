@@ -7,7 +7,7 @@ import type { Xml } from "../xml";
 import { isCdrom, sourceOf } from "./disks";
 import { type Definition, domainNotes, type FoundDomain } from "./found";
 import { attachmentOf, macOf } from "./interfaces";
-import { memoryOf, vcpusOf } from "./settings";
+import { mebibytes, memoryOf, vcpusOf } from "./settings";
 
 const LIVE = 1;
 const EJECT_BY_FORCE = 4;
@@ -49,11 +49,10 @@ export function differences(definition: Pick<Definition, "xml" | "notes">, live:
   const { xml, notes } = definition;
   const devices = (view: Xml) => devicesOf(view, definition).filter(({ element }) => !(leftToBmc && isCdrom(element)));
   const changed = [...lacking(devices(xml), devices(live)), ...lacking(devices(live), devices(xml))];
-  const mebibytes = (view: Xml) => Math.ceil(memoryOf(view)[1] / 2 ** 20);
   const named = (conditions: Record<string, boolean>) => Object.keys(conditions).filter((name) => conditions[name]);
   return {
     cold: named({
-      memory: mebibytes(xml) !== mebibytes(live),
+      memory: mebibytes(memoryOf(xml)[1]) !== mebibytes(memoryOf(live)[1]),
       vCPUs: vcpusOf(xml)[1] !== vcpusOf(live)[1],
       settings: notes.revision !== readMetadata(live, domainNotes).notes.revision,
     }),

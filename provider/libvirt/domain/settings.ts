@@ -24,6 +24,9 @@ export function memoryOf(xml: Xml): [number, number] {
   return [(xml.number("currentMemory") ?? 0) * 1024 || most, most];
 }
 
+/** QEMU rounds memory up to these. */
+export const mebibytes = (bytes: number) => Math.ceil(bytes / 2 ** 20);
+
 export function vcpusOf(xml: Xml): [number, number] {
   const most = xml.number("vcpu") ?? 1;
   return [xml.number("vcpu@current") ?? most, most];

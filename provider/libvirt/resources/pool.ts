@@ -158,7 +158,7 @@ async function converge(host: Host, change: PoolChange, seen: FoundPool | undefi
 
   const autostart = autostartGoal(change, true);
   if (autostart !== undefined && autostart !== found.autostart) await host.call("poolSetAutostart", found, autostart);
-  if (!found.active) await start(host, { ...found, xml }, change);
+  if (!found.active) await startPool(host, { ...found, xml });
   return (await loadPool(host, found)) ?? found;
 }
 
@@ -181,20 +181,6 @@ async function define(host: Host, { inputs, mark }: PoolChange): Promise<FoundPo
     throw (await lookUpPool(host, name)) ? new LookAgain(`Somebody else has just made a pool ${name}.`) : error;
   }
   return { name, uuid, xml, active: false, autostart: false, record };
-}
-
-/** Starting comes before building, since its failure is the only way to learn that the folder is ours to make. */
-async function start(host: Host, found: FoundPool, { mark }: PoolChange): Promise<void> {
-  try {
-    await startPool(host, found);
-  } catch (error) {
-    // Building any other kind of pool would format a device.
-    if (!hasCode(error) || !["dir", "netfs"].includes(found.xml.get("@type") ?? "")) throw error;
-    const notes = { uuid: found.uuid, madeFolder: found.xml.get("target/path") };
-    await poolSlot(host, found.name).write(mark, notes, found.record?.secret);
-    await host.call("poolBuild", found, 0);
-    await startPool(host, found);
-  }
 }
 
 /** Stops the pool, and removes its folder if the stack made it and it is empty. */

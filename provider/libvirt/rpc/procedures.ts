@@ -80,6 +80,7 @@ export const procedures = {
   domainByUuid: read(24, "look up domain", [uuid], domain),
   domainXml: read(14, "read domain", [domain, flags], string),
   domainState: read(212, "read the state of domain", [domain, flags], int),
+  domainPersistent: read(151, "read domain", [domain], bool),
   domainAutostart: read(15, "read autostart of domain", [domain], bool),
   domainAddresses: read(
     353,

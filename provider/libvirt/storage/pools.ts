@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isUuid } from "../fields";
 import type { Caller, Host } from "../host";
-import { CODE, ignore } from "../rpc/errors";
+import { CODE, hasCode, ignore } from "../rpc/errors";
 import type { Ref } from "../rpc/procedures";
 import { Xml } from "../xml";
 import { RecordSlot, type StoredRecord } from "./records";
@@ -67,9 +67,21 @@ export function whileNotRescanning<T>(host: Host, pool: string, work: () => Prom
   return host.inTurn("together", `pool ${pool}`, work);
 }
 
-/** Starting one that somebody else has just started is no failure. */
-export async function startPool(host: Host, pool: Ref): Promise<void> {
-  await host.inTurn("alone", `pool ${pool.name}`, () =>
-    host.call("poolStart", pool, 0).catch(ignore(CODE.invalidOperation)),
-  );
+/** Starting comes before building, since its failure is the only way to learn that the folder is ours to make. */
+export function startPool(host: Host, pool: FoundPool): Promise<void> {
+  // Somebody else may have just started it.
+  const start = () => host.call("poolStart", pool, 0).catch(ignore(CODE.invalidOperation));
+  return host.inTurn("alone", `pool ${pool.name}`, async () => {
+    try {
+      await start();
+    } catch (error) {
+      const { record, xml } = pool;
+      // Building any other kind of pool would format a device.
+      if (!hasCode(error) || !record?.mark || !["dir", "netfs"].includes(xml.get("@type") ?? "")) throw error;
+      const notes = { uuid: pool.uuid, madeFolder: xml.get("target/path") };
+      await poolSlot(host, pool.name).write(record.mark, notes, record.secret);
+      await host.call("poolBuild", pool, 0);
+      await start();
+    }
+  });
 }

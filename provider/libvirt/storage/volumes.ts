@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ProviderError, Refusal } from "../../core/errors";
+import { ProviderError, Refusal, Transient } from "../../core/errors";
 import { parseSize } from "../../core/units";
 import { isUuid, parseVolumeId, volumeId } from "../fields";
 import type { Caller, Host } from "../host";
@@ -135,8 +135,14 @@ function mayBeBuilding(record: StoredVolume["record"], facts: Facts): boolean {
 export async function readAfterRescan(host: Host, volume: VolumeRef): Promise<Facts | undefined> {
   const pool = await lookUpPool(host, volume.pool);
   if (!pool) return undefined;
-  await rescan(host, pool);
-  return readFacts(host, volume);
+  try {
+    await rescan(host, pool);
+    return await readFacts(host, volume);
+  } catch (error) {
+    if (hasCode(error, CODE.invalidOperation)) throw new Transient(`The pool ${pool.name} has just been stopped.`);
+    // A rescan stops a pool whose folder is gone, and what was in the folder is gone too.
+    return ignore(CODE.systemError)(error);
+  }
 }
 
 /** A stopped pool is started if it is a stack's, or holds a volume of this one. */

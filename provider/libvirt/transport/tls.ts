@@ -34,7 +34,8 @@ export async function connectTls(address: Address, env: Environment, signal: Abo
   });
   try {
     // The daemon sends one byte to say that it accepts our certificate, and otherwise hangs up.
-    await once(socket, "readable", { signal });
+    await once(socket, "secureConnect", { signal });
+    await once(socket, "readable", { signal }).catch(() => signal.throwIfAborted());
     if (socket.read(1)?.[0] !== 1) throw new ProviderError("the daemon did not accept the client certificate");
     return socket;
   } catch (error) {

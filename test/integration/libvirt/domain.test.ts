@@ -253,6 +253,17 @@ test("adopting a running guest never reboots it, and releasing it restores its X
   await virsh("destroy", name);
 });
 
+test("a transient domain is refused, and left unmarked", async () => {
+  const name = unique("transient");
+  await define(
+    "create",
+    `<domain type='qemu'><name>${name}</name><memory>65536</memory><os><type>hvm</type></os></domain>`,
+  );
+  await expect(stack().resource("libvirt:Domain", name).up({})).rejects.toThrow("is transient");
+  expect(await virsh("dumpxml", name)).not.toContain("baremetal");
+  await virsh("destroy", name);
+});
+
 test("with managedByBmc, what a BMC does to power, boot order and media is left alone", async () => {
   const inputs = { ...BARE, managedByBmc: true, bootOrder: ["hd"], cdroms: [] };
   const domain = await created(inputs);

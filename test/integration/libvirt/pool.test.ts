@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { unique } from "../../lab/shared";
@@ -90,6 +90,15 @@ test("a stopped pool shows in a refresh, hides none of its volumes from state, a
   await virsh("pool-destroy", pool);
   await disk.destroy();
   expect(existsSync(join(path, disk.name))).toBe(false);
+});
+
+test("a stack whose pool folder was removed by hand can still be destroyed", async () => {
+  const { stack, resource, pool, path, volume } = await withPool();
+  const disks = [await volume({ size: "1MiB" }), await volume({ size: "1MiB" }), await volume({ size: "1MiB" })];
+  rmSync(path, { recursive: true });
+  await stack.run(() => Promise.all(disks.map((disk) => disk.destroy())));
+  await resource.destroy();
+  expect([existsSync(path), await marks(pool)]).toEqual([false, []]);
 });
 
 test("a pool moves only while it is empty, and is never renamed", async () => {
