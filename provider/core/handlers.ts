@@ -81,7 +81,15 @@ export class Handlers {
   diff(urn: string, { id, state }: Existing, inputs: Bag, ignoreChanges: string[] = []): Diff {
     const resource = this.resourceOf(urn);
     const stored = decodeState(state);
-    const result = diff(resource, plain(resource, inputs), stored, ignoreChanges);
+    // The code generated for a nameless import gives no name, and so gets the default. That is no edit.
+    const unnamed =
+      (stored.view.name ?? stored.record.written.name) === undefined && inputs.name === parseUrn(urn).name;
+    const result = diff(
+      resource,
+      plain(resource, inputs),
+      stored,
+      unnamed ? [...ignoreChanges, "name"] : ignoreChanges,
+    );
     // A refresh diffs too, but only what the program declares was checked first.
     if (!this.ledger.isDeclared(urn)) return result;
     if (result.differences.some(({ replaces }) => replaces))

@@ -8,7 +8,8 @@ import { readObject } from "./api/objects";
 import { fieldsOf, type PatchStep } from "./api/patch";
 import { labelOf, type Node } from "./api/types";
 import { ConnectionLost } from "./connection";
-import { type Goal, isMoving, next, stateAfter, type Verb } from "./states";
+import { failureOf } from "./history";
+import { type Goal, hasFailed, isMoving, next, stateAfter, type Verb } from "./states";
 import { awaitChange } from "./watcher";
 import { countWipe } from "./wipes";
 
@@ -156,7 +157,11 @@ export class Machine {
     for (;;) {
       const step = next(this.node, goal, sent);
       if (step.do === "done") return;
-      if (step.do === "fail") throw cannot(goal, this.node, step.reason);
+      if (step.do === "fail") {
+        const last_error = await failureOf(this.node, this.operation);
+        const explained = next({ ...this.node, last_error }, goal, sent);
+        throw cannot(goal, this.node, explained.do === "fail" ? explained.reason : step.reason);
+      }
       if (step.do !== "send") this.see(await awaitChange(this.node, this.operation));
       else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
     }
@@ -165,10 +170,10 @@ export class Machine {
   private async send(verb: Verb, payload: Bag | undefined, first: boolean): Promise<boolean> {
     if (verb === "recover") return this.setMaintenance(false).then(() => true);
     const before = this.node;
-    const { provision_state: state, last_error, uuid } = before;
+    const { provision_state: state, uuid } = before;
     // Ironic erases the reason when the next verb arrives.
-    if (first && last_error && /failed|error/.test(state))
-      this.operation.warn(`${this.title} was left in state "${state}": ${last_error}`);
+    const failure = first && hasFailed(before) && (await failureOf(before, this.operation));
+    if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${failure}`);
     if (wipes(verb, before)) await countWipe(uuid, labelOf(before), this.operation);
 
     const path = ["nodes", uuid, "states", "provision"];

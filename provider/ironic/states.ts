@@ -46,6 +46,7 @@ const AT_REST = [...IDLE, ...WRECKED, "active", "rescue", "rescue failed", "unre
 export const isRunning = ({ provision_state }: Pick<Node, "provision_state">) => RUNNING.includes(provision_state);
 export const isDeployed = (node: Pick<Node, "provision_state">) =>
   isRunning(node) || WRECKED.includes(node.provision_state);
+export const hasFailed = ({ provision_state }: Pick<Node, "provision_state">) => /failed|error/.test(provision_state);
 export const isMoving = ({ provision_state }: Pick<Node, "provision_state">) => !AT_REST.includes(provision_state);
 
 /** The state that a verb leads to at once, where it starts work in the background. */

@@ -8,6 +8,8 @@ const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
 /** Up to this many waiters in one state, reading each node costs Ironic less than listing them. */
 const FEW = 2;
+/** Each field makes a list dearer, and the steps are only shown, so they are asked for this seldom. */
+const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
 
 type Rows = Map<string, Node>;
@@ -19,6 +21,7 @@ class Crowd {
   private upcoming?: Promise<Rows | undefined>;
   /** Resolves when the next list may be sent. */
   private rested: Promise<unknown> = Promise.resolve();
+  private stepsDue = 0;
 
   constructor(private readonly state: string) {}
 
@@ -38,9 +41,9 @@ class Crowd {
   private async list(operation: Operation): Promise<Rows> {
     const client = clientOf(operation);
     const version = await client.version(operation);
-    const fields = ["uuid", "target_power_state", "clean_step", "deploy_step"].filter((field) =>
-      version.has("nodes", field),
-    );
+    const steps = Date.now() >= this.stepsDue ? ["clean_step", "deploy_step"] : [];
+    if (steps.length > 0) this.stepsDue = Date.now() + STEPS_EVERY_MS;
+    const fields = ["uuid", "target_power_state", ...steps].filter((field) => version.has("nodes", field));
     const query = { provision_state: this.state, fields: fields.join(",") };
     const nodes = await client.list("nodes", { query, unqueued: true }, operation);
     return new Map(nodes.map((node) => [node.uuid, node]));
@@ -58,7 +61,8 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
   all.set(node.provision_state, crowd);
   const isUnchanged = (seen: Node | undefined): seen is Node => seen?.target_power_state === node.target_power_state;
-  const show = (seen: Node) => operation.progress(activity({ ...node, ...seen }));
+  const shown = { ...node };
+  const show = (seen: Node) => operation.progress(activity(Object.assign(shown, seen)));
 
   crowd.size++;
   try {

@@ -178,7 +178,10 @@ export const allocation = defineResource(
         change.saw(found);
         const { state, last_error } = found.allocation;
         if (state === "active") return found;
-        if (state === "error") throw new ProviderError(`Could not allocate a node for ${declared.name}: ${last_error}`);
+        if (state === "error")
+          throw new ProviderError(
+            `Could not allocate a node for ${declared.name}: ${last_error} Ironic picks only from available nodes that are unreserved, out of maintenance and of known power state.`,
+          );
         operation.progress(`allocation ${declared.name} is ${state}`);
         await operation.sleep(POLL_MS);
       }

@@ -22,7 +22,21 @@ export function unreservePatch(node: Node): PatchStep[] {
 }
 
 /** Succeeds only once the disks are clean. */
-export async function undeploy(machine: Machine, mark: Mark): Promise<void> {
+export function undeploy(machine: Machine, mark: Mark): Promise<void> {
+  return machine.exclusively("undeploy", () => tearDown(machine, mark));
+}
+
+// How long a Deployment that is deleted beside its Node may take to start.
+const HEAD_START_MS = 2000;
+
+/** Waits for a Deployment that this run is deleting. Imported ones have no dependency that would order the two. */
+export async function awaitUndeploy(machine: Machine): Promise<void> {
+  if (isDeployed(machine.node)) await machine.operation.sleep(HEAD_START_MS);
+  else if (!isTearingDown(machine.node)) return;
+  await machine.exclusively("undeploy", () => machine.look());
+}
+
+async function tearDown(machine: Machine, mark: Mark): Promise<void> {
   await withMaintenance(machine, false);
   const isMarked = (node: Node) => markOf(node, "instance_info") !== undefined;
   if (machine.node.provision_state === "clean failed" && !isMarked(machine.node)) {

@@ -9,7 +9,7 @@ import { enrol, syncFields, syncTraits } from "./edits";
 import { type FoundNode, type NodeChange, withParts } from "./found";
 import { NodeMachine } from "./node-machine";
 import { goesOn } from "./notes";
-import { guardedEdits } from "./plan";
+import { canStepBack, guardedEdits } from "./plan";
 import { syncParts } from "./ports";
 import { applyPower } from "./power";
 
@@ -36,6 +36,7 @@ export async function convergeNode(change: NodeChange, operation: Operation): Pr
     if (machine.node.provision_state === "available") await machine.reach("manageable");
   }
   if (inputs.portGroups?.length && change.found) Object.assign(found, await withParts(machine.node, inputs, operation));
+  if (canStepBack(machine.node) && guardedEdits(change, found).length > 0) await machine.reach("manageable");
   await edit(change.found ? change : synced);
   await syncTraits(machine, change);
   await verifyCredentials(machine, change);

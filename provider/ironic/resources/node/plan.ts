@@ -2,6 +2,7 @@ import { Refusal } from "../../../core/errors";
 import type { Operation } from "../../../core/operation";
 import { clientOf } from "../../api/client";
 import { camelCase, toWire } from "../../api/spelling";
+import type { Node } from "../../api/types";
 import { expectMaintenanceAllowed, planMaintenance } from "../../maintenance";
 import { countWipe } from "../../wipes";
 import { agendaFor } from "./agenda";
@@ -13,6 +14,11 @@ import { powerActionFor } from "./power";
 
 export function guardedEdits(change: NodeChange, found: FoundNode): string[] {
   return [...guardedFieldEdits(change, found.node), ...guardedPartEdits(change, found)];
+}
+
+/** From here `manage` leads, harmlessly, to a state that allows every edit. */
+export function canStepBack(node: Node): boolean {
+  return node.provision_state === "inspect failed";
 }
 
 async function assertPossible(change: NodeChange, operation: Operation): Promise<void> {
@@ -55,7 +61,9 @@ export async function planNode(change: NodeChange, operation: Operation): Promis
       ? unknown.filter((key) => ["rebootTrigger", "inspectTrigger", "raid", "bios"].includes(key))
       : [];
   return [
-    ...(found ? planMaintenance(found.node, guardedEdits(change, found), inputs.maintenanceForUpdates) : []),
+    ...(found && !canStepBack(found.node)
+      ? planMaintenance(found.node, guardedEdits(change, found), inputs.maintenanceForUpdates)
+      : []),
     ...(node?.maintenance && inputs.maintenance === false ? [`will take ${title} out of maintenance`] : []),
     ...(inspect ? [`will inspect ${title}`] : []),
     ...(configure.length > 0 ? [`will clean ${title} to apply ${configure.join(" and ")}`] : []),

@@ -7,7 +7,7 @@ import { cannot, Machine, Vanished } from "../../machine";
 import { inOurMaintenance, withMaintenance } from "../../maintenance";
 import { markOf } from "../../marks";
 import { isDeployed, obstacle } from "../../states";
-import { undeploy } from "../deployment/undeploy";
+import { awaitUndeploy, undeploy } from "../deployment/undeploy";
 import type { NodeInputs } from "./fields";
 
 export async function removeNode(node: Node, removal: Removal<NodeInputs>, operation: Operation): Promise<void> {
@@ -15,6 +15,7 @@ export async function removeNode(node: Node, removal: Removal<NodeInputs>, opera
 }
 
 async function remove(machine: Machine, { policy, written, mark }: Removal<NodeInputs>): Promise<void> {
+  await awaitUndeploy(machine);
   const { node } = machine;
   // Ironic's own maintenance, ours, and the program's are no reason to keep a node. An operator's is.
   const respected = policy !== "unregister" && !node.fault && !inOurMaintenance(node) && !written.maintenance;

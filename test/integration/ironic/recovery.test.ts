@@ -1,0 +1,209 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { startIronic } from "../../lab/ironic";
+import { until } from "../../lab/process";
+import { lab } from "../../lab/shared";
+import { FAKE, IMAGE, site } from "./support";
+
+async function ownIronic(options) {
+  const ironic = await startIronic(options);
+  onTestFinished(() => ironic.stop());
+  return ironic;
+}
+
+test("an edit waits for a node that is locked [I1]", async () => {
+  const { node: declare, api, proxy } = await site({ ironic: await ownIronic({ delays: { power: 2 } }) });
+  const node = declare();
+  await node.up({ ...FAKE, provisionState: "enroll" });
+  await api.put(`/v1/nodes/${node.id}/states/power`, { target: "power on" });
+  await node.up({ ...FAKE, provisionState: "enroll", extra: { rack: "r2" } });
+  expect(proxy.writes.map(({ status }) => status)).toContain(409);
+  expect((await api.node(node.id)).extra.rack).toBe("r2");
+});
+
+test("a timeout gives the state, and the next run joins the deployment under way [I7]", async () => {
+  const {
+    byHand,
+    deployment: declare,
+    stack,
+    verbs,
+  } = await site({ ironic: await ownIronic({ delays: { deploy: 5 } }) });
+  const node = await byHand({}, "available");
+  const [deployment, inputs] = [declare(), { node: node.uuid, image: IMAGE }];
+  await expect(deployment.up(inputs, { timeoutSeconds: 4 })).rejects.toThrow(
+    /Timed out after 4s: node .* is in state "deploying"/,
+  );
+  await deployment.refresh();
+  expect(await deployment.up(inputs)).toBe("update");
+  expect(deployment.outputs.currentProvisionState).toBe("active");
+  expect(verbs()).toEqual(["active"]);
+  expect(stack.log.join("\n")).toMatch(/"deploying", step deploy.deploy \(\d+s\)/);
+});
+
+test("a failed deployment is reported, and can be retried with its config drive or destroyed [I4, I15]", async () => {
+  const ironic = await ownIronic({ delays: { deploy: 2 } });
+  const { byHand, deployment: declare, api, proxy } = await site({ ironic });
+  const nodes = await Promise.all([byHand({}, "available"), byHand({}, "available")]);
+  const [retried, dropped] = [declare(), declare()];
+  const networkData = { links: [], networks: [], services: [] };
+  const inputs = nodes.map(({ uuid }) => ({ node: uuid, image: IMAGE, networkData }));
+  const runs = Promise.allSettled([retried, dropped].map((deployment, index) => deployment.up(inputs[index])));
+  const deploys = () => proxy.writes.filter(({ json, status }) => json.target === "active" && status === 202);
+  await until("both deploy requests", () => deploys().length === 2);
+  await ironic.restart();
+  for (const run of await runs) expect(run.reason.message).toMatch(/deploying failed: .*conductor/i);
+
+  // As a real driver's clean-up does, this erases last_error.
+  await api.put(`/v1/nodes/${nodes[0].uuid}/states/power`, { target: "power off" });
+  await api.waitFor(nodes[0].uuid, ({ last_error, target_power_state }) => !last_error && !target_power_state);
+  await retried.up(inputs[0]);
+  expect(retried.messages[0]).toMatch(/was left in state "deploy failed": .*conductor/i);
+  await dropped.destroy();
+  expect(await Promise.all(nodes.map(async ({ uuid }) => (await api.node(uuid)).provision_state))).toEqual([
+    "active",
+    "available",
+  ]);
+  expect(deploys().map(({ json }) => json.configdrive)).toEqual(Array(3).fill({ network_data: networkData }));
+});
+
+test("a conductor that is late is waited for, and a driver that never shows is an error that lists the others [I6]", async () => {
+  const ironic = await ownIronic({ apiOnly: true });
+  const { node: declare, proxy } = await site({ ironic });
+  const node = declare();
+  const run = node.up(FAKE);
+  await until("a refused enrolment", () => proxy.writes.some(({ status }) => status >= 400));
+  await ironic.startConductor();
+  await run;
+  expect(node.outputs.currentProvisionState).toBe("available");
+  await expect(declare().up({ driver: "fake-hardwear" })).rejects.toThrow(
+    /fake-hardwear.*has the drivers fake-hardware/s,
+  );
+});
+
+test("an older Ironic gets its own version, and a newer field names the version that it needs [I17]", async () => {
+  const { node: declare, proxy } = await site({ ironic: await ownIronic({ pinRelease: "2023.1" }) });
+  const node = declare();
+  await node.up(FAKE);
+  expect(new Set(proxy.requests.slice(1).map(({ headers }) => headers["x-openstack-ironic-api-version"]))).toEqual(
+    new Set(["1.82"]),
+  );
+  await expect(node.preview({ ...FAKE, disablePowerOff: true })).rejects.toThrow(
+    /disablePowerOff needs Ironic API 1.95.*up to 1.82/,
+  );
+});
+
+test("a request that Ironic will never accept is sent once, and fails in its words", async () => {
+  const { node: declare, proxy } = await site();
+  await expect(declare().up({ ...FAKE, inspectInterface: "no-such" })).rejects.toThrow(/no-such/);
+  expect(proxy.writes).toHaveLength(1);
+});
+
+describe("deleting [I8]", () => {
+  test("an operator's maintenance is respected, and ends nothing", async () => {
+    const { node: declareNode, deployment: declare, api, proxy } = await site();
+    const [node, deployment] = [declareNode(), declare()];
+    await node.up(FAKE);
+    await deployment.up({ node: node.id, image: IMAGE });
+    await api.put(`/v1/nodes/${node.id}/maintenance`, { reason: "changing a fan" });
+    proxy.reset();
+    for (const resource of [deployment, node])
+      await expect(resource.destroy()).rejects.toThrow(/in maintenance \(changing a fan\)/);
+    expect(proxy.writes).toEqual([]);
+
+    // A deployment that a killed run never recorded is still the stack's own.
+    await api.delete(`/v1/nodes/${node.id}/maintenance`);
+    await node.destroy();
+    expect(proxy.writes.filter(({ status }) => status < 300).map(({ method, json }) => json?.target ?? method)).toEqual(
+      ["deleted", "DELETE"],
+    );
+  });
+
+  test.each([
+    ["undeploy", ["deleted"]],
+    ["unregister", []],
+  ])("a node that runs somebody's workload goes only with onDelete %s", async (onDelete, expected) => {
+    const { node: declare, api, verbs } = await site();
+    const node = declare();
+    await node.up(FAKE);
+    await api.provision(node.id, "active");
+    await expect(node.destroy()).rejects.toThrow(/did not deploy/);
+    await node.up({ ...FAKE, onDelete });
+    await node.destroy();
+    expect(verbs().slice(2)).toEqual(expected);
+    expect(await api.node(node.name)).toBeUndefined();
+  });
+
+  test("an imported node and its deployment can be deleted side by side", async () => {
+    const { stack, byHand, node: declareNode, deployment: declare, api, verbs } = await site();
+    const { name } = await byHand({}, "active");
+    const resources = [declareNode(name), declare()];
+    for (const resource of resources) await resource.import(name);
+    await stack.run(() => Promise.all(resources.map((resource) => resource.destroy())));
+    expect(verbs()).toEqual(["deleted"]);
+    expect(await api.node(name)).toBeUndefined();
+  });
+
+  test("a node in mid-transition is waited for", async () => {
+    const { node: declare, api } = await site({ ironic: lab.slowIronic });
+    const node = declare();
+    await node.up({ ...FAKE, provisionState: "manageable" });
+    await api.put(`/v1/nodes/${node.id}/states/provision`, { target: "inspect" });
+    await node.destroy();
+    expect(await api.node(node.name)).toBeUndefined();
+  });
+});
+
+describe("with an agent that never calls back", () => {
+  let ironic;
+  beforeAll(async () => {
+    ironic = await startIronic({
+      config: {
+        DEFAULT: { enabled_deploy_interfaces: "fake,direct", enabled_inspect_interfaces: "fake,agent,no-inspect" },
+        inspector: { require_managed_boot: false },
+        conductor: {
+          clean_callback_timeout: 1,
+          inspect_wait_timeout: 600,
+          check_provision_state_interval: 1,
+          allow_deleting_available_nodes: false,
+        },
+      },
+    });
+  });
+  afterAll(() => ironic.stop());
+
+  test("an undeploy whose cleaning fails is no success, until a later run has cleaned [I5]", async () => {
+    const { node: declareNode, deployment: declare, api, powerActions } = await site({ ironic });
+    const [node, deployment] = [declareNode(), declare()];
+    await node.up(FAKE);
+    await deployment.up({ node: node.id, image: IMAGE });
+    await node.up({ ...FAKE, deployInterface: "direct", maintenanceForUpdates: true });
+    for (const _ of ["first", "again"])
+      await expect(deployment.destroy()).rejects.toThrow(
+        /cleaning failed.*data may remain|cleaning failed.*Data may remain/s,
+      );
+    expect(await deployment.refresh()).toBe(true);
+
+    await api.put(`/v1/nodes/${node.id}/maintenance`, {});
+    await api.patch(`/v1/nodes/${node.id}`, [{ op: "add", path: "/deploy_interface", value: "fake" }]);
+    await api.delete(`/v1/nodes/${node.id}/maintenance`);
+    await deployment.destroy();
+    expect(await api.node(node.id)).toMatchObject({ provision_state: "available", maintenance: false });
+    expect((await api.node(node.id)).instance_info).toEqual({});
+    expect(powerActions()).toEqual([]);
+
+    // This site refuses to delete an available node.
+    await node.destroy();
+    expect(await api.node(node.name)).toBeUndefined();
+  });
+
+  test("a node that waits for inspection is deleted by aborting it [I9]", async () => {
+    const { node: declare, stack, api, verbs } = await site({ ironic });
+    const node = declare();
+    const run = node.up({ ...FAKE, inspectInterface: "agent", inspect: true }).catch((error) => error);
+    await api.waitFor(node.name, "inspect wait");
+    stack.cancel();
+    expect((await run).message).toMatch(/Cancelled/);
+    await node.destroy();
+    expect(verbs()).toEqual(["manage", "inspect", "abort", "manage"]);
+    expect(await api.node(node.name)).toBeUndefined();
+  });
+});
