@@ -1,11 +1,13 @@
 // Takes resources through their lifecycle at the handlers, for the tests that need no engine.
+import { randomBytes } from "node:crypto";
 import { catalog } from "../../provider/catalog";
 import { describeFailures } from "../../provider/core/check";
 import { PartialFailure } from "../../provider/core/errors";
 import { Handlers } from "../../provider/core/handlers";
 import { reveal } from "../../provider/core/secrets";
 import { formatPath } from "../../provider/core/values";
-import { unique } from "./shared";
+
+const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
 
 /** The provider was killed: nothing that it had yet to report is known. */
 export class Killed extends Error {}

@@ -1,0 +1,46 @@
+// Which requests there are to fail, and in which ways.
+
+export const DEATH_BEFORE = "death-before";
+export const DEATH_AFTER = "death-after";
+
+/** A read changes nothing, so neither side can tell whether it was forwarded. Each of these has a twin that is not. */
+const SAME_ON_A_READ = ["drop-reply", "stall-reply", DEATH_AFTER];
+
+export interface Case {
+  lifecycle: string;
+  step: string;
+  request: string;
+  fault: string;
+}
+
+export const idOf = ({ lifecycle, step, request, fault }: Case) => `${lifecycle}: ${step}: ${request}: ${fault}`;
+
+/**
+ * Names each request so that the name fits the next run too, however often that one polls: a write by its kind and
+ * count, and a read by those since the last write.
+ */
+export function nameRequests(service, requests): { name: string; writes: boolean }[] {
+  const counts = new Map<string, number>();
+  let since = "";
+  return requests.map((request) => {
+    const { label, writes } = service.describe(request);
+    const key = writes ? label : label + since;
+    const count = (counts.get(key) ?? 0) + 1;
+    if (service.bounced(request)) return { name: "", writes };
+    counts.set(key, count);
+    if (!writes) return { name: `${label} #${count}${since}`, writes };
+    since = ` after ${label} #${count}`;
+    return { name: `${label} #${count}`, writes };
+  });
+}
+
+/** A provider that dies never learns which error it was about to get, so there are two deaths and not one a fault. */
+export function casesOf(service, lifecycle: string, step: string, requests): Case[] {
+  return nameRequests(service, requests)
+    .filter(({ name }) => name)
+    .flatMap(({ name, writes }) =>
+      [...service.faults, DEATH_BEFORE, DEATH_AFTER]
+        .filter((fault) => writes || !SAME_ON_A_READ.includes(fault))
+        .map((fault) => ({ lifecycle, step, request: name, fault })),
+    );
+}

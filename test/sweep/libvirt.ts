@@ -1,0 +1,183 @@
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Context, type Lifecycle, type Step, uniqueMac } from "./lifecycle";
+
+const MIB = 2 ** 20;
+let subnets = 0;
+
+function lifecycle(name: string, begin: (context: Context) => Promise<Step[]>): Lifecycle {
+  return { name, service: "libvirt", begin: (context) => begin({ ...context, ...helpers(context) }) };
+}
+
+function helpers({ virsh, scratch, stack, name, later }: Context) {
+  const folder = join(scratch, name);
+  const file = (suffix, content) => {
+    writeFileSync(folder + suffix, content);
+    later(async () => rmSync(folder + suffix));
+    return folder + suffix;
+  };
+  return {
+    folder,
+    file,
+    ours: new RegExp(`owner\\W+(quot\\W+)*${stack.owner}`),
+    /** What virsh prints for `commands` has each of `present`, and none of `absent`. */
+    async shows(commands, present, absent = []) {
+      const said = await virsh(commands);
+      for (const part of present) assert.match(said, new RegExp(part));
+      for (const part of absent) assert.doesNotMatch(said, new RegExp(part));
+    },
+    /** A pool that is not the stack's, with a volume that is not either. Returns a check of the pool's other files. */
+    async poolByHand() {
+      mkdirSync(folder);
+      writeFileSync(join(folder, "theirs"), "precious");
+      await virsh(`pool-define-as ${name} dir --target ${folder}; pool-start ${name}`);
+      later(() => virsh(`pool-destroy ${name}; pool-undefine ${name}`).then(() => rmSync(folder, { recursive: true })));
+      return (...files) => {
+        assert.deepEqual(readdirSync(folder).sort(), [...files, "theirs"].sort());
+        assert.equal(readFileSync(join(folder, "theirs"), "utf8"), "precious");
+      };
+    },
+  };
+}
+
+export const libvirtLifecycles = [
+  lifecycle("Pool", async ({ stack, name, folder: path, shows }) => {
+    const pool = stack.resource("libvirt:Pool", name);
+    const has = (autostart) => () =>
+      shows(`pool-info ${name}; secret-list`, [
+        pool.id,
+        "State: +running",
+        `Autostart: +${autostart}`,
+        `:pool/${name}`,
+      ]);
+    return [
+      { name: "create", up: [[pool, { path }]], check: has("yes") },
+      { name: "update", up: [[pool, { path, autostart: false }]], check: has("no") },
+      {
+        name: "delete",
+        destroy: pool,
+        async check() {
+          await shows("pool-list --all; secret-list", [], [name]);
+          assert(!existsSync(path), "The pool's folder is still there");
+        },
+      },
+    ];
+  }),
+
+  lifecycle("Volume", async ({ stack, name, folder, file, shows, poolByHand }) => {
+    const holds = await poolByHand();
+    const volume = stack.resource("libvirt:Volume", "disk.raw");
+    const [one, two] = ["1", "2"].map((digit) => digit.repeat(64 * 1024));
+    const inputs = { pool: name, source: file("-1.raw", one), size: "1MiB", onChange: "rebuild" };
+    const has = (data, size) => async () => {
+      holds("disk.raw");
+      const path = join(folder, "disk.raw");
+      assert.equal(statSync(path).size, size);
+      assert(readFileSync(path, "latin1").startsWith(data), "The volume lacks its data");
+      await shows("secret-list", [`:volume/${name}/disk.raw`]);
+    };
+    return [
+      { name: "create", up: [[volume, inputs]], check: has(one, MIB) },
+      { name: "update", up: [[volume, { ...inputs, size: "2MiB" }]], check: has(one, 2 * MIB) },
+      {
+        name: "rebuild",
+        up: [[volume, { ...inputs, size: "2MiB", source: file("-2.raw", two) }]],
+        check: has(two, 2 * MIB),
+      },
+      { name: "delete", destroy: volume, check: () => shows("secret-list", [], [name]).then(() => holds()) },
+    ];
+  }),
+
+  lifecycle("Existing volume", async ({ stack, name, shows, poolByHand }) => {
+    const holds = await poolByHand();
+    const volume = stack.resource("libvirt:Volume", "theirs");
+    return [
+      { name: "adopt", up: [[volume, { pool: name }]], check: () => shows("secret-list", [name]).then(() => holds()) },
+      { name: "release", destroy: volume, check: () => shows("secret-list", [], [name]).then(() => holds()) },
+    ];
+  }),
+
+  lifecycle("CloudInitDisk", async ({ stack, name, folder, shows, poolByHand }) => {
+    const holds = await poolByHand();
+    const seed = stack.resource("libvirt:CloudInitDisk", "seed.iso");
+    const saying = (step, text) => ({
+      name: step,
+      up: [[seed, { pool: name, userData: `#cloud-config\nhostname: ${text}\n` }]],
+      async check() {
+        holds("seed.iso");
+        assert.deepEqual(readFileSync(join(folder, "seed.iso"), "latin1").match(/hostname: \w+/g), [
+          `hostname: ${text}`,
+        ]);
+      },
+    });
+    return [
+      saying("create", "first"),
+      saying("update", "second"),
+      { name: "delete", destroy: seed, check: () => shows("secret-list", [], [name]).then(() => holds()) },
+    ];
+  }),
+
+  lifecycle("Network", async ({ stack, name, shows, ours }) => {
+    const network = stack.resource("libvirt:Network", name);
+    const prefix = `10.${100 + ((++subnets >> 8) % 100)}.${subnets % 256}`;
+    const serving = (last) => ({
+      up: [[network, { mode: "open", cidrs: [`${prefix}.0/24`], dhcpHosts: [{ ip: `${prefix}.${last}`, mac }] }]],
+      check: () =>
+        shows(
+          `net-info ${name}; net-dumpxml ${name}; net-dumpxml --inactive ${name}`,
+          [network.id, "Active: +yes", "Autostart: +yes", ours, `(<host [^>]*ip='${prefix}.${last}'[^]*){2}`],
+          ["(<host [^]*){3}"],
+        ),
+    });
+    const mac = uniqueMac();
+    return [
+      { name: "create", effects: ["networkStart"], ...serving(10) },
+      { name: "update", ...serving(11) },
+      {
+        name: "delete",
+        destroy: network,
+        effects: ["networkDestroy"],
+        check: () => shows("net-list --all", [], [name]),
+      },
+    ];
+  }),
+
+  lifecycle("Domain", async ({ stack, name, shows, ours }) => {
+    const domain = stack.resource("libvirt:Domain", name);
+    const inputs = { memory: "32MiB", type: "qemu", restartOnChange: true, shutdownTimeout: 0 };
+    const has = (kiB, autostart) => () =>
+      shows(`dominfo ${name}; dumpxml --inactive ${name}`, [
+        ...[domain.id, ours, "State: +running", `Autostart: +${autostart}`],
+        ...[`Max memory: +${kiB} KiB`, `<memory unit='KiB'>${kiB}<`],
+      ]);
+    return [
+      { name: "create", up: [[domain, inputs]], effects: ["domainStart"], check: has(32768, "disable") },
+      {
+        name: "update",
+        up: [[domain, { ...inputs, memory: "48MiB", autostart: true }]],
+        effects: ["domainDestroy", "domainStart"],
+        check: has(49152, "enable"),
+      },
+      { name: "delete", destroy: domain, effects: ["domainDestroy"], check: () => shows("list --all", [], [name]) },
+    ];
+  }),
+
+  lifecycle("Existing domain", async ({ virsh, stack, name, file, shows, ours, later }) => {
+    const os = "<memory>65536</memory><os><type>hvm</type></os>";
+    await virsh("define", file(".xml", `<domain type="qemu"><name>${name}</name>${os}</domain>`));
+    later(() => virsh("undefine", name));
+    const look = `dumpxml ${name}; domstate ${name}`;
+    const before = await virsh(look);
+    const domain = stack.resource("libvirt:Domain", name);
+    return [
+      { name: "adopt", up: [[domain, { memory: "64MiB" }]], check: () => shows(look, [ours, "shut off"]) },
+      {
+        name: "release",
+        destroy: domain,
+        // libvirt keeps the element that held the mark.
+        check: async () => assert.equal((await virsh(look)).replace("  <metadata/>\n", ""), before),
+      },
+    ];
+  }),
+];

@@ -1,0 +1,96 @@
+// One run through a lifecycle, with at most one fault in each step.
+import assert from "node:assert/strict";
+import { createStack, Killed } from "../lab/handlers";
+import { type Case, DEATH_AFTER, DEATH_BEFORE, nameRequests } from "./cases";
+import { type Lifecycle, type Step, unique } from "./lifecycle";
+import { services } from "./services";
+
+/** Far more than any step needs, so that one that would wait for ever fails instead. */
+const LIMIT = { timeoutSeconds: 90 };
+
+export interface StepResult {
+  step: string;
+  case?: Case;
+  /** "unsent": this run did not send the request, as when one poll was enough. */
+  outcome?: "rode out" | "rerun" | "unsent";
+  requests: object[];
+  error?: Error;
+}
+
+/** Ends at the first step that fails. `caseFor` is asked as each step begins. */
+export async function runLifecycle(lifecycle: Lifecycle, server, caseFor: (step: string) => Case | undefined) {
+  const service = services[lifecycle.service];
+  const proxy = await server.startProxy();
+  const stack = createStack(server.config(proxy));
+  const cleanUps = [];
+  const results: StepResult[] = [];
+  try {
+    const later = (cleanUp) => cleanUps.unshift(cleanUp);
+    const steps = await lifecycle.begin({ ...server.witnesses, stack, name: unique("s"), later });
+    for (const step of steps) {
+      const result: StepResult = { step: step.name, case: caseFor(step.name), requests: [] };
+      results.push(result);
+      try {
+        proxy.reset();
+        await perform(step, result, { service, server, proxy, stack });
+        result.requests = [...proxy.requests];
+        const effects = result.requests.flatMap((request) => service.effectOf(request) ?? []);
+        assert.deepEqual(effects.sort(), (step.effects ?? []).toSorted());
+        await step.check();
+        if (!step.fails) await assertSettled(step, stack);
+        if (step === steps.at(-1)) await server.checkBystanders();
+      } catch (error) {
+        Object.assign(result, { error, requests: [...proxy.requests] });
+        break;
+      }
+    }
+  } finally {
+    await proxy.stop();
+    // Only what the lifecycle made by hand. The sweep's last check finds whatever else stays behind.
+    for (const cleanUp of cleanUps) await cleanUp().catch(() => {});
+  }
+  return results;
+}
+
+async function perform(step: Step, result: StepResult, { service, server, proxy, stack }) {
+  if (!result.case) return apply(step, stack);
+  const { request, fault } = result.case;
+  const deaths = {
+    [DEATH_BEFORE]: { fault: "reset", before: stack.kill },
+    [DEATH_AFTER]: { fault: "drop-reply", after: stack.kill },
+  };
+  const at = () => nameRequests(service, proxy.requests).at(-1).name === request;
+  const { hits } = proxy.inject({ at, ...(deaths[fault] ?? { fault }) });
+  stack.config = server.config(proxy, fault.startsWith("stall"));
+  const error = await apply(step, stack).catch((thrown) => thrown);
+  stack.config = server.config(proxy);
+  proxy.heal();
+
+  result.outcome = hits.length === 0 ? "unsent" : error ? "rerun" : "rode out";
+  if (!error) return;
+  if (!(error instanceof Killed) && !(hits.length > 0 && service.mayFail(result.case))) throw error;
+  await apply(step, stack);
+}
+
+/** One `pulumi up` or `pulumi destroy`. */
+async function apply({ up = [], destroy, fails }: Step, stack): Promise<void> {
+  const settled = await stack.run(() =>
+    Promise.allSettled([...up.map(([resource, inputs]) => resource.up(inputs, LIMIT)), destroy?.destroy(LIMIT)]),
+  );
+  const error = settled.find(({ status }) => status === "rejected")?.reason;
+  if (error && !fails?.test(error.message)) throw error;
+  assert(error || !fails, `The step should have failed with ${fails}`);
+}
+
+/** A preview shows no change, before and after a refresh. The next step starts from the state without that refresh. */
+async function assertSettled({ up = [] }: Step, stack): Promise<void> {
+  await stack.run(async () => {
+    for (const [resource, inputs] of up) {
+      const { state } = resource;
+      assert.deepEqual(await resource.diff(inputs), []);
+      assert(await resource.refresh(), "A refresh dropped the resource");
+      assert.deepEqual([...resource.messages, ...(await resource.diff(inputs))], []);
+      resource.state = state;
+    }
+  });
+}
