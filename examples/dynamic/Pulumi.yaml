@@ -1,0 +1,3 @@
+name: dynamic
+description: A machine through Pulumi's dynamic host, which needs no plugin
+runtime: nodejs
