@@ -15,6 +15,8 @@ import { isDeployed } from "../states";
 import { identityOf, server } from "./common";
 
 const POLL_MS = 250;
+// Allocating takes Ironic a moment. If its database is busy it drops the work, and the state stays "allocating" for good.
+const PATIENCE_MS = 15_000;
 
 const editable = {
   name: optional(name, "Its name. Ironic prefers a node of the same name. Defaults to the Pulumi name."),
@@ -97,6 +99,49 @@ function write(
   });
 }
 
+/** Ends `old`, if there is one, and allocates under its UUID, so that the resource keeps its id. */
+async function allocate(
+  change: Change<Inputs, Found>,
+  old: Allocation | undefined,
+  operation: Operation,
+): Promise<Allocation> {
+  const { inputs: declared, mark } = change;
+  if (old) await write(old, operation, () => "delete");
+  const fields: Bag = {
+    ...toWire(declared, inputs),
+    ...(old && { uuid: old.uuid }),
+    extra: { ...declared.extra, ...markEntry(mark) },
+  };
+  const allocation = await createObject("allocations", `allocation ${declared.name}`, () => fields, operation);
+  change.saw({ allocation, aliases: new Map() });
+  return allocation;
+}
+
+/** The allocation once it has a node, or `undefined` if Ironic has not decided by the deadline. */
+async function settled(
+  change: Change<Inputs, Found>,
+  uuid: string,
+  deadline: number,
+  operation: Operation,
+): Promise<Found | undefined> {
+  const { name } = change.inputs;
+  for (; ; await operation.sleep(POLL_MS)) {
+    const found = await read(uuid, operation, change.inputs);
+    if (!found) throw new ProviderError(`The allocation ${name} was deleted meanwhile. Run \`pulumi up --refresh\`.`);
+    change.saw(found);
+    const { state, last_error } = found.allocation;
+    if (state === "active") return found;
+    if (state === "error") {
+      throw new ProviderError(
+        `Could not allocate a node for ${name}: ${last_error} ` +
+          "Ironic picks only from available nodes that are unreserved, out of maintenance and of known power state.",
+      );
+    }
+    if (Date.now() > deadline) return undefined;
+    operation.progress(`allocation ${name} is ${state}`);
+  }
+}
+
 export const allocation = defineResource(
   {
     token: "baremetal:ironic:Allocation",
@@ -148,42 +193,18 @@ export const allocation = defineResource(
     },
 
     async converge(change, operation) {
-      const { inputs: declared, written, mark } = change;
+      const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
-      const uuid = allocation?.uuid;
-      if (allocation && (allocation.state === "error" || (await changedCriteria(change, operation)).length > 0)) {
-        await write(allocation, operation, () => "delete");
-        allocation = undefined;
-      }
-      if (allocation) {
-        await write(allocation, operation, (latest) =>
-          patchFor(latest, { now: toWire(declared, editable), before: toWire(written, editable) }),
-        );
+      if (!allocation || allocation.state === "error" || (await changedCriteria(change, operation)).length > 0) {
+        allocation = await allocate(change, allocation, operation);
       } else {
-        // Under the same UUID, so that the resource keeps its id.
-        const fields: Bag = {
-          ...toWire(declared, inputs),
-          ...(uuid && { uuid }),
-          extra: { ...declared.extra, ...markEntry(mark) },
-        };
-        allocation = await createObject("allocations", `allocation ${declared.name}`, () => fields, operation);
-        change.saw({ allocation, aliases: new Map() });
+        const wanted = { now: toWire(declared, editable), before: toWire(written, editable) };
+        await write(allocation, operation, (latest) => patchFor(latest, wanted));
       }
-      for (;;) {
-        const found = await read(allocation.uuid, operation, declared);
-        if (!found)
-          throw new ProviderError(
-            `The allocation ${declared.name} was deleted meanwhile. Run \`pulumi up --refresh\`.`,
-          );
-        change.saw(found);
-        const { state, last_error } = found.allocation;
-        if (state === "active") return found;
-        if (state === "error")
-          throw new ProviderError(
-            `Could not allocate a node for ${declared.name}: ${last_error} Ironic picks only from available nodes that are unreserved, out of maintenance and of known power state.`,
-          );
-        operation.progress(`allocation ${declared.name} is ${state}`);
-        await operation.sleep(POLL_MS);
+      for (let patienceMs = PATIENCE_MS; ; patienceMs *= 2) {
+        const found = await settled(change, allocation.uuid, Date.now() + patienceMs, operation);
+        if (found) return found;
+        allocation = await allocate(change, allocation, operation);
       }
     },
 

@@ -41,12 +41,14 @@ test("a timeout gives the state, and the next run joins the deployment under way
 
 test("a failed deployment is reported, and can be retried with its config drive or destroyed [I4, I15]", async () => {
   const ironic = await ownIronic({ delays: { deploy: 2 } });
-  const { byHand, deployment: declare, api, proxy } = await site({ ironic });
+  const { stack, byHand, deployment: declare, api, proxy } = await site({ ironic });
   const nodes = await Promise.all([byHand({}, "available"), byHand({}, "available")]);
   const [retried, dropped] = [declare(), declare()];
   const networkData = { links: [], networks: [], services: [] };
   const inputs = nodes.map(({ uuid }) => ({ node: uuid, image: IMAGE, networkData }));
-  const runs = Promise.allSettled([retried, dropped].map((deployment, index) => deployment.up(inputs[index])));
+  const runs = stack.run(() =>
+    Promise.allSettled([retried, dropped].map((deployment, index) => deployment.up(inputs[index]))),
+  );
   const deploys = () => proxy.writes.filter(({ json, status }) => json.target === "active" && status === 202);
   await until("both deploy requests", () => deploys().length === 2);
   await ironic.restart();
