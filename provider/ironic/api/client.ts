@@ -6,6 +6,7 @@ import { type Bag, compact } from "../../core/values";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "../connection";
 import { Doubtful, interpret, isRejected, NoConductor, Setback } from "./answers";
 import { Limiter } from "./limiter";
+import { Turnstile } from "./turnstile";
 import type { Collection, Collections } from "./types";
 import { NEWEST, OLDEST, Version } from "./versions";
 
@@ -32,6 +33,7 @@ export class Client {
   writes = 0;
   private readonly connection: Connection;
   private readonly limiter = new Limiter();
+  private readonly turnstile = new Turnstile();
   private negotiation?: Promise<Version>;
 
   constructor(session: Session) {
@@ -65,16 +67,21 @@ export class Client {
         if (request.method) this.writes++;
       }
     };
-    return request.unqueued ? send() : this.limiter.run(operation, send);
+    return request.unqueued ? send() : this.limiter.run(operation, request.path[1], send);
   }
 
   /** Repeats `attempt` while it fails in a way that may pass. */
   persist<T>(operation: Operation, attempt: (again: boolean) => Promise<T>): Promise<T> {
     let doubtingSince: number | undefined;
+    let turnedAway = false;
     return retrying(operation, async (number) => {
       try {
-        return await attempt(number > 1);
+        if (turnedAway) await this.turnstile.pass(operation);
+        const result = await attempt(number > 1);
+        if (turnedAway) this.turnstile.accepted();
+        return result;
       } catch (error) {
+        turnedAway = isAtCapacity(error);
         if (!(error instanceof Doubtful)) throw error;
         doubtingSince ??= Date.now();
         if (Date.now() - doubtingSince < DOUBT_MS) throw error;
@@ -190,6 +197,11 @@ export class Client {
     }
     return new Version(Math.min(newest, NEWEST));
   }
+}
+
+/** Ironic itself, and nothing in front of it, says that it has no room for more work of this kind. */
+function isAtCapacity(error: unknown): boolean {
+  return error instanceof Setback && error.status === 503 && error.reason !== undefined;
 }
 
 const create = (session: Session) => new Client(session);
