@@ -14,14 +14,14 @@ const STAMP = "dist/.built";
 const SDK = ["sdk/index.ts", "sdk/dynamic.ts", "sdk/inventory.ts"];
 
 const BUNDLES = [
-  // gRPC and Pulumi's protocol are bundled, as loading their many files would double the plugin's start-up.
+  // What every start needs is bundled, as loading its many files would double the plugin's start-up.
   {
     entryPoints: { plugin: "provider/plugin/main.ts", cli: "provider/cli/main.ts" },
     outdir: "dist/provider",
     format: "esm",
     splitting: true,
     outExtension: { ".js": ".mjs" },
-    external: dependencies,
+    external: dependencies.filter((name) => !["zod", "p-retry", "@xmldom/xmldom"].includes(name)),
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },

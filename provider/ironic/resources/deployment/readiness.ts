@@ -1,5 +1,4 @@
 import { connect } from "node:net";
-import { Agent, request } from "undici";
 import { messageOf, ProviderError } from "../../../core/errors";
 import type { Operation } from "../../../core/operation";
 import { formatDuration, parseDuration } from "../../../core/units";
@@ -43,6 +42,7 @@ export async function whyNotReady(probe: Probe, operation: Operation): Promise<s
 }
 
 async function fetchOnce({ url, insecure }: { url: string; insecure?: boolean }, signal: AbortSignal): Promise<void> {
+  const { Agent, request } = await import("undici");
   const dispatcher = new Agent({ connect: { rejectUnauthorized: !insecure } });
   try {
     const { statusCode, body } = await request(url, { dispatcher, signal });
