@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { direct } from "../contenders/direct";
+import { ansible, openstacksdk } from "../contenders/peers";
+import { engineAlone, ours, oursWithCheckpoints } from "../contenders/pulumi";
+import { ENGINE, interleave, OURS, type Row, SDK, sized, timed } from "../row";
+import { type Contender, fleetOf, withSite } from "../site";
+
+const ANSIBLE = "Ansible";
+const DIRECT = "Ironic floor";
+const CHECKPOINTED = `${OURS}, checkpoints on`;
+
+const upAndDown = (count: number, contender: Contender) => () =>
+  withSite(count, {}, async (site) => {
+    const tool = await contender(site);
+    const up = await site.cost(tool.up);
+    await site.assertAll("active");
+    const down = await site.cost(tool.down);
+    await site.assertEmpty();
+    return Object.fromEntries(Object.keys(up).map((metric) => [metric, up[metric] + down[metric]]));
+  });
+
+async function engineFloor(count: number) {
+  const stack = await engineAlone(fleetOf(count));
+  const up = await timed(stack.up);
+  assert.equal((await stack.project.resources()).length, 2 * count);
+  return { seconds: up + (await timed(stack.down)) };
+}
+
+export const fleet: Row = {
+  name: "fleet",
+  work: "100 nodes with a port each, from nothing to `active` and back",
+  measure(scale) {
+    const count = sized(100, scale);
+    const contenders = {
+      [OURS]: upAndDown(count, ours),
+      [CHECKPOINTED]: upAndDown(count, oursWithCheckpoints),
+      [SDK]: upAndDown(count, openstacksdk),
+      [ANSIBLE]: upAndDown(count, ansible),
+      [DIRECT]: upAndDown(count, direct),
+      [ENGINE]: () => engineFloor(count),
+    };
+    return interleave(contenders, { runs: 2, fewer: { [ANSIBLE]: 1, [CHECKPOINTED]: 1 } }, scale);
+  },
+  targets: [
+    { what: "speed ÷ Ansible's", value: (m) => m(ANSIBLE, "seconds") / m(OURS, "seconds"), atLeast: 3 },
+    {
+      what: "time less the engine's floor ÷ openstacksdk's",
+      value: (m) => (m(OURS, "seconds") - m(ENGINE, "seconds")) / m(SDK, "seconds"),
+      atMost: 1,
+    },
+    {
+      what: "time ÷ the two floors added",
+      value: (m) => m(OURS, "seconds") / (m(DIRECT, "seconds") + m(ENGINE, "seconds")),
+      atMost: 1.25,
+    },
+  ],
+};
