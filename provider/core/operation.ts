@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { Interrupted } from "./errors";
 import type { Session } from "./session";
@@ -41,6 +42,7 @@ export class Operation {
     this.preview = options.preview ?? false;
     this.readOnly = options.readOnly ?? this.preview;
     this.signal = this.controller.signal;
+    setMaxListeners(0, this.signal);
     this.deadline = this.started + options.timeoutMs;
     this.arm();
     if (options.signal?.aborted) this.cancel();
