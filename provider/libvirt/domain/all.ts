@@ -13,12 +13,14 @@ export interface DomainView {
   xml: Xml;
 }
 
-/** Every domain's definition, and every running guest. */
-export function allDomains(host: Host): Promise<DomainView[]> {
-  return host.batched("all domains", async (caller) => {
+/** Every domain's definition, and every running guest. Those whose XML holds none of `names` may be left out. */
+export async function allDomains(host: Host, ...names: string[]): Promise<DomainView[]> {
+  // Parsing is most of the cost, so the text is searched first, for a part of each name that XML does not escape.
+  const needles = names.map((name) => /[^<>&"']*$/.exec(name)?.[0] ?? "");
+  const views = await host.batched("all domains", async (caller) => {
     const view = (flags: number) => async (domain: Ref) => {
       const text = await caller.call("domainXml", domain, flags).catch(ignore(CODE.noDomain));
-      return text ? [{ domain, live: flags === 0, xml: Xml.parse(text) }] : [];
+      return text ? [{ domain, live: flags === 0, text }] : [];
     };
     const [all, active] = await Promise.all([
       caller.call("domainList", true, 0),
@@ -26,4 +28,7 @@ export function allDomains(host: Host): Promise<DomainView[]> {
     ]);
     return (await Promise.all([...active.map(view(0)), ...all.map(view(INACTIVE_XML))])).flat();
   });
+  return views
+    .filter(({ text }) => needles.length === 0 || needles.some((needle) => text.includes(needle)))
+    .map(({ text, ...view }) => ({ ...view, xml: Xml.parse(text) }));
 }

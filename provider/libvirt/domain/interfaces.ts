@@ -52,15 +52,14 @@ export function readInterfaces(found: FoundDomain, known: Interface[] | undefine
   });
 }
 
-/** The same for the same domain, so that a definition sent twice is one definition. */
-function newMac(xml: Xml, taken: string[]): string {
+/**
+ * The same for the same domain, so that a definition sent twice is one definition. With a fixed address it outlasts
+ * the UUID, since the DHCP server would not give a guest that is made anew an address still leased to its old MAC.
+ */
+function newMac(xml: Xml, { ip }: Interface, taken: string[]): string {
+  const seed = ip ? `${xml.get("name")} ${ip}` : xml.get("uuid");
   for (let attempt = 0; ; attempt++) {
-    const mac = parseMac(
-      `525400${createHash("sha256")
-        .update(`${xml.get("uuid")} ${attempt}`)
-        .digest("hex")
-        .slice(0, 6)}`,
-    );
+    const mac = parseMac(`525400${createHash("sha256").update(`${seed} ${attempt}`).digest("hex").slice(0, 6)}`);
     if (!taken.includes(mac)) return mac;
   }
 }
@@ -85,7 +84,7 @@ export function editInterfaces(definition: Definition, { inputs, written }: Edit
   }
   return wanted.map((one, index) => {
     const existing = matches[index];
-    const mac = existing ? macOf(existing) : (one.mac ?? newMac(xml, taken));
+    const mac = existing ? macOf(existing) : (one.mac ?? newMac(xml, one, taken));
     taken.push(mac);
     const element = existing ?? xml.ensure("devices").append(Xml.of("interface", {}, Xml.of("mac", { address: mac })));
     if (!existing || !isOn(definition, existing, one)) {

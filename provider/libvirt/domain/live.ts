@@ -103,18 +103,24 @@ export async function applyLive(
     const stays = stored.some(
       (one) => one.slot === slot || (sourceOf(element) && sourceOf(one.element) === sourceOf(element)),
     );
-    if (!stays) await attempt(host.call("domainDetach", found, String(element), LIVE));
+    if (stays) continue;
+    // Few buses can lose a CD-ROM drive, but any drive can lose its disc.
+    if (isCdrom(element)) await attempt(update(host, found, element.clone().drop("source", "backingStore")));
+    else await attempt(host.call("domainDetach", found, String(element), LIVE));
   }
   for (const { element, slot } of lacking(stored, running)) {
     const elsewhere = sourceOf(element) && running.some((one) => sourceOf(one.element) === sourceOf(element));
     if (!occupied.includes(slot)) {
       if (!elsewhere) await attempt(attach(host, found, element));
     } else if (element.name === "interface" || isCdrom(element)) {
-      await attempt(host.call("domainUpdateDevice", found, String(element), LIVE | EJECT_BY_FORCE));
+      await attempt(update(host, found, element));
     }
   }
   return reasons;
 }
+
+const update = (host: Host, found: FoundDomain, element: Xml) =>
+  host.call("domainUpdateDevice", found, String(element), LIVE | EJECT_BY_FORCE);
 
 /** At its stored address if the running guest has that free, so that its name in the guest survives a restart. */
 async function attach(host: Host, found: FoundDomain, element: Xml): Promise<void> {

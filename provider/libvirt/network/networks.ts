@@ -57,6 +57,20 @@ export function editingNetwork<T>(host: Host, name: string, work: () => Promise<
   return host.inTurn("alone", `network ${name}`, work);
 }
 
+/** The stored definition as inputs, less any entry that the running network lacks and could be given live. */
+export function readInEffect(xml: Xml, live: Xml | undefined) {
+  const stored = readNetwork(xml);
+  const running = live ? readNetwork(live) : stored;
+  if (!isDeepStrictEqual(stored.cidrs, running.cidrs)) return stored;
+  const inBoth = <T>(entries: T[], others: T[]) =>
+    entries.filter((one) => others.some((other) => isDeepStrictEqual(one, other)));
+  return {
+    ...stored,
+    dhcpHosts: inBoth(stored.dhcpHosts, running.dhcpHosts),
+    dnsHosts: inBoth(stored.dnsHosts, running.dnsHosts),
+  };
+}
+
 /** The inputs in which a definition differs from what is running, and that only a restart applies. */
 export function awaitingRestart(xml: Xml, live: Xml | undefined): string[] {
   if (!live) return [];

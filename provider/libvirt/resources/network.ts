@@ -10,7 +10,14 @@ import { writeMetadata } from "../metadata";
 import { editNetwork, readNetwork, sameRanges } from "../network/definition";
 import { applyEntries } from "../network/entries";
 import { checkNetwork, type NetworkInputs, networkInputs } from "../network/inputs";
-import { awaitingRestart, editingNetwork, type FoundNetwork, loadNetwork, lookUpNetwork } from "../network/networks";
+import {
+  awaitingRestart,
+  editingNetwork,
+  type FoundNetwork,
+  loadNetwork,
+  lookUpNetwork,
+  readInEffect,
+} from "../network/networks";
 import { CODE, hasCode, ignore } from "../rpc/errors";
 import { Xml } from "../xml";
 
@@ -44,7 +51,7 @@ export const network = defineResource(
     get: (uuid, operation) => onHost(operation, (host) => loadNetwork(host, { name: "", uuid })),
     identify: ({ uuid, name, mark }: FoundNetwork) => ({ id: uuid, label: name, mark }),
     describe: ({ name, uuid, xml, live, autostart, mark }, { extraXml }) => ({
-      ...readNetwork(xml),
+      ...readInEffect(xml, live),
       name,
       uuid,
       autostart,
@@ -136,6 +143,7 @@ async function plan(host: Host, change: NetworkChange): Promise<string[]> {
   if (["nat", "route", "open"].includes(mode) && cidrs.length === 0) {
     throw new Refusal(`The network ${inputs.name} needs \`cidrs\` in mode "${mode}", such as ["10.0.0.0/24"].`);
   }
+  if (found && !found.live) return [`will start network ${found.name}`];
   const restart = found && (await restartFor(host, change, found, xml));
   return restart ? [restart.message] : [];
 }

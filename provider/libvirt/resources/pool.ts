@@ -131,7 +131,7 @@ async function plan({ inputs, found, kind, unknown }: PoolChange, operation: Ope
     const volumes = found.active ? await onHost(operation, (host) => volumesIn(host, found)) : [];
     if (volumes.length > 0) throw keep("path", path, `its volumes would be left behind (${sample(volumes)})`);
   }
-  return [];
+  return found.active ? [] : [`will start pool ${found.name}`];
 }
 
 async function converge(host: Host, change: PoolChange, seen: FoundPool | undefined): Promise<FoundPool> {

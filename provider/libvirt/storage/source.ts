@@ -3,9 +3,9 @@ import { open } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { messageOf, ProviderError } from "../../core/errors";
 import type { Operation } from "../../core/operation";
+import { httpGet } from "./http";
 
 const CHUNK_BYTES = 1024 * 1024;
-const MOST_REDIRECTS = 10;
 
 export interface Content {
   /** Unknown for a chunked response. */
@@ -63,46 +63,26 @@ async function openFile(source: string): Promise<Content> {
 }
 
 async function download(source: string, { session, signal }: Operation): Promise<Content> {
-  const { EnvHttpProxyAgent, interceptors, request } = await import("undici");
-  const { env } = session;
   const failed = (why: string, passing: boolean) =>
     new (passing ? DownloadBroke : ProviderError)(`Cannot download ${sourceLabel(source)}: ${why}`);
-  const url = new URL(source);
-  const login = [url.username, url.password].map(decodeURIComponent);
-  session.conceal(login[1]);
-
-  const agent = new EnvHttpProxyAgent({
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
-    noProxy: `${env.no_proxy ?? env.NO_PROXY ?? ""},localhost,127.0.0.1`,
-    headersTimeout: 60_000,
-    bodyTimeout: 60_000,
-  });
-  const close = () => agent.destroy();
   const broke = (error: unknown): never => {
     signal.throwIfAborted();
     const { code = "" } = error as NodeJS.ErrnoException;
-    throw failed(messageOf(error) || code, !/CERT|SIGNATURE|ENOTFOUND/.test(code));
+    throw failed(messageOf(error) || code, !/CERT|SIGNATURE|ENOTFOUND|INVALID/.test(code));
   };
-  try {
-    const { statusCode, headers, body } = await request(url, {
-      dispatcher: agent.compose(interceptors.redirect({ maxRedirections: MOST_REDIRECTS })),
-      headers: url.username ? { authorization: `Basic ${Buffer.from(login.join(":")).toString("base64")}` } : {},
-      signal,
-    }).catch(broke);
-    body.on("error", () => {});
-    if (statusCode !== 200) throw failed(`HTTP ${statusCode}`, statusCode >= 500 || statusCode === 429);
-    async function* chunks() {
-      try {
-        yield* body;
-      } catch (error) {
-        broke(error);
-      }
-    }
-    const length = headers["content-length"];
-    return { length: length === undefined ? undefined : Number(length), chunks: chunks(), close };
-  } catch (error) {
+  const url = new URL(source);
+  session.conceal(url.password);
+  const { status, length, body, close } = await httpGet(url, session.env, signal).catch(broke);
+  if (status !== 200) {
     await close();
-    throw error;
+    throw failed(`HTTP ${status}`, status >= 500 || status === 429);
   }
+  async function* chunks() {
+    try {
+      yield* body;
+    } catch (error) {
+      broke(error);
+    }
+  }
+  return { length, chunks: chunks(), close };
 }

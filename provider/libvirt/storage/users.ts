@@ -22,7 +22,7 @@ export async function attachmentsOf(host: Host, volume: VolumeRef, path: string)
     (source?.get("@pool") === volume.pool && source.get("@volume") === volume.name);
   const backs = (disk: Xml | undefined): boolean =>
     disk !== undefined && (isIt(disk.find("source")) || backs(disk.find("backingStore")));
-  return (await allDomains(host)).flatMap(({ xml, ...view }) =>
+  return (await allDomains(host, path, volume.name)).flatMap(({ xml, ...view }) =>
     xml
       .all("devices/disk")
       .filter(backs)
@@ -32,7 +32,9 @@ export async function attachmentsOf(host: Host, volume: VolumeRef, path: string)
 
 /** The ids of the volumes, in any running pool, that are overlays on the file. */
 export async function overlaysOn(host: Host, path: string): Promise<string[]> {
-  const folders = await host.call("poolList", true, LIST.activePools | LIST.folderPools);
+  const folders = await host.batched("folder pools", (caller) =>
+    caller.call("poolList", true, LIST.activePools | LIST.folderPools),
+  );
   // An overlay made with qemu-img shows only after a rescan. A pool that is busy or broken must not hold this up.
   await Promise.all(
     folders.map((pool) =>

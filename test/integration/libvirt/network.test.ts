@@ -87,6 +87,10 @@ test("DNS and DHCP entries apply live, and those of others stay (L9)", async () 
       expect(view).toContain(text);
   }
   expect(await network.diff(edited)).toEqual([]);
+  await virsh("net-update", network.name, "delete", "ip-dhcp-host", `<host mac='${mac}'/>`, "--live");
+  await network.refresh();
+  await network.up(edited);
+  expect(await virsh("net-dumpxml", network.name)).toContain(mac);
 
   await network.up({ ...inputs, dhcpHosts: [{ mac, ip: `${net}.20` }] });
   for (const view of await views(network.name)) {
@@ -143,6 +147,13 @@ test("an interface's address is reserved, kept through network edits, and freed 
   await expect(guests[1].up(declare({ ip: "192.0.2.1" }))).rejects.toThrow("outside the subnets");
   await guests[0].up(declare({ ip: `${net}.11` }));
   await guests[1].up(declare({}));
+  await guests[2].destroy();
+  // Made anew, a guest must be able to take the lease that it had.
+  await guests[2].up(declare({ ip: `${net}.12` }));
+  const { macs } = guests[2].outputs;
+  await guests[2].destroy();
+  await guests[2].up(declare({ ip: `${net}.12` }));
+  expect(guests[2].outputs.macs).toEqual(macs);
   await guests[2].destroy();
   expect([await reserved(), await reserved("--inactive")]).toEqual([[`${net}.11`], [`${net}.11`]]);
 });

@@ -43,6 +43,13 @@ test("editing user data changes only the seed, and keeps its instance id (L8)", 
   await expect(fileIn(path, "network-config")).rejects.toThrow();
   await guest.refresh();
   expect(await guest.up({ ...BARE, machine: "q35", cloudInit: seed.id })).toBe("same");
+
+  const other = stack.resource("libvirt:CloudInitDisk");
+  await other.up({ pool });
+  await guest.up({ ...BARE, machine: "q35", cloudInit: other.id });
+  expect(await virsh("domblklist", guest.name)).toContain(other.outputs.path);
+  await guest.up({ ...BARE, machine: "q35" });
+  for (const ejected of [seed, other]) await ejected.destroy();
   expect(await virsh("domid", guest.name)).toBe(running);
   await guest.destroy();
 });

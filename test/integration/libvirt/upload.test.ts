@@ -1,4 +1,4 @@
-import { existsSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Killed } from "../../lab/handlers";
@@ -70,6 +70,13 @@ test("an HTTP error names the URL without its secrets, and a login in the URL is
   expect(await marks(pool)).toHaveLength(1);
   expect((await volume({ source: url.replace("//", "//me:hunter2@") })).outputs.capacity).toBe(4);
   expect(await daemon.inside("sh", "-c", "cat /etc/libvirt/secrets/*.xml || true")).not.toContain("hunter2");
+});
+
+test("a download goes through the proxy that the environment names", async (context) => {
+  const { stack, volume } = await withPool();
+  stack.env.HTTP_PROXY = await serve(context, (request, response) => response.end(request.url));
+  const source = "http://images.invalid/disk.raw";
+  expect(readFileSync((await volume({ source })).outputs.path, "utf8")).toBe(source);
 });
 
 test("an upload that the provider's death cut short is done again, not adopted (L15)", async (context) => {
