@@ -496,8 +496,8 @@ export interface NodeArgs {
    */
   maintenanceForUpdates?: pulumi.Input<boolean>;
   /**
-   * Whether to take on a node that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing node: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -647,8 +647,8 @@ export class Node extends pulumi.CustomResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a node that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing node: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -778,8 +778,8 @@ export interface PortArgs {
    */
   maintenanceForUpdates?: pulumi.Input<boolean>;
   /**
-   * Whether to take on a port that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing port: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -832,8 +832,8 @@ export class Port extends pulumi.CustomResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a port that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing port: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -896,8 +896,8 @@ export interface PortGroupArgs {
    */
   maintenanceForUpdates?: pulumi.Input<boolean>;
   /**
-   * Whether to take on a port group that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing port group: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -944,8 +944,8 @@ export class PortGroup extends pulumi.CustomResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a port group that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing port group: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -1016,8 +1016,8 @@ export interface DeploymentArgs {
   /** When the machine counts as up after it is deployed or re-imaged. */
   readyWhen?: pulumi.Input<ReadyWhenArgs>;
   /**
-   * Whether to take on a deployment that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing deployment: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -1078,8 +1078,8 @@ export class Deployment extends pulumi.CustomResource {
   /** When the machine counts as up after it is deployed or re-imaged. */
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
-   * Whether to take on a deployment that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing deployment: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -1155,8 +1155,8 @@ export interface AllocationArgs {
   /** The project that must own the node. */
   owner?: pulumi.Input<string>;
   /**
-   * Whether to take on a allocation that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing allocation: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -1195,8 +1195,8 @@ export class Allocation extends pulumi.CustomResource {
   /** The project that must own the node. */
   declare readonly owner: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a allocation that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing allocation: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**

@@ -253,8 +253,8 @@ export interface DomainArgs {
    */
   managedByBmc?: pulumi.Input<boolean>;
   /**
-   * Whether to take on a domain that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing domain: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -345,8 +345,8 @@ export class Domain extends pulumi.CustomResource {
    */
   declare readonly managedByBmc: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a domain that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing domain: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -450,8 +450,8 @@ export interface VolumeArgs {
    */
   onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
   /**
-   * Whether to take on a volume that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -500,8 +500,8 @@ export class Volume extends pulumi.CustomResource {
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
-   * Whether to take on a volume that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -555,8 +555,8 @@ export interface PoolArgs {
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
   extraXml?: pulumi.Input<string>;
   /**
-   * Whether to take on a pool that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing pool: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -593,8 +593,8 @@ export class Pool extends pulumi.CustomResource {
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
   declare readonly extraXml: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a pool that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing pool: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -654,8 +654,8 @@ export interface NetworkArgs {
    */
   restartOnChange?: pulumi.Input<boolean>;
   /**
-   * Whether to take on a network that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing network: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -715,8 +715,8 @@ export class Network extends pulumi.CustomResource {
    */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a network that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing network: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -779,8 +779,8 @@ export interface CloudInitDiskArgs {
   /** The file `vendor-data`. */
   vendorData?: pulumi.Input<string>;
   /**
-   * Whether to take on a cloud-init disk that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing cloud-init disk: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /**
@@ -819,8 +819,8 @@ export class CloudInitDisk extends pulumi.CustomResource {
   /** The file `vendor-data`. */
   declare readonly vendorData: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a cloud-init disk that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing cloud-init disk: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**

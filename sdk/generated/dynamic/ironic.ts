@@ -175,8 +175,8 @@ export class Node extends DynamicResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a node that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing node: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -306,8 +306,8 @@ export class Port extends DynamicResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a port that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing port: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -370,8 +370,8 @@ export class PortGroup extends DynamicResource {
    */
   declare readonly maintenanceForUpdates: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a port group that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing port group: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -445,8 +445,8 @@ export class Deployment extends DynamicResource {
   /** When the machine counts as up after it is deployed or re-imaged. */
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
-   * Whether to take on a deployment that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing deployment: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -525,8 +525,8 @@ export class Allocation extends DynamicResource {
   /** The project that must own the node. */
   declare readonly owner: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a allocation that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing allocation: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**

@@ -112,8 +112,8 @@ export class Domain extends DynamicResource {
    */
   declare readonly managedByBmc: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a domain that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing domain: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -217,8 +217,8 @@ export class Volume extends DynamicResource {
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
-   * Whether to take on a volume that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -272,8 +272,8 @@ export class Pool extends DynamicResource {
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
   declare readonly extraXml: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a pool that already exists: "unowned" unless another stack owns it, "never", or "always".
-   * Defaults to the provider's `adopt`.
+   * Whether to take on an existing pool: "unowned" unless another stack owns it, "never", or "always". Defaults to
+   * the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -333,8 +333,8 @@ export class Network extends DynamicResource {
    */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
   /**
-   * Whether to take on a network that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing network: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**
@@ -397,8 +397,8 @@ export class CloudInitDisk extends DynamicResource {
   /** The file `vendor-data`. */
   declare readonly vendorData: pulumi.Output<string | undefined>;
   /**
-   * Whether to take on a cloud-init disk that already exists: "unowned" unless another stack owns it, "never", or
-   * "always". Defaults to the provider's `adopt`.
+   * Whether to take on an existing cloud-init disk: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
    */
   declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
   /**

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startHttpProxy } from "../lab/http-proxy";
+import { startIronic } from "../lab/ironic";
+import { startLibvirt } from "../lab/libvirt";
+import { createProject } from "../lab/project";
+import { projectFor, readFixture, releases, replacing } from "../release/fixtures";
+import { copyObjects, makeObjects, placesOf } from "../release/objects";
+
+test.for(releases())("the state and marks of %s refresh, preview clean and destroy", async (release) => {
+  const [ironic, libvirt] = await Promise.all([startIronic(), startLibvirt()]);
+  const proxy = await startHttpProxy(ironic.endpoint);
+  onTestFinished(async () => void (await Promise.all([proxy.stop(), ironic.stop(), libvirt.stop()])));
+  const servers = { ironic, libvirt };
+  const places = Object.entries({ ...placesOf(servers), "@IRONIC@": proxy.endpoint });
+  const read = (file) => replacing(readFixture(release, file), places);
+
+  await makeObjects(servers, JSON.parse(read("objects.json")));
+  const project = await createProject({
+    ...projectFor(read("program.ts"), join(libvirt.scratch, "pool")),
+    env: { IRONIC_ENDPOINT: proxy.endpoint, LIBVIRT_DEFAULT_URI: libvirt.uri },
+  });
+  onTestFinished(project.remove);
+  const { deployment } = JSON.parse(read("state.json"));
+  deployment.secrets_providers = (await project.state()).secrets_providers;
+  project.write("state.json", JSON.stringify({ version: 3, deployment }));
+  await project.pulumi("stack", "import", "--file", "state.json");
+
+  await project.preview("--expect-no-changes");
+  expect((await project.refresh()).output).not.toMatch(/claimed by|ownership mark/);
+  await project.preview("--expect-no-changes");
+  expect(proxy.writes).toEqual([]);
+
+  await project.destroy();
+  const { ironic: entities, ...inLibvirt } = await copyObjects(servers);
+  expect(Object.values({ ...entities, ...inLibvirt }).flat()).toEqual([]);
+});
