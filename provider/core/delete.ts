@@ -1,3 +1,4 @@
+import { Refusal } from "./errors";
 import { describeHolder } from "./ownership";
 import type { Stored } from "./state";
 import type { Subject } from "./subject";
@@ -18,6 +19,8 @@ export async function remove(subject: Subject, id: string, stored: Stored): Prom
     );
   }
 
+  assertNotRenamed(subject, found, stored);
+
   const { origin, claim, written } = stored.record;
   const policy = deletePolicy(subject, stored);
   if (policy !== "release") {
@@ -33,6 +36,18 @@ export async function remove(subject: Subject, id: string, stored: Stored): Prom
       ? ""
       : ', since this stack only adopted it (onDelete: "delete" would delete it)';
   operation.info(`released ${subject.title(found)}: it stays as it is${why}`);
+}
+
+/** With `--continue-on-error`, the engine deletes the old half of a rename even if the new half failed. */
+function assertNotRenamed(subject: Subject, found: unknown, { view, record }: Stored): void {
+  const { resource, ledger } = subject;
+  if (ledger.isDeclared(subject.urn)) return;
+  const heir = ledger.awaiting(resource.token, [...resource.names(view), ...resource.names(record.written)]);
+  if (!heir) return;
+  throw new Refusal(
+    `The ${subject.title(found)} was kept: "${parseUrn(heir).name}" now declares it, and has not taken it over. ` +
+      "Fix that resource's error and run `pulumi up` again.",
+  );
 }
 
 export function deletePolicy({ defaults }: Subject, { view, record }: Stored): string {

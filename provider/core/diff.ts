@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "./resource";
 import { canonicalise, counterpart, memberShape, narrow, type Shape, shapeOf } from "./shape";
 import type { Stored } from "./state";
-import { type Bag, child, hasUnknown, isBag, type Path, parsePath } from "./values";
+import { type Bag, child, filterValues, hasUnknown, isBag, type Path, parsePath } from "./values";
 
 export interface Difference {
   path: Path;
@@ -75,7 +75,7 @@ export function compare(
       ),
     );
   }
-  if (isDeepStrictEqual(want, seen ?? shape.default)) return [];
+  if (want === seen || isDeepStrictEqual(want, seen ?? shape.default)) return [];
   return differ(seen === undefined ? "add" : "update");
 }
 
@@ -92,12 +92,14 @@ export function ignoring(ignoreChanges: readonly string[]): (path: Path) => bool
 export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChanges: readonly string[] = []): Diff {
   const shape = shapeOf(resource.inputs);
   const seen = canonicalise(shape, stored.view);
-  const same = resource.equivalent?.(inputs, seen) ?? [];
+  // A resource's own rules are spared the stand-in for an unknown value, which differs from everything anyway.
+  const known = filterValues(inputs, (value) => !hasUnknown(value));
+  const same = (resource.equivalent?.(known, seen) ?? []).filter((key) => !hasUnknown(inputs[key]));
   const ignored = ignoring(ignoreChanges);
   const differences = compare(shape, inputs, seen, stored.record.written).filter(
     ({ path }) => !same.includes(String(path[0])),
   );
-  for (const key of resource.shortfall?.(inputs, seen) ?? []) {
+  for (const key of resource.shortfall?.(known, seen) ?? []) {
     if (differences.some(({ path }) => path[0] === key)) continue;
     differences.push({ path: [key], kind: "update", replaces: false, drift: true, seen: seen[key] });
   }

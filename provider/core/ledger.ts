@@ -1,4 +1,5 @@
 import type { Stored } from "./state";
+import { parseUrn } from "./urn";
 import { UNKNOWN } from "./values";
 
 /** What the resources of one run have named and hold, so that they cannot work against each other. */
@@ -18,6 +19,14 @@ export class Ledger {
       this.namers.set(name, urn);
     }
     return undefined;
+  }
+
+  /** A resource of this type that names one of `names` and holds no object: its create failed, or has yet to run. */
+  awaiting(token: string, names: string[]): string | undefined {
+    const holds = (urn: string) => [...this.holders.values()].some((urns) => urns.has(urn));
+    return names
+      .map((name) => this.namers.get(name))
+      .find((urn) => urn && parseUrn(urn).token === token && !holds(urn));
   }
 
   isDeclared(urn: string): boolean {

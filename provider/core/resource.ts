@@ -126,7 +126,7 @@ export function defineResource<In extends z.ZodRawShape, Out extends z.ZodRawSha
   const policies = {
     adopt: optional(
       z.enum(ADOPT_POLICIES),
-      `Whether to take on a ${definition.noun} that already exists: "unowned" unless another stack owns it, "never", or "always". Defaults to the provider's \`adopt\`.`,
+      `Whether to take on an existing ${definition.noun}: "unowned" unless another stack owns it, "never", or "always". Defaults to the provider's \`adopt\`.`,
       { local: true },
     ),
     onDelete: optional(
