@@ -2,9 +2,12 @@
 
 export const DEATH_BEFORE = "death-before";
 export const DEATH_AFTER = "death-after";
+/** The run is cancelled while a write is under way, and is then run again, or the stack is destroyed instead. */
+export const CTRL_C = "ctrl-c-up";
+export const CTRL_C_DESTROY = "ctrl-c-destroy";
 
-/** A read changes nothing, so neither side can tell whether it was forwarded. Each of these has a twin that is not. */
-const SAME_ON_A_READ = ["drop-reply", "stall-reply", DEATH_AFTER];
+/** A read changes nothing, so neither side can tell whether it was forwarded: its twin that is not stands for it. */
+const WRITES_ONLY = ["drop-reply", "stall-reply", DEATH_AFTER, CTRL_C, CTRL_C_DESTROY];
 
 export interface Case {
   lifecycle: string;
@@ -35,12 +38,12 @@ export function nameRequests(service, requests): { name: string; writes: boolean
 }
 
 /** A provider that dies never learns which error it was about to get, so there are two deaths and not one a fault. */
-export function casesOf(service, lifecycle: string, step: string, requests): Case[] {
+export function casesOf(service, lifecycle: string, step: string, requests, deletedLater: boolean): Case[] {
   return nameRequests(service, requests)
     .filter(({ name }) => name)
     .flatMap(({ name, writes }) =>
-      [...service.faults, DEATH_BEFORE, DEATH_AFTER]
-        .filter((fault) => writes || !SAME_ON_A_READ.includes(fault))
+      [...service.faults, DEATH_BEFORE, DEATH_AFTER, CTRL_C, ...(deletedLater ? [CTRL_C_DESTROY] : [])]
+        .filter((fault) => writes || !WRITES_ONLY.includes(fault))
         .map((fault) => ({ lifecycle, step, request: name, fault })),
     );
 }

@@ -88,6 +88,14 @@ export const ironicLifecycles = [
     ];
   }),
 
+  ...Object.entries({ undeploy: ["deleted"], unregister: [] }).map(([onDelete, effects]) =>
+    lifecycle(`Node to ${onDelete}`, async ({ api, name, is, declared }) => {
+      const node = await declared({ ...FAKE, onDelete });
+      await api.provision(name, "active");
+      return [{ name: "delete", destroy: node, effects, check: () => is(`nodes/${name}`, undefined) }];
+    }),
+  ),
+
   lifecycle("Port", async ({ api, stack, ours, byHand, portsOf }) => {
     const { uuid } = await byHand("enroll");
     const theirs = await api.post("/v1/ports", { node_uuid: uuid, address: uniqueMac() });
@@ -133,6 +141,11 @@ export const ironicLifecycles = [
     return [
       { name: "create", up: [[allocation, { resourceClass: name }]], check: has(ours()) },
       { name: "update", up: [[allocation, { resourceClass: name, extra: { a: 1 } }]], check: has({ a: 1, ...ours() }) },
+      {
+        name: "reallocate",
+        up: [[allocation, { resourceClass: name, candidateNodes: [uuid] }]],
+        check: () => is(`allocations/${name}`, { state: "active", candidate_nodes: [uuid], extra: ours() }),
+      },
       {
         name: "delete",
         destroy: allocation,

@@ -43,6 +43,7 @@ function helpers({ virsh, scratch, stack, name, later }: Context) {
 
 export const libvirtLifecycles = [
   lifecycle("Pool", async ({ stack, name, folder: path, shows }) => {
+    const moved = `${path}-moved`;
     const pool = stack.resource("libvirt:Pool", name);
     const has = (autostart) => () =>
       shows(`pool-info ${name}; secret-list`, [
@@ -55,11 +56,16 @@ export const libvirtLifecycles = [
       { name: "create", up: [[pool, { path }]], check: has("yes") },
       { name: "update", up: [[pool, { path, autostart: false }]], check: has("no") },
       {
+        name: "move",
+        up: [[pool, { path: moved, autostart: false }]],
+        check: () => has("no")().then(() => shows(`pool-dumpxml ${name}`, [`<path>${moved}<`])),
+      },
+      {
         name: "delete",
         destroy: pool,
         async check() {
           await shows("pool-list --all; secret-list", [], [name]);
-          assert(!existsSync(path), "The pool's folder is still there");
+          assert.deepEqual([path, moved].filter(existsSync), []);
         },
       },
     ];
@@ -121,8 +127,10 @@ export const libvirtLifecycles = [
   lifecycle("Network", async ({ stack, name, shows, ours }) => {
     const network = stack.resource("libvirt:Network", name);
     const prefix = `10.${100 + ((++subnets >> 8) % 100)}.${subnets % 256}`;
-    const serving = (last) => ({
-      up: [[network, { mode: "open", cidrs: [`${prefix}.0/24`], dhcpHosts: [{ ip: `${prefix}.${last}`, mac }] }]],
+    const serving = (last, more = {}) => ({
+      up: [
+        [network, { mode: "open", cidrs: [`${prefix}.0/24`], dhcpHosts: [{ ip: `${prefix}.${last}`, mac }], ...more }],
+      ],
       check: () =>
         shows(
           `net-info ${name}; net-dumpxml ${name}; net-dumpxml --inactive ${name}`,
@@ -134,6 +142,7 @@ export const libvirtLifecycles = [
     return [
       { name: "create", effects: ["networkStart"], ...serving(10) },
       { name: "update", ...serving(11) },
+      { name: "restart", effects: ["networkDestroy", "networkStart"], ...serving(11, { mtu: 1400 }) },
       {
         name: "delete",
         destroy: network,
@@ -160,6 +169,38 @@ export const libvirtLifecycles = [
         check: has(49152, "enable"),
       },
       { name: "delete", destroy: domain, effects: ["domainDestroy"], check: () => shows("list --all", [], [name]) },
+    ];
+  }),
+
+  lifecycle("Wired domain", async ({ virsh, stack, name, file, shows, later, poolByHand }) => {
+    const holds = await poolByHand();
+    const subnet =
+      '<ip address="10.99.0.1" prefix="24"><dhcp><range start="10.99.0.100" end="10.99.0.199"/></dhcp></ip>';
+    await virsh("net-define", file(".xml", `<network><name>${name}</name>${subnet}</network>`));
+    later(() => virsh("net-undefine", name));
+    const domain = stack.resource("libvirt:Domain", name);
+    const base = { memory: "64MiB", type: "qemu", running: false, disks: [{ volume: `${name}/theirs` }] };
+    const at = (step, ip) => ({
+      name: step,
+      up: [[domain, { ...base, interfaces: [{ network: name, ip }] }]],
+      check: () =>
+        shows(
+          `net-dumpxml ${name}; dumpxml ${name}`,
+          [`<host mac='(.*?)'.* ip='${ip}'[^]*<mac address='\\1'`],
+          ["(<host [^]*){2}", "(<interface [^]*){2}"],
+        ),
+    });
+    return [
+      at("create", "10.99.0.10"),
+      at("update", "10.99.0.11"),
+      {
+        name: "delete",
+        destroy: domain,
+        async check() {
+          await shows(`net-dumpxml ${name}; list --all`, [], ["<host ", ` ${name} `]);
+          holds();
+        },
+      },
     ];
   }),
 

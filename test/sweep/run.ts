@@ -1,7 +1,7 @@
 // One run through a lifecycle, with at most one fault in each step.
 import assert from "node:assert/strict";
-import { createStack, Killed } from "../lab/handlers";
-import { type Case, DEATH_AFTER, DEATH_BEFORE, nameRequests } from "./cases";
+import { createStack } from "../lab/handlers";
+import { type Case, CTRL_C, CTRL_C_DESTROY, DEATH_AFTER, DEATH_BEFORE, nameRequests } from "./cases";
 import { type Lifecycle, type Step, unique } from "./lifecycle";
 import { services } from "./services";
 
@@ -32,7 +32,13 @@ export async function runLifecycle(lifecycle: Lifecycle, server, caseFor: (step:
       results.push(result);
       try {
         proxy.reset();
-        await perform(step, result, { service, server, proxy, stack });
+        const finished = await perform(step, result, { service, server, proxy, stack });
+        if (!finished && result.case.fault === CTRL_C_DESTROY) {
+          await apply(steps.at(-1), stack);
+          await steps.at(-1).check();
+          break;
+        }
+        if (!finished) await apply(step, stack);
         result.requests = [...proxy.requests];
         const effects = result.requests.flatMap((request) => service.effectOf(request) ?? []);
         assert.deepEqual(effects.sort(), (step.effects ?? []).toSorted());
@@ -52,24 +58,26 @@ export async function runLifecycle(lifecycle: Lifecycle, server, caseFor: (step:
   return results;
 }
 
+/** Returns whether the step came to its end, or is left for another run to finish. */
 async function perform(step: Step, result: StepResult, { service, server, proxy, stack }) {
-  if (!result.case) return apply(step, stack);
+  if (!result.case) return apply(step, stack).then(() => true);
   const { request, fault } = result.case;
-  const deaths = {
+  const endings = {
     [DEATH_BEFORE]: { fault: "reset", before: stack.kill },
     [DEATH_AFTER]: { fault: "drop-reply", after: stack.kill },
+    [CTRL_C]: { fault: "drop-reply", after: stack.cancel },
+    [CTRL_C_DESTROY]: { fault: "drop-reply", after: stack.cancel },
   };
   const at = () => nameRequests(service, proxy.requests).at(-1).name === request;
-  const { hits } = proxy.inject({ at, ...(deaths[fault] ?? { fault }) });
+  const { hits } = proxy.inject({ at, ...(endings[fault] ?? { fault }) });
   stack.config = server.config(proxy, fault.startsWith("stall"));
   const error = await apply(step, stack).catch((thrown) => thrown);
   stack.config = server.config(proxy);
   proxy.heal();
 
   result.outcome = hits.length === 0 ? "unsent" : error ? "rerun" : "rode out";
-  if (!error) return;
-  if (!(error instanceof Killed) && !(hits.length > 0 && service.mayFail(result.case))) throw error;
-  await apply(step, stack);
+  if (error && !(hits.length > 0 && (endings[fault] || service.mayFail(result.case)))) throw error;
+  return !error;
 }
 
 /** One `pulumi up` or `pulumi destroy`. */

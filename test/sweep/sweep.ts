@@ -84,7 +84,8 @@ async function plan(lifecycle: Lifecycle, server, options: Options, report: Repo
   const queues = new Map<string, Case[]>();
   if (broken) report.failures.push(describeFailure(lifecycle, broken));
   for (const { step, requests } of broken ? [] : results) {
-    const all = casesOf(services[lifecycle.service], lifecycle.name, step, requests).filter(isChosen);
+    const deletedLater = step !== "delete" && results.at(-1).step === "delete";
+    const all = casesOf(services[lifecycle.service], lifecycle.name, step, requests, deletedLater).filter(isChosen);
     const length = Math.min(sample ?? 0, all.length);
     const draw = fc.noBias(fc.shuffledSubarray(all, { minLength: length, maxLength: length }));
     const cases = sample ? fc.sample(draw, { seed: seed + all.length, numRuns: 1 })[0] : all;

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { catalog } from "../../provider/catalog";
+import { sweep } from "../sweep/sweep";
+
+const seed = Number(process.env.SWEEP_SEED ?? 1);
+
+test("a seeded sample of the fault sweep converges, and it covers every resource", { timeout: 600_000 }, async () => {
+  const report = await sweep({ sample: 2, seed, parallel: 4 });
+  expect(report.failures.join("\n\n")).toBe("");
+  expect(report.passed["rode out"] + report.passed.rerun).toBeGreaterThan(report.planned * 0.8);
+
+  const swept = report.steps.map(({ lifecycle, step }) => `${lifecycle} ${step}`);
+  for (const { token } of catalog.resources) {
+    for (const step of ["create", "update", "delete"]) expect(swept).toContain(`${token.split(":")[2]} ${step}`);
+  }
+});

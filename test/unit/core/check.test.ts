@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { describeFailures } from "../../../provider/core/check";
+import { parseMark } from "../../../provider/core/mark";
+import { decodeState } from "../../../provider/core/state";
+import { UNKNOWN } from "../../../provider/core/values";
+import { handlers, urn } from "./widget";
+
+const complaints = (inputs) => describeFailures(handlers().check(urn(), inputs).failures);
+
+test.each([
+  [{ max_size: 1 }, 'max_size: is not a known property; did you mean "maxSize"?'],
+  [{ login: { user: "a", colour: 1 } }, "login.colour: is not a known property; there are user, password"],
+  [{ login: {} }, "login.user: is required"],
+  [{ ports: [{ address: "nope" }] }, 'ports[0].address: "nope" is not a MAC address'],
+  [{ maxSize: "1G" }, "maxSize: needs a size"],
+  [{ onDelete: "burn" }, 'onDelete: expected one of "delete"|"release"'],
+])("%j is refused by its property", (inputs, message) => expect(complaints(inputs)).toContain(message));
+
+test("what a preview does not know yet is judged later, and the rest at once", () => {
+  expect(complaints({ size: UNKNOWN, ports: [{ address: UNKNOWN }, UNKNOWN], login: UNKNOWN, kind: null })).toBe("");
+  expect(complaints({ size: UNKNOWN, kind: "oval" })).toMatch(/^kind: /);
+});
+
+test("the name defaults to the Pulumi name, and two resources cannot share one", () => {
+  const provider = handlers();
+  expect(provider.check(urn("a"), {})).toEqual({ inputs: { name: "a" }, failures: [] });
+  expect(provider.check(urn("a"), {}).failures).toEqual([]);
+  expect(provider.check(urn("b"), { name: "a" }).failures[0].reason).toContain('widget a is also declared by "a"');
+  for (const name of ["c", "d"]) expect(provider.check(urn(name), { name: UNKNOWN }).failures).toEqual([]);
+});
+
+test("a damaged mark is somebody else's, and a later format of mark or state asks for an upgrade", () => {
+  expect(parseMark(null)).toBeUndefined();
+  for (const damaged of ["text", {}, { format: 1, owner: "a" }])
+    expect(parseMark(damaged).owner).toBe("(unreadable mark)");
+  expect(() => parseMark({ format: 2 })).toThrow("Upgrade pulumi-baremetal");
+  expect(() => decodeState({ __state: '{"format":2}' })).toThrow("Upgrade pulumi-baremetal");
+});
