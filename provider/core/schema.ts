@@ -69,7 +69,7 @@ export function packageSchema({ config, resources, functions }: Module): Bag {
       return {
         description: `${resource.description}\n\nImport id: ${resource.importId}.`,
         inputProperties: inputs.properties,
-        requiredInputs: inputs.required,
+        requiredInputs: inputs.required.filter((key) => !(resource.named && key === "name")),
         ...describe(module, outputShapes(resource)),
       };
     }),

@@ -12,9 +12,8 @@ export function declarations(entryPoints) {
   for (const source of sources) {
     const { diagnostics } = program.emit(program.getSourceFile(source), (path, text) => {
       files.set(resolve(path), text);
-      for (const { fileName } of ts.preProcessFile(text).importedFiles) {
-        if (!fileName.startsWith(".")) continue;
-        const base = resolve(dirname(source), fileName);
+      for (const [, imported] of text.matchAll(/(?:from |import\()"(\.[^"]*)"/g)) {
+        const base = resolve(dirname(source), imported);
         sources.add(ts.sys.fileExists(`${base}.ts`) ? `${base}.ts` : `${base}/index.ts`);
       }
     });

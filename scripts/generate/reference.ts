@@ -2,6 +2,7 @@ import type { Module, ProviderFunction, Resource } from "../../provider/core/res
 import { documentation, namedTypes, outputShapes, PACKAGE, splitToken } from "../../provider/core/schema";
 import { type Shape, shapeOf } from "../../provider/core/shape";
 import { filterValues } from "../../provider/core/values";
+import { argumentsOf } from "./inputs";
 
 type Fields = Record<string, Shape>;
 
@@ -50,7 +51,7 @@ function table(side: Parameters<typeof notesOn>[1], fields: Fields, prefix = "")
 }
 
 function resourceBlocks(resource: Resource): string[] {
-  const inputs = shapeOf(resource.inputs).fields;
+  const inputs = argumentsOf(resource).fields;
   const limits = Object.entries(resource.timeouts).map(([step, minutes]) => `${step} ${minutes} min`);
   return [
     `### ${splitToken(resource.token).name}`,

@@ -1,12 +1,13 @@
 import type { Module, ProviderFunction, Resource } from "../../provider/core/resource";
 import { documentation, namedTypes, outputShapes, PACKAGE, splitToken } from "../../provider/core/schema";
 import { shapeOf } from "../../provider/core/shape";
+import { argumentsOf } from "./inputs";
 import { argsParameter, docComment, HEADER, interfaceOf, secretsOf, typeOf } from "./typescript";
 
 /** What a resource's class is made of under either host. */
 function partsOf(resource: Resource) {
   const { name } = splitToken(resource.token);
-  const inputs = shapeOf(resource.inputs);
+  const inputs = argumentsOf(resource);
   const outputs = outputShapes(resource);
   const members = Object.entries(outputs).map(
     ([key, shape]) =>

@@ -185,8 +185,8 @@ export interface DnsHost {
 }
 
 export interface DomainArgs {
-  /** The domain's name. */
-  name: pulumi.Input<string>;
+  /** The domain's name. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
   /** Its memory, such as "2GiB". A new domain gets 1 GiB. */
   memory?: pulumi.Input<string | number>;
   /** How far `memory` can grow without a restart. Defaults to `memory`. */
@@ -375,7 +375,7 @@ export class Domain extends pulumi.CustomResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: DomainArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: DomainArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
       "name",
       "memory",
@@ -424,8 +424,8 @@ export class Domain extends pulumi.CustomResource {
 }
 
 export interface VolumeArgs {
-  /** The volume's name, which in a directory pool is its file's name. */
-  name: pulumi.Input<string>;
+  /** The volume's name, which in a directory pool is its file's name. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
   /** The name or UUID of its pool. */
   pool: pulumi.Input<string>;
   /**
@@ -541,8 +541,8 @@ export class Volume extends pulumi.CustomResource {
 }
 
 export interface PoolArgs {
-  /** The pool's name. */
-  name: pulumi.Input<string>;
+  /** The pool's name. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
   /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
   path?: pulumi.Input<string>;
   /**
@@ -609,7 +609,7 @@ export class Pool extends pulumi.CustomResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: PoolArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
     requirePlugin();
     super(Pool.__pulumiType, name, properties(args, outputs, {}), opts);
@@ -617,8 +617,8 @@ export class Pool extends pulumi.CustomResource {
 }
 
 export interface NetworkArgs {
-  /** The network's name. */
-  name: pulumi.Input<string>;
+  /** The network's name. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
   /**
    * How guests reach the outside: "nat" (the default for a new network), "route", "open" (routed, with no firewall
    * rules), "isolated" (not at all; also spelt "none"), or "bridge" (through a bridge that the host already has).
@@ -733,7 +733,7 @@ export class Network extends pulumi.CustomResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: NetworkArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: NetworkArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
       "name",
       "mode",
@@ -763,8 +763,8 @@ export class Network extends pulumi.CustomResource {
 }
 
 export interface CloudInitDiskArgs {
-  /** The name of the seed's volume. */
-  name: pulumi.Input<string>;
+  /** The name of the seed's volume. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
   /** The name or UUID of its pool. */
   pool: pulumi.Input<string>;
   /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */

@@ -142,7 +142,7 @@ export class Domain extends DynamicResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: DomainArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: DomainArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
       "name",
       "memory",
@@ -288,7 +288,7 @@ export class Pool extends DynamicResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: PoolArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
     super("baremetal:libvirt:Pool", name, properties(args, outputs, {}), opts);
   }
@@ -351,7 +351,7 @@ export class Network extends DynamicResource {
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
-  constructor(name: string, args: NetworkArgs, opts?: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: NetworkArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
       "name",
       "mode",

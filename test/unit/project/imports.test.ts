@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import ts from "typescript";
 import { expect, test } from "vitest";
 import { CHECKOUT } from "../../lab/paths";
 
@@ -35,9 +34,9 @@ const modules = ["provider", "sdk"].flatMap((folder) =>
 
 /** What a module imports: other modules by their path in the repository, and packages by name. */
 function importsOf(module) {
-  const { importedFiles } = ts.preProcessFile(readFileSync(join(CHECKOUT, `${module}.ts`), "utf8"));
-  return importedFiles.map(({ fileName }) => {
-    const path = fileName.startsWith(".") ? join(dirname(module), fileName) : fileName;
+  const source = readFileSync(join(CHECKOUT, `${module}.ts`), "utf8");
+  return [...source.matchAll(/(?:from |import |import\(|require\()"([^" ]+)"/g)].map(([, name]) => {
+    const path = name.startsWith(".") ? join(dirname(module), name) : name;
     return modules.includes(`${path}/index`) ? `${path}/index` : path;
   });
 }
