@@ -3,7 +3,7 @@
 import type { z } from "zod";
 import { LookAgain } from "../../core/errors";
 import type { Mark } from "../../core/mark";
-import type { Host } from "../host";
+import { type Host, onHost } from "../host";
 import { decodeMark, encodeMark, type Marked } from "../metadata";
 import { CODE, hasCode, ignore } from "../rpc/errors";
 import { Xml } from "../xml";
@@ -12,6 +12,7 @@ const USAGE_VOLUME = 1;
 const PREFIX = "pulumi-baremetal:";
 // Time for another stack that has just written a record to create its object.
 const GRACE_MS = 2000;
+const CLEAN_UP_MS = 3000;
 
 export interface StoredRecord<Notes> extends Marked<Notes> {
   secret: string;
@@ -57,9 +58,16 @@ export class RecordSlot<Notes extends object> {
     try {
       return await this.write(mark, notes);
     } catch (error) {
+      const { operation } = this.host;
+      if (operation.signal.aborted) {
+        // The write may have gone through, and with no object in state no destroy would come for it.
+        await operation
+          .aside(CLEAN_UP_MS, (aside) => onHost(aside, (host) => undefine(host, mark.claim)))
+          .catch(() => {});
+      }
       if (!(error instanceof LookAgain)) throw error;
       const held = await this.read();
-      if (held?.mark?.owner !== mark.owner && !(await exists())) await this.host.operation.sleep(GRACE_MS);
+      if (held?.mark?.owner !== mark.owner && !(await exists())) await operation.sleep(GRACE_MS);
       if (await exists()) throw error;
       await this.erase(held);
       return this.write(mark, notes);
