@@ -31,8 +31,9 @@ export function parseFragment(root: string, text: string): Xml {
     if (fragment.find(name)) throw new ProviderError(`must not set <${name}>, by which the object is found again`);
   }
   if (root === "domain") {
-    for (const device of fragment.children.filter(({ name }) => DEVICES.has(name)))
+    for (const device of fragment.children.filter(({ name }) => DEVICES.has(name))) {
       fragment.ensure("devices").append(device);
+    }
   }
   return fragment;
 }

@@ -22,12 +22,14 @@ export async function planDomain(host: Host, change: DomainChange): Promise<stri
     const { guests, arch: native } = await capabilitiesOf(host);
     const { arch = native, type } = inputs;
     const guest = guests.find((one) => one.arch === arch);
-    if (!guest)
+    if (!guest) {
       throw new Refusal(
         `The libvirt host has no QEMU for ${arch}; it can run ${guests.map((one) => one.arch).join(", ") || "nothing"}.`,
       );
-    if (type === "kvm" && !guest.types.includes(type))
+    }
+    if (type === "kvm" && !guest.types.includes(type)) {
       throw new Refusal(`The libvirt host has no KVM for ${arch}. Leave \`type\` unset to fall back to emulation.`);
+    }
     return [];
   }
 
@@ -38,8 +40,9 @@ export async function planDomain(host: Host, change: DomainChange): Promise<stri
     );
   }
   const { arch, firmware } = readSettings(found);
-  if (inputs.arch && inputs.arch !== arch)
+  if (inputs.arch && inputs.arch !== arch) {
     throw new Refusal(`The domain ${name} is ${arch}, and that cannot change. Declare another domain.`);
+  }
   if (inputs.name !== name && (live || (firmware === "uefi" && !found.xml.get("os/nvram")))) {
     const why = live ? "while it runs. Set running: false first" : "without losing its UEFI variables";
     throw new Refusal(

@@ -19,8 +19,9 @@ export function explainStartFailure(
   if (/network .* is not active/.test(reason)) return [`Start the network with \`virsh net-start\`. ${again}`];
   if (/Failed to get .*lock/.test(reason)) return [`Another guest or program has one of its disks open. ${again}`];
   if (!file) return [];
-  if (!DENIED.test(line))
+  if (!DENIED.test(line)) {
     return [`The file ${file} does not exist on the libvirt host. Create it or correct the path. ${again}`];
+  }
 
   const folder = posix.dirname(file);
   const user = /as uid:(\d+)/.exec(line)?.[1];

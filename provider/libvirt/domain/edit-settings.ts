@@ -145,8 +145,9 @@ function setCpu(xml: Xml, wanted: Cpu, written: Cpu): void {
   const topology = (one: Cpu) => compact({ sockets: one.sockets, cores: one.cores, threads: one.threads });
   if (satisfies(seen, topology(wanted), topology(written))) return;
   xml.drop("cpu/topology");
-  if (sockets ?? cores ?? threads)
+  if (sockets ?? cores ?? threads) {
     xml.ensure("cpu/topology").set({ sockets: sockets ?? 1, cores: cores ?? 1, threads: threads ?? 1 });
+  }
 }
 
 /** libvirt picks the firmware's files. The path of the guest's own variables, if it has one, is kept. */

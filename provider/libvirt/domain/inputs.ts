@@ -20,8 +20,9 @@ export const isInline = (ignition: string) => ignition.trimStart().startsWith("{
 
 function checkIgnition(text: string): void {
   if (!isInline(text)) {
-    if (!imageReference.safeParse(text).success)
+    if (!imageReference.safeParse(text).success) {
       throw new ProviderError("must be JSON, a volume's id or a path on the host");
+    }
     return;
   }
   try {
@@ -30,8 +31,9 @@ function checkIgnition(text: string): void {
     // The parser's own message would quote the secret.
     throw new ProviderError("is not valid JSON");
   }
-  if (Buffer.byteLength(text) > 100_000)
+  if (Buffer.byteLength(text) > 100_000) {
     throw new ProviderError("is too long for QEMU's command line; upload it as a Volume and give its id");
+  }
 }
 
 export const domainInputs = {
@@ -133,8 +135,9 @@ export const checkDomain: Rule<typeof domainInputs> = (inputs, complain) => {
     complain("cpu", `has a topology of ${product} vCPUs, but the domain has ${maxVcpus ?? vcpus}`);
   }
   if (inputs.secureBoot && inputs.firmware === "bios") complain("secureBoot", 'needs firmware "uefi"');
-  if (inputs.restartOnChange && inputs.managedByBmc)
+  if (inputs.restartOnChange && inputs.managedByBmc) {
     complain("restartOnChange", "cannot be set when a BMC controls power");
+  }
   for (const key of ["initrd", "cmdline"] as const) if (inputs[key] && !inputs.kernel) complain(key, "needs a kernel");
 
   const once = (list: string, values: (string | undefined)[] = [], ...field: string[]) =>

@@ -87,8 +87,9 @@ export async function applyLive(
 
   const [[memory], [liveMemory, mostMemory]] = [memoryOf(xml), memoryOf(live)];
   // The balloon moves in its own time, and others may move it, so it is set only when the program has changed.
-  if (resized && memory !== liveMemory && memory <= mostMemory)
+  if (resized && memory !== liveMemory && memory <= mostMemory) {
     await attempt(host.call("domainSetMemory", found, memory / 1024, LIVE));
+  }
   const [[vcpus], [liveVcpus, mostVcpus]] = [vcpusOf(xml), vcpusOf(live)];
   if (vcpus !== liveVcpus && vcpus <= mostVcpus) await attempt(host.call("domainSetVcpus", found, vcpus, LIVE));
 

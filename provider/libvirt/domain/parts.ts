@@ -62,8 +62,9 @@ export const networkInterface = object(
   },
   ({ network, bridge, mac, ip, hostname, waitForIp }, complain) => {
     if (!network === !bridge) complain("network", "or bridge is required, but not both");
-    if (mac && Number.parseInt(parseMac(mac), 16) % 2 === 1)
+    if (mac && Number.parseInt(parseMac(mac), 16) % 2 === 1) {
       complain("mac", "is a multicast address; its first byte must be even");
+    }
     if (ip && !isIPv4(ip)) complain("ip", "must be an IPv4 address, since DHCPv6 does not go by MAC");
     if (bridge && (ip || hostname)) complain(ip ? "ip" : "hostname", "needs a libvirt network, not a bridge");
     if (bridge && waitForIp === "lease") complain("waitForIp", 'cannot be "lease" on a bridge; use "agent" or "arp"');

@@ -133,8 +133,9 @@ function setSubnets(network: Xml, cidrs: string[]): void {
 function setRanges(network: Xml, ranges: NonNullable<NetworkInputs["dhcpRanges"]>): void {
   if (sameRanges(ranges, readNetwork(network).dhcpRanges)) return;
   network.drop("ip/dhcp/range");
-  for (const { start, end } of ranges)
+  for (const { start, end } of ranges) {
     requireIpElement(network, start).ensure("dhcp").append(Xml.of("range", { start, end }));
+  }
 }
 
 /** libvirt lists ranges by subnet, whatever order they were given in. */
@@ -170,8 +171,9 @@ function setHosts(network: Xml, { inputs, written }: Edit): void {
   }
 
   for (const [index, element] of network.all("dns/host").entries()) {
-    if (listed(addressOf(element), dnsHosts, written.dnsHosts) && !has(dnsHosts, seen.dnsHosts[index]))
+    if (listed(addressOf(element), dnsHosts, written.dnsHosts) && !has(dnsHosts, seen.dnsHosts[index])) {
       element.remove();
+    }
   }
   for (const { ip, hostnames = [] } of dnsHosts.filter((host) => !has(seen.dnsHosts, host))) {
     network.ensure("dns").append(Xml.of("host", { ip }, ...hostnames.map((name) => Xml.of("hostname", {}, name))));

@@ -99,8 +99,9 @@ export function setReservation(host: Host, name: string, mac: string, wanted: Re
         );
       }
       if (present) await update(host, network, view, "delete", "ip/dhcp/host", present);
-      if (entry && ipElementFor(view, entry.ip))
+      if (entry && ipElementFor(view, entry.ip)) {
         await update(host, network, view, "add", "ip/dhcp/host", dhcpHostXml(entry));
+      }
     }
   });
 }

@@ -103,13 +103,15 @@ export const checkNetwork: Rule<typeof networkInputs> = (inputs, complain) => {
   if (mode === "bridge") {
     if (!inputs.bridge) complain("bridge", 'is required in mode "bridge"');
     for (const key of ["cidrs", "dhcpRanges", "dhcpHosts", "dnsDomain", "dnsHosts", "dnsmasqOptions", "mtu"] as const) {
-      if (String(inputs[key] ?? "") !== "")
+      if (String(inputs[key] ?? "") !== "") {
         complain(key, 'cannot be set in mode "bridge", where libvirt runs no services');
+      }
     }
   }
   if (inputs.dhcp === false && dhcpRanges.length > 0) complain("dhcpRanges", "cannot be given while dhcp is false");
-  if (inputs.dhcp === true && inputs.dhcpRanges?.length === 0)
+  if (inputs.dhcp === true && inputs.dhcpRanges?.length === 0) {
     complain("dhcpRanges", "must not be empty while dhcp is true");
+  }
 
   const subnets = cidrs?.map(parseSubnet);
   subnets?.forEach(({ family, first, last }, index) => {
@@ -123,7 +125,8 @@ export const checkNetwork: Rule<typeof networkInputs> = (inputs, complain) => {
   for (const [index, { start, end }] of dhcpRanges.entries()) inside(["dhcpRanges", index], start, end);
   for (const [index, { ip }] of dhcpHosts.entries()) {
     inside(["dhcpHosts", index, "ip"], ip);
-    if (dhcpHosts.findIndex((other) => canonicalIp(other.ip) === canonicalIp(ip)) < index)
+    if (dhcpHosts.findIndex((other) => canonicalIp(other.ip) === canonicalIp(ip)) < index) {
       complain(["dhcpHosts", index, "ip"], "is listed twice");
+    }
   }
 };

@@ -51,8 +51,9 @@ export function parseSubnet(text: string): Subnet {
   if (!isIP(address)) throw new ProviderError(`${JSON.stringify(text)} is not a subnet; write it like "10.0.0.0/24"`);
   const { family, value } = parseIp(address);
   const [prefix, bits] = [Number(digits), family === 4 ? 32 : 128];
-  if (prefix < 1 || prefix > bits - 2)
+  if (prefix < 1 || prefix > bits - 2) {
     throw new ProviderError(`needs a prefix from 1 to ${bits - 2}, to leave room for guests`);
+  }
   const size = 1n << BigInt(bits - prefix);
   const first = value - (value % size);
   return { family, prefix, first, last: first + size - 1n, gateway: value === first ? first + 1n : value };

@@ -100,7 +100,7 @@ export const cloudInitDisk = defineResource(
     equivalent: ({ metaData, name }, state) =>
       metaData !== undefined && name && withInstanceId(metaData, name) === state.metaData ? ["metaData"] : [],
     shortfall: (_, { complete }) => (complete === false ? ["userData"] : []),
-    async plan(change, operation) {
+    async plan(change: Change<Inputs, FoundSeed>, operation) {
       const { found, inputs, kind, mark, unknown } = change;
       if (!found) return [];
       await onHost(operation, (host) => assertNotMoved(host, found, inputs));

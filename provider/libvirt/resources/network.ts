@@ -169,17 +169,14 @@ async function converge(host: Host, change: NetworkChange): Promise<FoundNetwork
   if (!found) throw gone;
 
   const autostart = autostartGoal(change, true);
-  if (autostart !== undefined && autostart !== found.autostart)
+  if (autostart !== undefined && autostart !== found.autostart) {
     await host.call("networkSetAutostart", found, autostart);
+  }
   const restart = await restartFor(host, change, found, found.xml);
   if (restart) host.operation.warn(restart.message.replace(/^will restart/, "restarting"));
   if (restart?.allowed) await host.call("networkDestroy", found);
+  const listedBefore = [...(written.dhcpHosts ?? []), ...(written.dnsHosts ?? [])].map(({ ip }) => ip);
   if (restart?.allowed || !found.live) await host.call("networkStart", found);
-  else
-    await applyEntries(
-      host,
-      found,
-      [...(written.dhcpHosts ?? []), ...(written.dnsHosts ?? [])].map(({ ip }) => ip),
-    );
+  else await applyEntries(host, found, listedBefore);
   return (await reload()) ?? found;
 }

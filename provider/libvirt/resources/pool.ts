@@ -114,7 +114,7 @@ async function volumesIn(host: Host, found: FoundPool): Promise<string[]> {
 
 const moves = ({ path }: Inputs, found: FoundPool) => path !== undefined && path !== found.xml.get("target/path");
 
-async function plan({ inputs, found, kind, unknown }: PoolChange, operation: Operation): Promise<string[]> {
+async function plan({ inputs, found, kind, unknown, unfinished }: PoolChange, operation: Operation): Promise<string[]> {
   if (!found) {
     const pathless = !inputs.path && !inputs.extraXml && unknown.length === 0;
     if (pathless) throw new Refusal(`The new pool ${inputs.name} needs a \`path\`: its folder on the libvirt host.`);
@@ -128,6 +128,9 @@ async function plan({ inputs, found, kind, unknown }: PoolChange, operation: Ope
   if (moves(inputs, found)) {
     const path = found.xml.get("target/path");
     if (kind === "adopt") throw keep("path", path, "adopting never moves a pool");
+    if (!found.active && kind === "update" && !unfinished) {
+      throw keep("path", path, "while it is stopped nothing shows whether it is empty");
+    }
     const volumes = found.active ? await onHost(operation, (host) => volumesIn(host, found)) : [];
     if (volumes.length > 0) throw keep("path", path, `its volumes would be left behind (${sample(volumes)})`);
   }
@@ -136,8 +139,9 @@ async function plan({ inputs, found, kind, unknown }: PoolChange, operation: Ope
 
 async function converge(host: Host, change: PoolChange, seen: FoundPool | undefined): Promise<FoundPool> {
   const { inputs, written, mark } = change;
-  if (seen && seen.record?.mark?.claim !== mark.claim)
+  if (seen && seen.record?.mark?.claim !== mark.claim) {
     throw new LookAgain(`Somebody else has just made a pool ${seen.name}.`);
+  }
   if (!seen && change.found) throw new ProviderError(`The pool ${inputs.name} was deleted while it was being changed.`);
   let found = seen ?? (await define(host, change));
   change.saw(found);
@@ -152,8 +156,9 @@ async function converge(host: Host, change: PoolChange, seen: FoundPool | undefi
   }
   if (String(xml) !== String(found.xml)) {
     await host.call("poolDefine", String(xml), 0);
-    if (found.active)
+    if (found.active) {
       host.operation.warn(`The new definition of pool ${found.name} applies when the pool next starts.`);
+    }
   }
 
   const autostart = autostartGoal(change, true);

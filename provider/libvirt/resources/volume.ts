@@ -38,8 +38,9 @@ export const volume = defineResource(
       if (source && backingVolume) complain("backingVolume", "cannot be given together with source");
       if (checksum && !source) complain("checksum", "needs a source to check");
       if (backingVolume && format && format !== "qcow2") complain("format", 'must be "qcow2" for an overlay');
-      if (size !== undefined && parseSize(size) < 512)
+      if (size !== undefined && parseSize(size) < 512) {
         complain("size", 'is less than a sector; give a unit, as in "20GiB"');
+      }
     },
     outputs: {
       name: volumeInputs.name,

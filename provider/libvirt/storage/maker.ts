@@ -26,6 +26,8 @@ import {
 } from "./volumes";
 
 const CLEAN_UP_MS = 3000;
+/** A fingerprint that no volume has. */
+const NO_VOLUME = { key: "", format: "", capacity: 0 };
 
 export interface Recipe {
   /** Without it, the pool's own kind. */
@@ -38,6 +40,7 @@ export interface Recipe {
 /** Makes one volume for one resource, and remembers between tries how far it has got. */
 export class VolumeMaker {
   private cleared = false;
+  private creates = 0;
   private uploaded = false;
 
   constructor(
@@ -107,9 +110,12 @@ export class VolumeMaker {
     const volume = this.current;
     if (!this.cleared || !volume?.record?.notes.unfinished) return;
     const tidy = async (host: Host) => {
+      // The write that finishes it may have gone through unseen.
+      const record = await volumeSlot(host, volume).read();
+      if (record && !record.notes.unfinished) return;
       const facts = await readFacts(host, volume);
       if (facts && volume.record && isAbout(volume.record.notes, facts)) await deleteData(host, volume);
-      this.saw({ ...volume, facts: undefined });
+      await this.note(host, volume, { unfinished: true, seen: NO_VOLUME });
     };
     await operation.aside(CLEAN_UP_MS, (aside) => onHost(aside, tidy)).catch(() => {});
   }
@@ -135,13 +141,16 @@ export class VolumeMaker {
   }
 
   private async create(host: Host, pool: Ref, volume: VolumeRef, xml: Xml): Promise<void> {
+    this.creates++;
     try {
       await whileNotRescanning(host, pool.name, () => host.call("volumeCreate", pool, String(xml), 0));
     } catch (error) {
       const facts = hasCode(error, CODE.volumeExists, CODE.invalidOperation) && (await readAfterRescan(host, volume));
       if (!facts) throw error;
       // Our own earlier call may have got there after its connection broke.
-      if (isAbout({}, facts)) throw new Transient(`The volume ${volumeId(volume)} is still being made.`);
+      if (this.creates > 1 && isAbout({}, facts)) {
+        throw new Transient(`The volume ${volumeId(volume)} is still being made.`);
+      }
       await this.yieldName(host, volume);
     }
   }
@@ -171,17 +180,15 @@ const fits = (facts: Facts, { format, capacity, backing }: Recipe) =>
 
 function volumeXml({ name }: VolumeRef, { format, capacity, backing }: Recipe, files: boolean): Xml {
   const xml = Xml.of("volume").put("name", name).put("capacity", capacity).put("target/permissions/mode", OUR_MODE);
-  if (files)
-    xml
-      .put("allocation", 0)
-      .ensure("target/format")
-      .set({ type: format ?? "raw" });
-  // libvirt would otherwise choose the old qcow2 version, which has no bitmaps and so no checkpoints.
-  if (files && format === "qcow2") xml.put("target/compat", "1.1");
-  if (backing)
-    xml
-      .put("backingStore/path", backing.path)
-      .ensure("backingStore/format")
-      .set({ type: driverFormat(backing) });
+  if (files) {
+    xml.put("allocation", 0);
+    xml.ensure("target/format").set({ type: format ?? "raw" });
+    // libvirt would otherwise choose the old qcow2 version, which has no bitmaps and so no checkpoints.
+    if (format === "qcow2") xml.put("target/compat", "1.1");
+  }
+  if (backing) {
+    xml.put("backingStore/path", backing.path);
+    xml.ensure("backingStore/format").set({ type: driverFormat(backing) });
+  }
   return xml;
 }

@@ -108,8 +108,8 @@ export async function findVolume(host: Host, given: VolumeRef): Promise<StoredVo
     if (host.operation.preview) return undefined;
     throw new Refusal(`The pool ${volume.pool} is stopped. Start it: virsh pool-start ${volume.pool}`);
   }
-  // libvirt does not notice a file that was copied in. A create meets such a file anyway, when it tries to make its own.
-  if (!facts && host.operation.readOnly) facts = await readAfterRescan(host, volume);
+  // libvirt does not notice a file that was moved in, and a record must never be written for a name that is taken.
+  facts ??= await readAfterRescan(host, volume);
   if (!facts) return undefined;
   const record = await volumeSlot(host, volume).read();
   if (mayBeBuilding(record, facts)) facts = (await readAfterRescan(host, volume)) ?? facts;
@@ -170,11 +170,13 @@ export async function requireVolume(host: Host, reference: string): Promise<Fact
   const given = reference.startsWith("/") ? await volumeAt(host, reference) : parseVolumeId(reference);
   const volume = given && (await nameVolume(host, given));
   const read = volume && (await readWakingPool(host, volume, false));
-  if (read === "hidden")
+  if (read === "hidden") {
     throw new ProviderError(`The pool of volume ${reference} is stopped. Start it with virsh pool-start.`);
+  }
   const facts = read ?? (volume && (await readAfterRescan(host, volume)));
-  if (!facts)
+  if (!facts) {
     throw new ProviderError(`There is no volume ${reference}. \`virsh vol-list POOL\` shows what a pool has.`);
+  }
   return facts;
 }
 

@@ -19,8 +19,9 @@ export async function connectTls(address: Address, env: Environment, signal: Abo
   const pem = (file: keyof typeof SYSTEM_FOLDERS) => {
     const folders = pkipath ? [pkipath] : [join(env.HOME ?? homedir(), ".pki/libvirt"), SYSTEM_FOLDERS[file]];
     const path = folders.map((folder) => join(folder, file)).find((candidate) => existsSync(candidate));
-    if (!path)
+    if (!path) {
       throw new ProviderError(`there is no ${file} in ${folders.join(" or ")}; name its folder with ?pkipath=`);
+    }
     return readFileSync(path);
   };
   const { connect } = await import("node:tls");

@@ -1,9 +1,9 @@
-import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../../lab/process";
 import { unique } from "../../lab/shared";
-import { BARE, hashOf, useDaemon } from "./support";
+import { BARE, hashOf, sha256, useDaemon } from "./support";
 
 const { virsh, withPool, marks, stack, image, volumes } = useDaemon();
 const info = async (path) => JSON.parse(await run("qemu-img", ["info", "-U", "--output=json", path]));
@@ -104,6 +104,16 @@ test("the mark of a deleted volume does not claim a twin made by hand", async ()
   await disk.destroy();
   expect(await volumes(pool)).toEqual([disk.name]);
   expect(await marks(pool)).toEqual([`pool/${pool}`]);
+});
+
+test("a volume of ours that was moved in from another pool is adopted with its data", async () => {
+  const [from, to] = [await withPool(), await withPool()];
+  const { source, checksum } = image();
+  const moved = await from.volume({ source });
+  renameSync(moved.outputs.path, join(to.path, "moved"));
+  const disk = await to.volume({ size: "4MiB", format: "raw" }, "moved");
+  expect(disk.messages.join()).toContain("adopted");
+  expect(sha256(readFileSync(disk.outputs.path).subarray(0, 2 << 20))).toBe(checksum);
 });
 
 test("changing the mode of a volume does not disown it, and removing its file shows in a refresh", async () => {
