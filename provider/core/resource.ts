@@ -23,8 +23,10 @@ export interface Change<Inputs, Found> {
   unfinished: boolean;
   /** In a preview, the inputs that are not known yet. `inputs` holds their previous values, if any. */
   unknown: (keyof Inputs)[];
-  /** Absent when creating. By the time of `converge` it carries `mark`. */
+  /** Absent when creating, or remaking. By the time of `converge` it carries `mark`. */
   found: Found | undefined;
+  /** In an update, the id that the object must keep. */
+  id?: string;
   /** To be written by the very request that creates the object. */
   mark: Mark;
   /** Report the object as soon as it exists, and after each step: should the run fail, state gets the latest. */
@@ -85,6 +87,8 @@ export interface Behaviour<Inputs, Outputs, Found> {
   equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
   /** What `remove` does to data ("will clean …"). The engine previews no deletes, so only a replacement shows it. */
   removalEffect?(state: Partial<Inputs & Outputs>): string;
+  /** Whether this update deletes the object and makes it anew, so that an earlier run may have ended in between. */
+  remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
   /** Whether an object without its mark is still ours to remove, because an unfinished removal took the mark. */
   halfRemoved?(found: Found): boolean;
 }

@@ -20,20 +20,24 @@ type Intent = Omit<Change<Bag, unknown>, "saw">;
 async function intend(subject: Subject, { id, stored, inputs, ignoreChanges }: Edit): Promise<Intent> {
   const { record } = stored;
   const found = await subject.reread(id, stored);
+  const common = {
+    kind: "update" as const,
+    id,
+    found,
+    inputs,
+    written: record.written,
+    unfinished: record.unfinished === true,
+    unknown: [],
+    mark: subject.mark(record.origin, record.claim),
+  };
   if (found === undefined) {
+    if (subject.resource.remakes?.(common)) return common;
     throw new ProviderError(
       `The ${subject.resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to make it anew.`,
     );
   }
   assertSpeaksFor(subject, found, stored);
-  return {
-    kind: "update",
-    found,
-    ...keepingIgnored(subject, found, { inputs, written: record.written }, ignoreChanges),
-    unfinished: record.unfinished === true,
-    unknown: [],
-    mark: subject.mark(record.origin, record.claim),
-  };
+  return { ...common, ...keepingIgnored(subject, found, { inputs, written: record.written }, ignoreChanges) };
 }
 
 function assertSpeaksFor(subject: Subject, found: unknown, stored: Stored): void {
@@ -92,12 +96,13 @@ export async function update(subject: Subject, edit: Edit): Promise<Outcome> {
   await resource.plan?.({ ...intent, saw }, operation);
 
   try {
-    if (!isDeepStrictEqual(resource.identify(latest).mark, mark)) {
+    if (latest !== undefined && !isDeepStrictEqual(resource.identify(latest).mark, mark)) {
       await resource.setMark(latest, mark, operation);
       saw((await subject.reread(id, stored)) ?? latest);
     }
     saw(await resource.converge({ ...intent, found: latest, saw }, operation));
   } catch (error) {
+    if (latest === undefined) throw error;
     const record = { ...stored.record, server, written: possiblyWritten(resource, written, inputs), unfinished: true };
     // The delete policy needs no server, and the next thing that the user runs may be a destroy.
     const known = { ...written, onDelete: inputs.onDelete };

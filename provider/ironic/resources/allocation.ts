@@ -3,7 +3,7 @@ import { ProviderError, Refusal } from "../../core/errors";
 import { optional, required, text } from "../../core/fields";
 import type { Operation } from "../../core/operation";
 import { type Change, defineResource, type Values } from "../../core/resource";
-import type { Bag } from "../../core/values";
+import { type Bag, compact } from "../../core/values";
 import { clientOf } from "../api/client";
 import { name, reference, trait } from "../api/names";
 import { createObject, readObject } from "../api/objects";
@@ -31,6 +31,7 @@ const criteria = {
   }),
   owner: optional(text, "The project that must own the node."),
 };
+const CRITERIA = Object.keys(criteria) as (keyof typeof criteria)[];
 const inputs = { ...editable, ...criteria };
 type Inputs = Values<typeof inputs>;
 
@@ -76,7 +77,7 @@ async function changedCriteria(
     traits: sorted(allocation.traits),
     candidateNodes: candidatesOf(seen),
   };
-  return (Object.keys(criteria) as (keyof typeof criteria)[]).filter(
+  return CRITERIA.filter(
     (key) => (inputs[key] ?? written[key]) !== undefined && String(inputs[key] ?? "") !== String(have[key] ?? ""),
   );
 }
@@ -109,7 +110,7 @@ async function allocate(
   if (old) await write(old, operation, () => "delete");
   const fields: Bag = {
     ...toWire(declared, inputs),
-    ...(old && { uuid: old.uuid }),
+    ...compact({ uuid: old?.uuid ?? change.id }),
     extra: { ...declared.extra, ...markEntry(mark) },
   };
   const allocation = await createObject("allocations", `allocation ${declared.name}`, () => fields, operation);
@@ -154,8 +155,8 @@ export const allocation = defineResource(
     inputs,
     outputs: {
       uuid: required(z.string(), "The allocation's UUID."),
-      node: required(z.string(), "The UUID of the node that was reserved.", { follows: Object.keys(criteria) }),
-      nodeName: optional(z.string(), "That node's name.", { follows: Object.keys(criteria) }),
+      node: required(z.string(), "The UUID of the node that was reserved.", { follows: CRITERIA }),
+      nodeName: optional(z.string(), "That node's name.", { follows: CRITERIA }),
       state: required(z.string(), '"allocating", "active" or "error".'),
     },
   },
@@ -166,6 +167,8 @@ export const allocation = defineResource(
     get: read,
     lookup: read,
     identify: ({ allocation }: Found) => identityOf(allocation),
+    remakes: ({ inputs: declared, written, unfinished }) =>
+      unfinished || CRITERIA.some((key) => String(declared[key]) !== String(written[key])),
     shortfall: (_, { state }) => (state === "active" ? [] : ["resourceClass"]),
 
     describe: (found, known) => ({
