@@ -1,6 +1,6 @@
 // The package as a user gets it: packed from a copy of the checkout, and installed into a project with nothing around it.
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { transformSync } from "esbuild";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
@@ -11,17 +11,16 @@ import { type Env, run, tempFolder } from "../lab/process";
 import { createProject, type Project } from "../lab/project";
 
 /** What a clone would hold, with the edits that are not committed yet. */
-export async function copyCheckout() {
+export function copyCheckout() {
   const copy = tempFolder("clone");
-  const listed = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: CHECKOUT });
-  for (const path of listed.split("\0").filter((path) => path && existsSync(join(CHECKOUT, path)))) {
-    cpSync(join(CHECKOUT, path), join(copy.path, path));
-  }
+  const filter = (path: string) => !/^(\.git|dist|node_modules|venv)$/.test(basename(path));
+  for (const name of readdirSync(CHECKOUT))
+    cpSync(join(CHECKOUT, name), join(copy.path, name), { recursive: true, filter });
   return copy;
 }
 
 export async function pack() {
-  const copy = await copyCheckout();
+  const copy = copyCheckout();
   symlinkSync(join(CHECKOUT, "node_modules"), join(copy.path, "node_modules"));
   mkdirSync(join(copy.path, "dist"));
   writeFileSync(join(copy.path, "dist/left-over.js"), "");

@@ -1,0 +1,51 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { ensureMade } from "../lab/install";
+import { CACHE } from "../lab/paths";
+import { run } from "../lab/process";
+import { copyCheckout, installInto, npx, runMainJob, writeProgram } from "../release/installed";
+
+const LTS = 26;
+
+/** The folder that holds that Node's executable. */
+async function ensureNode() {
+  const folder = join(CACHE, "node-lts");
+  await ensureMade(folder, String(LTS), async () => {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "package.json"), "{}");
+    await run("npm", ["install", "--no-audit", "--no-fund", `node-linux-${process.arch}@${LTS}`], { cwd: folder });
+  });
+  return join(folder, `node_modules/node-linux-${process.arch}/bin`);
+}
+
+async function clone() {
+  const { path, remove } = copyCheckout();
+  onTestFinished(remove);
+  const git = (...args) => run("git", ["-c", "user.name=Lab", "-c", "user.email=lab@lab.test", ...args], { cwd: path });
+  await git("init");
+  await git("add", ".");
+  await git("commit", "--no-gpg-sign", "--no-verify", "-m", "Copy");
+  return path;
+}
+
+async function runBothWays(site) {
+  onTestFinished(site.stop);
+  await npx(site.project, "pulumi-baremetal", "init");
+  for (const kind of ["commonjs", "module"]) {
+    writeProgram(site.project, kind);
+    await runMainJob(site);
+  }
+}
+
+test("installed from a git URL, it runs the main job", async () => {
+  await runBothWays(await installInto([`git+file://${await clone()}`, "@pulumi/pulumi"]));
+});
+
+// A path is installed as a link, so the clone's @pulumi/pulumi runs beside the project's newer one.
+test("installed by the path of a fresh clone, it runs on the current LTS with the newest @pulumi/pulumi", async () => {
+  const packages = [await clone(), "@pulumi/pulumi@latest", "typescript@5"];
+  const site = await installInto(packages, { PATH: await ensureNode() });
+  expect(await run("node", ["--version"], { env: site.project.env })).toMatch(`v${LTS}.`);
+  await runBothWays(site);
+});
