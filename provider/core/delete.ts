@@ -10,7 +10,7 @@ export async function remove(subject: Subject, id: string, stored: Stored): Prom
   const [heir] = subject.otherHolders(id);
   if (heir) return operation.info(`kept the ${resource.noun}, which "${parseUrn(heir).name}" now stands for`);
 
-  const found = await subject.reread(id, stored);
+  const found = await subject.reread(id, stored, resource.getForRemoval);
   if (found === undefined) return;
   const { mark } = resource.identify(found);
   if (!subject.speaksFor(found, stored)) {

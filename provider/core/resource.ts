@@ -66,6 +66,8 @@ export interface Behaviour<Inputs, Outputs, Found> {
   find(inputs: Inputs, operation: Operation): Promise<Found | undefined>;
   /** The object with a stored id. `known` is what state holds of it. */
   get(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
+  /** A cheaper `get`, for a delete or release that needs less of the object. */
+  getForRemoval?(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
   /** The object that an import id names. */
   lookup(reference: string, operation: Operation): Promise<Found | undefined>;
   identify(found: Found): Identity;

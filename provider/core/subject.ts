@@ -43,8 +43,8 @@ export class Subject {
   }
 
   /** The object in state, or `undefined` if the server that held it says that it is gone. */
-  async reread(id: string, { view, record }: Stored): Promise<unknown> {
-    const found = await this.resource.get(id, this.operation, view);
+  async reread(id: string, { view, record }: Stored, get = this.resource.get): Promise<unknown> {
+    const found = await get(id, this.operation, view);
     if (found !== undefined) return found;
     const server = await this.resource.server(this.operation);
     if (server === record.server) return undefined;

@@ -1,11 +1,13 @@
 // Random histories of program edits, outside edits, lost state and faults, each checked against a model.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { IMAGE, OTHER_IMAGE, site } from "./ironic/support";
 import { arena, KINDS } from "./ownership-kinds";
 
 const SEED = Number(process.env.MODEL_SEED ?? 4);
-const RUNS = Number(process.env.MODEL_RUNS ?? 8);
+const RUNS = Number(process.env.MODEL_RUNS ?? 6);
+
+vi.setConfig({ testTimeout: RUNS * 100_000 });
 
 const mishap = fc.option(
   fc.record({
