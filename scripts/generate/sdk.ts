@@ -36,7 +36,13 @@ return (value as { __pulumiType?: string } | undefined)?.__pulumiType === ${name
 
 ${upToSuper}
 requirePlugin();
+const resume = pauseStackTraces();
+try {
 super(${name}.__pulumiType, name, ${properties}, opts);
+} catch (error) {
+throw resume(error);
+}
+resume();
 }
 }
 `;
@@ -103,6 +109,7 @@ export function moduleSource(members: Members): string {
   return `${HEADER}import * as pulumi from "@pulumi/pulumi";
 import { requirePlugin } from "../plugin";
 ${typeImport(body, ["Json"], "../properties")}import { properties } from "../properties";
+import { pauseStackTraces } from "../stack-traces";
 
 ${body}`;
 }

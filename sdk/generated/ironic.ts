@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { requirePlugin } from "../plugin";
 import type { Json } from "../properties";
 import { properties } from "../properties";
+import { pauseStackTraces } from "../stack-traces";
 
 export interface BmcArgs {
   /**
@@ -733,17 +734,23 @@ export class Node extends pulumi.CustomResource {
       "lastError",
     ];
     requirePlugin();
-    super(
-      Node.__pulumiType,
-      name,
-      properties(args, outputs, {
-        driverInfo:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        bmc: { password: true },
-        bios: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-      }),
-      opts,
-    );
+    const resume = pauseStackTraces();
+    try {
+      super(
+        Node.__pulumiType,
+        name,
+        properties(args, outputs, {
+          driverInfo:
+            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          bmc: { password: true },
+          bios: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        }),
+        opts,
+      );
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -867,7 +874,13 @@ export class Port extends pulumi.CustomResource {
       "nodeName",
     ];
     requirePlugin();
-    super(Port.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Port.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -976,7 +989,13 @@ export class PortGroup extends pulumi.CustomResource {
       "nodeName",
     ];
     requirePlugin();
-    super(PortGroup.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(PortGroup.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -1120,24 +1139,30 @@ export class Deployment extends pulumi.CustomResource {
       "lastError",
     ];
     requirePlugin();
-    super(
-      Deployment.__pulumiType,
-      name,
-      properties(args, outputs, {
-        userData: true,
-        networkData:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        metaData:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        vendorData: true,
-        deploySteps: {
-          args: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        },
-        instanceInfo:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-      }),
-      opts,
-    );
+    const resume = pauseStackTraces();
+    try {
+      super(
+        Deployment.__pulumiType,
+        name,
+        properties(args, outputs, {
+          userData: true,
+          networkData:
+            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          metaData:
+            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          vendorData: true,
+          deploySteps: {
+            args: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          },
+          instanceInfo:
+            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        }),
+        opts,
+      );
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -1229,7 +1254,13 @@ export class Allocation extends pulumi.CustomResource {
       "state",
     ];
     requirePlugin();
-    super(Allocation.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Allocation.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 

@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { requirePlugin } from "../plugin";
 import { properties } from "../properties";
+import { pauseStackTraces } from "../stack-traces";
 
 export interface CpuArgs {
   /** How the model is chosen. */
@@ -419,7 +420,13 @@ export class Domain extends pulumi.CustomResource {
       "origin",
     ];
     requirePlugin();
-    super(Domain.__pulumiType, name, properties(args, outputs, { ignition: true }), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Domain.__pulumiType, name, properties(args, outputs, { ignition: true }), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -536,7 +543,13 @@ export class Volume extends pulumi.CustomResource {
       "complete",
     ];
     requirePlugin();
-    super(Volume.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Volume.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -612,7 +625,13 @@ export class Pool extends pulumi.CustomResource {
   constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
     const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
     requirePlugin();
-    super(Pool.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Pool.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -758,7 +777,13 @@ export class Network extends pulumi.CustomResource {
       "origin",
     ];
     requirePlugin();
-    super(Network.__pulumiType, name, properties(args, outputs, {}), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(Network.__pulumiType, name, properties(args, outputs, {}), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
@@ -847,7 +872,13 @@ export class CloudInitDisk extends pulumi.CustomResource {
       "complete",
     ];
     requirePlugin();
-    super(CloudInitDisk.__pulumiType, name, properties(args, outputs, { userData: true, vendorData: true }), opts);
+    const resume = pauseStackTraces();
+    try {
+      super(CloudInitDisk.__pulumiType, name, properties(args, outputs, { userData: true, vendorData: true }), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
   }
 }
 
