@@ -72,8 +72,8 @@ const upAndDown = (count: number, contender: typeof handlers) => () =>
       libvirt,
       Array.from({ length: count }, (_, index) => `guest-${index}`),
     );
-    // A new daemon probes QEMU at the first definition.
-    await libvirt.virsh("domcapabilities", "--virttype", "qemu");
+    // A new daemon probes QEMU once, which a host in use did long ago.
+    await libvirt.virsh("capabilities");
     const up = await timed(tool.up);
     assert.deepEqual(await census(), [count, count]);
     const down = await timed(tool.down);
