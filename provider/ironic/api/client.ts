@@ -24,7 +24,6 @@ export interface Request {
 
 const VERSION_HEADER = "x-openstack-ironic-api-version";
 const DOUBT_MS = 4000;
-const SLOW_READ_MS = 1000;
 const PAGE = 1000;
 
 /** Ironic's REST API: versions, retries and a bound on requests in flight. */
@@ -56,7 +55,7 @@ export class Client {
       try {
         const body = interpret(request.action, await this.send(request, version, operation));
         const plainRead = !request.method && !request.unqueued && !request.query?.limit;
-        if (plainRead && Date.now() - started > SLOW_READ_MS) this.limiter.strained();
+        if (plainRead) this.limiter.timed(Date.now() - started);
         else this.limiter.eased();
         return body as T;
       } catch (error) {

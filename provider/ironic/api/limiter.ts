@@ -5,6 +5,9 @@ const INITIAL = 8;
 const MOST = 32;
 // One overload fails every request in flight, and should count once.
 const BACK_OFF_EVERY_MS = 500;
+/** A read is slow when it takes this long, and so many times as long as the quickest: a distant Ironic is not busy. */
+const SLOW_MS = 400;
+const SLOW_FACTOR = 8;
 /** However much work is under way, one turn in so many goes to work that has yet to begin. */
 const NEW_WORK_EVERY = 16;
 
@@ -19,6 +22,7 @@ export class Limiter {
   private running = 0;
   private backedOff = 0;
   private passedOver = 0;
+  private quickestMs = Number.POSITIVE_INFINITY;
   private readonly underWay = new Set<Admit>();
   private readonly newWork = new Set<Admit>();
   private readonly servedOperations = new WeakSet<Operation>();
@@ -44,6 +48,13 @@ export class Limiter {
       // Not at once: the caller's next request may be about to join the queue.
       setImmediate(() => this.advance());
     }
+  }
+
+  /** Hears how long a read of one object took. All cost Ironic about the same, so a long one has queued there. */
+  timed(milliseconds: number): void {
+    this.quickestMs = Math.min(this.quickestMs, milliseconds);
+    if (milliseconds > Math.max(SLOW_MS, SLOW_FACTOR * this.quickestMs)) this.strained();
+    else this.eased();
   }
 
   eased(): void {

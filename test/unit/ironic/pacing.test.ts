@@ -46,3 +46,15 @@ test("those turned away come back one at a time, and faster once one is accepted
   await vi.advanceTimersByTimeAsync(0);
   expect(passed).toHaveLength(6);
 });
+
+test.each([
+  { ironic: "has slowed", reads: [10, 600], inFlight: 4 },
+  { ironic: "is only far away", reads: [500, 600], inFlight: 8 },
+])("with an Ironic that $ironic, $inFlight requests go at once", async ({ reads, inFlight }) => {
+  const limiter = new Limiter();
+  for (const milliseconds of reads) limiter.timed(milliseconds);
+  let sent = 0;
+  for (const _ of range(20)) limiter.run(operation(), undefined, () => new Promise(() => sent++));
+  await new Promise(setImmediate);
+  expect(sent).toBe(inFlight);
+});
