@@ -63,6 +63,12 @@ export const node = defineResource(
         : []),
     ],
 
+    // Ironic deletes a node's ports with it.
+    async getForRemoval(id, operation) {
+      const node = await readObject("nodes", id, operation);
+      return node && { node, ports: [], groups: [] };
+    },
+
     async lookup(reference, operation) {
       const address = tryMac(reference);
       const port = address ? await portAt(address, operation) : undefined;
