@@ -45,7 +45,7 @@ test("examples/cluster goes up, stays put, is found again without its state, and
 
   await stack.forgetState();
   const writes = proxy.writes.length;
-  expect((await stack.preview()).output.match(/will adopt/g)).toHaveLength(16);
+  expect((await stack.preview()).output.split("Diagnostics:")[1].match(/will adopt/g)).toHaveLength(16);
   expect(proxy.writes).toHaveLength(writes);
   await stack.up();
   expect(await idsIn(stack)).toEqual(ids);
