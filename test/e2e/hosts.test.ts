@@ -71,6 +71,8 @@ describe.concurrent("every resource", () => {
     expect(await virsh("vol-info", `${prefix}.qcow2`, "--pool", `${prefix}-pool`)).toMatch(/Capacity:\s+2.00 GiB/);
 
     await api.patch(`/v1/nodes/${uuid}`, [{ op: "add", path: "/extra/rack", value: "moved" }]);
+    const port = (await api.ports(uuid)).find(({ extra }) => extra.cable);
+    await api.patch(`/v1/ports/${port.uuid}`, [{ op: "add", path: "/extra/cable", value: "ignored" }]);
     await api.delete(`/v1/allocations/${prefix}-allocation`);
     note(await project.refresh());
     expect(note(await project.up("--diff"))).toMatch(/\+ 1 created\s+~ 1 updated/);

@@ -13,7 +13,11 @@ const node = new ironic.Node(`${prefix}-node`, {
   extra: { rack: config.get("rack") ?? "r1", note: pulumi.secret("wrapped-note") },
 });
 const bond = new ironic.PortGroup(`${prefix}-bond`, { node: node.id, mode: "802.3ad" });
-const port = new ironic.Port(`${prefix}-port`, { node: node.id, address: mac(2), portGroup: bond.id });
+const port = new ironic.Port(
+  `${prefix}-port`,
+  { node: node.id, address: mac(2), portGroup: bond.id, extra: { cable: "c1" } },
+  { ignoreChanges: ["extra.cable"] },
+);
 const deployment = new ironic.Deployment(
   `${prefix}-os`,
   {
