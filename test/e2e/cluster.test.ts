@@ -135,7 +135,7 @@ test("customTimeouts ends a wait with the node in state, and ignoreChanges and t
 });
 
 test("examples/rolling-upgrade re-images each machine once, also with --parallel 1, within maxWipesPerRun", async () => {
-  const healthUrl = `${ironic.endpoint}/v1/nodes/{name}`;
+  const healthUrl = `${ironic.endpoint}/?node={name}`;
   const stack = await project({ example: "rolling-upgrade", config: { release: "1", count: 3, healthUrl } });
   await stack.up();
   stack.setConfig({ release: "2", "baremetal:maxWipesPerRun": 2 });
