@@ -86,5 +86,13 @@ export async function startKeystone({ tokenSeconds = 3600 } = {}) {
     },
   };
 
-  return { url, log: file("keystone.log"), password: PASSWORD, token, api, ironicConfig, stop: () => daemon.stop().then(folder.remove) };
+  return {
+    url,
+    log: file("keystone.log"),
+    password: PASSWORD,
+    token,
+    api,
+    ironicConfig,
+    stop: () => daemon.stop().then(folder.remove),
+  };
 }
