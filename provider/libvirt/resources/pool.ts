@@ -128,7 +128,7 @@ async function plan({ inputs, found, kind, unknown, unfinished }: PoolChange, op
   if (moves(inputs, found)) {
     const path = found.xml.get("target/path");
     if (kind === "adopt") throw keep("path", path, "adopting never moves a pool");
-    if (!found.active && kind === "update" && !unfinished) {
+    if (!found.active && kind === "update" && !unfinished && found.record?.notes.leaving !== path) {
       throw keep("path", path, "while it is stopped nothing shows whether it is empty");
     }
     const volumes = found.active ? await onHost(operation, (host) => volumesIn(host, found)) : [];
@@ -150,7 +150,12 @@ async function converge(host: Host, change: PoolChange, seen: FoundPool | undefi
   withdrawFragment(xml, written.extraXml, inputs.extraXml);
   if (inputs.path) xml.put("target/path", inputs.path);
   if (inputs.extraXml && !holdsFragment(xml, inputs.extraXml)) mergeFragment(xml, inputs.extraXml);
-  if (moves(inputs, found)) {
+  const { name, record } = found;
+  const noteLeaving = (leaving?: string) =>
+    poolSlot(host, name).write(mark, { ...record?.notes, leaving }, record?.secret);
+  const moving = moves(inputs, found);
+  if (moving) {
+    await noteLeaving(found.xml.get("target/path"));
     await stop(host, found);
     found = { ...found, active: false };
   }
@@ -160,6 +165,7 @@ async function converge(host: Host, change: PoolChange, seen: FoundPool | undefi
       host.operation.warn(`The new definition of pool ${found.name} applies when the pool next starts.`);
     }
   }
+  if (moving || record?.notes.leaving) await noteLeaving();
 
   const autostart = autostartGoal(change, true);
   if (autostart !== undefined && autostart !== found.autostart) await host.call("poolSetAutostart", found, autostart);

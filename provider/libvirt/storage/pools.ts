@@ -14,6 +14,8 @@ const poolNotes = z.object({
   uuid: z.string().optional(),
   /** The folder that the stack made, and may therefore remove. */
   madeFolder: z.string().optional(),
+  /** The folder that was found empty before the pool was stopped to be moved. */
+  leaving: z.string().optional(),
 });
 
 export type PoolNotes = z.output<typeof poolNotes>;
