@@ -1,3 +1,4 @@
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startHttpProxy } from "../lab/http-proxy";
@@ -135,7 +136,10 @@ test("customTimeouts ends a wait with the node in state, and ignoreChanges and t
 });
 
 test("examples/rolling-upgrade re-images each machine once, also with --parallel 1, within maxWipesPerRun", async () => {
-  const healthUrl = `${ironic.endpoint}/?node={name}`;
+  const health = createServer((_, response) => response.end());
+  await new Promise((resolve) => health.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => health.close());
+  const healthUrl = `http://127.0.0.1:${health.address().port}/{name}`;
   const stack = await project({ example: "rolling-upgrade", config: { release: "1", count: 3, healthUrl } });
   await stack.up();
   stack.setConfig({ release: "2", "baremetal:maxWipesPerRun": 2 });
