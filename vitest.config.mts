@@ -1,10 +1,19 @@
 import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
+// Ironic on SQLite can stall for a minute on a busy machine. The report shows each test that needed its second try.
+const SERVICE_RETRIES = process.env.CI ? 1 : 0;
 
 const project = (name: string, testTimeout: number, globalSetup = ["test/lab/setup.ts"]) => ({
   // On a new machine a hook may have to install or build a service.
-  test: { name, include: [`test/${name}/**/*.test.ts`], globalSetup, testTimeout, hookTimeout: 20 * MINUTE },
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    globalSetup,
+    testTimeout,
+    hookTimeout: 20 * MINUTE,
+    retry: globalSetup.length > 0 ? SERVICE_RETRIES : 0,
+  },
 });
 
 export default defineConfig(({ mode }) => ({

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { catalog } from "../../provider/catalog";
 import { startHttpProxy } from "../lab/http-proxy";
+import { startIronic } from "../lab/ironic";
 import { createProject } from "../lab/project";
 import { lab, unique, uniqueMac } from "../lab/shared";
 
@@ -11,14 +12,20 @@ const SECRETS = /plain-bmc-password|wrapped-note|plain-user-data|plain-seed-data
 const everything = readFileSync(join(__dirname, "../release/everything.ts"), "utf8");
 const under = (host, program = everything) => program.replace('"pulumi-baremetal"', `"${MODULES[host]}"`);
 
-const { api } = lab.ironic;
+// Not the shared one: with many writers at once, Ironic on SQLite stalls for longer than a time limit below.
+let ironic;
+let api;
+beforeAll(async () => {
+  ironic = await startIronic();
+  api = ironic.api;
+});
 const { virsh } = lab.libvirt;
 const cleanups = [];
-afterAll(() => Promise.allSettled(cleanups.map((cleanup) => cleanup())));
+afterAll(() => Promise.allSettled([...cleanups.map((cleanup) => cleanup()), ironic.stop()]));
 
 async function site(host, program = everything) {
   const prefix = unique(host);
-  const proxy = await startHttpProxy(lab.ironic.endpoint);
+  const proxy = await startHttpProxy(ironic.endpoint);
   const project = await createProject({
     program: under(host, program),
     env: { LIBVIRT_DEFAULT_URI: lab.libvirt.uri },
@@ -125,10 +132,10 @@ describe.concurrent("the dynamic host", () => {
 
   test("honours customTimeouts, and can destroy what timed out without running the program", async () => {
     const body = `const parent = new pulumi.ComponentResource("test:index:Rack", "rack");
-      new ironic.Node(name, { driver: "fake-hardware" }, { parent, customTimeouts: { create: "0m5s" } });`;
+      new ironic.Node(name, { driver: "fake-hardware" }, { parent, customTimeouts: { create: "0m20s" } });`;
     const { prefix, proxy, project } = await site("dynamic", program(body));
     const rule = proxy.inject({ at: ({ json }) => json?.target === "manage", times: Infinity, fault: "503" });
-    expect((await project.attempt("up", "--yes", "--skip-preview")).output).toContain("Timed out after 5");
+    expect((await project.attempt("up", "--yes", "--skip-preview")).output).toContain("Timed out after 20s");
     const { inputs, urn } = (await project.resources()).find(({ custom }) => custom);
     expect(JSON.parse(inputs.__context).urn).toBe(urn);
     expect(inputs.__provider).toContain('require("pulumi-baremetal/dynamic/host")');

@@ -17,6 +17,7 @@ import { identityOf, server } from "./common";
 const POLL_MS = 250;
 // Allocating takes Ironic a moment. If its database is busy it drops the work, and the state stays "allocating" for good.
 const PATIENCE_MS = 15_000;
+const BUSY = /database is locked|deadlock/i;
 
 const editable = {
   name: optional(name, "Its name. Ironic prefers a node of the same name. Defaults to the Pulumi name."),
@@ -118,7 +119,7 @@ async function allocate(
   return allocation;
 }
 
-/** The allocation once it has a node, or `undefined` if Ironic has not decided by the deadline. */
+/** The allocation once it has a node, or `undefined` if Ironic was too busy to decide by the deadline. */
 async function settled(
   change: Change<Inputs, Found>,
   uuid: string,
@@ -132,6 +133,11 @@ async function settled(
     change.saw(found);
     const { state, last_error } = found.allocation;
     if (state === "active") return found;
+    if (state === "error" && BUSY.test(last_error ?? "")) {
+      operation.progress(`retrying after: ${last_error?.split("\n")[0]}`);
+      await operation.sleep(POLL_MS * (1 + 4 * Math.random()));
+      return undefined;
+    }
     if (state === "error") {
       throw new ProviderError(
         `Could not allocate a node for ${name}: ${last_error} ` +
@@ -204,8 +210,8 @@ export const allocation = defineResource(
         const wanted = { now: toWire(declared, editable), before: toWire(written, editable) };
         await write(allocation, operation, (latest) => patchFor(latest, wanted));
       }
-      for (let patienceMs = PATIENCE_MS; ; patienceMs *= 2) {
-        const found = await settled(change, allocation.uuid, Date.now() + patienceMs, operation);
+      for (let tries = 1; ; tries++) {
+        const found = await settled(change, allocation.uuid, Date.now() + tries * PATIENCE_MS, operation);
         if (found) return found;
         allocation = await allocate(change, allocation, operation);
       }
