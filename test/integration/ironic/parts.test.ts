@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { startIronic } from "../../lab/ironic";
 import { unique, uniqueMac } from "../../lab/shared";
 import { FAKE, IMAGE, site } from "./support";
 
@@ -61,7 +62,10 @@ test("a port survives moving between a node's list and a resource of its own", a
 });
 
 test("an allocation waits for a node that fits, moves while that is idle, and never gives up a deployed one", async () => {
-  const { stack, byHand, deployment: declare, api } = await site();
+  // Not the shared one: Ironic on SQLite drops an allocation's work whenever it meets another writer.
+  const ironic = await startIronic();
+  onTestFinished(() => ironic.stop());
+  const { stack, byHand, deployment: declare, api } = await site({ ironic });
   const [small, large] = [unique("small"), unique("large")];
   const allocation = stack.resource("ironic:Allocation");
   await expect(allocation.up({ resourceClass: small })).rejects.toThrow(
