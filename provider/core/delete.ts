@@ -24,11 +24,7 @@ export async function remove(subject: Subject, id: string, stored: Stored): Prom
   const { origin, claim, written } = stored.record;
   const policy = deletePolicy(subject, stored);
   if (policy !== "release") {
-    return resource.remove(
-      found,
-      { known: stored.view, written, policy, claim, mark: subject.mark(origin, claim) },
-      operation,
-    );
+    return resource.remove(found, { written, policy, mark: subject.mark(origin, claim) }, operation);
   }
   if (mark) await resource.setMark(found, undefined, operation);
   const why =

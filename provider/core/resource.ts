@@ -34,13 +34,10 @@ export interface Change<Inputs, Found> {
 }
 
 export interface Removal<Inputs> {
-  /** The inputs as state has them. */
-  known: Partial<Inputs>;
   /** The inputs that the program declared. */
   written: Partial<Inputs>;
   /** "delete", or one of the resource's own `deletePolicies`. */
   policy: string;
-  claim: string;
   /** The mark that this resource would write. */
   mark: Mark;
 }
