@@ -38,6 +38,8 @@ const PONG = 2;
 const EMPTY: Buffer = Buffer.alloc(0);
 // With five calls under way, a daemon by default stops reading from its client, and so would miss our pings.
 const MOST_CALLS = 4;
+// This fits Linux's socket buffer in one write. The daemon takes packets of 1 MiB at half the speed.
+const PACKET_BYTES = 192 * 1024;
 
 /** One connection, on which any number of calls and streams run side by side. */
 export class Connection {
@@ -83,7 +85,10 @@ export class Connection {
       this.silentTicks = 0;
     };
     return {
-      send: (data) => put(TYPE.stream, STATUS.more, data),
+      send: async (data) => {
+        for (let at = 0; at < data.length; at += PACKET_BYTES)
+          await put(TYPE.stream, STATUS.more, data.subarray(at, at + PACKET_BYTES));
+      },
       skip: (length) => put(TYPE.hole, STATUS.more, Buffer.concat([hyper.encode(length), uint.encode(0)])),
       received: async () => void (await inbox.next()),
       finish: async () => {
