@@ -34,7 +34,8 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       const urn = about.getUrn?.() ?? "";
       const { log, flushed } = engine.logFor(urn);
       const cancellation = new AbortController();
-      unary.on("cancelled", () => cancellation.abort());
+      const cancel = () => cancellation.abort();
+      unary.on("cancelled", cancel);
       const call = {
         urn,
         log,
@@ -49,6 +50,9 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       } catch (error) {
         await flushed();
         reply(toStatus(error, inputsOf?.(unary.request)));
+      } finally {
+        // gRPC also reports a finished call as cancelled, and an abort costs a stack trace.
+        unary.off("cancelled", cancel);
       }
     };
   }
