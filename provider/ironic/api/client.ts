@@ -2,7 +2,7 @@ import { ProviderError, Transient, Unreachable } from "../../core/errors";
 import type { Operation } from "../../core/operation";
 import { retrying } from "../../core/retry";
 import type { Session } from "../../core/session";
-import { type Bag, compact } from "../../core/values";
+import { type Bag, child, compact } from "../../core/values";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "../connection";
 import { Doubtful, interpret, isRejected, NoConductor, Setback } from "./answers";
 import { Limiter } from "./limiter";
@@ -54,19 +54,19 @@ export class Client {
       const started = Date.now();
       try {
         const body = interpret(request.action, await this.send(request, version, operation));
-        const plainRead = !request.method && !request.unqueued && !request.query?.limit;
-        if (plainRead) this.limiter.timed(Date.now() - started);
-        else this.limiter.eased();
+        if (!request.unqueued && !request.query?.limit) this.limiter.timed(kindOf(request), Date.now() - started);
         return body as T;
       } catch (error) {
         const overloaded = error instanceof Setback && [429, 503, 504].includes(error.status);
-        if (overloaded || error instanceof ConnectionLost) this.limiter.strained();
+        if (isAtCapacity(error)) this.limiter.strained();
+        else if (overloaded || error instanceof ConnectionLost) this.limiter.overloaded();
         throw error;
       } finally {
         if (request.method) this.writes++;
       }
     };
-    return request.unqueued ? send() : this.limiter.run(operation, request.path[1], send);
+    const errand = { object: request.path[1], write: request.method !== undefined };
+    return request.unqueued ? send() : this.limiter.run(operation, errand, send);
   }
 
   /** Repeats `attempt` while it fails in a way that may pass. */
@@ -196,6 +196,10 @@ export class Client {
     }
     return new Version(Math.min(newest, NEWEST));
   }
+}
+
+function kindOf({ method, path: [collection, , ...rest], body }: Request): string {
+  return [method, collection, ...rest, child(body, "target")].join(" ");
 }
 
 /** Ironic itself, and nothing in front of it, says that it has no room for more work of this kind. */

@@ -9,22 +9,70 @@ const range = (length) => Array.from({ length }, (_, index) => index);
 
 afterEach(() => vi.useRealTimers());
 
-test("a request about an object that was worked on goes before new work", async () => {
-  const limiter = new Limiter();
-  const order = [];
-  const request = (object) => limiter.run(operation(), object, async () => order.push(object));
-  await request("begun");
-  await Promise.all([...range(50).map((index) => request(`new-${index}`)), request("begun")]);
-  expect(order.lastIndexOf("begun")).toBeLessThan(12);
+const settle = () => new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
+
+/** Requests that last until they are ended. `sent` lists those that the limiter let through. */
+function held(limiter = new Limiter()) {
+  const sent = [];
+  const enders = new Map();
+  return {
+    sent,
+    request: (name, errand = {}, own = operation()) =>
+      limiter.run(own, errand, () => new Promise((end) => enders.set(name, end) && sent.push(name))),
+    async end(name) {
+      await settle();
+      enders.get(name)();
+      await settle();
+    },
+  };
+}
+
+test("work on an object that was begun is sent at once, while new work waits", async () => {
+  const { sent, request, end } = held();
+  request("node", { object: "a" });
+  await end("node");
+  for (const index of range(50)) request(index, { object: `new-${index}` });
+  request("deployment", { object: "a" });
+  await settle();
+  expect(sent).toEqual(["node", 0, 1, 2, 3, "deployment"]);
+});
+
+test("where work under way must queue, writes go first and then the oldest work", async () => {
+  const { sent, request, end } = held();
+  const [older, younger, writer] = [operation(), operation(), operation()];
+  for (const own of [older, younger, writer]) {
+    request("first", {}, own);
+    await end("first");
+  }
+  for (const index of range(16)) request(index, {}, older);
+  request("younger", {}, younger);
+  request("older", {}, older);
+  request("write", { write: true }, writer);
+  await settle();
+  expect(sent.at(-1)).toBe(15);
+  for (const index of range(3)) await end(index);
+  expect(sent.slice(-3)).toEqual(["write", "older", "younger"]);
+});
+
+test("requests that hang make room for other nodes, but never for more than 32", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const { sent, request } = held();
+  for (const index of range(100)) request(index);
+  await vi.advanceTimersByTimeAsync(4000);
+  expect(sent).toHaveLength(4);
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(sent).toHaveLength(8);
+  await vi.advanceTimersByTimeAsync(50_000);
+  expect(sent).toHaveLength(32);
 });
 
 test("endless work under way does not starve new work", async () => {
   const limiter = new Limiter();
   let served = false;
   const busy = range(20).map(async () => {
-    for (const own = operation(); !served; ) await limiter.run(own, undefined, () => new Promise(setImmediate));
+    for (const own = operation(); !served; ) await limiter.run(own, {}, () => new Promise(setImmediate));
   });
-  const late = range(20).map(() => limiter.run(operation(), undefined, async () => "served"));
+  const late = range(20).map(() => limiter.run(operation(), {}, async () => "served"));
   expect(await Promise.all(late)).toHaveLength(20);
   served = true;
   await Promise.all(busy);
@@ -48,13 +96,24 @@ test("those turned away come back one at a time, and faster once one is accepted
 });
 
 test.each([
-  { ironic: "has slowed", reads: [10, 600], inFlight: 4 },
-  { ironic: "is only far away", reads: [500, 600], inFlight: 8 },
-])("with an Ironic that $ironic, $inFlight requests go at once", async ({ reads, inFlight }) => {
+  { ironic: "has slowed", times: { read: [10, 600] }, inFlight: 2 },
+  { ironic: "has slowed in its writes alone", times: { read: [10, 20], write: [80, 900] }, inFlight: 2 },
+  { ironic: "is only far away", times: { read: [500, 600] }, inFlight: 4 },
+  { ironic: "always takes long to deploy", times: { read: [10], deploy: [2000, 2500] }, inFlight: 4 },
+])("with an Ironic that $ironic, $inFlight nodes are begun at once", async ({ times, inFlight }) => {
   const limiter = new Limiter();
-  for (const milliseconds of reads) limiter.timed(milliseconds);
-  let sent = 0;
-  for (const _ of range(20)) limiter.run(operation(), undefined, () => new Promise(() => sent++));
-  await new Promise(setImmediate);
-  expect(sent).toBe(inFlight);
+  for (const [kind, all] of Object.entries(times)) for (const milliseconds of all) limiter.timed(kind, milliseconds);
+  const { sent, request } = held(limiter);
+  for (const index of range(20)) request(index);
+  await settle();
+  expect(sent).toHaveLength(inFlight);
+});
+
+test("an Ironic that keeps up is given more at once, up to 32", async () => {
+  const limiter = new Limiter();
+  const { sent, request, end } = held(limiter);
+  for (const index of range(100)) request(index);
+  for (const _ of range(1000)) limiter.timed("read", 20);
+  await end(0);
+  expect(sent).toHaveLength(1 + 32);
 });
