@@ -48,7 +48,13 @@ async function openChannel(address: Address, env: Environment, signal: AbortSign
 }
 
 function overSocket(socket: Socket): Channel {
-  return { stream: socket.setNoDelay(), hold: (busy) => void (busy ? socket.ref() : socket.unref()) };
+  return {
+    stream: socket.setNoDelay(),
+    hold(busy) {
+      // A closed socket would add a listener each time, for a connection that never comes, and Node warns of that.
+      if (!socket.destroyed) socket[busy ? "ref" : "unref"]();
+    },
+  };
 }
 
 async function logIn(connection: Connection): Promise<void> {
