@@ -26,6 +26,8 @@ const METRICS: Record<string, string> = {
   previewSeconds: "`preview`, s",
   upSeconds: "`up`, s",
   requests: "Requests",
+  writes: "Of those, writes",
+  lists: "Lists of nodes",
   whileWaiting: "Of those, while waiting",
   peakInFlight: "Most in flight",
   ironicCpu: "Ironic's CPU, s",

@@ -3,18 +3,24 @@ import { direct } from "../contenders/direct";
 import { ansible, openstacksdk } from "../contenders/peers";
 import { engineAlone, ours, oursWithCheckpoints } from "../contenders/pulumi";
 import { ENGINE, interleave, OURS, type Row, SDK, sized, timed } from "../row";
-import { type Contender, fleetOf, withSite } from "../site";
+import { type Contender, fleetOf, type Site, withSite } from "../site";
 
 const ANSIBLE = "Ansible";
 const DIRECT = "Ironic floor";
 const CHECKPOINTED = `${OURS}, checkpoints on`;
 
+function countKinds({ requests, writes }: Site["proxy"]) {
+  const lists = requests.filter(({ method, path }) => method === "GET" && /^\/v1\/nodes\/?$/.test(path));
+  return { writes: writes.length, lists: lists.length };
+}
+
 const upAndDown = (count: number, contender: Contender) => () =>
   withSite(count, {}, async (site) => {
     const tool = await contender(site);
-    const up = await site.cost(tool.up);
+    const cost = async (work) => ({ ...(await site.cost(work)), ...countKinds(site.proxy) });
+    const up = await cost(tool.up);
     await site.assertAll("active");
-    const down = await site.cost(tool.down);
+    const down = await cost(tool.down);
     await site.assertEmpty();
     return Object.fromEntries(Object.keys(up).map((metric) => [metric, up[metric] + down[metric]]));
   });
@@ -39,7 +45,7 @@ export const fleet: Row = {
       [DIRECT]: upAndDown(count, direct),
       [ENGINE]: () => engineFloor(count),
     };
-    return interleave(contenders, { runs: 2, fewer: { [ANSIBLE]: 1, [CHECKPOINTED]: 1 } }, scale);
+    return interleave(contenders, { runs: 3, fewer: { [ANSIBLE]: 2, [CHECKPOINTED]: 2 } }, scale);
   },
   targets: [
     { what: "speed ÷ Ansible's", value: (m) => m(ANSIBLE, "seconds") / m(OURS, "seconds"), atLeast: 3 },

@@ -40,13 +40,13 @@ export const lagOfOne: Row = {
   name: "lag-1",
   work: "Lag from a change of state to the next step, one node at a time",
   measure: (scale) =>
-    interleave(contenders(sized(8, scale), [1, 5], { oneByOne: true }), { runs: 2, together: true }, scale),
+    interleave(contenders(sized(8, scale), [1, 5], { oneByOne: true }), { runs: 3, together: true }, scale),
   targets,
 };
 
 export const lagOfMany: Row = {
   name: "lag-100",
   work: "Lag from a change of state to the next step, 100 nodes at once",
-  measure: (scale) => interleave(contenders(sized(100, scale), [5, 20], {}), { runs: 2 }, scale),
+  measure: (scale) => interleave(contenders(sized(100, scale), [5, 20], {}), { runs: 3 }, scale),
   targets,
 };

@@ -51,7 +51,7 @@ export const growth: Row = {
       kept = enrolled;
       return enrolled.sample;
     }
-    return interleave({ [SMALL]: small, [LARGE]: large }, { runs: 2, fewer: { [LARGE]: 1 } }, scale);
+    return interleave({ [SMALL]: small, [LARGE]: large }, { runs: 3, fewer: { [LARGE]: 1 } }, scale);
   },
   targets: [
     {
@@ -82,7 +82,7 @@ export const unchanged: Row = {
       site.proxy.reset();
       return { ...(await previewAndUp(stack)), requests: site.proxy.requests.length };
     }
-    return interleave({ [OURS]: provider, [ENGINE]: () => previewAndUp(floor) }, { runs: 3 }, scale);
+    return interleave({ [OURS]: provider, [ENGINE]: () => previewAndUp(floor) }, { runs: 5 }, scale);
   },
   targets: [
     { what: "requests", value: (m) => m(OURS, "requests"), atMost: 0 },

@@ -60,7 +60,7 @@ export const upload: Row = {
       [VIRSH]: speedOf(dense, virsh),
       [SPARSE]: bytesSent(sparse),
     };
-    return interleave(contenders, { runs: 3, fewer: { [SPARSE]: 1 } }, scale).finally(folder.remove);
+    return interleave(contenders, { runs: 9, fewer: { [SPARSE]: 1 } }, scale).finally(folder.remove);
   },
   targets: [
     {

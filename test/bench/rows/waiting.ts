@@ -20,7 +20,7 @@ export const waiting: Row = {
   measure(scale) {
     const count = sized(100, scale);
     const contenders = { [OURS]: deploy(count, ours), [SDK]: deploy(count, openstacksdk) };
-    return interleave(contenders, { runs: 2, together: true }, scale);
+    return interleave(contenders, { runs: 3, together: true }, scale);
   },
   targets: [
     {
