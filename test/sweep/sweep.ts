@@ -9,7 +9,7 @@ import { services } from "./services";
 export const lifecycles: Lifecycle[] = [...ironicLifecycles, ...libvirtLifecycles];
 
 /** How often a case is tried whose request was not sent. */
-const MOST_TRIES = 2;
+const MOST_TRIES = 5;
 
 export interface Options {
   /** A lifecycle's name, or the start of a case's id. */
