@@ -45,11 +45,12 @@ export function ironicApi({ endpoint, username, password, caCert }: IronicAddres
     });
   }
 
-  /** Waits out a node's lock, and throws on any other failure. */
+  /** Waits out the lock of a node or of SQLite, and throws on any other failure. */
   async function call(method: string, path: string, body?: unknown): Promise<Json> {
     const reply = await until(`the lock on ${path}`, async () => {
       const attempt = await request(method, path, body);
-      return attempt.status === 409 && /is locked by/.test(JSON.stringify(attempt.body)) ? undefined : attempt;
+      const locked = attempt.status >= 409 && /is locked by|database is locked/.test(JSON.stringify(attempt.body));
+      return locked ? undefined : attempt;
     });
     if (reply.status >= 400) throw new Error(`${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
     return reply.body;
