@@ -6,8 +6,10 @@ import { labelOf, type Node } from "./api/types";
 
 const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
-/** Up to this many waiters in one state, reading each node costs Ironic less than listing them. */
+/** Up to this many waiters in all, each reads its own node, which tells it soonest. */
 const FEW = 2;
+/** A fleet at work has a node or two passing through each state, and a list for so few is worth less. */
+const THIN_PAUSE_MS = 1000;
 /** Each field makes a list dearer, and the steps are only shown, so they are asked for this seldom. */
 const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
@@ -31,11 +33,17 @@ class Crowd {
       this.upcoming = undefined;
       const started = Date.now();
       const rows = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      // A slow Ironic is asked less often: polling never takes more than half of its time.
-      this.rested = rows.then(() => delay(Math.max(PAUSE_MS - (Date.now() - started), Date.now() - started)));
+      this.rested = rows.then(() => this.rest(started));
       return rows;
     });
     return this.upcoming;
+  }
+
+  private async rest(started: number): Promise<void> {
+    const took = Date.now() - started;
+    // A slow Ironic is asked less often: polling never takes more than half of its time.
+    await delay(Math.max(PAUSE_MS - took, took));
+    if (this.size <= FEW) await delay(THIN_PAUSE_MS - PAUSE_MS);
   }
 
   private async list(operation: Operation): Promise<Rows> {
@@ -60,6 +68,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const all = operation.session.service(crowds);
   const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
   all.set(node.provision_state, crowd);
+  const waiters = () => [...all.values()].reduce((sum, { size }) => sum + size, 0);
   const isUnchanged = (seen: Node | undefined): seen is Node => seen?.target_power_state === node.target_power_state;
   const shown = { ...node };
   const show = (seen: Node) => operation.progress(activity(Object.assign(shown, seen)));
@@ -68,7 +77,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   try {
     show(node);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
-      if (crowd.size <= FEW) await operation.sleep(pause);
+      if (waiters() <= FEW) await operation.sleep(pause);
       else {
         const row = (await operation.wait(crowd.poll(operation)))?.get(node.uuid);
         if (isUnchanged(row)) {
