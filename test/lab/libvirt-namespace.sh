@@ -17,13 +17,6 @@ bind lib /var/lib/libvirt
 bind log /var/log/libvirt
 bind cache /var/cache/libvirt
 
-# Debian's libvirtd stops unless this user and group exist.
-cp /etc/passwd /etc/group "$folder"
-getent passwd libvirt-qemu >/dev/null || echo 'libvirt-qemu:x:64055:64055::/:/bin/false' >>"$folder/passwd"
-getent group libvirt-qemu >/dev/null || echo 'libvirt-qemu:x:64055:' >>"$folder/group"
-mount --bind "$folder/passwd" /etc/passwd
-mount --bind "$folder/group" /etc/group
-
 touch "$folder/namespace-ready"
 
 # Waiting reaps the guests that end; libvirt takes an unreaped one for still running.

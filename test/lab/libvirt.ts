@@ -62,6 +62,8 @@ interface Home {
   config: string;
   socket: string;
   enter: string[];
+  /** Goes between `enter` and the daemon's command. */
+  prelude: string[];
   env?: Env;
   close(): Promise<unknown>;
 }
@@ -78,6 +80,7 @@ async function namespaceHome(folder: string, log: string): Promise<Home> {
     config: join(folder, "etc"),
     socket: join(folder, "run/libvirt-sock"),
     enter: ["nsenter", `--net=${ns}/net`, `--mount=${ns}/mnt`, `--pid=${ns}/pid_for_children`],
+    prelude: ["sh", join(__dirname, "libvirt-account.sh"), folder],
     close: () => init.stop(),
   };
 }
@@ -92,6 +95,7 @@ function sessionHome(folder: string): Home {
     config: join(folder, "etc/libvirt"),
     socket: join(runtime, "libvirt/libvirt-sock"),
     enter: [],
+    prelude: [],
     env: {
       XDG_RUNTIME_DIR: runtime,
       XDG_CONFIG_HOME: join(folder, "etc"),
@@ -137,7 +141,7 @@ export async function startLibvirt(options: LibvirtOptions = {}): Promise<Libvir
   let daemon: Daemon;
 
   async function resume() {
-    daemon = startDaemon("env", [...enter, ...command, ...(options.args ?? [])], {
+    daemon = startDaemon("env", [...enter, ...home.prelude, ...command, ...(options.args ?? [])], {
       log,
       env: home.env,
       wrapper: privileged,
