@@ -26,7 +26,7 @@ const METRICS: Record<string, string> = {
   previewSeconds: "`preview`, s",
   upSeconds: "`up`, s",
   requests: "Requests",
-  writes: "Of those, writes",
+  writes: "Writes",
   lists: "Lists of nodes",
   whileWaiting: "Of those, while waiting",
   peakInFlight: "Most in flight",
