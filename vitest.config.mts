@@ -4,7 +4,7 @@ const MINUTE = 60_000;
 // Ironic on SQLite can stall for a minute on a busy machine. The report shows each test that needed its second try.
 const SERVICE_RETRIES = process.env.CI ? 1 : 0;
 
-const project = (name: string, testTimeout: number, globalSetup = ["test/lab/setup.ts"]) => ({
+const project = (name: string, testTimeout: number, globalSetup = ["tools/lab/setup.ts"]) => ({
   // On a new machine a hook may have to install or build a service.
   test: {
     name,

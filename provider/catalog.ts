@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { ownershipConfig } from "./core/ownership";
-import type { Module } from "./core/resource";
+import type { Module } from "./core/resource/contract";
+import { ownershipConfig } from "./core/safety/ownership";
 import { ironic } from "./ironic";
 import { libvirt } from "./libvirt";
 

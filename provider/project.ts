@@ -1,7 +1,7 @@
 // What the SDK and `init` both need to know of a user's Pulumi project.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { child } from "./core/values";
+import { child } from "./core/runtime/values";
 
 export const PLUGIN = "baremetal";
 export const EXECUTABLE = `pulumi-resource-${PLUGIN}`;

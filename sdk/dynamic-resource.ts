@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Path } from "../provider/core/values";
-import { CONTEXT_KEY, type Context } from "../provider/dynamic/context";
-import type { Method } from "../provider/dynamic/host";
+import type { Path } from "../provider/core/runtime/values";
+import { CONTEXT_KEY, type Context } from "../provider/hosts/dynamic/context";
+import type { Method } from "../provider/hosts/dynamic/host";
 import { isPlain } from "./properties";
 
 // Pulumi serialises these two into state. They hold no logic, so a stack always runs the package that is installed.

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { RunError } from "@pulumi/pulumi";
-import { child } from "../provider/core/values";
+import { child } from "../provider/core/runtime/values";
 import { EXECUTABLE, findManifest, PLUGIN, pluginIndex } from "../provider/project";
 
 let checked = false;

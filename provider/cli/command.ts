@@ -1,5 +1,5 @@
-import { ProviderError } from "../core/errors";
-import type { Operation } from "../core/operation";
+import { ProviderError } from "../core/runtime/errors";
+import type { Operation } from "../core/runtime/operation";
 
 /** The command line is wrong, as opposed to the site. */
 export class UsageError extends ProviderError {}

@@ -1,9 +1,9 @@
-import { messageOf, ProviderError } from "../core/errors";
-import type { Operation } from "../core/operation";
-import { clientOf } from "../ironic/api/client";
-import { NEWEST, OLDEST } from "../ironic/api/versions";
-import { connection, LoginRefused } from "../ironic/connection";
-import { onHost } from "../libvirt/host";
+import { messageOf, ProviderError } from "../core/runtime/errors";
+import type { Operation } from "../core/runtime/operation";
+import { clientOf } from "../ironic/client/client";
+import { connection, LoginRefused } from "../ironic/client/connection";
+import { NEWEST, OLDEST } from "../ironic/client/versions";
+import { onHost } from "../libvirt/client/host";
 import type { Command, Invocation } from "./command";
 import { configured, NOTHING_CONFIGURED } from "./services";
 import { oneLine } from "./table";

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { ProviderError } from "../core/errors";
-import type { Mark } from "../core/mark";
-import type { Operation } from "../core/operation";
-import { clientOf } from "../ironic/api/client";
-import type { Entity } from "../ironic/api/types";
-import { markOf } from "../ironic/marks";
+import type { Mark } from "../core/resource/mark";
+import { ProviderError } from "../core/runtime/errors";
+import type { Operation } from "../core/runtime/operation";
+import { clientOf } from "../ironic/client/client";
+import { markOf } from "../ironic/client/marks";
+import type { Entity } from "../ironic/client/types";
 import { survey } from "../libvirt/survey";
 import { type Command, type Invocation, UsageError } from "./command";
 import { byName, filtersNodes, listNodes, matcher, NODE_FILTERS } from "./nodes";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { ProviderError } from "../core/errors";
-import { isBag, valueAt } from "../core/values";
+import { ProviderError } from "../core/runtime/errors";
+import { isBag, valueAt } from "../core/runtime/values";
 import { EXECUTABLE, findManifest, findUp, PLUGIN, pluginIndex } from "../project";
 import { type Command, UsageError } from "./command";
 

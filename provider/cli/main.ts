@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
-import { messageOf, ProviderError } from "../core/errors";
-import { Operation } from "../core/operation";
-import { scrub } from "../core/secrets";
-import { Session } from "../core/session";
-import { mapValues } from "../core/values";
+import { messageOf, ProviderError } from "../core/runtime/errors";
+import { Operation } from "../core/runtime/operation";
+import { Session } from "../core/runtime/session";
+import { mapValues } from "../core/runtime/values";
+import { scrub } from "../core/schema/secrets";
 import { type Command, type Invocation, type Option, UsageError } from "./command";
 import { doctor } from "./doctor";
 import { commandHelp, overview } from "./help";

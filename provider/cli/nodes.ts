@@ -1,6 +1,6 @@
-import type { Operation } from "../core/operation";
-import { clientOf } from "../ironic/api/client";
-import { labelOf, type Node } from "../ironic/api/types";
+import type { Operation } from "../core/runtime/operation";
+import { clientOf } from "../ironic/client/client";
+import { labelOf, type Node } from "../ironic/client/types";
 import type { Invocation, Option } from "./command";
 
 /** The filters that only nodes have, with the field that each compares. */

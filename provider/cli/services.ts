@@ -1,6 +1,6 @@
-import type { Operation } from "../core/operation";
-import { connection } from "../ironic/connection";
-import { config } from "../libvirt/config";
+import type { Operation } from "../core/runtime/operation";
+import { connection } from "../ironic/client/connection";
+import { config } from "../libvirt/client/config";
 
 /** Which of the two services the settings name at all. */
 export async function configured({ session }: Operation): Promise<{ ironic: boolean; libvirt: boolean }> {

@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { z } from "zod";
-import { validate } from "../core/check";
-import { readConfig } from "../core/config";
-import { messageOf, ProviderError } from "../core/errors";
-import type { Session } from "../core/session";
-import { parseDuration } from "../core/units";
-import { type Bag, child } from "../core/values";
-import { connectionFields } from "../ironic/connection";
-import { config as libvirtConfig } from "../libvirt/config";
+import { messageOf, ProviderError } from "../core/runtime/errors";
+import type { Session } from "../core/runtime/session";
+import { type Bag, child } from "../core/runtime/values";
+import { readConfig } from "../core/schema/config";
+import { parseDuration } from "../core/schema/units";
+import { validate } from "../core/schema/validate";
+import { connectionFields } from "../ironic/client/connection";
+import { config as libvirtConfig } from "../libvirt/client/config";
 import { type Invocation, type Option, UsageError } from "./command";
 
 const schema = z.object({ ...connectionFields, libvirtUri: libvirtConfig.shape.libvirtUri });

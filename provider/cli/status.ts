@@ -1,6 +1,6 @@
-import { child } from "../core/values";
-import { MARK_KEY } from "../ironic/api/spelling";
-import { labelOf, type Node } from "../ironic/api/types";
+import { child } from "../core/runtime/values";
+import { MARK_KEY } from "../ironic/client/spelling";
+import { labelOf, type Node } from "../ironic/client/types";
 import type { Command } from "./command";
 import { listNodes, NODE_FILTERS } from "./nodes";
 import { oneLine, table } from "./table";

@@ -1,4 +1,4 @@
-import { ProviderError } from "../core/errors";
+import { ProviderError } from "../core/runtime/errors";
 
 /** What is wrong with an inventory, and where. A message never quotes a value that could be a password. */
 export class InventoryError extends ProviderError {

@@ -1,4 +1,4 @@
-import { type Bag, compact } from "../core/values";
+import { type Bag, compact } from "../core/runtime/values";
 import { InventoryError } from "./errors";
 import type { Item } from "./item";
 

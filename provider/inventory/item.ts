@@ -1,5 +1,5 @@
-import { tryMac } from "../core/mac";
-import type { Bag } from "../core/values";
+import type { Bag } from "../core/runtime/values";
+import { tryMac } from "../core/schema/mac";
 import { InventoryError } from "./errors";
 import { isSecretKey } from "./secrets";
 

@@ -1,4 +1,4 @@
-import { isBag, mapValues } from "../core/values";
+import { isBag, mapValues } from "../core/runtime/values";
 
 const SECRET_KEY =
   /pass(word|wd|phrase)|(^|[^a-z])(pass|pwd?|psk)($|[^a-z])|secret|token|community|(kg|priv|private|auth|api)[_-]?key|(user|vendor)_?data/i;

@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { ProviderError } from "../core/errors";
-import { jsonMap, object, optional, required, text } from "../core/fields";
-import { mac } from "../core/mac";
-import { defineFunction, type Values } from "../core/resource";
-import type { Bag } from "../core/values";
-import { clientOf } from "./api/client";
-import { reference, trait } from "./api/names";
-import { partsOf, portAt } from "./api/objects";
-import { camelCase, fromWire, toWire } from "./api/spelling";
-import { labelOf, type Node } from "./api/types";
-import { markOf } from "./marks";
+import { defineFunction, type Values } from "../core/resource/contract";
+import { ProviderError } from "../core/runtime/errors";
+import type { Bag } from "../core/runtime/values";
+import { jsonMap, object, optional, required, text } from "../core/schema/fields";
+import { mac } from "../core/schema/mac";
+import { clientOf } from "./client/client";
+import { markOf } from "./client/marks";
+import { reference, trait } from "./client/names";
+import { partsOf, portAt } from "./client/objects";
+import { camelCase, fromWire, toWire } from "./client/spelling";
+import { labelOf, type Node } from "./client/types";
 import { nodeFor } from "./resources/common";
 
 const reported = {

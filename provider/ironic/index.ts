@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Module } from "../core/resource";
-import { wipeConfig } from "./config";
-import { connectionFields } from "./connection";
+import type { Module } from "../core/resource/contract";
+import { wipeConfig } from "./client/config";
+import { connectionFields } from "./client/connection";
 import { functions } from "./functions";
 import { allocation } from "./resources/allocation";
 import { deployment } from "./resources/deployment";

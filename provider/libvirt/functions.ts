@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { ProviderError } from "../core/errors";
-import { object, optional, required } from "../core/fields";
-import { defineFunction } from "../core/resource";
-import { capabilitiesOf } from "./capabilities";
-import { firstAddresses, readAddresses } from "./domain/addresses";
-import { macOf } from "./domain/interfaces";
-import { loadDomain, lookUpDomain } from "./domain/load";
-import { ADDRESS_SOURCES } from "./domain/parts";
-import { objectName } from "./fields";
-import { onHost } from "./host";
+import { defineFunction } from "../core/resource/contract";
+import { ProviderError } from "../core/runtime/errors";
+import { object, optional, required } from "../core/schema/fields";
+import { capabilitiesOf } from "./client/capabilities";
+import { objectName } from "./client/fields";
+import { onHost } from "./client/host";
+import { firstAddresses, readAddresses } from "./resources/domain/addresses";
+import { macOf } from "./resources/domain/interfaces";
+import { loadDomain, lookUpDomain } from "./resources/domain/observe";
+import { ADDRESS_SOURCES } from "./resources/domain/parts";
 
 /** libvirt packs "9.0.1" as 9000001. */
 const version = (packed: number) => [1e6, 1e3, 1].map((unit) => Math.floor(packed / unit) % 1000).join(".");

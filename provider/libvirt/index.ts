@@ -1,5 +1,5 @@
-import type { Module } from "../core/resource";
-import { config } from "./config";
+import type { Module } from "../core/resource/contract";
+import { config } from "./client/config";
 import { getDomainAddresses, getHostInfo } from "./functions";
 import { cloudInitDisk } from "./resources/cloud-init-disk";
 import { domain } from "./resources/domain";

@@ -1,19 +1,19 @@
-import type { Mark } from "../core/mark";
-import type { Operation } from "../core/operation";
-import { allDomains } from "./domain/all";
-import { domainNotes } from "./domain/found";
-import { volumeId } from "./fields";
-import { type Host, onHost } from "./host";
-import { readMetadata } from "./metadata";
-import { loadNetwork } from "./network/networks";
+import type { Mark } from "../core/resource/mark";
+import type { Operation } from "../core/runtime/operation";
+import { volumeId } from "./client/fields";
+import { type Host, onHost } from "./client/host";
+import { readMetadata } from "./client/metadata";
+import type { VolumeRef } from "./client/rpc/procedures";
 import { cloudInitDisk, isSeed } from "./resources/cloud-init-disk";
 import { domain } from "./resources/domain";
+import { allDomains } from "./resources/domain/all";
+import { domainNotes } from "./resources/domain/found";
 import { network } from "./resources/network";
+import { loadNetwork } from "./resources/network/networks";
 import { pool } from "./resources/pool";
+import { loadPool } from "./resources/storage/pools";
+import { findVolume } from "./resources/storage/volumes";
 import { volume } from "./resources/volume";
-import type { VolumeRef } from "./rpc/procedures";
-import { loadPool } from "./storage/pools";
-import { findVolume } from "./storage/volumes";
 
 export interface Surveyed {
   /** The token of the resource that would manage it. */

@@ -1,11 +1,11 @@
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
-import { startLibvirt } from "../lab/libvirt";
-import { freePort } from "../lab/process";
-import { createProject } from "../lab/project";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { startIronic } from "../../tools/lab/ironic";
+import { startLibvirt } from "../../tools/lab/libvirt";
+import { freePort } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
 
 // Servers of its own, so that "empty" can mean empty.
 let ironic;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { startHttpProxy } from "../lab/http-proxy";
-import { CHECKOUT } from "../lab/paths";
-import { type RunOptions, start } from "../lab/process";
-import { createProject } from "../lab/project";
-import { lab, unique, uniqueMac } from "../lab/shared";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { type RunOptions, start } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique, uniqueMac } from "../../tools/lab/shared";
 
 const { api } = lab.ironic;
 

@@ -2,14 +2,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { catalog } from "../../provider/catalog";
-import { startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
-import { createProject } from "../lab/project";
-import { lab, unique, uniqueMac } from "../lab/shared";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { startIronic } from "../../tools/lab/ironic";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique, uniqueMac } from "../../tools/lab/shared";
 
 const MODULES = { plugin: "pulumi-baremetal", dynamic: "pulumi-baremetal/dynamic" };
 const SECRETS = /plain-bmc-password|wrapped-note|plain-user-data|plain-seed-data/;
-const everything = readFileSync(join(__dirname, "../release/everything.ts"), "utf8");
+const everything = readFileSync(join(__dirname, "../../tools/release/everything.ts"), "utf8");
 const under = (host, program = everything) => program.replace('"pulumi-baremetal"', `"${MODULES[host]}"`);
 
 // Not the shared one: with many writers at once, Ironic on SQLite stalls for longer than a time limit below.

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { createProject } from "../lab/project";
-import { lab, unique, uniqueMac } from "../lab/shared";
-import { typeErrors } from "../release/type-check";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique, uniqueMac } from "../../tools/lab/shared";
+import { typeErrors } from "../../tools/release/type-check";
 
 const { api } = lab.ironic;
 const { virsh, scratch } = lab.libvirt;

@@ -2,14 +2,14 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { procedures } from "../../provider/libvirt/rpc/procedures";
-import { startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
-import { startLibvirt } from "../lab/libvirt";
-import { startLibvirtProxy } from "../lab/libvirt-proxy";
-import { until } from "../lab/process";
-import { createProject } from "../lab/project";
-import { lab, unique } from "../lab/shared";
+import { procedures } from "../../provider/libvirt/client/rpc/procedures";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { startIronic } from "../../tools/lab/ironic";
+import { startLibvirt } from "../../tools/lab/libvirt";
+import { startLibvirtProxy } from "../../tools/lab/libvirt-proxy";
+import { until } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique } from "../../tools/lab/shared";
 
 const UP = ["up", "--yes", "--skip-preview"];
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { installPythonPackage } from "../lab/install";
-import { CHECKOUT } from "../lab/paths";
-import { createProject } from "../lab/project";
-import { ensurePulumiLanguage } from "../lab/pulumi";
-import { lab, unique } from "../lab/shared";
+import { installPythonPackage } from "../../tools/lab/install";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { createProject } from "../../tools/lab/project";
+import { ensurePulumiLanguage } from "../../tools/lab/pulumi";
+import { lab, unique } from "../../tools/lab/shared";
 
 const SCHEMA = join(CHECKOUT, "schema.json");
 const runtimes = {};

@@ -1,8 +1,8 @@
 // What only the engine can show of ownership: it creates first, and then deletes "the old one".
 import { expect, test } from "vitest";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique } from "../../tools/lab/shared";
 import { KINDS } from "../integration/ownership-kinds";
-import { createProject } from "../lab/project";
-import { lab, unique } from "../lab/shared";
 
 const IMPORTS = 'import { ironic, libvirt } from "pulumi-baremetal";\n';
 

@@ -2,9 +2,9 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { devDependencies, version } from "../../package.json";
-import { CHECKOUT } from "../lab/paths";
-import { run, start } from "../lab/process";
-import { installInto, npx, PROGRAM, pack, runMainJob, writeProgram } from "../release/installed";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { run, start } from "../../tools/lab/process";
+import { installInto, npx, PROGRAM, pack, runMainJob, writeProgram } from "../../tools/release/installed";
 
 let packed;
 let site;

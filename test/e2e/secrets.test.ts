@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { startHttpProxy } from "../lab/http-proxy";
-import { ensureIronic, startIronic } from "../lab/ironic";
-import { ironicApi } from "../lab/ironic-api";
-import { run } from "../lab/process";
-import { createProject } from "../lab/project";
-import { lab, unique } from "../lab/shared";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { ensureIronic, startIronic } from "../../tools/lab/ironic";
+import { ironicApi } from "../../tools/lab/ironic-api";
+import { run } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
+import { lab, unique } from "../../tools/lab/shared";
 
 /** Every secret of these tests has this in it, and nothing else does. */
 const CANARY = "canary";

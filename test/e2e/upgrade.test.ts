@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
-import { startLibvirt } from "../lab/libvirt";
-import { createProject } from "../lab/project";
-import { projectFor, readFixture, releases, replacing } from "../release/fixtures";
-import { copyObjects, makeObjects, placesOf } from "../release/objects";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { startIronic } from "../../tools/lab/ironic";
+import { startLibvirt } from "../../tools/lab/libvirt";
+import { createProject } from "../../tools/lab/project";
+import { projectFor, readFixture, releases, replacing } from "../../tools/release/fixtures";
+import { copyObjects, makeObjects, placesOf } from "../../tools/release/objects";
 
 test.for(releases())("the state and marks of %s refresh, preview clean and destroy", async (release) => {
   const [ironic, libvirt] = await Promise.all([startIronic(), startLibvirt()]);

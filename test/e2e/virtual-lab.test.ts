@@ -4,11 +4,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { ensureGuest, GUEST_SAYS } from "../lab/guest";
-import { until } from "../lab/process";
-import { createProject } from "../lab/project";
-import { type Redfish, startRedfish } from "../lab/redfish";
-import { lab, unique } from "../lab/shared";
+import { ensureGuest, GUEST_SAYS } from "../../tools/lab/guest";
+import { until } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
+import { type Redfish, startRedfish } from "../../tools/lab/redfish";
+import { lab, unique } from "../../tools/lab/shared";
 
 const { libvirt } = lab;
 const { api } = lab.ironic;

@@ -1,13 +1,13 @@
 // One Ironic and one libvirt resource behind the same few verbs, so that a rule is tested once for both.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createStack } from "../lab/handlers";
-import { startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
-import { startLibvirt } from "../lab/libvirt";
-import { startLibvirtProxy } from "../lab/libvirt-proxy";
-import { lab, unique } from "../lab/shared";
-import { services } from "../sweep/services";
+import { createStack } from "../../tools/lab/handlers";
+import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { startIronic } from "../../tools/lab/ironic";
+import { startLibvirt } from "../../tools/lab/libvirt";
+import { startLibvirtProxy } from "../../tools/lab/libvirt-proxy";
+import { lab, unique } from "../../tools/lab/shared";
+import { services } from "../../tools/sweep/services";
 
 const { api } = lab.ironic;
 const { virsh, scratch } = lab.libvirt;

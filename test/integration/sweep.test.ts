@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { catalog } from "../../provider/catalog";
-import { sweep } from "../sweep/sweep";
+import { sweep } from "../../tools/sweep/sweep";
 
 const seed = Number(process.env.SWEEP_SEED ?? 1);
 

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ensureMade } from "../lab/install";
-import { CACHE } from "../lab/paths";
-import { run } from "../lab/process";
-import { copyCheckout, installInto, npx, runMainJob, writeProgram } from "../release/installed";
+import { ensureMade } from "../../tools/lab/install";
+import { CACHE } from "../../tools/lab/paths";
+import { run } from "../../tools/lab/process";
+import { copyCheckout, installInto, npx, runMainJob, writeProgram } from "../../tools/release/installed";
 
 const LTS = 26;
 

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { connect } from "../lab/connection";
-import { createStack } from "../lab/handlers";
-import { type HttpProxy, startHttpProxy } from "../lab/http-proxy";
-import { type Ironic, startIronic } from "../lab/ironic";
-import { type Keystone, startKeystone } from "../lab/keystone";
-import { tempFolder } from "../lab/process";
+import { connect } from "../../tools/lab/connection";
+import { createStack } from "../../tools/lab/handlers";
+import { type HttpProxy, startHttpProxy } from "../../tools/lab/http-proxy";
+import { type Ironic, startIronic } from "../../tools/lab/ironic";
+import { type Keystone, startKeystone } from "../../tools/lab/keystone";
+import { tempFolder } from "../../tools/lab/process";
 
 let keystone: Keystone;
 let ironic: Ironic;

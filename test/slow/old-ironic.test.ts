@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { ensureDebianIronic } from "../lab/debian";
-import { createStack } from "../lab/handlers";
-import { type Ironic, startIronic } from "../lab/ironic";
-import { CHECKOUT } from "../lab/paths";
-import { run } from "../lab/process";
-import { startRedfish } from "../lab/redfish";
-import { uniqueMac } from "../lab/shared";
+import { ensureDebianIronic } from "../../tools/lab/debian";
+import { createStack } from "../../tools/lab/handlers";
+import { type Ironic, startIronic } from "../../tools/lab/ironic";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { run } from "../../tools/lab/process";
+import { startRedfish } from "../../tools/lab/redfish";
+import { uniqueMac } from "../../tools/lab/shared";
 
 const basicAuth = { username: "ironic", password: "old-secret" };
 const stack = createStack();

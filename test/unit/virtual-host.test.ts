@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { expect, test } from "vitest";
 import { catalog } from "../../provider/catalog";
-import { validate } from "../../provider/core/check";
-import { reveal } from "../../provider/core/secrets";
+import { reveal } from "../../provider/core/schema/secrets";
+import { validate } from "../../provider/core/schema/validate";
 import { VirtualBareMetalHost } from "../../sdk/virtual-host";
 
 const redfish = { url: "https://[fd00::1]:8000/" };

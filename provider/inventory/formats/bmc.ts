@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/errors";
-import type { Bag } from "../../core/values";
-import { bmcSettings } from "../../ironic/bmc";
+import { messageOf } from "../../core/runtime/errors";
+import type { Bag } from "../../core/runtime/values";
+import { bmcSettings } from "../../ironic/client/bmc";
 import { given } from "../host";
 import type { Item } from "../item";
 

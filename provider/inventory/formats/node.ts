@@ -1,4 +1,4 @@
-import type { Bag } from "../../core/values";
+import type { Bag } from "../../core/runtime/values";
 import { given, type Roster } from "../host";
 import type { Item } from "../item";
 

@@ -1,5 +1,5 @@
-import { type Bag, compact } from "../../core/values";
-import { BMC_SCHEMES } from "../../ironic/bmc";
+import { type Bag, compact } from "../../core/runtime/values";
+import { BMC_SCHEMES } from "../../ironic/client/bmc";
 import { given, type Roster } from "../host";
 import type { Item } from "../item";
 import { readBmc, readBootMode } from "./bmc";

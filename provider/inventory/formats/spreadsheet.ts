@@ -1,5 +1,5 @@
-import { tryMac } from "../../core/mac";
-import { BMC_SCHEMES } from "../../ironic/bmc";
+import { tryMac } from "../../core/schema/mac";
+import { BMC_SCHEMES } from "../../ironic/client/bmc";
 import type { Roster } from "../host";
 import { Item } from "../item";
 import type { Column, Meaning } from "../sheet/columns";

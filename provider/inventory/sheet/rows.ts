@@ -1,4 +1,4 @@
-import { tryMac } from "../../core/mac";
+import { tryMac } from "../../core/schema/mac";
 import type { Layout } from "./layout";
 import { forEachRow, type Row } from "./table";
 

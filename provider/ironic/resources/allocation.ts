@@ -1,17 +1,17 @@
 import { z } from "zod";
-import { ProviderError, Refusal } from "../../core/errors";
-import { optional, required, text } from "../../core/fields";
-import type { Operation } from "../../core/operation";
-import { type Change, defineResource, type Values } from "../../core/resource";
-import { type Bag, compact } from "../../core/values";
-import { clientOf } from "../api/client";
-import { name, reference, trait } from "../api/names";
-import { createObject, readObject } from "../api/objects";
-import { type PatchStep, patchFor } from "../api/patch";
-import { camelCase, fromWire, toWire } from "../api/spelling";
-import { type Allocation, labelOf, type Node } from "../api/types";
-import { claimPatch, markEntry, markedMap } from "../marks";
-import { isDeployed } from "../states";
+import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import { ProviderError, Refusal } from "../../core/runtime/errors";
+import type { Operation } from "../../core/runtime/operation";
+import { type Bag, compact } from "../../core/runtime/values";
+import { optional, required, text } from "../../core/schema/fields";
+import { clientOf } from "../client/client";
+import { claimPatch, markEntry, markedMap } from "../client/marks";
+import { name, reference, trait } from "../client/names";
+import { createObject, readObject } from "../client/objects";
+import { type PatchStep, patchFor } from "../client/patch";
+import { camelCase, fromWire, toWire } from "../client/spelling";
+import { isDeployed } from "../client/states";
+import { type Allocation, labelOf, type Node } from "../client/types";
 import { identityOf, server } from "./common";
 
 const POLL_MS = 250;
@@ -90,7 +90,7 @@ function write(
   decide: (latest: Allocation) => PatchStep[] | "delete",
 ): Promise<unknown> {
   const client = clientOf(operation);
-  return client.persist(operation, async (again) => {
+  return client.withRetries(operation, async (again) => {
     const latest = again ? await readObject("allocations", found.uuid, operation) : found;
     const edit = latest ? decide(latest) : [];
     const [path, title] = [["allocations", found.uuid], `allocation ${labelOf(found)}`];

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { ProviderError } from "../../core/errors";
-import { optional } from "../../core/fields";
-import type { Operation } from "../../core/operation";
-import type { Identity } from "../../core/resource";
-import { clientOf } from "../api/client";
-import { readObject } from "../api/objects";
-import { type Entity, labelOf, type Node } from "../api/types";
-import { markOf } from "../marks";
+import type { Identity } from "../../core/resource/contract";
+import { ProviderError } from "../../core/runtime/errors";
+import type { Operation } from "../../core/runtime/operation";
+import { optional } from "../../core/schema/fields";
+import { clientOf } from "../client/client";
+import { markOf } from "../client/marks";
+import { readObject } from "../client/objects";
+import { type Entity, labelOf, type Node } from "../client/types";
 
 export const server = (operation: Operation) => clientOf(operation).endpoint(operation);
 

@@ -1,15 +1,15 @@
-import { Refusal } from "../../core/errors";
-import type { Operation } from "../../core/operation";
-import type { Behaviour, Change } from "../../core/resource";
-import type { Bag } from "../../core/values";
-import { clientOf } from "../api/client";
-import { readObject } from "../api/objects";
-import { patchFor } from "../api/patch";
-import { camelCase, fromWire, toWire } from "../api/spelling";
-import { type Collections, labelOf, type Node, type PortGroup } from "../api/types";
-import { Machine, Vanished } from "../machine";
-import { allowsMaintenance, planMaintenance, withMaintenance } from "../maintenance";
-import { claimPatch, markEntry } from "../marks";
+import type { Behaviour, Change } from "../../core/resource/contract";
+import { Refusal } from "../../core/runtime/errors";
+import type { Operation } from "../../core/runtime/operation";
+import type { Bag } from "../../core/runtime/values";
+import { clientOf } from "../client/client";
+import { Machine, Vanished } from "../client/machine";
+import { allowsMaintenance, planMaintenance, withMaintenance } from "../client/maintenance";
+import { claimPatch, markEntry } from "../client/marks";
+import { readObject } from "../client/objects";
+import { patchFor } from "../client/patch";
+import { camelCase, fromWire, toWire } from "../client/spelling";
+import { type Collections, labelOf, type Node, type PortGroup } from "../client/types";
 import { identityOf, nodeFor, nodeIfAny, readNode, sameNode, server } from "./common";
 import { createPart, deletePart, guardedEdits, type Part, partTitle, patchPart } from "./parts";
 

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { jsonMap, optional, required, text } from "../../core/fields";
-import { mac } from "../../core/mac";
-import type { Bag } from "../../core/values";
-import { name } from "../api/names";
-import { createObject, readObject } from "../api/objects";
-import { fieldsOf, type PatchStep } from "../api/patch";
-import { camelCase } from "../api/spelling";
-import type { Collections, Node, Port, PortGroup } from "../api/types";
-import { type Machine, Vanished } from "../machine";
-import { markedMap } from "../marks";
+import type { Bag } from "../../core/runtime/values";
+import { jsonMap, optional, required, text } from "../../core/schema/fields";
+import { mac } from "../../core/schema/mac";
+import { type Machine, Vanished } from "../client/machine";
+import { markedMap } from "../client/marks";
+import { name } from "../client/names";
+import { createObject, readObject } from "../client/objects";
+import { fieldsOf, type PatchStep } from "../client/patch";
+import { camelCase } from "../client/spelling";
+import type { Collections, Node, Port, PortGroup } from "../client/types";
 
 // What ports and port groups have in common, whether a Node lists them or they are resources of their own.
 

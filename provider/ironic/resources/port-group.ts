@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { optional, required } from "../../core/fields";
-import { defineResource } from "../../core/resource";
-import { name, reference } from "../api/names";
-import { readObject } from "../api/objects";
-import { maintenanceForUpdates } from "../maintenance";
+import { defineResource } from "../../core/resource/contract";
+import { optional, required } from "../../core/schema/fields";
+import { maintenanceForUpdates } from "../client/maintenance";
+import { name, reference } from "../client/names";
+import { readObject } from "../client/objects";
 import { nodeName } from "./common";
 import { partBehaviour } from "./part-behaviour";
 import { portGroupFields } from "./parts";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Refusal } from "../../core/errors";
-import { optional, required } from "../../core/fields";
-import { tryMac } from "../../core/mac";
-import { defineResource } from "../../core/resource";
-import { reference } from "../api/names";
-import { portAt, readObject } from "../api/objects";
-import { maintenanceForUpdates } from "../maintenance";
+import { defineResource } from "../../core/resource/contract";
+import { Refusal } from "../../core/runtime/errors";
+import { optional, required } from "../../core/schema/fields";
+import { tryMac } from "../../core/schema/mac";
+import { maintenanceForUpdates } from "../client/maintenance";
+import { reference } from "../client/names";
+import { portAt, readObject } from "../client/objects";
 import { nodeName } from "./common";
 import { partBehaviour } from "./part-behaviour";
 import { portFields } from "./parts";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Refusal } from "../../core/errors";
-import { optional, required } from "../../core/fields";
-import { type Change, defineResource, type Values } from "../../core/resource";
-import { compact, mapValues } from "../../core/values";
-import { isUuid, objectName, parseVolumeId, volumeId } from "../fields";
-import { type Host, onHost, serverOf } from "../host";
-import { readIso, writeIso } from "../storage/iso9660";
+import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import { Refusal } from "../../core/runtime/errors";
+import { compact, mapValues } from "../../core/runtime/values";
+import { optional, required } from "../../core/schema/fields";
+import { isUuid, objectName, parseVolumeId, volumeId } from "../client/fields";
+import { type Host, onHost, serverOf } from "../client/host";
+import { readIso, writeIso } from "./storage/iso9660";
 import {
   assertNotMoved,
   identifyVolume,
@@ -14,10 +14,10 @@ import {
   markVolume,
   removeVolume,
   volumeNames,
-} from "../storage/lifecycle";
-import { VolumeMaker } from "../storage/maker";
-import { download } from "../storage/transfer";
-import { findVolume, getVolume, type StoredVolume } from "../storage/volumes";
+} from "./storage/lifecycle";
+import { VolumeMaker } from "./storage/maker";
+import { download } from "./storage/transfer";
+import { findVolume, getVolume, type StoredVolume } from "./storage/volumes";
 
 const LABEL = "cidata";
 const MOST_BYTES = 32 * 2 ** 20;

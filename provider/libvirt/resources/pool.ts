@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { LookAgain, ProviderError, Refusal } from "../../core/errors";
-import { optional, required } from "../../core/fields";
-import type { Operation } from "../../core/operation";
-import { type Change, defineResource, type Values } from "../../core/resource";
-import { fragmentOf, holdsFragment, mergeFragment, withdrawFragment } from "../extra-xml";
-import { autostartGoal, hostPath, line, objectName, origin } from "../fields";
-import { type Host, onHost, serverOf } from "../host";
-import { CODE, hasCode, ignore } from "../rpc/errors";
-import { type FoundPool, loadPool, lookUpPool, poolSlot, rescan, startPool } from "../storage/pools";
-import { eraseRecords } from "../storage/records";
-import { Xml } from "../xml";
+import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import { LookAgain, ProviderError, Refusal } from "../../core/runtime/errors";
+import type { Operation } from "../../core/runtime/operation";
+import { optional, required } from "../../core/schema/fields";
+import { fragmentOf, holdsFragment, mergeFragment, withdrawFragment } from "../client/extra-xml";
+import { autostartGoal, hostPath, line, objectName, origin } from "../client/fields";
+import { type Host, onHost, serverOf } from "../client/host";
+import { CODE, hasCode, ignore } from "../client/rpc/errors";
+import { Xml } from "../client/xml";
+import { type FoundPool, loadPool, lookUpPool, poolSlot, rescan, startPool } from "./storage/pools";
+import { eraseRecords } from "./storage/records";
 
 const inputs = {
   name: required(objectName, "The pool's name."),

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ensureGuest, GUEST_SAYS } from "../../lab/guest";
-import { startLibvirt } from "../../lab/libvirt";
-import { createProject } from "../../lab/project";
+import { ensureGuest, GUEST_SAYS } from "../../../tools/lab/guest";
+import { startLibvirt } from "../../../tools/lab/libvirt";
+import { createProject } from "../../../tools/lab/project";
 
 test("examples/k8s-lab boots three guests that read their seeds, and exports their addresses", async ({
   onTestFinished,

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { createStack } from "../../lab/handlers";
-import { freePort } from "../../lab/process";
-import { lab, uniqueMac } from "../../lab/shared";
+import { createStack } from "../../../tools/lab/handlers";
+import { freePort } from "../../../tools/lab/process";
+import { lab, uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, IMAGE, site } from "./support";
 
 const isPoll = ({ method, path }) => method === "GET" && path.startsWith("/v1/nodes");

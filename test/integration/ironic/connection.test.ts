@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { Interrupted, Unreachable } from "../../../provider/core/errors";
-import { ConnectionLost } from "../../../provider/ironic/connection";
-import { createAuthority } from "../../lab/authority";
-import { connect } from "../../lab/connection";
-import { startForwardProxy, startFront } from "../../lab/gateways";
-import { startHttpProxy } from "../../lab/http-proxy";
-import { type Ironic, startIronic } from "../../lab/ironic";
-import { tempFolder, until } from "../../lab/process";
-import { lab } from "../../lab/shared";
+import { Interrupted, Unreachable } from "../../../provider/core/runtime/errors";
+import { ConnectionLost } from "../../../provider/ironic/client/connection";
+import { createAuthority } from "../../../tools/lab/authority";
+import { connect } from "../../../tools/lab/connection";
+import { startForwardProxy, startFront } from "../../../tools/lab/gateways";
+import { startHttpProxy } from "../../../tools/lab/http-proxy";
+import { type Ironic, startIronic } from "../../../tools/lab/ironic";
+import { tempFolder, until } from "../../../tools/lab/process";
+import { lab } from "../../../tools/lab/shared";
 
 async function during<T extends { stop(): unknown }>(starting: Promise<T>): Promise<T> {
   const server = await starting;

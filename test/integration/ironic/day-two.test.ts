@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { uniqueMac } from "../../lab/shared";
+import { uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
 
 async function running(nodeInputs = {}, options = {}) {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startIronic } from "../../lab/ironic";
-import { uniqueMac } from "../../lab/shared";
+import { startIronic } from "../../../tools/lab/ironic";
+import { uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, site } from "./support";
 
 let ironic;

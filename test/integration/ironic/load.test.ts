@@ -2,14 +2,14 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { Operation } from "../../../provider/core/operation";
-import { Session } from "../../../provider/core/session";
-import { awaitChange } from "../../../provider/ironic/watcher";
-import { createStack } from "../../lab/handlers";
-import { startHttpProxy } from "../../lab/http-proxy";
-import { startIronic } from "../../lab/ironic";
-import { until } from "../../lab/process";
-import { uniqueMac } from "../../lab/shared";
+import { Operation } from "../../../provider/core/runtime/operation";
+import { Session } from "../../../provider/core/runtime/session";
+import { awaitChange } from "../../../provider/ironic/client/watcher";
+import { createStack } from "../../../tools/lab/handlers";
+import { startHttpProxy } from "../../../tools/lab/http-proxy";
+import { startIronic } from "../../../tools/lab/ironic";
+import { until } from "../../../tools/lab/process";
+import { uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, IMAGE } from "./support";
 
 const FLEET = 40;

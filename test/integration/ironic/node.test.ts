@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unique, uniqueMac } from "../../lab/shared";
+import { unique, uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, site } from "./support";
 
 test("a node is created, edited in place, refreshed and deleted", async () => {

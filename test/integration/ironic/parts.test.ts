@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startIronic } from "../../lab/ironic";
-import { unique, uniqueMac } from "../../lab/shared";
+import { startIronic } from "../../../tools/lab/ironic";
+import { unique, uniqueMac } from "../../../tools/lab/shared";
 import { FAKE, IMAGE, site } from "./support";
 
 test("a port joins and leaves a group, changes its MAC in place, and is imported by MAC", async () => {

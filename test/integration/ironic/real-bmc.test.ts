@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { createStack } from "../../lab/handlers";
-import { startIpmi } from "../../lab/ipmi";
-import { type Ironic, startIronic } from "../../lab/ironic";
-import { REAL_DRIVERS, type Redfish, startRedfish } from "../../lab/redfish";
-import { lab, unique } from "../../lab/shared";
+import { createStack } from "../../../tools/lab/handlers";
+import { startIpmi } from "../../../tools/lab/ipmi";
+import { type Ironic, startIronic } from "../../../tools/lab/ironic";
+import { REAL_DRIVERS, type Redfish, startRedfish } from "../../../tools/lab/redfish";
+import { lab, unique } from "../../../tools/lab/shared";
 
 const stack = createStack({ libvirtUri: lab.libvirt.uri });
 let ironic: Ironic;

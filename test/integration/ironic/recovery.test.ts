@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { startIronic } from "../../lab/ironic";
-import { until } from "../../lab/process";
-import { lab } from "../../lab/shared";
+import { startIronic } from "../../../tools/lab/ironic";
+import { until } from "../../../tools/lab/process";
+import { lab } from "../../../tools/lab/shared";
 import { FAKE, IMAGE, site } from "./support";
 
 async function ownIronic(options) {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startIronic } from "../../lab/ironic";
-import { freePort } from "../../lab/process";
-import { REAL_DRIVERS, startRedfish } from "../../lab/redfish";
+import { startIronic } from "../../../tools/lab/ironic";
+import { freePort } from "../../../tools/lab/process";
+import { REAL_DRIVERS, startRedfish } from "../../../tools/lab/redfish";
 import { FAKE, site } from "./support";
 
 let ironic;

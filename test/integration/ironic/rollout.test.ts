@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startIronic } from "../../lab/ironic";
-import { freePort, until } from "../../lab/process";
-import { unique } from "../../lab/shared";
+import { startIronic } from "../../../tools/lab/ironic";
+import { freePort, until } from "../../../tools/lab/process";
+import { unique } from "../../../tools/lab/shared";
 import { IMAGE, OTHER_IMAGE, site } from "./support";
 
 let ironic;

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
-import { createStack } from "../../lab/handlers";
-import { startHttpProxy } from "../../lab/http-proxy";
-import { lab, unique } from "../../lab/shared";
+import { createStack } from "../../../tools/lab/handlers";
+import { startHttpProxy } from "../../../tools/lab/http-proxy";
+import { lab, unique } from "../../../tools/lab/shared";
 
 export const FAKE = { driver: "fake-hardware" };
 export const IMAGE = { source: "http://images.example/one.qcow2", checksum: "1".repeat(64) };

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { type HttpProxy, startHttpProxy } from "../../lab/http-proxy";
-import { type LibvirtProxy, startLibvirtProxy } from "../../lab/libvirt-proxy";
-import { start, until } from "../../lab/process";
-import { lab, unique } from "../../lab/shared";
+import { type HttpProxy, startHttpProxy } from "../../../tools/lab/http-proxy";
+import { type LibvirtProxy, startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
+import { start, until } from "../../../tools/lab/process";
+import { lab, unique } from "../../../tools/lab/shared";
 
 describe("the HTTP proxy", () => {
   let proxy: HttpProxy;

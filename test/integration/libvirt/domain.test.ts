@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { ensureDebianPackages } from "../../lab/install";
-import { unique, uniqueMac } from "../../lab/shared";
+import { ensureDebianPackages } from "../../../tools/lab/install";
+import { unique, uniqueMac } from "../../../tools/lab/shared";
 import { BARE, useDaemon } from "./support";
 
 const { daemon, virsh, stack, withPool, xml, define, file, subnet } = useDaemon({

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { ensureGuest, GUEST_SAYS } from "../../lab/guest";
-import { until } from "../../lab/process";
+import { ensureGuest, GUEST_SAYS } from "../../../tools/lab/guest";
+import { until } from "../../../tools/lab/process";
 import { BARE, useDaemon } from "./support";
 
 const { daemon, virsh, stack, withPool, file, subnet } = useDaemon();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { Operation } from "../../../provider/core/operation";
-import { Session } from "../../../provider/core/session";
+import { Operation } from "../../../provider/core/runtime/operation";
+import { Session } from "../../../provider/core/runtime/session";
 import { survey } from "../../../provider/libvirt/survey";
-import { startLibvirtProxy } from "../../lab/libvirt-proxy";
+import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
 import { isWrite, useDaemon } from "./support";
 
 const { daemon, virsh, define, scratch, stack, withPool } = useDaemon();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unique, uniqueMac } from "../../lab/shared";
+import { unique, uniqueMac } from "../../../tools/lab/shared";
 import { BARE, useDaemon } from "./support";
 
 const { daemon, virsh, stack, subnet, xml, define } = useDaemon();

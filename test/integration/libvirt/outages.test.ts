@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { procedures } from "../../../provider/libvirt/rpc/procedures";
-import { createStack } from "../../lab/handlers";
-import { startLibvirtProxy } from "../../lab/libvirt-proxy";
+import { procedures } from "../../../provider/libvirt/client/rpc/procedures";
+import { createStack } from "../../../tools/lab/handlers";
+import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
 import { BARE, hashOf, isWrite, serve, useDaemon } from "./support";
 
 const { daemon, virsh, scratch, withPool, image, subnet } = useDaemon();

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { unique } from "../../lab/shared";
+import { unique } from "../../../tools/lab/shared";
 import { useDaemon } from "./support";
 
 const { daemon, virsh, scratch, stack, withPool, marks, xml } = useDaemon();

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { ensurePrograms } from "../../lab/install";
-import { run } from "../../lab/process";
+import { ensurePrograms } from "../../../tools/lab/install";
+import { run } from "../../../tools/lab/process";
 import { BARE, hashOf, useDaemon } from "./support";
 
 const { virsh, withPool, scratch, xml } = useDaemon();

@@ -3,11 +3,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
-import { procedures } from "../../../provider/libvirt/rpc/procedures";
-import { Xml } from "../../../provider/libvirt/xml";
-import { createStack } from "../../lab/handlers";
-import { type Libvirt, type LibvirtOptions, startLibvirt } from "../../lab/libvirt";
-import { unique } from "../../lab/shared";
+import { procedures } from "../../../provider/libvirt/client/rpc/procedures";
+import { Xml } from "../../../provider/libvirt/client/xml";
+import { createStack } from "../../../tools/lab/handlers";
+import { type Libvirt, type LibvirtOptions, startLibvirt } from "../../../tools/lab/libvirt";
+import { unique } from "../../../tools/lab/shared";
 
 /** A guest with nothing to boot. It ignores the power button, so it is not waited for. */
 export const BARE = { type: "qemu", memory: "64MiB", shutdownTimeout: 0 } as const;

@@ -4,12 +4,12 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFi
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createAuthority } from "../../lab/authority";
-import { startDaemon } from "../../lab/daemon";
-import { createStack } from "../../lab/handlers";
-import { ensurePrograms } from "../../lab/install";
-import { startLibvirt } from "../../lab/libvirt";
-import { freePort, run, tempFolder, which } from "../../lab/process";
+import { createAuthority } from "../../../tools/lab/authority";
+import { startDaemon } from "../../../tools/lab/daemon";
+import { createStack } from "../../../tools/lab/handlers";
+import { ensurePrograms } from "../../../tools/lab/install";
+import { startLibvirt } from "../../../tools/lab/libvirt";
+import { freePort, run, tempFolder, which } from "../../../tools/lab/process";
 import { hashOf, useDaemon } from "./support";
 
 const { daemon, scratch, image, virsh, volumes } = useDaemon();

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Killed } from "../../lab/handlers";
-import { startLibvirtProxy } from "../../lab/libvirt-proxy";
-import { run } from "../../lab/process";
+import { Killed } from "../../../tools/lab/handlers";
+import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
+import { run } from "../../../tools/lab/process";
 import { hashOf, serve, useDaemon } from "./support";
 
 const { daemon, withPool, image, file, scratch, volumes, marks } = useDaemon();

@@ -1,8 +1,8 @@
 import { chmodSync, copyFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { run } from "../../lab/process";
-import { unique } from "../../lab/shared";
+import { run } from "../../../tools/lab/process";
+import { unique } from "../../../tools/lab/shared";
 import { BARE, hashOf, sha256, useDaemon } from "./support";
 
 const { virsh, withPool, marks, stack, image, volumes } = useDaemon();

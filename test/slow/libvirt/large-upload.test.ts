@@ -4,9 +4,9 @@ import { appendFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { startLibvirt } from "../../lab/libvirt";
-import { freePort, run } from "../../lab/process";
-import { createProject } from "../../lab/project";
+import { startLibvirt } from "../../../tools/lab/libvirt";
+import { freePort, run } from "../../../tools/lab/process";
+import { createProject } from "../../../tools/lab/project";
 
 /** The peak memory so far of the plugins in a process's tree, in MiB. */
 function pluginPeak(pid): number {

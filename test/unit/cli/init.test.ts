@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { init } from "../../../provider/cli/init";
-import { CHECKOUT } from "../../lab/paths";
-import { tempFolder } from "../../lab/process";
+import { CHECKOUT } from "../../../tools/lab/paths";
+import { tempFolder } from "../../../tools/lab/process";
 
 const ENTRY = { name: "baremetal", path: "node_modules/pulumi-baremetal/bin" };
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { describeFailures } from "../../../provider/core/check";
-import { parseMark } from "../../../provider/core/mark";
-import { decodeState } from "../../../provider/core/state";
-import { UNKNOWN } from "../../../provider/core/values";
+import { parseMark } from "../../../provider/core/resource/mark";
+import { decodeState } from "../../../provider/core/resource/state";
+import { UNKNOWN } from "../../../provider/core/runtime/values";
+import { describeFailures } from "../../../provider/core/schema/validate";
 import { handlers, urn } from "./widget";
 
 const complaints = (inputs) => describeFailures(handlers().check(urn(), inputs).failures);

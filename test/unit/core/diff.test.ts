@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { diff } from "../../../provider/core/diff";
-import { plain } from "../../../provider/core/inputs";
-import { possiblyWritten } from "../../../provider/core/state";
-import { formatPath, UNKNOWN } from "../../../provider/core/values";
+import { diff } from "../../../provider/core/lifecycle/diff";
+import { plain } from "../../../provider/core/resource/inputs";
+import { possiblyWritten } from "../../../provider/core/resource/state";
+import { formatPath, UNKNOWN } from "../../../provider/core/runtime/values";
 import { widget } from "./widget";
 
 const [A, B] = ["52:54:00:00:00:0a", "52:54:00:00:00:0b"];

@@ -2,10 +2,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { catalog } from "../../../provider/catalog";
-import { validate } from "../../../provider/core/check";
-import { compare, diff } from "../../../provider/core/diff";
-import { canonicalise, shapeOf } from "../../../provider/core/shape";
-import { mapValues, parsePath, UNKNOWN } from "../../../provider/core/values";
+import { compare, diff } from "../../../provider/core/lifecycle/diff";
+import { mapValues, parsePath, UNKNOWN } from "../../../provider/core/runtime/values";
+import { canonicalise, shapeOf } from "../../../provider/core/schema/shape";
+import { validate } from "../../../provider/core/schema/validate";
 
 /** Values that some field spells anew. */
 const TEXTS = [

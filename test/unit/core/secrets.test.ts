@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isSecret, reveal, scrub, secret } from "../../../provider/core/secrets";
-import { encodeState } from "../../../provider/core/state";
+import { encodeState } from "../../../provider/core/resource/state";
+import { isSecret, reveal, scrub, secret } from "../../../provider/core/schema/secrets";
 import { handlers, urn, widget } from "./widget";
 
 const inputs = { name: "w", login: { user: "admin", password: "hunter2" }, extra: { ipmi_password: "hunter3", a: 1 } };

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseMac, tryMac } from "../../../provider/core/mac";
-import { formatDuration, formatSize, parseDuration, parseSize } from "../../../provider/core/units";
-import { formatPath, parsePath } from "../../../provider/core/values";
+import { formatDuration } from "../../../provider/core/runtime/duration";
+import { formatPath, parsePath } from "../../../provider/core/runtime/values";
+import { parseMac, tryMac } from "../../../provider/core/schema/mac";
+import { formatSize, parseDuration, parseSize } from "../../../provider/core/schema/units";
 
 const holds = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 

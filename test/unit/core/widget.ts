@@ -1,10 +1,10 @@
 // A resource with a field of each kind, for the parts of the core that need no server.
 import { z } from "zod";
-import { jsonMap, object, optional, required, text } from "../../../provider/core/fields";
-import { Handlers } from "../../../provider/core/handlers";
-import { mac } from "../../../provider/core/mac";
-import { defineResource } from "../../../provider/core/resource";
-import { size } from "../../../provider/core/units";
+import { Handlers } from "../../../provider/core/lifecycle/handlers";
+import { defineResource } from "../../../provider/core/resource/contract";
+import { jsonMap, object, optional, required, text } from "../../../provider/core/schema/fields";
+import { mac } from "../../../provider/core/schema/mac";
+import { size } from "../../../provider/core/schema/units";
 
 const login = object("Login", { user: required(text, ""), password: optional(text, "", { secret: true }) });
 

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { expect, test } from "vitest";
-import { validate } from "../../../provider/core/check";
+import { validate } from "../../../provider/core/schema/validate";
 import { readInventory } from "../../../provider/inventory";
 import { deployment } from "../../../provider/ironic/resources/deployment";
 import { node } from "../../../provider/ironic/resources/node";

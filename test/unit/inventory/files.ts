@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { readInventory } from "../../../provider/inventory";
-import { tempFolder } from "../../lab/process";
+import { tempFolder } from "../../../tools/lab/process";
 
 export const SAMPLES = [
   "hosts.csv",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BMC_SCHEMES, bmc, bmcSettings } from "../../../provider/ironic/bmc";
+import { BMC_SCHEMES, bmc, bmcSettings } from "../../../provider/ironic/client/bmc";
 
 const info = (address, more = {}) => bmcSettings({ address, ...more }).driverInfo;
 const complaint = (value) => bmc.safeParse(value).error?.issues[0].message;

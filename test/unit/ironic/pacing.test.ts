@@ -1,8 +1,8 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Operation } from "../../../provider/core/operation";
-import { Session } from "../../../provider/core/session";
-import { Limiter } from "../../../provider/ironic/api/limiter";
-import { Turnstile } from "../../../provider/ironic/api/turnstile";
+import { Operation } from "../../../provider/core/runtime/operation";
+import { Session } from "../../../provider/core/runtime/session";
+import { CapacityQueue } from "../../../provider/ironic/client/capacity-queue";
+import { Limiter } from "../../../provider/ironic/client/limiter";
 
 const operation = (signal?) => new Operation(new Session(), { timeoutMs: 60_000, signal });
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -17,8 +17,8 @@ function held(limiter = new Limiter()) {
   const enders = new Map();
   return {
     sent,
-    request: (name, errand = {}, own = operation()) =>
-      limiter.run(own, errand, () => new Promise((end) => enders.set(name, end) && sent.push(name))),
+    request: (name, queued = {}, own = operation()) =>
+      limiter.run(own, queued, () => new Promise((end) => enders.set(name, end) && sent.push(name))),
     async end(name) {
       await settle();
       enders.get(name)();
@@ -80,17 +80,17 @@ test("endless work under way does not starve new work", async () => {
 
 test("those turned away come back one at a time, and faster once one is accepted", async () => {
   vi.useFakeTimers();
-  const turnstile = new Turnstile();
+  const capacityQueue = new CapacityQueue();
   const passed = [];
   const cancel = new AbortController();
-  const cancelled = turnstile.pass(operation(cancel.signal));
-  for (const index of range(1000)) turnstile.pass(operation()).then(() => passed.push(index));
+  const cancelled = capacityQueue.pass(operation(cancel.signal));
+  for (const index of range(1000)) capacityQueue.pass(operation()).then(() => passed.push(index));
   cancel.abort();
   await expect(cancelled).rejects.toThrow("Cancelled");
 
   await vi.advanceTimersByTimeAsync(1000);
   expect(passed).toEqual([0, 1, 2, 3]);
-  turnstile.accepted();
+  capacityQueue.accepted();
   await vi.advanceTimersByTimeAsync(0);
   expect(passed).toHaveLength(6);
 });

@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { keystoneMethod } from "../../../provider/ironic/connection/keystone-request";
-import { proxyFor } from "../../../provider/ironic/connection/proxy";
-import { Settings } from "../../../provider/ironic/connection/settings";
-import { connect } from "../../lab/connection";
-import { tempFolder } from "../../lab/process";
+import { keystoneMethod } from "../../../provider/ironic/client/connection/keystone-request";
+import { proxyFor } from "../../../provider/ironic/client/connection/proxy";
+import { Settings } from "../../../provider/ironic/client/connection/settings";
+import { connect } from "../../../tools/lab/connection";
+import { tempFolder } from "../../../tools/lab/process";
 
 /** The environment of a user whose ~/.config/openstack holds these files. */
 function home(files) {

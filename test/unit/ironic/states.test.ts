@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { isMoving, next } from "../../../provider/ironic/states";
-import { ensureIronic } from "../../lab/ironic";
-import { run } from "../../lab/process";
+import { isMoving, next } from "../../../provider/ironic/client/states";
+import { ensureIronic } from "../../../tools/lab/ironic";
+import { run } from "../../../tools/lab/process";
 
 let transitions: [from: string, event: string, to: string][];
 let eventOf: Record<string, string>;

@@ -2,10 +2,10 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { livingMembers, startDaemon } from "../../lab/daemon";
-import { ensureMade } from "../../lab/install";
-import { CHECKOUT } from "../../lab/paths";
-import { start, tempFolder, until } from "../../lab/process";
+import { livingMembers, startDaemon } from "../../../tools/lab/daemon";
+import { ensureMade } from "../../../tools/lab/install";
+import { CHECKOUT } from "../../../tools/lab/paths";
+import { start, tempFolder, until } from "../../../tools/lab/process";
 
 function scratch(name) {
   const folder = tempFolder("test");
@@ -43,8 +43,8 @@ test("a service that dies while starting fails with its log", async () => {
 
 test("services and their folders go when the process that started them is killed", async () => {
   const script = `
-    const { path } = require("./test/lab/process").tempFolder("test");
-    const { pid } = require("./test/lab/daemon").startDaemon("sh", ["-c", "sleep 600 & wait"], { log: path + "/log" });
+    const { path } = require("./tools/lab/process").tempFolder("test");
+    const { pid } = require("./tools/lab/daemon").startDaemon("sh", ["-c", "sleep 600 & wait"], { log: path + "/log" });
     console.log(JSON.stringify({ path, pid }));`;
   const owner = start(process.execPath, ["--require", "tsx/cjs", "-e", script], { cwd: CHECKOUT });
   const { path, pid } = JSON.parse(await until("the service", () => /\{.*\}/.exec(owner.output())?.[0]));

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Handlers } from "../../../provider/core/handlers";
+import { Handlers } from "../../../provider/core/lifecycle/handlers";
 import { libvirt } from "../../../provider/libvirt";
-import { explainStartFailure } from "../../../provider/libvirt/domain/denials";
+import { sshArguments } from "../../../provider/libvirt/client/transport/ssh";
+import { parseUri } from "../../../provider/libvirt/client/transport/uri";
+import { explainStartFailure } from "../../../provider/libvirt/resources/domain/denials";
 import {
   contains,
   defaultRange,
@@ -10,9 +12,7 @@ import {
   formatSubnet,
   parseIp,
   parseSubnet,
-} from "../../../provider/libvirt/network/ip";
-import { sshArguments } from "../../../provider/libvirt/transport/ssh";
-import { parseUri } from "../../../provider/libvirt/transport/uri";
+} from "../../../provider/libvirt/resources/network/ip";
 
 const failures = (type, inputs) =>
   new Handlers(libvirt, {}).check(`urn:pulumi:s::p::baremetal:libvirt:${type}::x`, inputs).failures;

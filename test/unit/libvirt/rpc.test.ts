@@ -1,11 +1,11 @@
 import { Duplex } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Connection } from "../../../provider/libvirt/rpc/connection";
-import { Disconnected } from "../../../provider/libvirt/rpc/errors";
-import { encodeHead, Framer, PROGRAM, STATUS, TYPE } from "../../../provider/libvirt/rpc/packet";
-import { procedures } from "../../../provider/libvirt/rpc/procedures";
-import * as xdr from "../../../provider/libvirt/rpc/xdr";
+import { Connection } from "../../../provider/libvirt/client/rpc/connection";
+import { Disconnected } from "../../../provider/libvirt/client/rpc/errors";
+import { encodeHead, Framer, PROGRAM, STATUS, TYPE } from "../../../provider/libvirt/client/rpc/packet";
+import { procedures } from "../../../provider/libvirt/client/rpc/procedures";
+import * as xdr from "../../../provider/libvirt/client/rpc/xdr";
 
 const seeded = { seed: 20261225, numRuns: 200 };
 const bytes = (maxLength = 64) => fc.uint8Array({ maxLength, size: "max" }).map((array) => Buffer.from(array));

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { holdsFragment, mergeFragment, withdrawFragment } from "../../../provider/libvirt/extra-xml";
-import { readIso, writeIso } from "../../../provider/libvirt/storage/iso9660";
-import { Xml } from "../../../provider/libvirt/xml";
+import { holdsFragment, mergeFragment, withdrawFragment } from "../../../provider/libvirt/client/extra-xml";
+import { Xml } from "../../../provider/libvirt/client/xml";
+import { readIso, writeIso } from "../../../provider/libvirt/resources/storage/iso9660";
 
 const seeded = { seed: 20261225, numRuns: 200 };
 const awkward = fc.constantFrom(

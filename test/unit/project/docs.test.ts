@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { CHECKOUT } from "../../lab/paths";
-import { typeErrors } from "../../release/type-check";
+import { CHECKOUT } from "../../../tools/lab/paths";
+import { typeErrors } from "../../../tools/release/type-check";
 
 const read = (path) => readFileSync(join(CHECKOUT, path), "utf8");
 const within = (folder, ending) =>
@@ -48,7 +48,7 @@ function blocksOf(page) {
 test("the code in the docs and the examples type-checks", () => {
   const programs = Object.fromEntries([
     ...pages.flatMap(blocksOf),
-    ...[...within("examples", ".ts"), "test/release/everything.ts"].map((path) => [path, read(path)]),
+    ...[...within("examples", ".ts"), "tools/release/everything.ts"].map((path) => [path, read(path)]),
   ]);
   const wrong = 'new ironic.Node("n", { drivr: "ipmi" });';
   const errors = typeErrors({ "in-scope.ts": IN_SCOPE, "wrong.ts": wrong, ...programs });

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import schema from "../../../schema.json";
-import { GENERATED_FOLDERS, generatedFiles } from "../../../scripts/generate/files";
-import { CHECKOUT } from "../../lab/paths";
-import { readFixture, releases } from "../../release/fixtures";
-import { breakingChanges, surfaceOf } from "../../release/surface";
+import { GENERATED_FOLDERS, generatedFiles } from "../../../tools/generate/files";
+import { CHECKOUT } from "../../../tools/lab/paths";
+import { readFixture, releases } from "../../../tools/release/fixtures";
+import { breakingChanges, surfaceOf } from "../../../tools/release/surface";
 
 test("no generated file is stale", () => {
   const wanted = generatedFiles();

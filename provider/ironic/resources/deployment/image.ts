@@ -1,9 +1,9 @@
-import { parseDigest } from "../../../core/checksum";
-import { type Bag, compact, mapValues } from "../../../core/values";
-import { isMasked } from "../../api/patch";
-import type { Node } from "../../api/types";
-import { fingerprint } from "../../marks";
-import { canonicalChecksum, type DeploymentInputs, isUrl } from "./fields";
+import { type Bag, compact, mapValues } from "../../../core/runtime/values";
+import { parseDigest } from "../../../core/schema/digest";
+import { fingerprint } from "../../client/marks";
+import { isMasked } from "../../client/patch";
+import type { Node } from "../../client/types";
+import { canonicalChecksum, type DeploymentInputs, isUrl } from "./inputs";
 
 export type Boot = Pick<DeploymentInputs, "image" | "liveIso">;
 

@@ -1,20 +1,20 @@
 import { z } from "zod";
-import { optional, required } from "../../../core/fields";
-import type { Operation } from "../../../core/operation";
-import { defineResource } from "../../../core/resource";
-import { filterValues, hasUnknown } from "../../../core/values";
-import { fromWire } from "../../api/spelling";
-import { labelOf, type Node } from "../../api/types";
-import { Machine, Vanished } from "../../machine";
-import { claimPatch, markOf } from "../../marks";
-import { isDeployed, isRunning } from "../../states";
+import { defineResource } from "../../../core/resource/contract";
+import type { Operation } from "../../../core/runtime/operation";
+import { filterValues, hasUnknown } from "../../../core/runtime/values";
+import { optional, required } from "../../../core/schema/fields";
+import { Machine, Vanished } from "../../client/machine";
+import { claimPatch, markOf } from "../../client/marks";
+import { fromWire } from "../../client/spelling";
+import { isDeployed, isRunning } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
 import { nodeName, readNode, sameNode, server } from "../common";
-import { convergeDeployment } from "./converge";
-import { checkDeployment, type DeploymentInputs, deploymentFields } from "./fields";
+import { convergeDeployment } from "./apply";
 import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
+import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inputs";
 import { planDeployment } from "./plan";
+import { isTearingDown, undeploy, unreservePatch } from "./remove";
 import { changedParts, runningImage } from "./revision";
-import { isTearingDown, undeploy, unreservePatch } from "./undeploy";
 
 /** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
 async function deploymentOn(reference: string, operation: Operation): Promise<Node | undefined> {

@@ -1,13 +1,13 @@
-import { Refusal } from "../../../core/errors";
-import type { Operation } from "../../../core/operation";
-import { clientOf } from "../../api/client";
-import { labelOf, type Node } from "../../api/types";
-import { cannot } from "../../machine";
-import { inOurMaintenance } from "../../maintenance";
-import { isDeployed, isRunning, obstacle } from "../../states";
-import { countWipe } from "../../wipes";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
+import { cannot } from "../../client/machine";
+import { inOurMaintenance } from "../../client/maintenance";
+import { isDeployed, isRunning, obstacle } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
+import { countWipe } from "../../client/wipes";
 import { nodeIfAny } from "../common";
-import { type DeploymentChange, driveFields } from "./fields";
+import { type DeploymentChange, driveFields } from "./inputs";
 import { changedParts, recordedRevision, revisionOf } from "./revision";
 
 export type Course =

@@ -1,10 +1,11 @@
 import { connect } from "node:net";
-import { messageOf, ProviderError } from "../../../core/errors";
-import type { Operation } from "../../../core/operation";
-import { formatDuration, parseDuration } from "../../../core/units";
-import { child, compact } from "../../../core/values";
-import { labelOf, type Node } from "../../api/types";
-import type { DeploymentInputs } from "./fields";
+import { formatDuration } from "../../../core/runtime/duration";
+import { messageOf, ProviderError } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { child, compact } from "../../../core/runtime/values";
+import { parseDuration } from "../../../core/schema/units";
+import { labelOf, type Node } from "../../client/types";
+import type { DeploymentInputs } from "./inputs";
 
 const ATTEMPT_MS = 5000;
 const PAUSE_MS = 500;

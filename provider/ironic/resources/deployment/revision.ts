@@ -1,8 +1,8 @@
-import { compact } from "../../../core/values";
-import type { Node } from "../../api/types";
-import { fingerprint, markOf, notesOf } from "../../marks";
-import type { DeploymentInputs } from "./fields";
+import { compact } from "../../../core/runtime/values";
+import { fingerprint, markOf, notesOf } from "../../client/marks";
+import type { Node } from "../../client/types";
 import { describeImage, type ImageIdentity, identify, isSameImage } from "./image";
+import type { DeploymentInputs } from "./inputs";
 import type { Probe } from "./readiness";
 
 const PARTS = ["userData", "networkData", "metaData", "vendorData", "deploySteps"] as const;

@@ -1,13 +1,13 @@
-import { messageOf, ProviderError } from "../../../core/errors";
-import { Locks } from "../../../core/locks";
-import type { Operation } from "../../../core/operation";
-import { clientOf } from "../../api/client";
-import { labelOf, type Node } from "../../api/types";
-import type { Machine } from "../../machine";
-import { markOf } from "../../marks";
-import { isMoving } from "../../states";
-import type { DeploymentChange } from "./fields";
+import { messageOf, ProviderError } from "../../../core/runtime/errors";
+import { Locks } from "../../../core/runtime/locks";
+import type { Operation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
+import type { Machine } from "../../client/machine";
+import { markOf } from "../../client/marks";
+import { isMoving } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
 import { describeImage, identify, isSameImage } from "./image";
+import type { DeploymentChange } from "./inputs";
 import { readyTimeoutMs, whyNotReady } from "./readiness";
 import { deploymentNotes, isRebuildUnsent } from "./revision";
 

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { Refusal } from "../../../core/errors";
-import { labelOf, type Node } from "../../api/types";
-import { inOurMaintenance } from "../../maintenance";
-import { fingerprint, markOf } from "../../marks";
-import { isDeployed } from "../../states";
+import { Refusal } from "../../../core/runtime/errors";
+import { inOurMaintenance } from "../../client/maintenance";
+import { fingerprint, markOf } from "../../client/marks";
+import { isDeployed } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
 import { type Part, unapplied } from "./configuration";
-import type { NodeInputs } from "./fields";
-import type { NodeChange } from "./found";
+import type { NodeInputs } from "./inputs";
 import { goesOn, nodeNotes, type Pulled } from "./notes";
+import type { NodeChange } from "./observe";
 
 /** What is to happen to the machine itself. The preview announces it, and `converge` carries it out. */
 export interface Agenda {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Bag, compact } from "../../../core/values";
-import { toWire } from "../../api/spelling";
-import type { Node } from "../../api/types";
-import { fingerprint } from "../../marks";
-import type { NodeInputs } from "./fields";
+import { type Bag, compact } from "../../../core/runtime/values";
+import { fingerprint } from "../../client/marks";
+import { toWire } from "../../client/spelling";
+import type { Node } from "../../client/types";
+import type { NodeInputs } from "./inputs";
 import type { NodeMachine } from "./node-machine";
 import { type Configuration, nodeNotes } from "./notes";
 

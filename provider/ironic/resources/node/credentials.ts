@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { ProviderError } from "../../../core/errors";
-import { Rejected, Setback } from "../../api/answers";
-import { patchFor } from "../../api/patch";
-import { Machine } from "../../machine";
-import type { NodeInputs } from "./fields";
-import type { NodeChange } from "./found";
+import { ProviderError } from "../../../core/runtime/errors";
+import { Rejected, RetryableStatus } from "../../client/answers";
+import { Machine } from "../../client/machine";
+import { patchFor } from "../../client/patch";
+import type { NodeInputs } from "./inputs";
+import type { NodeChange } from "./observe";
 import { wireFields } from "./wire";
 
 // More failed logins could lock the BMC's account.
@@ -24,13 +24,13 @@ async function loginFailure({ client, node, operation, title }: Machine): Promis
     unqueued: true,
   };
   let tries = 0;
-  return client.persist(operation, async () => {
+  return client.withRetries(operation, async () => {
     try {
       await client.attempt(request, operation);
       return undefined;
     } catch (error) {
       if (error instanceof Rejected) return error.reason;
-      if (error instanceof Setback && error.status === 500 && error.reason && ++tries >= MOST_TRIES)
+      if (error instanceof RetryableStatus && error.status === 500 && error.reason && ++tries >= MOST_TRIES)
         return error.reason;
       throw error;
     }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { object, optional, required, text } from "../../../core/fields";
+import { object, optional, required, text } from "../../../core/schema/fields";
 
 const hint = (what: string) =>
   optional(text, `${what} May start with an operator: s==, s!=, s>=, s>, s<=, s<, <in> or <or>.`);

@@ -1,16 +1,16 @@
-import type { Operation } from "../../../core/operation";
-import { type Bag, compact, filterValues } from "../../../core/values";
-import { clientOf } from "../../api/client";
-import { createObject } from "../../api/objects";
-import { fieldsOf, type PatchStep, patchFor } from "../../api/patch";
-import { camelCase } from "../../api/spelling";
-import type { Node } from "../../api/types";
-import { bmcSettings } from "../../bmc";
-import type { Machine } from "../../machine";
-import { markEntry, markOf, markPatch } from "../../marks";
-import type { NodeInputs } from "./fields";
-import type { NodeChange } from "./found";
+import type { Operation } from "../../../core/runtime/operation";
+import { type Bag, compact, filterValues } from "../../../core/runtime/values";
+import { bmcSettings } from "../../client/bmc";
+import { clientOf } from "../../client/client";
+import type { Machine } from "../../client/machine";
+import { markEntry, markOf, markPatch } from "../../client/marks";
+import { createObject } from "../../client/objects";
+import { fieldsOf, type PatchStep, patchFor } from "../../client/patch";
+import { camelCase } from "../../client/spelling";
+import type { Node } from "../../client/types";
+import type { NodeInputs } from "./inputs";
 import type { NodeNotes } from "./notes";
+import type { NodeChange } from "./observe";
 import { wantedFields } from "./wire";
 
 // The edits that touch only Ironic's record of a node.

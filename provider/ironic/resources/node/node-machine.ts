@@ -1,5 +1,5 @@
-import { Machine } from "../../machine";
-import { markOf, markPatch } from "../../marks";
+import { Machine } from "../../client/machine";
+import { markOf, markPatch } from "../../client/marks";
 import type { NodeNotes } from "./notes";
 
 /** A node in the hands of its own resource, which alone writes the notes in its mark. */

@@ -1,5 +1,5 @@
-import type { Node } from "../../api/types";
-import { markOf, notesOf } from "../../marks";
+import { markOf, notesOf } from "../../client/marks";
+import type { Node } from "../../client/types";
 
 /** A trigger that was pulled, and what the node showed before. Once it shows something else, the action happened. */
 export interface Pulled {

@@ -1,14 +1,14 @@
-import { Refusal } from "../../../core/errors";
-import type { Operation } from "../../../core/operation";
-import { clientOf } from "../../api/client";
-import { camelCase, toWire } from "../../api/spelling";
-import type { Node } from "../../api/types";
-import { expectMaintenanceAllowed, planMaintenance } from "../../maintenance";
-import { countWipe } from "../../wipes";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
+import { expectMaintenanceAllowed, planMaintenance } from "../../client/maintenance";
+import { camelCase, toWire } from "../../client/spelling";
+import type { Node } from "../../client/types";
+import { countWipe } from "../../client/wipes";
 import { agendaFor } from "./agenda";
 import { guardedFieldEdits } from "./edits";
-import { plainFields } from "./fields";
-import type { FoundNode, NodeChange } from "./found";
+import { plainFields } from "./inputs";
+import type { FoundNode, NodeChange } from "./observe";
 import { assertPartsFree, declaredParts, guardedPartEdits } from "./ports";
 import { powerActionFor } from "./power";
 

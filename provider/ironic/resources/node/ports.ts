@@ -1,12 +1,12 @@
-import { Refusal } from "../../../core/errors";
-import type { Operation } from "../../../core/operation";
-import { type Bag, compact } from "../../../core/values";
-import { portAt, readObject } from "../../api/objects";
-import { type PatchStep, patchFor, type Wanted } from "../../api/patch";
-import { fromWire, toWire } from "../../api/spelling";
-import { labelOf, type Port, type PortGroup } from "../../api/types";
-import type { Machine } from "../../machine";
-import { markOf, markPatch } from "../../marks";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { type Bag, compact } from "../../../core/runtime/values";
+import type { Machine } from "../../client/machine";
+import { markOf, markPatch } from "../../client/marks";
+import { portAt, readObject } from "../../client/objects";
+import { type PatchStep, patchFor, type Wanted } from "../../client/patch";
+import { fromWire, toWire } from "../../client/spelling";
+import { labelOf, type Port, type PortGroup } from "../../client/types";
 import {
   createPart,
   deletePart,
@@ -17,8 +17,8 @@ import {
   portFields,
   portGroupFields,
 } from "../parts";
-import type { NodeInputs } from "./fields";
-import { type FoundNode, macConflict, type NodeChange } from "./found";
+import type { NodeInputs } from "./inputs";
+import { type FoundNode, macConflict, type NodeChange } from "./observe";
 
 // The ports and port groups that a Node lists. They carry no mark of their own: the node's covers them.
 

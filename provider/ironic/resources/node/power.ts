@@ -1,10 +1,10 @@
-import { ProviderError } from "../../../core/errors";
-import type { Node } from "../../api/types";
-import { fingerprint } from "../../marks";
+import { ProviderError } from "../../../core/runtime/errors";
+import { fingerprint } from "../../client/marks";
+import type { Node } from "../../client/types";
 import { isEdited, isPulled } from "./agenda";
-import type { NodeChange } from "./found";
 import type { NodeMachine } from "./node-machine";
 import { nodeNotes } from "./notes";
+import type { NodeChange } from "./observe";
 
 export type PowerAction = "power on" | "power off" | "rebooting";
 

@@ -1,14 +1,14 @@
-import { Refusal } from "../../../core/errors";
-import type { Operation } from "../../../core/operation";
-import type { Removal } from "../../../core/resource";
-import { isRejected } from "../../api/answers";
-import type { Node } from "../../api/types";
-import { cannot, Machine, Vanished } from "../../machine";
-import { inOurMaintenance, withMaintenance } from "../../maintenance";
-import { markOf } from "../../marks";
-import { isDeployed, obstacle } from "../../states";
-import { awaitUndeploy, undeploy } from "../deployment/undeploy";
-import type { NodeInputs } from "./fields";
+import type { Removal } from "../../../core/resource/contract";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { isRejected } from "../../client/answers";
+import { cannot, Machine, Vanished } from "../../client/machine";
+import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
+import { markOf } from "../../client/marks";
+import { isDeployed, obstacle } from "../../client/states";
+import type { Node } from "../../client/types";
+import { awaitUndeploy, undeploy } from "../deployment/remove";
+import type { NodeInputs } from "./inputs";
 
 export async function removeNode(node: Node, removal: Removal<NodeInputs>, operation: Operation): Promise<void> {
   await remove(new Machine(node, operation), removal).catch(Vanished.ignore);

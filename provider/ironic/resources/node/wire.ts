@@ -1,11 +1,11 @@
-import { type Bag, child, compact, filterValues, isBag } from "../../../core/values";
-import { isMasked, patchFor, type Wanted } from "../../api/patch";
-import { fromWire, toWire } from "../../api/spelling";
-import type { Node } from "../../api/types";
-import { bmcSettings } from "../../bmc";
-import { bootModeOf, capabilitiesFor, formatCapabilities, parseCapabilities } from "../../capabilities";
+import { type Bag, child, compact, filterValues, isBag } from "../../../core/runtime/values";
+import { bmcSettings } from "../../client/bmc";
+import { bootModeOf, capabilitiesFor, formatCapabilities, parseCapabilities } from "../../client/capabilities";
+import { isMasked, patchFor, type Wanted } from "../../client/patch";
+import { fromWire, toWire } from "../../client/spelling";
+import type { Node } from "../../client/types";
 import { rootDevice } from "./disks";
-import { driverInfoFields, type NodeInputs, plainFields } from "./fields";
+import { driverInfoFields, type NodeInputs, plainFields } from "./inputs";
 import { nodeNotes } from "./notes";
 
 // Translates between a Node's inputs and Ironic's fields, in both directions.

@@ -1,0 +1,46 @@
+// Which part of the source may import which. `npm run lint` checks it.
+const CORE = ["runtime", "schema", "resource", "safety", "lifecycle"];
+const SERVICES = ["ironic", "libvirt"];
+const PULUMI = "node_modules/@pulumi/";
+const GRPC = "node_modules/(@grpc|google-protobuf)/";
+
+const core = "provider/core/";
+const catalog = "provider/catalog\\.ts";
+const project = "provider/project\\.ts";
+const network = "provider/network/";
+const services = SERVICES.map((service) => `provider/${service}/`);
+
+/** Each part, with what it may import beside itself and ordinary libraries. */
+const PARTS = [
+  ...CORE.map((layer, at) => [`${core}${layer}/`, CORE.slice(0, at).map((below) => `${core}${below}/`)]),
+  ...services.flatMap((service) => [
+    [`${service}client/`, [core]],
+    [`${service}(?!client/)`, [`${service}client/`, network, core]],
+  ]),
+  [network, [core]],
+  [catalog, [...services, core]],
+  [project, [core]],
+  ["provider/inventory/", ["provider/ironic/client/", network, core]],
+  ["provider/cli/", [catalog, ...services, "provider/inventory/", project, core]],
+  ["provider/hosts/plugin/", [catalog, core, PULUMI, GRPC]],
+  ["provider/hosts/dynamic/", [catalog, core, PULUMI]],
+  ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", project, core, PULUMI]],
+];
+
+module.exports = {
+  forbidden: [
+    ...PARTS.map(([part, allowed]) => ({
+      name: `imports of ${part}`,
+      severity: "error",
+      from: { path: `^${part}` },
+      to: { path: ["^(provider|sdk|test|tools)/", PULUMI, GRPC], pathNot: [part, ...allowed] },
+    })),
+    {
+      name: "every module belongs to a part",
+      severity: "error",
+      from: { path: "^provider/", pathNot: PARTS.map(([part]) => `^${part}`) },
+      to: {},
+    },
+  ],
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },
+};

@@ -1,0 +1,236 @@
+import { setMaxListeners } from "node:events";
+import type { Module, Resource } from "../resource/contract";
+import { checked, ownInputs, plain, secretsOf } from "../resource/inputs";
+import { decodeState, encodeState, hasRecord, protectOutputs } from "../resource/state";
+import { messageOf, PartialFailure, ProviderError } from "../runtime/errors";
+import { type Log, Operation, type OperationOptions } from "../runtime/operation";
+import { type Environment, Session } from "../runtime/session";
+import { parseUrn } from "../runtime/urn";
+import { type Bag, hasUnknown } from "../runtime/values";
+import { Ledger } from "../safety/ledger";
+import { readConfig } from "../schema/config";
+import { protect, reveal, scrub, secretTexts } from "../schema/secrets";
+import { canonicalise, importable, shapeOf } from "../schema/shape";
+import { describeFailures, type Failure } from "../schema/validate";
+import { type Outcome, ResourceContext, Unfinished } from "./context";
+import { create, previewCreate } from "./create";
+import { remove } from "./delete";
+import { type Diff, diff } from "./diff";
+import { expectedView, previewKnown } from "./preview";
+import { importObject, refresh } from "./read";
+import { previewUpdate, update } from "./update";
+
+/** Inputs and state are Pulumi's wire values: JSON, with its tags for secrets and unknowns. */
+export interface Call {
+  urn: string;
+  /** From `customTimeouts`. */
+  timeoutSeconds?: number;
+  preview?: boolean;
+  signal?: AbortSignal;
+  log?: Log;
+}
+
+export interface Existing {
+  id: string;
+  state: Bag;
+}
+
+const READ_TIMEOUT_MS = 120_000;
+const PREVIEW_TIMEOUT_MS = 30_000;
+
+/** The provider without a transport. Both hosts are thin wrappers around one of these. */
+export class Handlers {
+  private session: Session;
+  private readonly ledger = new Ledger();
+  private readonly cancellation = new AbortController();
+
+  constructor(
+    private readonly catalog: Module,
+    private readonly env: Environment = process.env,
+  ) {
+    this.session = new Session({}, env);
+    setMaxListeners(0, this.cancellation.signal);
+  }
+
+  checkConfig(given: Bag): { inputs: Bag; failures: Failure[] } {
+    const { config } = this.catalog;
+    return checked(config, given, readConfig(config, given));
+  }
+
+  /** Connects to nothing: a stack may use one service alone. */
+  configure(given: Bag): void {
+    const { inputs, failures } = this.checkConfig(given);
+    if (failures.length > 0) throw new ProviderError(describeFailures(failures));
+    this.session = new Session(readConfig(this.catalog.config, given), this.env);
+    for (const text of secretTexts(inputs)) this.session.conceal(text);
+  }
+
+  check(urn: string, given: Bag): { inputs: Bag; failures: Failure[] } {
+    const resource = this.resourceOf(urn);
+    const named = resource.named && given.name == null ? { ...given, name: parseUrn(urn).name } : given;
+    const result = checked(resource.inputs, named, ownInputs(named));
+    if (result.failures.length > 0) return result;
+    const twin = this.ledger.declare(urn, resource.names(plain(resource, named)));
+    if (twin) {
+      const reason = `${twin.name} is also declared by "${parseUrn(twin.urn).name}". Two resources cannot manage one object.`;
+      result.failures.push({ property: "", reason: scrub(reason, secretTexts(result.inputs)) });
+    }
+    return result;
+  }
+
+  diff(urn: string, { id, state }: Existing, inputs: Bag, ignoreChanges: string[] = []): Diff {
+    const resource = this.resourceOf(urn);
+    const stored = decodeState(state);
+    // The code generated for a nameless import gives no name, and so gets the default. That is no edit.
+    const unnamed =
+      (stored.view.name ?? stored.record.written.name) === undefined && inputs.name === parseUrn(urn).name;
+    const result = diff(
+      resource,
+      plain(resource, inputs),
+      stored,
+      unnamed ? [...ignoreChanges, "name"] : ignoreChanges,
+    );
+    // A refresh diffs too, but only what the program declares was checked first.
+    if (!this.ledger.isDeclared(urn)) return result;
+    if (result.differences.some(({ replaces }) => replaces))
+      this.ledger.replaced.set(urn, { id, stored, deleteFirst: result.deleteFirst });
+    else this.ledger.hold(urn, resource.token, id);
+    return result;
+  }
+
+  create(call: Call, inputs: Bag): Promise<Existing> {
+    return this.about(call, "create", [inputs], async (context) => {
+      const { resource } = context;
+      if (!call.preview) return create(context, plain(resource, inputs));
+      const id = await previewKnown(context, inputs, {}, (known, unknown) => previewCreate(context, known, unknown));
+      return { id: id ?? "", state: protectOutputs(resource, plain(resource, inputs), [inputs]) };
+    });
+  }
+
+  update(call: Call, { id, state }: Existing, inputs: Bag, ignoreChanges: string[] = []): Promise<Existing> {
+    return this.about(call, "update", [inputs, state], async (context) => {
+      const { resource } = context;
+      const edit = { id, stored: decodeState(state), inputs: plain(resource, inputs), ignoreChanges };
+      if (!call.preview) return update(context, edit);
+      await previewKnown(context, inputs, edit.stored.record.written, (known, unknown) =>
+        previewUpdate(context, { ...edit, inputs: known }, unknown),
+      );
+      return { id, state: protectOutputs(resource, expectedView(resource, edit), [inputs, state]) };
+    });
+  }
+
+  /** A refresh where there is state, and an import where there is none. Returns `undefined` if the object is gone. */
+  async read(call: Call, { id, state }: Existing, inputs: Bag = {}): Promise<(Existing & { inputs: Bag }) | undefined> {
+    const imported = !hasRecord(state);
+    const result = await this.about(call, "read", [inputs, state], async (context) =>
+      imported
+        ? importObject(context, id)
+        : ((await refresh(context, id, decodeState(state))) ?? { id: "", state: {} }),
+    );
+    if (!imported) return result.id ? { ...result, inputs } : undefined;
+    const shape = shapeOf(this.resourceOf(call.urn).inputs);
+    return { ...result, inputs: protect(shape, canonicalise(shape, importable(shape, reveal(result.state)))) as Bag };
+  }
+
+  async delete(call: Call, existing: Existing): Promise<void> {
+    await this.about(call, "delete", [existing.state], async (context) => {
+      await remove(context, existing.id, decodeState(existing.state));
+      return existing;
+    });
+  }
+
+  async invoke(token: string, given: Bag, call: Omit<Call, "urn"> = {}): Promise<{ result: Bag; failures: Failure[] }> {
+    const definition = this.catalog.functions.find((candidate) => candidate.token === token);
+    if (!definition) throw new ProviderError(`There is no function ${token}.`);
+    const { inputs, failures } = checked(definition.inputs, given, ownInputs(given));
+    if (failures.length > 0 || hasUnknown(inputs)) return { result: {}, failures };
+    const options = { ...call, timeoutMs: READ_TIMEOUT_MS };
+    const result = await this.operate(options, secretTexts(inputs), (operation) =>
+      definition.invoke(canonicalise(shapeOf(definition.inputs), ownInputs(given)), operation),
+    );
+    const shape = shapeOf(definition.outputs);
+    return { result: protect(shape, canonicalise(shape, result)) as Bag, failures };
+  }
+
+  /** Ends every operation under way. Each still reports how far it came. */
+  cancel(): void {
+    this.cancellation.abort();
+  }
+
+  close(): Promise<void> {
+    this.cancel();
+    return this.session.close();
+  }
+
+  private resourceOf(urn: string): Resource {
+    const { token } = parseUrn(urn);
+    const resource = this.catalog.resources.find((candidate) => candidate.token === token);
+    if (!resource) throw new ProviderError(`There is no resource type ${token}.`);
+    return resource;
+  }
+
+  /** Runs one step of a resource's lifecycle. `given` is what came from the engine, the source of what is secret first. */
+  private async about(
+    call: Call,
+    step: "create" | "update" | "delete" | "read",
+    given: [Bag, ...Bag[]],
+    work: (context: ResourceContext) => Promise<Outcome | Existing>,
+  ): Promise<Existing> {
+    const resource = this.resourceOf(call.urn);
+    const allowed = call.timeoutSeconds
+      ? call.timeoutSeconds * 1000
+      : step === "read"
+        ? READ_TIMEOUT_MS
+        : resource.timeouts[step] * 60_000;
+    const options = {
+      ...call,
+      timeoutMs: call.preview ? PREVIEW_TIMEOUT_MS : allowed,
+      readOnly: call.preview || step === "read",
+    };
+    const secretIn = step === "read" ? given : [given[0]];
+    const encode = (outcome: Outcome, sources: Bag[]) => ({
+      id: outcome.id,
+      state: encodeState(resource, outcome, sources),
+    });
+    try {
+      return await this.operate(options, secretsOf(resource, call.urn, given), async (operation) => {
+        const result = await work(new ResourceContext(resource, call.urn, operation, this.ledger));
+        return "record" in result ? encode(result, secretIn) : result;
+      });
+    } catch (error) {
+      const cause = error instanceof Error ? error.cause : undefined;
+      throw cause instanceof Unfinished
+        ? new PartialFailure(
+            `${messageOf(error)}\nThe ${resource.noun} is in state, and the next \`pulumi up\` carries on from here.`,
+            encode(cause.outcome, given),
+          )
+        : error;
+    }
+  }
+
+  /** Gives `work` an operation, and keeps secrets out of all that it says. */
+  private async operate<T>(
+    options: OperationOptions,
+    secrets: string[],
+    work: (operation: Operation) => Promise<T>,
+  ): Promise<T> {
+    const clean = (message: string) => scrub(message, [...secrets, ...this.session.concealed]);
+    const operation = new Operation(this.session, {
+      ...options,
+      signal: options.signal ? AbortSignal.any([options.signal, this.cancellation.signal]) : this.cancellation.signal,
+      log: (severity, message) => options.log?.(severity, clean(message)),
+    });
+    try {
+      return await work(operation);
+    } catch (error) {
+      const root = error instanceof Unfinished ? error.cause : error;
+      const reason =
+        root instanceof Error && root.name === "AbortError" && operation.signal.aborted
+          ? operation.signal.reason
+          : root;
+      throw new ProviderError(clean(messageOf(reason)), { cause: error });
+    } finally {
+      operation.end();
+    }
+  }
+}

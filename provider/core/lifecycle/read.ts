@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import type { Stored } from "../resource/state";
+import { ProviderError } from "../runtime/errors";
+import { describeHolder } from "../safety/ownership";
+import type { Outcome, ResourceContext } from "./context";
+
+/** Returns `undefined` if the object is gone. */
+export async function refresh(context: ResourceContext, id: string, stored: Stored): Promise<Outcome | undefined> {
+  const { resource, operation } = context;
+  const found = await context.reread(id, stored);
+  if (found === undefined) return undefined;
+
+  const record = { ...stored.record, server: await resource.server(operation) };
+  const { mark } = resource.identify(found);
+  if (!context.speaksFor(found, stored)) {
+    const consequence = mark
+      ? "This stack will neither change nor delete it."
+      : "It now counts as adopted, so a destroy will release it.";
+    operation.warn(`The ${context.title(found)} ${describeHolder(mark)}. ${consequence}`);
+    if (!mark) Object.assign(record, { inherited: null, origin: "adopted" });
+  }
+  return { id, view: context.view(found, record.written), record };
+}
+
+/** Serves `pulumi import`, the `import` option and `get`. Like a refresh it writes nothing, not even a mark. */
+export async function importObject(context: ResourceContext, reference: string): Promise<Outcome> {
+  const { resource, operation } = context;
+  const found = await resource.lookup(reference, operation);
+  const server = await resource.server(operation);
+  if (found === undefined) {
+    throw new ProviderError(
+      `${server} has no ${resource.noun} ${JSON.stringify(reference)}. The id to give is: ${resource.importId}.`,
+    );
+  }
+  const { id, mark } = resource.identify(found);
+  if (mark && mark.owner !== context.owner) {
+    operation.warn(
+      `The ${context.title(found)} is owned by ${mark.owner}. Importing it lets this stack change and delete it too.`,
+    );
+  }
+  context.hold(id);
+  // The claim is chosen now, so that it is in state before the first update writes it.
+  const record = {
+    claim: randomUUID(),
+    inherited: mark?.claim ?? null,
+    origin: "imported",
+    server,
+    written: {},
+  } as const;
+  return { id, view: context.view(found, {}), record };
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { Refusal } from "../runtime/errors";
+import { child } from "../runtime/values";
+
+export const MARK_FORMAT = 1;
+
+const markSchema = z.object({
+  format: z.literal(MARK_FORMAT),
+  owner: z.string(),
+  /** The Pulumi name of the resource, for people who come across the object. */
+  resource: z.string(),
+  origin: z.enum(["created", "adopted", "imported"]),
+  /** Random, and also kept in state: it tells which of several state entries speaks for the object. */
+  claim: z.string(),
+});
+
+/** The ownership mark that every managed object carries. A resource may store keys of its own beside these. */
+export type Mark = z.output<typeof markSchema>;
+
+/** Reads a stored mark. One that was damaged counts as somebody else's, so that it is never taken over by accident. */
+export function parseMark(stored: unknown): Mark | undefined {
+  if (stored === undefined || stored === null) return undefined;
+  const format = child(stored, "format");
+  if (typeof format === "number" && format > MARK_FORMAT) {
+    throw new Refusal(`The object's ownership mark has format ${format}. Upgrade pulumi-baremetal to manage it.`);
+  }
+  const unreadable: Mark = {
+    format: MARK_FORMAT,
+    owner: "(unreadable mark)",
+    resource: "?",
+    origin: "adopted",
+    claim: "?",
+  };
+  return markSchema.safeParse(stored).data ?? unreadable;
+}

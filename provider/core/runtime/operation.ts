@@ -1,0 +1,126 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import { formatDuration } from "./duration";
+import { Interrupted } from "./errors";
+import type { Session } from "./session";
+
+export type Severity = "progress" | "info" | "warning";
+export type Log = (severity: Severity, message: string) => void;
+
+export interface OperationOptions {
+  timeoutMs: number;
+  /** Nothing will be written, so answers may come from a recent snapshot. True in previews, refreshes and imports. */
+  readOnly?: boolean;
+  preview?: boolean;
+  signal?: AbortSignal;
+  log?: Log;
+}
+
+// setTimeout fires at once when given more than this.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+// A step that ends at once needs no status, and without a terminal each status is a line of output.
+const QUIET_START_MS = 1000;
+const REPEAT_MS = 10_000;
+
+/** One call from the engine: its deadline, its cancellation and its line in the display. */
+export class Operation {
+  readonly readOnly: boolean;
+  readonly preview: boolean;
+  /** Aborts, with an `Interrupted` as its reason, at the deadline or when the run is cancelled. */
+  readonly signal: AbortSignal;
+  private readonly controller = new AbortController();
+  private readonly started = Date.now();
+  private deadline: number;
+  private timer?: NodeJS.Timeout;
+  private doing?: string;
+  private shown?: { doing: string; at: number };
+
+  constructor(
+    readonly session: Session,
+    private readonly options: OperationOptions,
+  ) {
+    this.preview = options.preview ?? false;
+    this.readOnly = options.readOnly ?? this.preview;
+    this.signal = this.controller.signal;
+    setMaxListeners(0, this.signal);
+    this.deadline = this.started + options.timeoutMs;
+    this.arm();
+    if (options.signal?.aborted) this.cancel();
+    options.signal?.addEventListener("abort", this.cancel);
+  }
+
+  get remainingMs(): number {
+    return this.deadline - Date.now();
+  }
+
+  /** Shows on the resource's line what is being waited for. A timeout quotes the latest of these. */
+  progress(doing: string): void {
+    this.doing = doing;
+    const now = Date.now();
+    if (now - this.started < QUIET_START_MS || (doing === this.shown?.doing && now - this.shown.at < REPEAT_MS)) return;
+    this.shown = { doing, at: now };
+    this.options.log?.("progress", `${doing} (${formatDuration(now - this.started)})`);
+  }
+
+  info(message: string): void {
+    this.options.log?.("info", message);
+  }
+
+  warn(message: string): void {
+    this.options.log?.("warning", message);
+  }
+
+  async sleep(milliseconds: number): Promise<void> {
+    await delay(milliseconds, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
+  }
+
+  /** Waits for work that is shared with other operations, and so cannot itself be aborted by this one. */
+  wait<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const abort = () => reject(this.signal.reason);
+      if (this.signal.aborted) abort();
+      this.signal.addEventListener("abort", abort);
+      work.then(resolve, reject).finally(() => this.signal.removeEventListener("abort", abort));
+    });
+  }
+
+  /** Stops the clock while queueing behind other resources. */
+  async untimed<T>(work: Promise<T>): Promise<T> {
+    const remaining = this.remainingMs;
+    clearTimeout(this.timer);
+    try {
+      return await this.wait(work);
+    } finally {
+      this.deadline = Date.now() + remaining;
+      this.arm();
+    }
+  }
+
+  /** Runs clean-up under a deadline of its own, even after this operation was interrupted. */
+  async aside<T>(timeoutMs: number, work: (operation: Operation) => Promise<T>): Promise<T> {
+    const operation = new Operation(this.session, { timeoutMs, log: this.options.log });
+    try {
+      return await work(operation);
+    } finally {
+      operation.end();
+    }
+  }
+
+  end(): void {
+    // Otherwise the last status would stay on the finished resource's line.
+    if (this.shown) this.options.log?.("progress", "");
+    clearTimeout(this.timer);
+    this.options.signal?.removeEventListener("abort", this.cancel);
+  }
+
+  private arm(): void {
+    const expire = () => this.interrupt(`Timed out after ${formatDuration(this.options.timeoutMs)}`);
+    this.timer = setTimeout(expire, Math.min(this.remainingMs, LONGEST_TIMER_MS));
+  }
+
+  private readonly cancel = () => this.interrupt("Cancelled");
+
+  private interrupt(why: string): void {
+    this.controller.abort(new Interrupted(this.doing ? `${why}: ${this.doing}.` : `${why}.`));
+  }
+}

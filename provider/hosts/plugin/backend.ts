@@ -1,0 +1,9 @@
+import { catalog } from "../../catalog";
+import { Handlers } from "../../core/lifecycle/handlers";
+import { packageSchema } from "../../core/resource/package-schema";
+import type { Backend } from "./service";
+
+export const backend: Backend = {
+  handlers: new Handlers(catalog),
+  schema: () => JSON.stringify(packageSchema(catalog)),
+};

@@ -1,0 +1,214 @@
+import { ProviderError, Transient, Unreachable } from "../../core/runtime/errors";
+import type { Operation } from "../../core/runtime/operation";
+import { retrying } from "../../core/runtime/retry";
+import type { Session } from "../../core/runtime/session";
+import { type Bag, child, compact } from "../../core/runtime/values";
+import { Doubtful, interpret, isRejected, NoConductor, RetryableStatus } from "./answers";
+import { CapacityQueue } from "./capacity-queue";
+import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
+import { Limiter } from "./limiter";
+import type { Collection, Collections } from "./types";
+import { NEWEST, OLDEST, Version } from "./versions";
+
+export interface Request {
+  /** Completes "Could not …". */
+  action: string;
+  method?: "POST" | "PUT" | "PATCH" | "DELETE";
+  /** The steps after `/v1`. Each is escaped. */
+  path: string[];
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  /** Skips the queue: one poll serves many waiters, and a call to a dead BMC must not hold up other nodes. */
+  unqueued?: boolean;
+}
+
+const VERSION_HEADER = "x-openstack-ironic-api-version";
+const DOUBT_MS = 4000;
+const PAGE = 1000;
+
+/** Ironic's REST API: versions, retries and a bound on requests in flight. */
+export class Client {
+  /** Counts writes, so that a snapshot can tell that it is out of date. */
+  writes = 0;
+  private readonly connection: Connection;
+  private readonly limiter = new Limiter();
+  private readonly capacityQueue = new CapacityQueue();
+  private negotiation?: Promise<Version>;
+
+  constructor(session: Session) {
+    this.connection = connection(session);
+  }
+
+  endpoint(operation: Operation): Promise<string> {
+    return this.connection.endpoint(operation);
+  }
+
+  version(operation: Operation): Promise<Version> {
+    return this.withRetries(operation, () => this.negotiated(operation));
+  }
+
+  /** Sends once. What it throws tells `withRetries` whether to go on. */
+  async attempt<T>(request: Request, operation: Operation): Promise<T> {
+    const version = String(await this.negotiated(operation));
+    const send = async () => {
+      const started = Date.now();
+      try {
+        const body = interpret(request.action, await this.send(request, version, operation));
+        if (!request.unqueued && !request.query?.limit) this.limiter.timed(kindOf(request), Date.now() - started);
+        return body as T;
+      } catch (error) {
+        const overloaded = error instanceof RetryableStatus && [429, 503, 504].includes(error.status);
+        if (isAtCapacity(error)) this.limiter.strained();
+        else if (overloaded || error instanceof ConnectionLost) this.limiter.overloaded();
+        throw error;
+      } finally {
+        if (request.method) this.writes++;
+      }
+    };
+    const queued = { object: request.path[1], write: request.method !== undefined };
+    return request.unqueued ? send() : this.limiter.run(operation, queued, send);
+  }
+
+  /** Repeats `attempt` while it fails in a way that may pass. */
+  withRetries<T>(operation: Operation, attempt: (again: boolean) => Promise<T>): Promise<T> {
+    let doubtingSince: number | undefined;
+    let turnedAway = false;
+    return retrying(operation, async (number) => {
+      try {
+        if (turnedAway) await this.capacityQueue.pass(operation);
+        const result = await attempt(number > 1);
+        if (turnedAway) this.capacityQueue.accepted();
+        return result;
+      } catch (error) {
+        turnedAway = isAtCapacity(error);
+        if (!(error instanceof Doubtful)) throw error;
+        doubtingSince ??= Date.now();
+        if (Date.now() - doubtingSince < DOUBT_MS) throw error;
+        if (!(error instanceof NoConductor)) throw new ProviderError(error.message);
+        const drivers = await this.drivers(operation);
+        if (drivers.length > 0)
+          throw new ProviderError(`${error.message}. This Ironic has the drivers ${drivers.join(", ")}.`);
+        doubtingSince = undefined;
+        throw new Transient("no conductor has registered with Ironic yet");
+      }
+    });
+  }
+
+  /** For requests that are safe to repeat. */
+  call<T>(request: Request, operation: Operation): Promise<T> {
+    return this.withRetries(operation, () => this.attempt<T>(request, operation));
+  }
+
+  /** As `call`, but gives `undefined` if Ironic itself says that there is no such thing. */
+  callIfThere<T>(request: Request, operation: Operation): Promise<T | undefined> {
+    return this.call<T>(request, operation).catch((error) => {
+      if (isRejected(error, 404)) return undefined;
+      throw error;
+    });
+  }
+
+  /** One page of a list, and the marker for the next. Ironic's own `next` link drops some filters. */
+  async page<C extends Collection>(collection: C, request: Pick<Request, "query" | "unqueued">, operation: Operation) {
+    const detail = !request.query?.fields && collection !== "allocations";
+    const children = collection === "nodes" && (await this.version(operation)).has("nodes", "parent_node");
+    const body = await this.call<Bag>(
+      {
+        ...request,
+        action: `list ${collection}`,
+        path: detail ? [collection, "detail"] : [collection],
+        query: { limit: PAGE, include_children: children || undefined, ...request.query },
+      },
+      operation,
+    );
+    const items = body[collection] as Collections[C][];
+    return { items, marker: body.next ? items.at(-1)?.uuid : undefined };
+  }
+
+  async list<C extends Collection>(collection: C, request: Pick<Request, "query" | "unqueued">, operation: Operation) {
+    const all: Collections[C][] = [];
+    let marker: string | undefined;
+    do {
+      const page = await this.page(collection, { ...request, query: { ...request.query, marker } }, operation);
+      all.push(...page.items);
+      marker = page.marker;
+    } while (marker);
+    return all;
+  }
+
+  async drivers(operation: Operation): Promise<string[]> {
+    const { drivers } = await this.call<{ drivers: { name: string }[] }>(
+      { action: "list drivers", path: ["drivers"] },
+      operation,
+    );
+    return drivers.map(({ name }) => name).sort();
+  }
+
+  private send(
+    { method, path, query, body }: Omit<Request, "action">,
+    version: string,
+    operation: Operation,
+  ): Promise<HttpResponse> {
+    const search = new URLSearchParams(
+      Object.entries(compact(query ?? {})).map(([key, value]): [string, string] => [key, String(value)]),
+    );
+    return this.connection.send(
+      {
+        method: method ?? "GET",
+        path: `/v1/${path.map(encodeURIComponent).join("/")}${search.size > 0 ? `?${search}` : ""}`,
+        headers: {
+          [VERSION_HEADER]: version,
+          accept: "application/json",
+          ...(body !== undefined && { "content-type": "application/json" }),
+        },
+        body: body === undefined ? undefined : JSON.stringify(body),
+      },
+      operation,
+    );
+  }
+
+  private async negotiated(operation: Operation): Promise<Version> {
+    const shared = this.negotiation !== undefined;
+    this.negotiation ??= this.negotiate(operation);
+    const { negotiation } = this;
+    try {
+      return await operation.wait(negotiation);
+    } catch (error) {
+      if (this.negotiation === negotiation) this.negotiation = undefined;
+      // The operation that asked may have been interrupted, which says nothing about this one.
+      const final = !shared || operation.signal.aborted || error instanceof Transient || error instanceof Unreachable;
+      if (final) throw error;
+      return this.negotiate(operation);
+    }
+  }
+
+  private async negotiate(operation: Operation): Promise<Version> {
+    const action = `reach Ironic at ${await this.endpoint(operation)}`;
+    const response = await this.send({ path: [] }, "latest", operation);
+    const bound = (which: string) => Number(response.headers[`x-openstack-ironic-api-${which}-version`]?.split(".")[1]);
+    interpret(action, response);
+    const newest = bound("maximum");
+    if (!newest)
+      throw new Doubtful(`Could not ${action}: what answers there is not Ironic. Check baremetal:ironicEndpoint.`);
+    if (newest < OLDEST || bound("minimum") > NEWEST) {
+      throw new ProviderError(
+        `This Ironic serves API 1.${bound("minimum")} to 1.${newest}, and the provider speaks 1.${OLDEST} to 1.${NEWEST}.`,
+      );
+    }
+    return new Version(Math.min(newest, NEWEST));
+  }
+}
+
+function kindOf({ method, path: [collection, , ...rest], body }: Request): string {
+  return [method, collection, ...rest, child(body, "target")].join(" ");
+}
+
+/** Ironic itself, and nothing in front of it, says that it has no room for more work of this kind. */
+function isAtCapacity(error: unknown): boolean {
+  return error instanceof RetryableStatus && error.status === 503 && error.reason !== undefined;
+}
+
+const create = (session: Session) => new Client(session);
+
+export function clientOf({ session }: Operation): Client {
+  return session.service(create);
+}

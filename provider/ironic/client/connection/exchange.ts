@@ -1,0 +1,74 @@
+import type { Dispatcher } from "undici";
+import { formatDuration } from "../../../core/runtime/duration";
+
+export interface HttpRequest {
+  method: string;
+  /** Below the endpoint, such as "/v1/nodes?limit=1". */
+  path: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export interface HttpResponse {
+  status: number;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  text: string;
+}
+
+export type Outcome = { response: HttpResponse } | { error: unknown; maybeSent: boolean };
+
+/**
+ * One request and its whole answer. It rejects only when `signal` aborts.
+ * undici's lowest layer needs no streams, and tells exactly whether the request reached a socket.
+ */
+export function exchange(
+  dispatcher: Dispatcher,
+  request: HttpRequest & { origin: string },
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const response: HttpResponse = { status: 0, headers: {}, text: "" };
+    const chunks: Buffer[] = [];
+    let started: Dispatcher.DispatchController | undefined;
+    let abandoned: Error | undefined;
+
+    const finish = (outcome: Outcome) => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cancel);
+      resolve(outcome);
+    };
+    const fail = (error: unknown) => finish({ error, maybeSent: started !== undefined });
+    const abandon = (why: string) => {
+      abandoned = new Error(why);
+      fail(abandoned);
+      started?.abort(abandoned);
+    };
+    const cancel = () => {
+      reject(signal.reason);
+      abandon("cancelled");
+    };
+    const timer = setTimeout(() => abandon(`no answer in ${formatDuration(timeoutMs)}`), timeoutMs);
+    signal.addEventListener("abort", cancel);
+
+    // undici sends a GET or PUT again by itself unless told that it is not idempotent.
+    dispatcher.dispatch(
+      { ...request, idempotent: false },
+      {
+        onRequestStart(controller) {
+          started = controller;
+          if (abandoned) controller.abort(abandoned);
+        },
+        onResponseStart(_, status, headers) {
+          response.status = status;
+          for (const name in headers) response.headers[name] = String(headers[name]);
+        },
+        onResponseData: (_, chunk) => void chunks.push(chunk),
+        onResponseEnd: () => finish({ response: { ...response, text: Buffer.concat(chunks).toString() } }),
+        onResponseError: (_, error) => fail(error),
+      },
+    );
+  });
+}

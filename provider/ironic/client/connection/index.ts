@@ -1,0 +1,109 @@
+import type { Operation } from "../../../core/runtime/operation";
+import { retrying } from "../../../core/runtime/retry";
+import type { Session } from "../../../core/runtime/session";
+import { type Address, parseAddress } from "./address";
+import type { HttpRequest, HttpResponse } from "./exchange";
+import { LoginRefused, NoEndpoint } from "./failures";
+import { connectionConfig } from "./fields";
+import { Link } from "./link";
+import { chooseLogin, type Login } from "./login";
+import { Settings } from "./settings";
+
+export type { HttpRequest, HttpResponse } from "./exchange";
+export { ConnectionLost, LoginRefused, NoEndpoint } from "./failures";
+export { connectionFields } from "./fields";
+
+interface Site {
+  settings: Settings;
+  login: Login;
+  /** Absent when Keystone's catalogue has it. */
+  address?: Address;
+}
+
+async function resolveSite(session: Session): Promise<Site> {
+  const settings = await Settings.resolve(session.settings(connectionConfig), session.env);
+  for (const key of ["password", "token", "application_credential_secret"]) session.conceal(settings.value(key));
+  const endpoint = settings.get("endpoint");
+  if (!endpoint && !settings.get("auth_url")) throw noEndpoint();
+  const address = endpoint && parseAddress(endpoint, "Ironic");
+  session.conceal(address?.credentials?.password);
+  return { settings, address, login: chooseLogin(settings, address, session) };
+}
+
+function noEndpoint(): NoEndpoint {
+  return new NoEndpoint(
+    "No Ironic endpoint is set. Run `pulumi config set baremetal:ironicEndpoint <url>`, set IRONIC_ENDPOINT, or name a cloud that has one with baremetal:cloud or OS_CLOUD.",
+  );
+}
+
+/** Carries requests to Ironic with the user's login. It reads no settings and opens no socket until first used. */
+export class Connection {
+  private site?: Promise<Site>;
+  private link?: Promise<Link>;
+
+  constructor(private readonly session: Session) {}
+
+  /** Whether any setting points to an Ironic, rightly or wrongly. */
+  isConfigured(): Promise<boolean> {
+    return this.resolve().then(
+      () => true,
+      (error) => !(error instanceof NoEndpoint),
+    );
+  }
+
+  /** Ironic's base URL, without `/v1`, credentials or a slash at the end. */
+  async endpoint(operation: Operation): Promise<string> {
+    return (await this.open(operation)).address.base;
+  }
+
+  /** Where the endpoint came from and which credentials are used, in words that hold no secret. */
+  async describe(operation: Operation): Promise<{ origin: string; login: string }> {
+    return { origin: (await this.open(operation)).address.origin, login: (await this.resolve()).login.description };
+  }
+
+  /**
+   * Makes one attempt, and returns any answer but a 401.
+   * Throws `ConnectionLost` when no whole answer came, and `Unreachable` when none ever has.
+   */
+  async send(request: HttpRequest, operation: Operation): Promise<HttpResponse> {
+    const link = await this.open(operation);
+    const { login } = await this.resolve();
+    for (let renewed = false; ; renewed = true) {
+      const proof = await login.headers(operation);
+      const headers = { "user-agent": "pulumi-baremetal", ...request.headers, ...proof };
+      const response = await link.send({ ...request, headers }, operation);
+      if (response.status !== 401) return response;
+      if (renewed || !login.renew?.(proof)) {
+        throw new LoginRefused(`${link.label} answered 401 Unauthorized to ${login.description}. ${login.remedy}`);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([
+      this.site?.then(({ login }) => login.close?.()),
+      this.link?.then((link) => link.close()),
+    ]);
+  }
+
+  private resolve(): Promise<Site> {
+    this.site ??= resolveSite(this.session);
+    return this.site;
+  }
+
+  private async open(operation: Operation): Promise<Link> {
+    if (this.link) return this.link;
+    const { settings, login, address } = await this.resolve();
+    const found = address ?? (await retrying(operation, async () => login.locate?.(operation)));
+    if (!found) throw noEndpoint();
+    this.link ??= Link.open("Ironic", found, settings, this.session);
+    return this.link;
+  }
+}
+
+const create = (session: Session) => new Connection(session);
+
+/** The session's one connection to Ironic. */
+export function connection(session: Session): Connection {
+  return session.service(create);
+}

@@ -1,0 +1,30 @@
+import type { Operation } from "../../core/runtime/operation";
+import { clientOf } from "./client";
+import { hasFailed } from "./states";
+import { labelOf, type Node } from "./types";
+
+const HISTORY_SINCE = 78;
+const PATIENCE_MS = 5000;
+
+interface Entry {
+  uuid: string;
+  severity: string;
+  event: string;
+}
+
+/** Why a node failed. Real drivers power it off afterwards, which erases `last_error`, so its history is asked too. */
+export async function failureOf(node: Node, operation: Operation): Promise<string | null> {
+  if (node.last_error || !hasFailed(node)) return node.last_error;
+  return operation.aside(PATIENCE_MS, (aside) => latestError(node, aside)).catch(() => null);
+}
+
+async function latestError(node: Node, operation: Operation): Promise<string | null> {
+  const client = clientOf(operation);
+  if ((await client.version(operation)).minor < HISTORY_SINCE) return null;
+  const [action, path] = [`read the history of node ${labelOf(node)}`, ["nodes", node.uuid, "history"]];
+  const query = { sort_key: "created_at", sort_dir: "desc", limit: 20 };
+  const { history } = await client.call<{ history: Entry[] }>({ action, path, query }, operation);
+  const entry = history.find(({ severity }) => severity === "ERROR");
+  // The list cuts a long event short.
+  return entry ? (await client.call<Entry>({ action, path: [...path, entry.uuid] }, operation)).event : null;
+}

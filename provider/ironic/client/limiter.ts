@@ -1,0 +1,124 @@
+import type { Operation } from "../../core/runtime/operation";
+
+const FEWEST = 2;
+const INITIAL = 4;
+const MOST = 32;
+/** Work that is under way may have so many times the bound in flight, up to `MOST`. */
+const HEADROOM = 4;
+/** After an overload there is no headroom. So many answers bring all of it back. */
+const RECOVERY_ANSWERS = 50;
+// One overload fails every request in flight, and should count once.
+const BACK_OFF_EVERY_MS = 500;
+/** A request is slow when it takes this long, and so many times the quickest of its kind: distance is no strain. */
+const SLOW_MS = 150;
+const SLOW_FACTOR = 4;
+/** A request this old is waiting on something, such as a dead BMC, and must not keep other nodes out. */
+const STUCK_MS = 5000;
+/** One turn in so many goes to the request that has waited longest, so that none starves. */
+const FAIR_TURN_EVERY = 32;
+
+export interface QueuedRequest {
+  /** What the request is about. Through it, a deployment keeps the place that its node had. */
+  object?: string;
+  write?: boolean;
+}
+
+interface Ticket {
+  rank: number;
+  admit(): void;
+}
+
+/**
+ * Bounds the requests in flight. Like TCP, it halves the bound on a sign of strain and raises it slowly.
+ * New work begins only below the bound, which leaves Ironic room to take the next step of work under way at once.
+ * Where even that must queue, writes go first, to follow closely on the read that decided them; then the oldest work.
+ */
+export class Limiter {
+  private limit = INITIAL;
+  private headroom = HEADROOM;
+  private backedOff = 0;
+  private arrivals = 0;
+  /** Work begins in the order of its arrival, so every rank up to this one is under way. */
+  private begun = 0;
+  private turns = 0;
+  private readonly quickestMs = new Map<string, number>();
+  private readonly queue = new Set<Ticket>();
+  private readonly running = new Set<Ticket>();
+  private readonly stuck = new Set<Ticket>();
+  private readonly operationRanks = new WeakMap<Operation, number>();
+  private readonly objectRanks = new Map<string, number>();
+
+  async run<T>(operation: Operation, { object, write }: QueuedRequest, work: () => Promise<T>): Promise<T> {
+    const seniority = this.seniority(operation, object);
+    const ticket = { rank: write ? 0 : seniority, admit: () => {} };
+    const turn = new Promise<void>((resolve) => {
+      ticket.admit = resolve;
+    });
+    this.queue.add(ticket);
+    this.advance();
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      await operation.wait(turn);
+      timer = setTimeout(() => {
+        this.stuck.add(ticket);
+        this.advance();
+      }, STUCK_MS);
+      return await work();
+    } finally {
+      clearTimeout(timer);
+      this.queue.delete(ticket);
+      // Not at once: the caller's next request may be about to join the queue.
+      setImmediate(() => {
+        this.running.delete(ticket);
+        this.stuck.delete(ticket);
+        this.advance();
+      });
+    }
+  }
+
+  /** Hears how long a request took. Those of one `kind` cost Ironic about the same, so a long one has queued there. */
+  timed(kind: string, milliseconds: number): void {
+    const quickest = Math.min(this.quickestMs.get(kind) ?? milliseconds, milliseconds);
+    this.quickestMs.set(kind, quickest);
+    this.headroom = Math.min(HEADROOM, this.headroom + HEADROOM / RECOVERY_ANSWERS);
+    if (milliseconds > Math.max(SLOW_MS, SLOW_FACTOR * quickest)) this.strained();
+    else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);
+  }
+
+  /** Requests are being lost or turned away, so work under way must slow down too. */
+  overloaded(): void {
+    this.headroom = 1;
+    this.strained();
+  }
+
+  strained(): void {
+    if (Date.now() - this.backedOff < BACK_OFF_EVERY_MS) return;
+    this.backedOff = Date.now();
+    this.limit = Math.max(FEWEST, this.limit / 2);
+  }
+
+  private seniority(operation: Operation, object: string | undefined): number {
+    const own = this.operationRanks.get(operation) ?? ++this.arrivals;
+    const rank = Math.min(own, (object !== undefined && this.objectRanks.get(object)) || own);
+    this.operationRanks.set(operation, rank);
+    if (object !== undefined) this.objectRanks.set(object, rank);
+    return rank;
+  }
+
+  private advance(): void {
+    const hasRoom = (bound: number) => this.running.size + 1 <= Math.min(MOST, bound + this.stuck.size);
+    while (hasRoom(this.headroom * this.limit)) {
+      let [next] = this.queue;
+      if (!next) return;
+      if ((this.turns + 1) % FAIR_TURN_EVERY !== 0) {
+        for (const ticket of this.queue) if (ticket.rank < next.rank) next = ticket;
+        if (next.rank > this.begun && !hasRoom(this.limit)) return;
+      }
+      this.turns++;
+      this.begun = Math.max(this.begun, next.rank);
+      this.queue.delete(next);
+      this.running.add(next);
+      next.admit();
+    }
+  }
+}

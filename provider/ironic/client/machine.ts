@@ -1,0 +1,208 @@
+import { ProviderError, Refusal, Transient } from "../../core/runtime/errors";
+import { Locks } from "../../core/runtime/locks";
+import type { Operation } from "../../core/runtime/operation";
+import type { Bag } from "../../core/runtime/values";
+import { isRejected, RetryableStatus } from "./answers";
+import { type Client, clientOf, type Request } from "./client";
+import { ConnectionLost } from "./connection";
+import { failureOf } from "./history";
+import { readObject } from "./objects";
+import { fieldsOf, type PatchStep } from "./patch";
+import { type Goal, hasFailed, isMoving, next, stateAfter, type Verb } from "./states";
+import { labelOf, type Node } from "./types";
+import { awaitChange } from "./watcher";
+import { countWipe } from "./wipes";
+
+/** The node was deleted while an operation was at work on it. */
+export class Vanished extends ProviderError {
+  /** For removals, to which that is success. */
+  static ignore(error: unknown): void {
+    if (!(error instanceof Vanished)) throw error;
+  }
+}
+
+const ACTIONS: Record<Goal, string> = {
+  manageable: "manage",
+  available: "provide",
+  inspected: "inspect",
+  configured: "configure RAID or BIOS on",
+  active: "deploy",
+  rebuilt: "re-image",
+  adopted: "record the deployment on",
+  undeployed: "undeploy",
+  removable: "delete",
+};
+
+// A 409 from an idle node is a refusal, unless its lock was released just before we looked.
+const MOST_CONFLICTS = 3;
+// A request whose reply was lost may still be on its way through Ironic.
+const LANDING_MS = 1000;
+
+const locks = () => new Locks();
+
+/** One node as one operation works on it: observe, write at most one thing, observe again. */
+export class Machine {
+  readonly client: Client;
+
+  constructor(
+    public node: Node,
+    readonly operation: Operation,
+    /** Hears of every observation, and may throw to stop the work. */
+    private readonly saw: (node: Node) => void = () => {},
+  ) {
+    this.client = clientOf(operation);
+  }
+
+  get title(): string {
+    return `node ${labelOf(this.node)}`;
+  }
+
+  async look(): Promise<void> {
+    this.see(await readObject("nodes", this.node.uuid, this.operation));
+  }
+
+  /** `expected` is what an accepted request has just made of the node, which saves reading it back. */
+  async until(done: (node: Node) => boolean, expected?: Partial<Node>): Promise<void> {
+    if (expected) this.see({ ...this.node, ...expected });
+    while (!done(this.node)) this.see(await awaitChange(this.node, this.operation));
+  }
+
+  rest(): Promise<void> {
+    return this.until((node) => !isMoving(node));
+  }
+
+  /** Keeps other resources of this run from doing the same kind of work on this node meanwhile. */
+  exclusively<T>(kind: string, work: () => Promise<T>): Promise<T> {
+    return this.operation.session.service(locks).hold(`${kind} ${this.node.uuid}`, this.operation, work);
+  }
+
+  /**
+   * Sends what `decide` asks for, if anything, and returns the answer. After a failure the node is read again,
+   * and `decide` is asked again: the request may have worked, or may no longer be right.
+   */
+  write<T>(
+    decide: (again: boolean) => Request | undefined | Promise<Request | undefined>,
+    failed?: (error: unknown) => unknown,
+  ): Promise<T | undefined> {
+    let conflicts = 0;
+    return this.client.withRetries(this.operation, async (again) => {
+      if (again) await this.look();
+      const request = await decide(again);
+      if (!request) return undefined;
+      try {
+        return await this.exclusively("write", () => this.client.attempt<T>(request, this.operation));
+      } catch (error) {
+        await failed?.(error);
+        if (isRejected(error, 404) && !again) throw new Transient(error.message);
+        if (!isRejected(error, 409)) throw error;
+        await this.look();
+        if (isMoving(this.node)) await this.rest();
+        else if (!this.node.reservation && ++conflicts >= MOST_CONFLICTS) throw error;
+        throw new Transient(error.message);
+      }
+    });
+  }
+
+  /** Patches the node, once Ironic allows it. */
+  async patch(decide: (node: Node) => PatchStep[] | Promise<PatchStep[]>): Promise<void> {
+    const patched = await this.write<Node>(async () => {
+      if (isMoving(this.node) && (await decide(this.node)).length > 0) await this.rest();
+      const body = await decide(this.node);
+      if (body.length === 0) return undefined;
+      // Otherwise the old driver's interfaces would stay, and Ironic would refuse the new one.
+      const reset = fieldsOf(body).includes("driver") && (await this.client.version(this.operation)).minor >= 45;
+      const query = { reset_interfaces: reset || undefined };
+      return { action: `update ${this.title}`, method: "PATCH", path: ["nodes", this.node.uuid], query, body };
+    });
+    if (patched) this.see(patched);
+  }
+
+  /**
+   * Sends a request that must not be repeated, unless `overtaken` shows that it, or something else, already happened.
+   * Returns whether this call may have been the cause.
+   */
+  async command(request: Request, overtaken: (node: Node) => boolean): Promise<"accepted" | "landed" | "overtaken"> {
+    let uncertain = false;
+    const answer = await this.write(
+      () => (overtaken(this.node) ? undefined : request),
+      async (error) => {
+        const lost =
+          error instanceof ConnectionLost ? error.maybeSent : error instanceof RetryableStatus && error.status >= 500;
+        uncertain ||= lost;
+        if (lost) await this.operation.sleep(LANDING_MS);
+        if (!isRejected(error, 400)) return;
+        await this.look();
+        if (overtaken(this.node)) throw new Transient(error.message);
+      },
+    );
+    return answer ? "accepted" : uncertain ? "landed" : "overtaken";
+  }
+
+  async setMaintenance(reason: string | null | false): Promise<void> {
+    const path = ["nodes", this.node.uuid, "maintenance"];
+    const changed = await this.write(() => {
+      if (reason === false)
+        return this.node.maintenance
+          ? { action: `end maintenance of ${this.title}`, method: "DELETE", path }
+          : undefined;
+      if (this.node.maintenance && this.node.maintenance_reason === reason) return undefined;
+      return { action: `put ${this.title} in maintenance`, method: "PUT", path, body: { reason } };
+    });
+    if (changed) await this.look();
+  }
+
+  /** Follows the state machine to a goal. `payloads` holds what to send beside a verb. */
+  async reach(goal: Goal, payloads: Partial<Record<Verb, Bag>> = {}): Promise<void> {
+    const sent: Verb[] = [];
+    for (;;) {
+      const step = next(this.node, goal, sent);
+      if (step.do === "done") return;
+      if (step.do === "fail") {
+        const last_error = await failureOf(this.node, this.operation);
+        const explained = next({ ...this.node, last_error }, goal, sent);
+        throw cannot(goal, this.node, explained.do === "fail" ? explained.reason : step.reason);
+      }
+      if (step.do !== "send") this.see(await awaitChange(this.node, this.operation));
+      else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
+    }
+  }
+
+  private async send(verb: Verb, payload: Bag | undefined, first: boolean): Promise<boolean> {
+    if (verb === "recover") return this.setMaintenance(false).then(() => true);
+    const before = this.node;
+    const { provision_state: state, uuid } = before;
+    // Ironic erases the reason when the next verb arrives.
+    const failure = first && hasFailed(before) && (await failureOf(before, this.operation));
+    if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${failure}`);
+    if (wipes(verb, before)) await countWipe(uuid, labelOf(before), this.operation);
+
+    const path = ["nodes", uuid, "states", "provision"];
+    const outcome = await this.command(
+      { action: `send "${verb}" to ${this.title}`, method: "PUT", path, body: { target: verb, ...payload } },
+      (node) => node.provision_state !== state || node.provision_updated_at !== before.provision_updated_at,
+    );
+    if (outcome === "accepted") {
+      const working = stateAfter(verb, state);
+      if (working) this.see({ ...this.node, provision_state: working, last_error: null });
+      else await this.look();
+    }
+    return outcome !== "overtaken";
+  }
+
+  private see(node: Node | undefined): void {
+    if (!node)
+      throw new Vanished(
+        `The ${this.title} was deleted while this run was at work on it. Run \`pulumi up --refresh\`.`,
+      );
+    this.saw(node);
+    this.node = node;
+  }
+}
+
+function wipes(verb: Verb, node: Node): boolean {
+  return verb === "provide" ? node.automated_clean !== false : ["clean", "rebuild", "deleted"].includes(verb);
+}
+
+export function cannot(goal: Goal, node: Pick<Node, "name" | "uuid">, reason: string): Refusal {
+  return new Refusal(`Could not ${ACTIONS[goal]} node ${labelOf(node)}: ${reason.replace(/\.?$/, ".")}`);
+}

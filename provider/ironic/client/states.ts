@@ -1,0 +1,153 @@
+import type { Node } from "./types";
+
+export type Goal =
+  | "manageable"
+  | "available"
+  | "inspected"
+  /** Through one manual cleaning. */
+  | "configured"
+  | "active"
+  | "rebuilt"
+  /** Active by Ironic's `adopt`, with the machine untouched. */
+  | "adopted"
+  | "undeployed"
+  | "removable";
+
+/** Ironic's provision verbs, and "recover", which lifts the maintenance that a failed cleaning left. */
+export type Verb =
+  "manage" | "provide" | "inspect" | "clean" | "active" | "rebuild" | "adopt" | "deleted" | "abort" | "recover";
+
+export type Step = { do: "done" | "wait" } | { do: "send"; verb: Verb } | { do: "fail"; reason: string };
+
+export type Observed = Pick<
+  Node,
+  | "provision_state"
+  | "last_error"
+  | "maintenance"
+  | "maintenance_reason"
+  | "fault"
+  | "protected"
+  | "protected_reason"
+  | "retired"
+>;
+
+/** The machine runs a workload, or is being given one. */
+const RUNNING = [
+  ...["active", "deploying", "wait call-back", "deploy hold", "deploy complete", "adopting"],
+  ...["rescue", "rescuing", "rescue wait", "rescue failed", "unrescuing", "unrescue failed"],
+  ...["servicing", "service wait", "service hold", "service failed"],
+];
+/** Nothing is known to run, but the disks may hold a workload's data. */
+const WRECKED = ["deploy failed", "error", "adopt failed"];
+const IDLE = ["enroll", "manageable", "available", "inspect failed", "clean failed"];
+/** Where a node stays until it is told otherwise. Any other state, a new one too, is expected to pass. */
+const AT_REST = [...IDLE, ...WRECKED, "active", "rescue", "rescue failed", "unrescue failed", "service failed"];
+
+export const isRunning = ({ provision_state }: Pick<Node, "provision_state">) => RUNNING.includes(provision_state);
+export const isDeployed = (node: Pick<Node, "provision_state">) =>
+  isRunning(node) || WRECKED.includes(node.provision_state);
+export const hasFailed = ({ provision_state }: Pick<Node, "provision_state">) => /failed|error/.test(provision_state);
+export const isMoving = ({ provision_state }: Pick<Node, "provision_state">) => !AT_REST.includes(provision_state);
+
+/** The state that a verb leads to at once, where it starts work in the background. */
+export function stateAfter(verb: Verb, from: string): string | undefined {
+  if (verb === "manage") return from === "enroll" ? "verifying" : undefined;
+  const states: Partial<Record<Verb, string>> = {
+    provide: "cleaning",
+    clean: "cleaning",
+    inspect: "inspecting",
+    active: "deploying",
+    rebuild: "deploying",
+    adopt: "adopting",
+    deleted: "deleting",
+  };
+  return states[verb];
+}
+
+const DONE: Step = { do: "done" };
+const WAIT: Step = { do: "wait" };
+
+/** What to do next. No verb is sent twice for one goal, bar `manage` around a recovery, so every goal ends. */
+export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
+  const state = node.provision_state;
+  const fail = (reason: string): Step => ({ do: "fail", reason });
+  const failed = (what: string) => fail(`${what}: ${node.last_error ?? "Ironic gives no reason"}`);
+  const stuck = () => fail(`it is in state "${state}"${node.last_error ? `: ${node.last_error}` : ""}`);
+  const once = (verb: Verb, otherwise: () => Step = stuck): Step => {
+    if (sent.includes(verb)) return otherwise();
+    if (node.maintenance && node.fault === "clean failure" && needsService(verb) && !sent.includes("recover")) {
+      return { do: "send", verb: "recover" };
+    }
+    const reason = obstacle(node, verb);
+    return reason ? fail(reason) : { do: "send", verb };
+  };
+  /** From any idle state to `manageable`, and then on. */
+  const viaManageable = (then: () => Step): Step => {
+    if (state === "manageable") return then();
+    if (state === "enroll") return once("manage", () => failed("Ironic could not use its BMC"));
+    if (state === "clean failed" && (sent.includes("provide") || sent.includes("clean")))
+      return failed("cleaning failed");
+    if (state === "inspect failed" && sent.includes("inspect")) return failed("inspection failed");
+    return IDLE.includes(state) ? once("manage") : stuck();
+  };
+
+  if (goal === "undeployed") {
+    if (["wait call-back", "rescue wait", "service wait"].includes(state)) return once("deleted", () => WAIT);
+    if (["deploy hold", "service hold"].includes(state)) return once("abort", () => WAIT);
+    if (isMoving(node)) return WAIT;
+    if (state === "clean failed") return failed("cleaning failed, so data may remain on its disks");
+    if (!isDeployed(node) || state === "adopt failed") return DONE;
+    return once("deleted", () => failed("tearing down failed, so data may remain on its disks"));
+  }
+  if (goal === "removable") {
+    if (["inspect wait", "clean wait", "clean hold"].includes(state)) return once("abort", () => WAIT);
+    if (["enroll", "manageable", "available", "adopt failed"].includes(state)) return DONE;
+    if (isDeployed(node)) return stuck();
+    return isMoving(node) ? WAIT : once("manage");
+  }
+  // A deployed node is never moved for the sake of a resting state.
+  if ((goal === "manageable" || goal === "available") && isDeployed(node)) return DONE;
+  if (isMoving(node)) return WAIT;
+
+  switch (goal) {
+    case "manageable":
+      return viaManageable(() => DONE);
+    case "available":
+      return state === "available" ? DONE : viaManageable(() => once("provide"));
+    case "inspected":
+      return viaManageable(() => once("inspect", () => DONE));
+    case "configured":
+      return viaManageable(() => once("clean", () => DONE));
+    case "adopted":
+      if (isRunning(node)) return DONE;
+      return state === "adopt failed"
+        ? once("adopt", () => failed("adopting failed"))
+        : viaManageable(() => once("adopt"));
+    case "active":
+      if (isRunning(node)) return DONE;
+      if (state === "deploy failed" && (sent.includes("active") || sent.includes("rebuild")))
+        return failed("deploying failed");
+      if (state === "available" || state === "deploy failed") return once("active");
+      return state === "error" ? once("rebuild") : viaManageable(() => once("provide"));
+    case "rebuilt":
+      if (state === "active") return once("rebuild", () => DONE);
+      return state === "deploy failed" ? once("rebuild", () => failed("deploying failed")) : stuck();
+  }
+}
+
+function needsService(verb: Verb): boolean {
+  return verb !== "manage" && verb !== "abort";
+}
+
+/** Why a verb must not be sent, if a flag on the node forbids it. */
+export function obstacle(node: Observed, verb: Verb): string | undefined {
+  const because = (reason?: string | null) => (reason ? ` (${reason})` : "");
+  if (node.protected && (verb === "deleted" || verb === "rebuild")) {
+    return `it is protected${because(node.protected_reason)}. Lift that first, with protected: false on its Node`;
+  }
+  if (node.retired && verb === "provide") return "it is retired. Lift that first, with retired: false on its Node";
+  if (!node.maintenance || !needsService(verb)) return undefined;
+  return node.fault
+    ? `Ironic put it in maintenance for a ${node.fault}${because(node.maintenance_reason)}`
+    : `it is in maintenance${because(node.maintenance_reason)}. End that first, by hand or with maintenance: false on its Node`;
+}

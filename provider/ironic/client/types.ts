@@ -1,0 +1,77 @@
+import type { Bag } from "../../core/runtime/values";
+
+/** Ironic's objects as its API returns them. A field that an older API version lacks is optional. */
+export interface Entity extends Bag {
+  uuid: string;
+  name?: string | null;
+  extra: Bag;
+}
+
+export interface Step {
+  interface?: string;
+  step?: string;
+}
+
+export interface Node extends Entity {
+  driver: string;
+  driver_info: Bag;
+  driver_internal_info: Bag;
+  properties: Bag;
+  instance_info: Bag;
+  instance_uuid: string | null;
+  allocation_uuid?: string | null;
+  provision_state: string;
+  target_provision_state: string | null;
+  provision_updated_at: string | null;
+  inspection_finished_at: string | null;
+  power_state: string | null;
+  target_power_state: string | null;
+  reservation: string | null;
+  last_error: string | null;
+  maintenance: boolean;
+  maintenance_reason: string | null;
+  fault?: string | null;
+  protected?: boolean;
+  protected_reason?: string | null;
+  retired?: boolean;
+  automated_clean?: boolean | null;
+  traits?: string[];
+  clean_step?: Step;
+  deploy_step?: Step;
+  raid_config?: Bag;
+  target_raid_config?: Bag;
+}
+
+export interface Port extends Entity {
+  address: string;
+  node_uuid: string;
+  portgroup_uuid: string | null;
+}
+
+export interface PortGroup extends Entity {
+  address: string | null;
+  node_uuid: string;
+}
+
+export interface Allocation extends Entity {
+  state: string;
+  node_uuid: string | null;
+  resource_class: string | null;
+  traits: string[];
+  candidate_nodes: string[];
+  owner?: string | null;
+  last_error: string | null;
+}
+
+export interface Collections {
+  nodes: Node;
+  ports: Port;
+  portgroups: PortGroup;
+  allocations: Allocation;
+}
+
+export type Collection = keyof Collections;
+
+export function labelOf({ name, uuid }: Pick<Entity, "name" | "uuid">): string {
+  return name ?? uuid;
+}

@@ -1,0 +1,67 @@
+import type { Mark } from "../../../core/resource/mark";
+import type { Machine } from "../../client/machine";
+import { withMaintenance } from "../../client/maintenance";
+import { markOf, markPatch } from "../../client/marks";
+import { type PatchStep, patchFor } from "../../client/patch";
+import { isDeployed } from "../../client/states";
+import type { Node } from "../../client/types";
+import { deploymentNotes } from "./revision";
+
+/** Tearing down wipes the mark. In these states, a node without one may still be in our unfinished undeploy. */
+export function isTearingDown({ provision_state }: Node): boolean {
+  return ["deleting", "deleted", "cleaning", "clean wait", "clean hold", "clean failed", "error"].includes(
+    provision_state,
+  );
+}
+
+/** Frees a node that was reserved for a deployment which never ran. An allocation's reservation is its own to end. */
+export function unreservePatch(node: Node): PatchStep[] {
+  const held =
+    node.instance_uuid && !node.allocation_uuid && (!isDeployed(node) || node.provision_state === "adopt failed");
+  return held ? [{ op: "remove", path: "/instance_uuid" }] : [];
+}
+
+/** Succeeds only once the disks are clean. */
+export function undeploy(machine: Machine, mark: Mark): Promise<void> {
+  return machine.exclusively("undeploy", () => tearDown(machine, mark));
+}
+
+// How long a Deployment that is deleted beside its Node may take to start.
+const HEAD_START_MS = 2000;
+
+/** Waits for a Deployment that this run is deleting. Imported ones have no dependency that would order the two. */
+export async function awaitUndeploy(machine: Machine): Promise<void> {
+  if (isDeployed(machine.node)) await machine.operation.sleep(HEAD_START_MS);
+  else if (!isTearingDown(machine.node)) return;
+  await machine.exclusively("undeploy", () => machine.look());
+}
+
+async function tearDown(machine: Machine, mark: Mark): Promise<void> {
+  await withMaintenance(machine, false);
+  const isMarked = (node: Node) => markOf(node, "instance_info") !== undefined;
+  if (machine.node.provision_state === "clean failed" && !isMarked(machine.node)) {
+    // Cleaning again leads through `manageable`, where an unmarked node would pass for clean.
+    await machine.patch((node) => markPatch(node, mark, { uncleaned: true }, "instance_info"));
+  }
+  if (deploymentNotes(machine.node).uncleaned) {
+    await machine.reach("available").catch((error: Error) => {
+      error.message += " Data may remain on its disks.";
+      throw error;
+    });
+  } else if (isMarked(machine.node) && !isDeployed(machine.node) && machine.node.provision_state !== "deleting") {
+    // It never got as far as deploying, so nothing of ours is on the disks.
+    await machine.rest();
+  } else await machine.reach("undeployed");
+
+  await machine.patch((node) =>
+    markOf(node, "instance_info")?.claim === mark.claim
+      ? [
+          ...patchFor(
+            { instance_info: node.instance_info },
+            { now: {}, before: { instance_info: node.instance_info } },
+          ),
+          ...unreservePatch(node),
+        ]
+      : [],
+  );
+}

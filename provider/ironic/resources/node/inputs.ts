@@ -1,0 +1,164 @@
+import { z } from "zod";
+import type { Values } from "../../../core/resource/contract";
+import { flagged, jsonMap, object, optional, type Rule, required, text } from "../../../core/schema/fields";
+import { tryMac } from "../../../core/schema/mac";
+import { bmc } from "../../client/bmc";
+import { maintenanceForUpdates } from "../../client/maintenance";
+import { markedMap } from "../../client/marks";
+import { name, reference, trait, uuid } from "../../client/names";
+import { CREDENTIAL_KEY } from "../../client/patch";
+import { portFields, portGroupFields } from "../parts";
+import { raid, rootDevice } from "./disks";
+
+const driverInterface = (kind: string) => optional(text, `The ${kind} interface. If unset, Ironic picks one.`);
+
+/** The inputs that Ironic stores as they are, under the same name in snake case. */
+export const plainFields = {
+  name: optional(name, "The node's name, by which it is found. Defaults to the Pulumi name."),
+  description: optional(text.max(4096), "A description."),
+  driver: optional(text, 'The hardware type, such as "ipmi" or "redfish". Overrides the one that `bmc` implies.'),
+  driverInfo: optional(jsonMap, "The driver's settings, in Ironic's keys. They override those that `bmc` implies.", {
+    secret: CREDENTIAL_KEY,
+  }),
+  biosInterface: driverInterface("BIOS"),
+  bootInterface: driverInterface("boot"),
+  consoleInterface: driverInterface("console"),
+  deployInterface: driverInterface("deploy"),
+  firmwareInterface: driverInterface("firmware"),
+  inspectInterface: driverInterface("inspect"),
+  managementInterface: driverInterface("management"),
+  networkInterface: driverInterface("network"),
+  powerInterface: driverInterface("power"),
+  raidInterface: driverInterface("RAID"),
+  rescueInterface: driverInterface("rescue"),
+  storageInterface: driverInterface("storage"),
+  vendorInterface: driverInterface("vendor"),
+  properties: optional(
+    jsonMap,
+    "Hardware properties. Only the keys given here are managed, so what inspection adds stays.",
+  ),
+  extra: optional(markedMap, "Free-form data. Only the keys given here are managed."),
+  resourceClass: optional(text.max(80), "The class that allocations select by."),
+  conductorGroup: optional(text, "The group of conductors that serves it.", {
+    canonical: (group) => group.toLowerCase(),
+  }),
+  owner: optional(text, "The project that owns it in Ironic. This is not the provider's `owner`."),
+  lessee: optional(text, "The project that leases it."),
+  shard: optional(text, "The shard that it belongs to."),
+  instanceName: optional(text, "The name of what runs on it.", { optIn: true }),
+  parentNode: optional(reference, "The UUID of the node that it is a part of."),
+  chassisUuid: optional(uuid, "The chassis that holds it."),
+  disablePowerOff: optional(z.boolean(), "Whether Ironic must reboot it where it would power it off.", {
+    default: false,
+  }),
+  networkData: optional(jsonMap, "Static network settings for the agent, in OpenStack's network_data format."),
+  automatedClean: optional(
+    z.boolean(),
+    "Whether Ironic erases the disks before each deployment. If unset, the site decides.",
+  ),
+  retired: optional(z.boolean(), "Whether it is kept from becoming available again. Not managed if unset.", {
+    optIn: true,
+  }),
+  retiredReason: optional(text, "Why it is retired.", { optIn: true }),
+};
+
+/** The inputs that are keys of `driver_info`, under the same name in snake case. */
+export const driverInfoFields = {
+  deployKernel: optional(text, "The URL of the agent's kernel.", { optIn: true }),
+  deployRamdisk: optional(text, "The URL of the agent's ramdisk.", { optIn: true }),
+  deployIso: optional(text, "The URL of the agent's ISO, for virtual media.", { optIn: true }),
+  kernelAppendParams: optional(text, "The agent's kernel parameters.", { optIn: true }),
+  externalHttpUrl: optional(text, "The URL at which this node's BMC reaches Ironic's image server.", { optIn: true }),
+};
+
+const port = object("NodePort", {
+  ...portFields,
+  portGroup: optional(name, "The name of one of the node's `portGroups`."),
+});
+const portGroup = object("NodePortGroup", {
+  name: required(name, "Its name, unique among all port groups."),
+  ...portGroupFields,
+});
+
+const trigger = (effect: string) =>
+  optional(
+    z.union([z.string(), z.number()], "must be a string or a number"),
+    `Changing this value ${effect}, once. Its first value at create does nothing.`,
+    { local: true },
+  );
+
+const powerState = flagged(z.enum(["on", "off", "power on", "power off"]), {
+  canonical: (state) => (state.endsWith("on") ? "on" : "off"),
+});
+
+export const nodeFields = {
+  ...plainFields,
+  uuid: optional(uuid, "The UUID to create it with, or to find it by.", { optIn: true }),
+  bmc: optional(bmc, "The BMC. It implies `driver` and `driverInfo`, and at create the interfaces."),
+  ...driverInfoFields,
+  ports: optional(z.array(port), "Network ports, matched by MAC. Ports that are not listed are left alone.", {
+    key: ({ address }) => address,
+    optIn: true,
+  }),
+  portGroups: optional(z.array(portGroup), "Bonds, matched by name. Those that are not listed are left alone.", {
+    key: (group) => group.name,
+    optIn: true,
+  }),
+  traits: optional(z.array(trait), "Traits. Those that are not listed are left alone.", { key: (item) => item }),
+  bootMode: optional(z.enum(["uefi", "uefi-secure", "bios"]), "How it boots. Kept in `properties.capabilities`.", {
+    optIn: true,
+  }),
+  rootDevice: optional(rootDevice, "Which disk gets the image. Kept in `properties.root_device`.", { optIn: true }),
+  raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks."),
+  bios: optional(jsonMap, "BIOS settings by name. Applying them is a manual cleaning.", { secret: CREDENTIAL_KEY }),
+  provisionState: optional(
+    z.enum(["enroll", "manageable", "available"]),
+    'Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
+    { optIn: true },
+  ),
+  inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", { local: true }),
+  inspectTrigger: trigger("inspects the node again"),
+  powerState: optional(
+    powerState,
+    "Whether it is powered. Powering off does not wait for the operating system. Not managed if unset.",
+    { optIn: true },
+  ),
+  rebootTrigger: trigger("power-cycles the node"),
+  maintenance: optional(z.boolean(), "Whether it is in maintenance. Not managed if unset.", { optIn: true }),
+  maintenanceReason: optional(text, "Why it is in maintenance.", { optIn: true }),
+  protected: optional(
+    z.boolean(),
+    "Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if unset.",
+    { optIn: true },
+  ),
+  protectedReason: optional(text, "Why it is protected.", { optIn: true }),
+  maintenanceForUpdates,
+};
+
+export type NodeInputs = Values<typeof nodeFields>;
+
+export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
+  for (const flag of ["maintenance", "protected", "retired"] as const) {
+    if (node[`${flag}Reason`] && !node[flag]) complain(`${flag}Reason`, `needs ${flag}: true`);
+  }
+  if (node.retired && node.provisionState === "available")
+    complain("provisionState", 'cannot be "available" for a retired node');
+  if (node.provisionState === "enroll") {
+    for (const key of ["inspect", "inspectTrigger", "raid", "bios"] as const) {
+      if (node[key]) complain(key, 'needs a node that gets further than provisionState "enroll"');
+    }
+  }
+  if (node.rootDevice && node.properties?.root_device)
+    complain("rootDevice", "is also given as properties.root_device");
+
+  const groups = node.portGroups?.map((group) => group.name) ?? [];
+  const addresses = node.ports?.map(({ address }) => tryMac(address)) ?? [];
+  groups.forEach((group, index) => {
+    if (groups.indexOf(group) < index) complain(["portGroups", index, "name"], "is listed twice");
+  });
+  node.ports?.forEach(({ portGroup: group }, index) => {
+    if (addresses.indexOf(addresses[index]) < index) complain(["ports", index, "address"], "is listed twice");
+    if (group && !groups.includes(group))
+      complain(["ports", index, "portGroup"], "is not the name of one of portGroups");
+  });
+};

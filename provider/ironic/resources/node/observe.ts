@@ -1,0 +1,56 @@
+import type { Change } from "../../../core/resource/contract";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { partsOf, portAt, readObject } from "../../client/objects";
+import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
+import type { NodeInputs } from "./inputs";
+
+export interface FoundNode {
+  node: Node;
+  ports: Port[];
+  groups: PortGroup[];
+}
+
+export type NodeChange = Change<NodeInputs, FoundNode>;
+
+/** Port groups are rare, so they are read only where there is a sign of one. */
+export async function withParts(
+  node: Node | undefined,
+  known: NodeInputs,
+  operation: Operation,
+): Promise<FoundNode | undefined> {
+  if (!node) return undefined;
+  const ports = await partsOf("ports", node.uuid, operation);
+  const bonded = known.portGroups?.length || ports.some((port) => port.portgroup_uuid);
+  return { node, ports, groups: bonded ? await partsOf("portgroups", node.uuid, operation) : [] };
+}
+
+/** By UUID or name, and then by MAC. It refuses whenever those disagree. */
+export async function findNode(inputs: NodeInputs, operation: Operation): Promise<FoundNode | undefined> {
+  const read = (reference?: string) => (reference ? readObject("nodes", reference, operation) : undefined);
+  const [byUuid, byName, ...ports] = await Promise.all([
+    read(inputs.uuid),
+    read(inputs.name),
+    ...(inputs.ports ?? []).map(({ address }) => portAt(address, operation)),
+  ]);
+  if (byUuid && byName && byUuid.uuid !== byName.uuid) {
+    throw new Refusal(
+      `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed.`,
+    );
+  }
+  let node = byUuid ?? byName;
+  for (const port of ports) {
+    const holder = port && port.node_uuid !== node?.uuid ? await read(port.node_uuid) : undefined;
+    if (!port || !holder) continue;
+    if (node || holder.name) throw macConflict(port, holder, node ? labelOf(node) : inputs.name);
+    node = holder;
+  }
+  return withParts(node, inputs, operation);
+}
+
+export function macConflict(port: Port, holder: Node, declaredOn: string | undefined): Refusal {
+  return new Refusal(
+    `The MAC ${port.address} is declared on node ${declaredOn}, but is on node ${labelOf(holder)}. Neither was changed. ` +
+      "If they are one machine, declare it under the name that it has; otherwise correct the MAC.",
+  );
+}

@@ -1,0 +1,190 @@
+import type { Duplex } from "node:stream";
+import { messageOf } from "../../../core/runtime/errors";
+import { isBag } from "../../../core/runtime/values";
+import { Disconnected } from "./errors";
+import { Inbox } from "./inbox";
+import { encodeHead, Framer, type Header, PROGRAM, STATUS, TYPE } from "./packet";
+import { type ArgsOf, type Procedure, type ProcedureName, procedures, type ResultOf } from "./procedures";
+import { hyper, Malformed, Reader, uint } from "./xdr";
+
+/** A byte stream to the daemon. */
+export interface Channel {
+  stream: Duplex;
+  /** Whether it should keep the process alive. An idle one must not. */
+  hold(busy: boolean): void;
+  /** What the transport knows about why it ended, such as ssh's last words. */
+  explain?(): Promise<string | undefined>;
+}
+
+export interface Keepalive {
+  intervalMs: number;
+  /** How many pings in a row may go unanswered. */
+  count: number;
+}
+
+/** An upload or download in progress. It must end with `finish` or `abort`. */
+export interface Stream {
+  /** Resolves once the caller may reuse the buffer. */
+  send(data: Buffer): Promise<void>;
+  skip(length: number): Promise<void>;
+  /** Resolves when a download has delivered its last byte. */
+  received(): Promise<void>;
+  finish(): Promise<void>;
+  abort(): void;
+}
+
+const PING = 1;
+const PONG = 2;
+const EMPTY: Buffer = Buffer.alloc(0);
+// With five calls under way, a daemon by default stops reading from its client, and so would miss our pings.
+const MOST_CALLS = 4;
+// This fits Linux's socket buffer in one write. The daemon takes packets of 1 MiB at half the speed.
+const PACKET_BYTES = 192 * 1024;
+
+/** One connection, on which any number of calls and streams run side by side. */
+export class Connection {
+  /** Set once it has ended. */
+  failure?: Error;
+  private readonly inboxes = new Map<number, Inbox>();
+  private readonly queue: (() => void)[] = [];
+  private readonly framer = new Framer();
+  private readonly timer: NodeJS.Timeout;
+  private calls = 0;
+  private serial = 0;
+  private silentTicks = 0;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly keepalive: Keepalive,
+  ) {
+    const lost = async (reason: string) => this.close(new Disconnected((await channel.explain?.()) ?? reason));
+    channel.stream
+      .on("data", (chunk: Buffer) => this.receive(chunk))
+      .on("error", (error) => lost(`the connection to libvirt broke (${error.message})`))
+      .on("end", () => lost(`libvirt closed the connection${this.framer.midPacket ? " in mid-packet" : ""}`));
+    this.timer = setInterval(() => this.tick(), keepalive.intervalMs).unref();
+  }
+
+  async call<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>, signal?: AbortSignal) {
+    const exchange = await this.begin(name, args, signal);
+    this.forget(exchange.serial);
+    return exchange.result as ResultOf<Name>;
+  }
+
+  async stream<Name extends "volumeUpload" | "volumeDownload">(
+    name: Name,
+    args: ArgsOf<Name>,
+    onData?: (data: Buffer) => void,
+  ): Promise<Stream> {
+    const { serial, inbox, write } = await this.begin(name, args, undefined, onData);
+    const put = async (type: number, status: number, body: Buffer) => {
+      inbox.throwIfFailed();
+      await Promise.race([write(type, status, body), inbox.untilFailed()]);
+      inbox.throwIfFailed();
+      // While the daemon takes data it is alive, though our pings queue behind that data.
+      this.silentTicks = 0;
+    };
+    return {
+      send: async (data) => {
+        for (let at = 0; at < data.length; at += PACKET_BYTES)
+          await put(TYPE.stream, STATUS.more, data.subarray(at, at + PACKET_BYTES));
+      },
+      skip: (length) => put(TYPE.hole, STATUS.more, Buffer.concat([hyper.encode(length), uint.encode(0)])),
+      received: async () => void (await inbox.next()),
+      finish: async () => {
+        await put(TYPE.stream, STATUS.ok, EMPTY);
+        await inbox.next();
+        this.forget(serial);
+      },
+      abort: () => {
+        if (this.inboxes.has(serial)) void write(TYPE.stream, STATUS.error, EMPTY);
+        this.forget(serial);
+      },
+    };
+  }
+
+  close(failure: Error = new Disconnected("the connection to libvirt was closed")): void {
+    if (this.failure) return;
+    this.failure = failure;
+    clearInterval(this.timer);
+    this.channel.stream.destroy();
+    for (const inbox of this.inboxes.values()) inbox.fail(failure);
+    this.inboxes.clear();
+  }
+
+  /** Sends a call and waits for its reply. The caller must `forget` the serial. */
+  private async begin(name: ProcedureName, args: unknown[], signal?: AbortSignal, onData?: (data: Buffer) => void) {
+    const procedure: Procedure = procedures[name];
+    const body = procedure.encode(args);
+    const serial = ++this.serial;
+    const inbox = new Inbox(() => [procedure.action, ...subjectOf(args[0], name)].join(" "), onData);
+    const write = (type: number, status: number, bytes: Buffer) =>
+      this.write({ program: PROGRAM.remote, procedure: procedure.number, type, serial, status }, bytes);
+
+    if (this.calls++ >= MOST_CALLS) await new Promise<void>((resolve) => this.queue.push(resolve));
+    try {
+      signal?.throwIfAborted();
+      if (this.failure) throw this.failure;
+      this.inboxes.set(serial, inbox);
+      this.channel.hold(true);
+      void write(TYPE.call, STATUS.ok, body);
+      return { serial, inbox, write, result: procedure.result.decode(new Reader(await inbox.next())) };
+    } catch (error) {
+      this.forget(serial);
+      throw error instanceof Malformed ? this.distrust(error) : error;
+    } finally {
+      this.calls--;
+      this.queue.shift()?.();
+    }
+  }
+
+  private forget(serial: number): void {
+    this.inboxes.delete(serial);
+    if (this.inboxes.size === 0) this.channel.hold(false);
+  }
+
+  private write(header: Header, body: Buffer): Promise<unknown> {
+    const { stream } = this.channel;
+    return new Promise((resolve) => {
+      stream.cork();
+      stream.write(encodeHead(header, body.length));
+      stream.write(body, resolve);
+      stream.uncork();
+    });
+  }
+
+  private receive(chunk: Buffer): void {
+    this.silentTicks = 0;
+    try {
+      for (const packet of this.framer.push(chunk)) {
+        if (packet.program === PROGRAM.keepalive && packet.procedure === PING) this.signal(PONG);
+        else if (packet.type !== TYPE.message) this.inboxes.get(packet.serial)?.packet(packet);
+      }
+    } catch (error) {
+      this.distrust(error);
+    }
+  }
+
+  private distrust(error: unknown): Error {
+    const failure = new Disconnected(`the answer is not libvirt's: ${messageOf(error)}`);
+    this.close(failure);
+    return failure;
+  }
+
+  private signal(procedure: number): void {
+    void this.write({ program: PROGRAM.keepalive, procedure, type: TYPE.message, serial: 0, status: STATUS.ok }, EMPTY);
+  }
+
+  private tick(): void {
+    const { count, intervalMs } = this.keepalive;
+    if (this.inboxes.size === 0) this.silentTicks = 0;
+    else if (this.silentTicks++ < count) this.signal(PING);
+    else this.close(new Disconnected(`libvirt did not answer for ${(count * intervalMs) / 1000} s`));
+  }
+}
+
+/** The object that a call is about, for its error. */
+function subjectOf(first: unknown, name: ProcedureName): string[] {
+  if (typeof first === "string") return /By[A-Z]/.test(name) ? [first] : [];
+  return isBag(first) && first.name ? [[first.pool, first.name].filter(Boolean).join("/")] : [];
+}

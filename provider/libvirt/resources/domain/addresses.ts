@@ -1,0 +1,85 @@
+import { isIPv4 } from "node:net";
+import { ProviderError } from "../../../core/runtime/errors";
+import type { Caller, Host } from "../../client/host";
+import { hasCode, type LibvirtError } from "../../client/rpc/errors";
+import type { Ref } from "../../client/rpc/procedures";
+import { Xml } from "../../client/xml";
+import { isLinkLocal } from "../network/ip";
+import type { DomainNotes, FoundDomain } from "./found";
+import { macOf } from "./interfaces";
+import { ADDRESS_SOURCES } from "./parts";
+
+// On a network with both families, an IPv6 address often comes first.
+const IPV4_PATIENCE_MS = 10_000;
+
+const HINTS = {
+  lease: "a DHCP lease",
+  agent: "the guest agent",
+  arp: "the host's ARP table",
+  any: "a DHCP lease, the guest agent or the host's ARP table",
+};
+
+/** By MAC, the addresses from the first source that knows any. Link-local ones are of no use to a program. */
+export async function readAddresses(
+  host: Caller,
+  domain: Ref,
+  live: Xml,
+  sources: DomainNotes["interfaces"],
+  onRefusal?: (error: LibvirtError) => void,
+) {
+  const addresses = Object.fromEntries(
+    live.all("devices/interface").map((element) => [macOf(element), [] as string[]]),
+  );
+  const agentIsUp = live.all("devices/channel/target").some((target) => target.get("@state") === "connected");
+  for (const [number, source] of ADDRESS_SOURCES.entries()) {
+    const lacking = Object.keys(addresses).filter(
+      (mac) => !addresses[mac]?.length && [source, "any"].includes(sources[mac] ?? "any"),
+    );
+    if (lacking.length === 0 || (source === "agent" && !agentIsUp)) continue;
+    // An agent that is late, or a guest that has just stopped, is no failure.
+    const answer = await host.call("domainAddresses", domain, number, 0).catch((error) => {
+      if (!hasCode(error)) throw error;
+      if (lacking.some((mac) => sources[mac] === source)) onRefusal?.(error);
+    });
+    for (const reported of answer ?? []) {
+      const mac = reported.mac?.toLowerCase() ?? "";
+      const usable = reported.addresses.map(({ address }) => address).filter((address) => !isLinkLocal(address));
+      if (lacking.includes(mac)) addresses[mac] = [...new Set([...(addresses[mac] ?? []), ...usable])];
+    }
+  }
+  return addresses;
+}
+
+export function firstAddresses(addresses: string[]) {
+  return { ipv4: addresses.find((one) => isIPv4(one)), ipv6: addresses.find((one) => !isIPv4(one)) };
+}
+
+export async function waitForAddresses(host: Host, domain: FoundDomain, macs: string[]): Promise<void> {
+  const sources = domain.notes.interfaces;
+  let onlyIpv6Since: number | undefined;
+  for (let pause = 100; ; pause = Math.min(pause * 1.5, 500)) {
+    const live = Xml.parse(await host.call("domainXml", domain, 0));
+    if (!live.get("@id")) throw new ProviderError(`The domain ${domain.name} stopped before it had an address.`);
+    let refusal = "";
+    const addresses = await readAddresses(host, domain, live, sources, ({ reason }) => {
+      refusal = ` (libvirt says: ${reason})`;
+    });
+    const unplugged = macs.find((mac) => !addresses[mac]);
+    if (unplugged) {
+      return host.operation.warn(
+        `Not waiting for an address on ${unplugged}, which ${domain.name} gets only when it restarts.`,
+      );
+    }
+    const lacking = macs.find((mac) => !addresses[mac]?.length);
+    if (lacking) {
+      host.operation.progress(
+        `waiting for an IP address on ${lacking} of domain ${domain.name}, from ${HINTS[sources[lacking] ?? "any"]}${refusal}`,
+      );
+    } else {
+      onlyIpv6Since ??= Date.now();
+      const complete = macs.every((mac) => firstAddresses(addresses[mac] ?? []).ipv4);
+      if (complete || Date.now() - onlyIpv6Since > IPV4_PATIENCE_MS) return;
+    }
+    await host.operation.sleep(pause);
+  }
+}

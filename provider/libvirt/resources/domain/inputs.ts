@@ -1,0 +1,162 @@
+import { z } from "zod";
+import type { Values } from "../../../core/resource/contract";
+import { ProviderError } from "../../../core/runtime/errors";
+import { flagged, object, optional, parsedBy, type Rule, required } from "../../../core/schema/fields";
+import { parseMac } from "../../../core/schema/mac";
+import { duration, formatSize, parseSize, size } from "../../../core/schema/units";
+import { fragmentOf } from "../../client/extra-xml";
+import { hostPath, imageReference, line, objectName } from "../../client/fields";
+import { asCpu, asGraphics, count, cpu, disk, graphics, networkInterface, referenceOf } from "./parts";
+
+const MIB = 2 ** 20;
+
+// QEMU rounds up to this anyway.
+const memory = flagged(size, {
+  canonical: (value) =>
+    formatSize(parseSize(value) < 4 * MIB ? parseSize(value) : Math.ceil(parseSize(value) / MIB) * MIB),
+});
+
+export const isInline = (ignition: string) => ignition.trimStart().startsWith("{");
+
+function checkIgnition(text: string): void {
+  if (!isInline(text)) {
+    if (!imageReference.safeParse(text).success) {
+      throw new ProviderError("must be JSON, a volume's id or a path on the host");
+    }
+    return;
+  }
+  try {
+    JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the secret.
+    throw new ProviderError("is not valid JSON");
+  }
+  if (Buffer.byteLength(text) > 100_000) {
+    throw new ProviderError("is too long for QEMU's command line; upload it as a Volume and give its id");
+  }
+}
+
+export const domainInputs = {
+  name: required(objectName, "The domain's name."),
+  memory: optional(memory, 'Its memory, such as "2GiB". A new domain gets 1 GiB.'),
+  maxMemory: optional(memory, "How far `memory` can grow without a restart. Defaults to `memory`."),
+  vcpus: optional(count, "Its virtual CPUs. A new domain gets one."),
+  maxVcpus: optional(count, "How far `vcpus` can grow without a restart. Defaults to `vcpus`."),
+  cpu: optional(
+    z.union([line, cpu]),
+    'A mode such as "host-model", a model\'s name, or both with a topology. Under KVM a new domain gets "host-passthrough".',
+    {
+      canonical: asCpu,
+    },
+  ),
+  type: optional(
+    z.enum(["kvm", "qemu"]),
+    'A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates.',
+  ),
+  arch: optional(line, "The guest's architecture. Defaults to the host's."),
+  machine: optional(line, 'The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V.'),
+  firmware: optional(z.enum(["bios", "uefi", "efi"]), 'How it boots: "bios" or "uefi" (also spelt "efi").', {
+    canonical: (name) => (name === "efi" ? "uefi" : name),
+  }),
+  secureBoot: optional(
+    z.boolean(),
+    "Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI.",
+    { default: false },
+  ),
+  tpm: optional(z.boolean(), "Whether it has an emulated TPM 2.0, which needs swtpm on the host.", { default: false }),
+  disks: optional(z.array(disk), "Its disks; the first boots. Disks that others attach are left alone.", {
+    key: referenceOf,
+  }),
+  cdroms: optional(z.array(disk), "Its CD-ROMs.", { key: referenceOf }),
+  cloudInit: optional(imageReference, "The id of a `CloudInitDisk`, to attach as a CD-ROM."),
+  ignition: optional(
+    parsedBy(checkIgnition),
+    "An Ignition config: its JSON, or the id or path of a volume that holds it.",
+    {
+      secret: true,
+      canonical: (text) => (isInline(text) ? JSON.stringify(JSON.parse(text)) : text),
+    },
+  ),
+  bootOrder: optional(
+    z
+      .array(flagged(z.enum(["hd", "disk", "cdrom", "network"]), { canonical: (one) => (one === "disk" ? "hd" : one) }))
+      .min(1),
+    'What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then its `cdroms`.',
+  ),
+  kernel: optional(imageReference, "A kernel to boot directly: a path on the libvirt host, or a volume's id."),
+  initrd: optional(imageReference, "The initial RAM disk for `kernel`."),
+  cmdline: optional(line, "The command line for `kernel`."),
+  interfaces: optional(z.array(networkInterface), "Its network interfaces. Those that others attach are left alone."),
+  console: optional(
+    z.union([
+      z.boolean(),
+      object("Console", { logFile: required(hostPath, "A file on the libvirt host that gets all output.") }),
+    ]),
+    "Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one.",
+  ),
+  graphics: optional(
+    z.union([graphics.shape.type, graphics]),
+    'A display: "vnc", "spice" or "none", or one with its address. A new domain has none.',
+    {
+      canonical: asGraphics,
+    },
+  ),
+  extraXml: optional(fragmentOf("domain"), "XML to merge into the definition, such as `<watchdog model='i6300esb'/>`."),
+  autostart: optional(z.boolean(), "Whether it starts with the host.", { default: false }),
+  running: optional(
+    z.boolean(),
+    "Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is.",
+  ),
+  restartOnChange: optional(z.boolean(), "Whether to restart the guest for an edit that cannot be applied live.", {
+    local: true,
+    default: false,
+  }),
+  shutdownTimeout: optional(duration, "How long a guest gets to shut down before it is powered off.", {
+    local: true,
+    default: "60s",
+  }),
+  managedByBmc: optional(
+    z.boolean(),
+    "Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder` and `cdroms` count only then.",
+    { local: true, default: false },
+  ),
+};
+
+export type DomainInputs = Values<typeof domainInputs>;
+
+export const checkDomain: Rule<typeof domainInputs> = (inputs, complain) => {
+  const { memory, maxMemory, vcpus = 1, maxVcpus } = inputs;
+  if (memory && parseSize(memory) < 4 * MIB) complain("memory", 'is less than 4 MiB; give a unit, as in "512MiB"');
+  if (maxMemory && parseSize(maxMemory) < parseSize(memory ?? 4 * MIB)) complain("maxMemory", "is less than memory");
+  if (maxVcpus && maxVcpus < vcpus) complain("maxVcpus", "is less than vcpus");
+  const { sockets, cores, threads } = asCpu(inputs.cpu ?? {});
+  const product = (sockets ?? 1) * (cores ?? 1) * (threads ?? 1);
+  if ((sockets ?? cores ?? threads) && product !== (maxVcpus ?? vcpus)) {
+    complain("cpu", `has a topology of ${product} vCPUs, but the domain has ${maxVcpus ?? vcpus}`);
+  }
+  if (inputs.secureBoot && inputs.firmware === "bios") complain("secureBoot", 'needs firmware "uefi"');
+  if (inputs.restartOnChange && inputs.managedByBmc) {
+    complain("restartOnChange", "cannot be set when a BMC controls power");
+  }
+  for (const key of ["initrd", "cmdline"] as const) if (inputs[key] && !inputs.kernel) complain(key, "needs a kernel");
+
+  const once = (list: string, values: (string | undefined)[] = [], ...field: string[]) =>
+    values.forEach((value, index) => {
+      if (value && values.indexOf(value) < index) complain([list, index, ...field], "is listed twice");
+    });
+  once("disks", inputs.disks?.map(referenceOf));
+  once("cdroms", inputs.cdroms?.map(referenceOf));
+  once(
+    "interfaces",
+    inputs.interfaces?.map(({ mac }) => mac && parseMac(mac)),
+    "mac",
+  );
+  once(
+    "interfaces",
+    inputs.interfaces?.map(({ ip, network }) => ip && `${network} ${ip}`),
+    "ip",
+  );
+  for (const [index, { bus }] of (inputs.cdroms ?? []).entries()) {
+    if (bus === "virtio") complain(["cdroms", index, "bus"], 'cannot be "virtio" for a CD-ROM');
+  }
+};

@@ -1,0 +1,190 @@
+// Takes resources through their lifecycle at the handlers, for the tests that need no engine.
+import { randomBytes } from "node:crypto";
+import { catalog } from "../../provider/catalog";
+import { Handlers } from "../../provider/core/lifecycle/handlers";
+import { PartialFailure } from "../../provider/core/runtime/errors";
+import { formatPath } from "../../provider/core/runtime/values";
+import { reveal } from "../../provider/core/schema/secrets";
+import { describeFailures } from "../../provider/core/schema/validate";
+
+const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
+
+/** The provider was killed: nothing that it had yet to report is known. */
+export class Killed extends Error {}
+
+/** `config` has the provider's keys without "baremetal:". It and `env` may be changed between runs. */
+export function createStack(config = {}, { project = unique("project"), stack = "dev", env = {} } = {}) {
+  let current;
+
+  /** Gives all that `work` does one provider, as one `pulumi up` would. Outside it, each step gets its own. */
+  async function run(work) {
+    if (current) return work(current);
+    const handlers = new Handlers(catalog, self.env);
+    const mine = { handlers, killed: false };
+    current = mine;
+    try {
+      handlers.configure(self.config);
+      return await work(mine);
+    } finally {
+      current = undefined;
+      await handlers.close();
+    }
+  }
+
+  /** `type` is a token without its package, such as "ironic:Node". */
+  function resource(type, name = unique("r")) {
+    const urn = () => `urn:pulumi:${self.stack}::${project}::baremetal:${type}::${name}`;
+    /** Runs one call. What it returns goes to `keep`, unless the provider was killed meanwhile. */
+    const step = (options, call, keep = (_) => {}) =>
+      run(async (provider) => {
+        const log = (severity, text) => {
+          if (severity !== "progress") handle.messages.push(text);
+          self.log.push(text);
+        };
+        handle.messages = [];
+        try {
+          const result = await call(provider.handlers, { urn: urn(), log, ...options });
+          if (!provider.killed) {
+            keep(result);
+            return result;
+          }
+        } catch (error) {
+          if (!provider.killed) {
+            if (error instanceof PartialFailure) Object.assign(handle, error.result);
+            throw error;
+          }
+        }
+        throw new Killed("The provider was killed.");
+      });
+    const existing = () => ({ id: handle.id, state: handle.state });
+    const checked = (handlers, given) => {
+      const { inputs, failures } = handlers.check(urn(), wire(given));
+      if (failures.length > 0) throw new Error(describeFailures(failures));
+      return inputs;
+    };
+
+    /** Creates, updates, replaces or does nothing, as the diff says. */
+    async function apply(handlers, call, given, record = (_) => {}) {
+      const inputs = checked(handlers, given);
+      const diff = handle.state && handlers.diff(call.urn, existing(), inputs, call.ignoreChanges);
+      if (diff && !diff.changed) return "same";
+      if (!call.preview) handle.inputs = inputs;
+      if (diff && !diff.differences.some(({ replaces }) => replaces)) {
+        record(await handlers.update(call, existing(), inputs, call.ignoreChanges));
+        return "update";
+      }
+      const old = diff && !call.preview && existing();
+      if (old && diff.deleteFirst) await handlers.delete(call, old);
+      record(await handlers.create(call, inputs));
+      if (old && !diff.deleteFirst) await handlers.delete(call, old);
+      return diff ? "replace" : "create";
+    }
+
+    const handle = {
+      name,
+      id: undefined,
+      /** As the engine would store it, secrets tagged. */
+      state: undefined,
+      inputs: undefined,
+      /** What the last step said, less its progress lines. */
+      messages: [],
+      get urn() {
+        return urn();
+      },
+      get outputs() {
+        return reveal(handle.state);
+      },
+
+      /** Resolves to "create", "update", "replace" or "same". Options: timeoutSeconds, ignoreChanges, signal. */
+      up: (given = {}, options = {}) =>
+        run((provider) => {
+          const record = (result) => provider.killed || Object.assign(handle, wire(result));
+          return step(options, (handlers, call) => apply(handlers, call, given, record));
+        }),
+
+      /** Resolves to what the preview says, as one text. */
+      async preview(given = {}, options = {}) {
+        await step({ ...options, preview: true }, (handlers, call) => apply(handlers, call, given));
+        return handle.messages.join("\n");
+      },
+
+      /** The paths that differ. A last run that did not finish shows as "(unfinished)" if nothing else does. */
+      diff: (given = {}, options = {}) =>
+        step(options, (handlers, { urn }) => {
+          const { differences, changed } = handlers.diff(
+            urn,
+            existing(),
+            checked(handlers, given),
+            options.ignoreChanges,
+          );
+          return changed && differences.length === 0
+            ? ["(unfinished)"]
+            : differences.map(({ path }) => formatPath(path));
+        }),
+
+      /** Resolves to whether the object is still there. */
+      refresh: (options = {}) =>
+        step(
+          options,
+          (handlers, call) => handlers.read(call, existing(), handle.inputs),
+          (read) => (read ? Object.assign(handle, wire(read)) : handle.forget()),
+        ).then(Boolean),
+
+      /** Resolves to the inputs that imported code would declare. */
+      import: (id, options = {}) =>
+        step(
+          options,
+          (handlers, call) => handlers.read(call, { id, state: {} }),
+          (read) => Object.assign(handle, wire(read)),
+        ).then(() => reveal(handle.inputs)),
+
+      async destroy(options = {}) {
+        if (handle.state) await step(options, (handlers, call) => handlers.delete(call, existing()), handle.forget);
+      },
+
+      /** Loses the state. */
+      forget() {
+        Object.assign(handle, { id: undefined, state: undefined, inputs: undefined });
+      },
+    };
+    return handle;
+  }
+
+  const self = {
+    config,
+    env,
+    project,
+    stack,
+    get owner() {
+      return self.config.owner ?? `${project}/${self.stack}`;
+    },
+    /** Every message of every run, progress too. */
+    log: [],
+    run,
+    resource,
+
+    /** `name` is a token without its package, such as "ironic:getNode". */
+    invoke: (name, given = {}) =>
+      run(async ({ handlers }) => {
+        const { result, failures } = await handlers.invoke(`baremetal:${name}`, wire(given));
+        if (failures.length > 0) throw new Error(describeFailures(failures));
+        return wire(result);
+      }),
+
+    /** As Ctrl-C: steps under way end, and report how far they came. */
+    cancel: () => current?.handlers.cancel(),
+
+    /** As kill -9: the provider sends nothing more, and steps under way reject with `Killed`. */
+    async kill() {
+      if (!current) return;
+      current.killed = true;
+      await current.handlers.close();
+    },
+  };
+  return self;
+}
+
+/** Only JSON crosses the wire. */
+function wire(value) {
+  return JSON.parse(JSON.stringify(value));
+}

@@ -1,0 +1,110 @@
+// The servers that a sweep runs against, and how each one's requests are read.
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { procedures } from "../../provider/libvirt/client/rpc/procedures";
+import { HTTP_FAULTS, startHttpProxy } from "../lab/http-proxy";
+import { startIronic } from "../lab/ironic";
+import { startLibvirt } from "../lab/libvirt";
+import { LIBVIRT_FAULTS, startLibvirtProxy } from "../lab/libvirt-proxy";
+import { REAL_DRIVERS, startRedfish } from "../lab/redfish";
+import { uniqueMac } from "./lifecycle";
+
+export const BMC_LOGIN = { username: "admin", password: "the-right-password" };
+
+const ironic = {
+  faults: HTTP_FAULTS,
+  /** How many runs one server takes at once. On SQLite, Ironic's writers can starve each other for minutes. */
+  width: 1,
+
+  describe({ method, path, json }) {
+    const general = path.replace(/^\/v1\/?/, "/").replace(/^(\/\w+)\/(?!detail$)[^/]+/, "$1/*");
+    return { label: [method, general, json?.target].filter(Boolean).join(" "), writes: method !== "GET" };
+  },
+  /** A write that met a lock is sent again, and is then the same request. */
+  bounced: ({ status, fault }) => status === 409 && !fault,
+  effectOf: ({ json, status, forwarded }) => (forwarded && status === 202 ? json?.target : undefined),
+  mayFail: () => false,
+
+  async start() {
+    const server = await startIronic(REAL_DRIVERS);
+    let redfish;
+    const { api } = server;
+    const bystander = await api.createNode({ name: "bystander" }, "active");
+    const port = await api.post("/v1/ports", { node_uuid: bystander.uuid, address: uniqueMac() });
+    return {
+      witnesses: { api, bmc: () => (redfish ??= startRedfish({ login: BMC_LOGIN })) },
+      startProxy: () => startHttpProxy(server.endpoint),
+      config: (proxy, impatient) => ({ ironicEndpoint: proxy.endpoint, ...(impatient && { ironicRequestTimeout: 3 }) }),
+      async checkBystanders() {
+        assert.deepEqual(await api.node("bystander"), bystander);
+        assert.deepEqual(await api.get(`/v1/ports/${port.uuid}`), port);
+      },
+      async leftovers() {
+        const lists = await Promise.all(
+          ["nodes", "ports", "portgroups", "allocations"].map(async (kind) => (await api.get(`/v1/${kind}`))[kind]),
+        );
+        const strays = lists.flat().filter(({ uuid }) => uuid !== bystander.uuid && uuid !== port.uuid);
+        return strays.map(({ name, address, uuid }) => name ?? address ?? uuid);
+      },
+      stop: () => Promise.all([server.stop(), redfish?.then(({ stop }) => stop())]),
+    };
+  },
+};
+
+const byNumber = new Map(Object.entries(procedures).map(([name, { number, writes }]) => [number, { name, writes }]));
+const HANDSHAKE = ["authList", "open", "supportsFeature"];
+const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestroy"];
+
+const libvirt = {
+  faults: LIBVIRT_FAULTS,
+  width: 6,
+
+  describe({ procedure, type }) {
+    const { name, writes } = byNumber.get(procedure);
+    return { label: type === "stream" ? `${name} data` : name, writes };
+  },
+  bounced: () => false,
+  effectOf({ procedure, status }) {
+    const { name } = byNumber.get(procedure);
+    return status === "ok" && PHYSICAL.includes(name) ? name : undefined;
+  },
+  /** A daemon that has never answered is given up on, and so is one that does not speak the protocol. */
+  mayFail: ({ request, fault }) =>
+    fault === "oversized" || (fault.startsWith("stall") && HANDSHAKE.some((name) => request.startsWith(`${name} `))),
+
+  async start() {
+    const server = await startLibvirt();
+    const { virsh, scratch } = server;
+    const folder = join(scratch, "bystander");
+    mkdirSync(folder);
+    writeFileSync(join(folder, "bystander"), "precious");
+    const os = "<memory>65536</memory><os><type>hvm</type></os>";
+    writeFileSync(join(scratch, "domain.xml"), `<domain type="qemu"><name>bystander</name>${os}</domain>`);
+    writeFileSync(join(scratch, "network.xml"), "<network><name>bystander</name></network>");
+    await virsh(`define ${scratch}/domain.xml; net-define ${scratch}/network.xml`);
+    await virsh(`pool-define-as bystander dir --target ${folder}; pool-start bystander`);
+    const look = () => virsh("dumpxml bystander; net-dumpxml bystander; pool-dumpxml --inactive bystander");
+    // A pool's figures are those of the whole file system.
+    const settled = async () => (await look()).replace(/<(capacity|allocation|available).*/g, "");
+    const before = await settled();
+    return {
+      witnesses: { virsh, scratch },
+      startProxy: () => startLibvirtProxy(server),
+      config: (proxy, impatient) => ({
+        libvirtUri: proxy.uri + (impatient ? "&keepalive_interval=0.4&keepalive_count=3" : ""),
+      }),
+      async checkBystanders() {
+        assert.equal(await settled(), before);
+        assert.equal(readFileSync(join(folder, "bystander"), "utf8"), "precious");
+      },
+      async leftovers() {
+        const all = await virsh("list --all --name; net-list --all --name; pool-list --all --name; secret-list");
+        return all.split("\n").filter((line) => !["", "bystander", "default"].includes(line.trim()));
+      },
+      stop: server.stop,
+    };
+  },
+};
+
+export const services = { ironic, libvirt };
