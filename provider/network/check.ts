@@ -2,12 +2,11 @@ import { hasUnknown } from "../core/runtime/values";
 import type { Rule } from "../core/schema/fields";
 import { formatCidr, whyNoHost } from "./address";
 import type { networkFields } from "./fields";
-import { type Link, linksOf } from "./links";
+import { ETHERNET_MTU, type Link, linksOf } from "./links";
 import { routesOf, subnetsOf, subnetTowards } from "./subnets";
 
 type Complain = (path: (string | number)[], message: string) => void;
 
-const ETHERNET_MTU = 1500;
 const LEAST_IPV6_MTU = 1280;
 
 function checkRoutes({ settings }: Link, complain: Complain): void {
@@ -49,7 +48,7 @@ function checkStacking(link: Link, bondOf: Map<Link, Link>, complain: Complain):
     if (link.settings.lacpRate && link.settings.mode !== "802.3ad") complain(["lacpRate"], 'needs mode "802.3ad"');
   } else {
     const { parent, settings, name } = link;
-    const limit = parent?.settings.mtu ?? ETHERNET_MTU;
+    const limit = parent?.mtu ?? ETHERNET_MTU;
     if (!parent) complain(["link"], `"${settings.link}" is not the name or MAC of one of interfaces or bonds`);
     else if (bondOf.has(parent)) complain(["link"], `is in ${bondOf.get(parent)?.name}; put the VLAN on the bond`);
     else if (name.length > 15) complain(["link"], `makes the name ${name}, which is longer than Linux's 15 characters`);

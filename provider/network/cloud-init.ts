@@ -40,7 +40,7 @@ export function toNetworkConfig(network: HostNetwork): string {
     const subnets = subnetsOf(link.settings).map((subnet, index) =>
       compact({ ...subnetConfig(subnet), ...dnsKeys(network, index) }),
     );
-    return compact({ name: link.name, ...linkConfig(link), mtu: link.settings.mtu, subnets });
+    return compact({ name: link.name, ...linkConfig(link), mtu: link.mtu, subnets });
   });
   const { servers = [], search = [] } = network.dns ?? {};
   if (servers.length + search.length > 0) config.push({ type: "nameserver", address: servers, search });

@@ -28,7 +28,10 @@ const addressing = {
   gateway4: optional(ip, "The default IPv4 router."),
   gateway6: optional(ip, "The default IPv6 router."),
   routes: optional(z.array(route), "Further routes."),
-  mtu: optional(z.int().min(68).max(65535), "The largest packet, in bytes."),
+  mtu: optional(
+    z.int().min(68).max(65535),
+    "The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own.",
+  ),
 };
 
 const ethernet = object("HostInterface", {

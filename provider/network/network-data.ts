@@ -1,11 +1,12 @@
 import { type Bag, compact } from "../core/runtime/values";
 import { netmaskOf } from "./address";
 import type { HostNetwork } from "./fields";
-import { bondOptions, type Link, linksOf, namesOf } from "./links";
+import { bondOptions, ETHERNET_MTU, type Link, linksOf, namesOf } from "./links";
 import { dnsKeys, routeKeys, type Subnet, subnetsOf } from "./subnets";
 
 function linkData(link: Link): Bag {
-  const common = { id: link.name, mtu: link.settings.mtu };
+  // On a node with VIFs, Ironic throws away network data in which a link has no MTU.
+  const common = { id: link.name, mtu: link.mtu ?? ETHERNET_MTU };
   switch (link.kind) {
     case "ethernet":
       // `name` is cloud-init's addition to the format.
