@@ -24,6 +24,8 @@ export interface IronicOptions {
   /** The folder that holds another installation's `ironic` and `ironic-dbsync`. */
   bin?: string;
   port?: number;
+  /** Put before each command, to run it in another network namespace. */
+  enter?: string[];
 }
 
 export interface Ironic extends IronicAddress {
@@ -62,7 +64,7 @@ async function basicAuthConfig(folder: string, username: string, password: strin
 }
 
 export async function startIronic(options: IronicOptions = {}): Promise<Ironic> {
-  const { hardware = [], basicAuth, apiOnly } = options;
+  const { hardware = [], enter = [], basicAuth, apiOnly } = options;
   if (hardware.includes("ipmi")) await ensurePrograms({ ipmitool: "ipmitool" });
   const bin = options.bin ?? (await ensureIronic());
   const folder = tempFolder("ironic", existsSync("/dev/shm") ? "/dev/shm" : undefined);
@@ -94,7 +96,7 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
   let conductorWanted = false;
 
   async function launch(program: string, isReady: () => Promise<boolean>) {
-    const daemon = startDaemon(join(bin, program), ["--config-file", file("ironic.conf")], {
+    const daemon = startDaemon("env", [...enter, join(bin, program), "--config-file", file("ironic.conf")], {
       log,
       // Without cached bytecode, every start compiles Ironic again.
       env: { PYTHONDONTWRITEBYTECODE: undefined },

@@ -1,6 +1,11 @@
 import { messageOf, ProviderError, Transient } from "../../core/runtime/errors";
 import { child } from "../../core/runtime/values";
 import type { HttpResponse } from "./connection";
+import { lacking } from "./rights";
+
+function failure(action: string, status: number, reason = "something in front of Ironic answered"): string {
+  return `Could not ${action}: ${reason} (HTTP ${status})`;
+}
 
 /** Ironic itself said no. */
 export class Rejected extends ProviderError {
@@ -9,20 +14,36 @@ export class Rejected extends ProviderError {
     readonly status: number,
     readonly reason: string,
   ) {
-    super(`Could not ${action}: ${reason} (HTTP ${status})`);
+    super(failure(action, status, reason));
+  }
+}
+
+/** Ironic's policy does not let this login do that. Its status is 403, even where Ironic sent a 500. */
+export class Denied extends Rejected {
+  constructor(
+    action: string,
+    /** Such as "baremetal:node:create". A few of Ironic's denials name none. */
+    readonly right: string | undefined,
+  ) {
+    super(action, 403, right ? lacking(right) : "Ironic's policy does not allow it to this login");
+  }
+
+  /** For `catch`, where the work can do without the answer. */
+  static ignore(error: unknown): undefined {
+    if (!(error instanceof Denied)) throw error;
   }
 }
 
 /** An answer that may well be different next time. */
 export class RetryableStatus extends Transient {
   constructor(
-    message: string,
+    readonly action: string,
     readonly status: number,
     /** Ironic's own words, if the answer came from it and not from something in front of it. */
     readonly reason: string | undefined,
     retryAfterMs = 0,
   ) {
-    super(message, retryAfterMs);
+    super(failure(action, status, reason), retryAfterMs);
   }
 }
 
@@ -37,6 +58,9 @@ const LOCKED = /is locked by host/;
 const NO_CONDUCTOR = /^No valid host was found/;
 // Ironic answers 500 to these, though they are about the node's settings.
 const LASTING = /^Failed to validate|^Failed to set node power state/;
+// Not every 403 is the policy's: a protected node gives one too. A login of the wrong scope gets a 500.
+const DENIED =
+  /^Access was denied to|^Not authorized|requires a scope of .* request was made with|disallowed by policy/s;
 
 function parse(text: string): unknown {
   try {
@@ -68,11 +92,12 @@ export function interpret(action: string, { status, headers, text }: HttpRespons
     }
   }
   const reason = reasonIn(text);
-  const message = `Could not ${action}: ${reason ?? "something in front of Ironic answered"} (HTTP ${status})`;
+  const message = failure(action, status, reason);
+  if (reason && DENIED.test(reason)) throw new Denied(action, /baremetal(:\w+)+/.exec(reason)?.[0]);
   if (reason && NO_CONDUCTOR.test(reason)) throw new NoConductor(message);
   const passing = status === 408 || status === 429 || status >= 500 || (status === 409 && LOCKED.test(reason ?? ""));
   if (passing && !LASTING.test(reason ?? ""))
-    throw new RetryableStatus(message, status, reason, retryAfterMs(headers["retry-after"]));
+    throw new RetryableStatus(action, status, reason, retryAfterMs(headers["retry-after"]));
   if (reason) throw new Rejected(action, status, reason);
   if (status === 404) throw new Doubtful(`${message}. Check that baremetal:ironicEndpoint leads to Ironic.`);
   const redirect = headers.location

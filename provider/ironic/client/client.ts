@@ -3,10 +3,12 @@ import type { Operation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
 import type { Session } from "../../core/runtime/session";
 import { type Bag, child, compact } from "../../core/runtime/values";
-import { Doubtful, interpret, isRejected, NoConductor, RetryableStatus } from "./answers";
+import { Denied, Doubtful, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
 import { Limiter } from "./limiter";
+import { blankRedacted } from "./redaction";
+import { ServerErrors } from "./server-errors";
 import type { Collection, Collections } from "./types";
 import { NEWEST, OLDEST, Version } from "./versions";
 
@@ -55,6 +57,7 @@ export class Client {
       try {
         const body = interpret(request.action, await this.send(request, version, operation));
         if (!request.unqueued && !request.query?.limit) this.limiter.timed(kindOf(request), Date.now() - started);
+        if (request.path[0] === "nodes") blankRedacted(body);
         return body as T;
       } catch (error) {
         const overloaded = error instanceof RetryableStatus && [429, 503, 504].includes(error.status);
@@ -73,6 +76,7 @@ export class Client {
   withRetries<T>(operation: Operation, attempt: (again: boolean) => Promise<T>): Promise<T> {
     let doubtingSince: number | undefined;
     let turnedAway = false;
+    const serverErrors = new ServerErrors();
     return retrying(operation, async (number) => {
       try {
         if (turnedAway) await this.capacityQueue.pass(operation);
@@ -81,11 +85,16 @@ export class Client {
         return result;
       } catch (error) {
         turnedAway = isAtCapacity(error);
+        if (serverErrors.outlasted(error)) {
+          if (await this.isServing(operation)) throw new Rejected(error.action, error.status, error.reason);
+          serverErrors.forgive();
+        }
         if (!(error instanceof Doubtful)) throw error;
         doubtingSince ??= Date.now();
         if (Date.now() - doubtingSince < DOUBT_MS) throw error;
         if (!(error instanceof NoConductor)) throw new ProviderError(error.message);
-        const drivers = await this.drivers(operation);
+        const drivers = await this.drivers(operation).catch(Denied.ignore);
+        if (!drivers) throw new ProviderError(error.message);
         if (drivers.length > 0)
           throw new ProviderError(`${error.message}. This Ironic has the drivers ${drivers.join(", ")}.`);
         doubtingSince = undefined;
@@ -135,12 +144,22 @@ export class Client {
     return all;
   }
 
+  /** Throws `Denied` to a project's login. */
   async drivers(operation: Operation): Promise<string[]> {
     const { drivers } = await this.call<{ drivers: { name: string }[] }>(
       { action: "list drivers", path: ["drivers"] },
       operation,
     );
     return drivers.map(({ name }) => name).sort();
+  }
+
+  /** An Ironic that cannot even list a node is having an outage, whatever its words. */
+  private isServing(operation: Operation): Promise<boolean> {
+    const request = { action: "list nodes", path: ["nodes"], query: { limit: 1, fields: "uuid" }, unqueued: true };
+    return this.attempt(request, operation).then(
+      () => true,
+      (error) => error instanceof Rejected,
+    );
   }
 
   private send(

@@ -40,6 +40,8 @@ export interface Node extends Entity {
   deploy_step?: Step;
   raid_config?: Bag;
   target_raid_config?: Bag;
+  /** Ours, not Ironic's: the fields that this login may not read. See `isHidden`. */
+  hidden?: string[];
 }
 
 export interface Port extends Entity {

@@ -6,7 +6,7 @@ import type { HttpRequest, HttpResponse } from "./exchange";
 import { LoginRefused, NoEndpoint } from "./failures";
 import { connectionConfig } from "./fields";
 import { Link } from "./link";
-import { chooseLogin, type Login } from "./login";
+import { chooseLogin, type Login, type Sight } from "./login";
 import { Settings } from "./settings";
 
 export type { HttpRequest, HttpResponse } from "./exchange";
@@ -59,6 +59,11 @@ export class Connection {
   /** Where the endpoint came from and which credentials are used, in words that hold no secret. */
   async describe(operation: Operation): Promise<{ origin: string; login: string }> {
     return { origin: (await this.open(operation)).address.origin, login: (await this.resolve()).login.description };
+  }
+
+  async sight(operation: Operation): Promise<Sight> {
+    const { login } = await this.resolve();
+    return (await retrying(operation, async () => login.sight?.(operation))) ?? { of: "all" };
   }
 
   /**

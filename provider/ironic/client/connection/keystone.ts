@@ -8,7 +8,7 @@ import type { HttpRequest, HttpResponse } from "./exchange";
 import { ConnectionLost, LoginRefused } from "./failures";
 import type { KeystoneMethod } from "./keystone-request";
 import { Link } from "./link";
-import type { Headers, Login } from "./login";
+import type { Headers, Login, Sight } from "./login";
 import type { Settings } from "./settings";
 
 const endpoint = z.object({ interface: z.string(), url: z.string(), region_id: z.string().nullish() });
@@ -16,6 +16,9 @@ const issued = z.object({
   token: z.object({
     issued_at: z.string(),
     expires_at: z.string(),
+    project: z.object({ id: z.string() }).optional(),
+    system: z.object({}).optional(),
+    roles: z.array(z.object({ name: z.string() })).default([]),
     catalog: z.array(z.object({ type: z.string(), endpoints: z.array(endpoint) })).optional(),
   }),
 });
@@ -25,6 +28,16 @@ interface Token {
   /** By this machine's clock, which may differ from Keystone's. */
   renewAt: number;
   catalog: z.output<typeof issued>["token"]["catalog"];
+  sight: Sight;
+}
+
+function sightOf({ project, system, roles }: z.output<typeof issued>["token"]): Sight {
+  const names = roles.map(({ name }) => name.toLowerCase()).sort();
+  // To a login that may not read, Ironic says 404 even of the nodes of its own project.
+  const reads = names.includes("reader") || names.includes("service");
+  if (system && reads) return { of: "all" };
+  const scope = project ? `project ${project.id}` : system ? "the system" : "no project";
+  return { of: "some", scope: reads ? scope : `${scope} as ${names.join(", ") || "no role"}` };
 }
 
 function parseJson(text: string): unknown {
@@ -59,6 +72,10 @@ export class KeystoneLogin implements Login {
 
   async headers(operation: Operation): Promise<Headers> {
     return (await this.current(operation)).headers;
+  }
+
+  async sight(operation: Operation): Promise<Sight> {
+    return (await this.current(operation)).sight;
   }
 
   renew(refused: Headers): boolean {
@@ -152,6 +169,6 @@ export class KeystoneLogin implements Login {
     this.session.conceal(id);
     const lifetime = Date.parse(token.expires_at) - Date.parse(token.issued_at);
     const renewAt = this.method.token ? Number.POSITIVE_INFINITY : asked + lifetime - Math.min(lifetime / 2, 120_000);
-    return { headers: { "x-auth-token": id }, renewAt, catalog: token.catalog };
+    return { headers: { "x-auth-token": id }, renewAt, catalog: token.catalog, sight: sightOf(token) };
   }
 }

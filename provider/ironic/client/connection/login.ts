@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Session } from "../../../core/runtime/session";
@@ -8,6 +9,9 @@ import type { Settings } from "./settings";
 
 export type Headers = Record<string, string>;
 
+/** Which of Ironic's objects a login is shown. Two logins with one `scope` are shown the same. */
+export type Sight = { of: "all" } | { of: "some" | "unknown"; scope: string };
+
 /** How requests prove who sends them. */
 export interface Login {
   /** Which credentials these are and where they came from. It holds no secret. */
@@ -15,6 +19,8 @@ export interface Login {
   /** What to do when Ironic refuses them. */
   readonly remedy: string;
   headers(operation: Operation): Headers | Promise<Headers>;
+  /** Absent where Ironic applies no policy, which is everywhere but under Keystone. */
+  sight?(operation: Operation): Sight | Promise<Sight>;
   /** Forgets headers that Ironic refused. True if new ones may do better. */
   renew?(refused: Headers): boolean;
   /** Ironic's address in the service catalogue. */
@@ -57,6 +63,8 @@ function fixedToken(settings: Settings): Login {
     description: `a token (from ${settings.origins("token")})`,
     remedy: "It may have expired; a password or an application credential is renewed by itself.",
     headers: () => ({ "x-auth-token": token }),
+    // Only Keystone could tell its project, so no other token counts as the same.
+    sight: () => ({ of: "unknown", scope: `token ${createHash("sha256").update(token).digest("hex").slice(0, 12)}` }),
   };
 }
 
