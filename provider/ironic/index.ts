@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Module } from "../core/resource/contract";
-import { wipeConfig } from "./client/config";
 import { connectionFields } from "./client/connection";
 import { functions } from "./functions";
 import { allocation } from "./resources/allocation";
@@ -10,7 +9,7 @@ import { port } from "./resources/port";
 import { portGroup } from "./resources/port-group";
 
 export const ironic: Module = {
-  config: z.object({ ...connectionFields, ...wipeConfig.shape }),
+  config: z.object(connectionFields),
   resources: [node, port, portGroup, deployment, allocation],
   functions,
 };

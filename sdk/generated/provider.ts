@@ -40,11 +40,6 @@ export interface ProviderArgs {
   /** The entry of clouds.yaml that holds the endpoint and login. Defaults to `OS_CLOUD`. */
   cloud?: pulumi.Input<string>;
   /**
-   * The most machines that one run may clean or re-image. A preview that needs more fails and lists them.
-   * Unlimited if unset.
-   */
-  maxWipesPerRun?: pulumi.Input<number>;
-  /**
    * The libvirt daemon to manage, such as "qemu:///system" or "qemu+ssh://user@host/system". Defaults to
    * `LIBVIRT_DEFAULT_URI`.
    */
@@ -55,6 +50,16 @@ export interface ProviderArgs {
   adopt?: pulumi.Input<"unowned" | "never" | "always">;
   /** The default for each resource's `onDelete`. */
   onDelete?: pulumi.Input<"delete" | "release">;
+  /**
+   * The most machines and volumes that one run may clean, re-image, deploy over or rebuild. Deleting a volume does
+   * not count. A preview that needs more fails and lists them. Unlimited if unset.
+   */
+  maxWipesPerRun?: pulumi.Input<number>;
+  /**
+   * Whether to refuse every erase and interrupt unless `BAREMETAL_PLAN` names a saved plan that lists it. Previews
+   * are not affected. Defaults to `false`.
+   */
+  requirePlan?: pulumi.Input<boolean>;
 }
 
 /** A provider with settings of its own, for a second Ironic or libvirt host, or for one that the same program creates. */

@@ -1,5 +1,8 @@
 // Takes resources through their lifecycle at the handlers, for the tests that need no engine.
 import { randomBytes } from "node:crypto";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { catalog } from "../../provider/catalog";
 import { Handlers } from "../../provider/core/lifecycle/handlers";
 import { PartialFailure } from "../../provider/core/runtime/errors";
@@ -15,12 +18,14 @@ export class Killed extends Error {}
 /** `config` has the provider's keys without "baremetal:". It and `env` may be changed between runs. */
 export function createStack(config = {}, { project = unique("project"), stack = "dev", env = {} } = {}) {
   let current;
+  const handles = [];
+  const inState = () => async (token, id) => handles.some((one) => one.id === id && one.urn.includes(`::${token}::`));
 
   /** Gives all that `work` does one provider, as one `pulumi up` would. Outside it, each step gets its own. */
-  async function run(work) {
+  async function run(work, journal = undefined) {
     if (current) return work(current);
-    const handlers = new Handlers(catalog, self.env);
-    const mine = { handlers, killed: false };
+    const handlers = new Handlers(catalog, self.env, { journal, inState });
+    const mine = { handlers, killed: false, doomed: journal && [] };
     current = mine;
     try {
       handlers.configure(self.config);
@@ -73,6 +78,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         record(await handlers.update(call, existing(), inputs, call.ignoreChanges));
         return "update";
       }
+      if (diff) current?.doomed?.push({ ...existing(), urn: call.urn, replaced: true });
       const old = diff && !call.preview && existing();
       if (old && diff.deleteFirst) await handlers.delete(call, old);
       record(await handlers.create(call, inputs));
@@ -142,11 +148,17 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         if (handle.state) await step(options, (handlers, call) => handlers.delete(call, existing()), handle.forget);
       },
 
+      /** Within `stack.plan`: the program no longer declares it. */
+      planRemoval() {
+        if (handle.state) current.doomed.push({ ...existing(), urn: urn(), replaced: false });
+      },
+
       /** Loses the state. */
       forget() {
         Object.assign(handle, { id: undefined, state: undefined, inputs: undefined });
       },
     };
+    handles.push(handle);
     return handle;
   }
 
@@ -162,6 +174,25 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     log: [],
     run,
     resource,
+
+    /** As `pulumi-baremetal plan`: resolves to the effects of the `preview` and `planRemoval` calls in `work`. */
+    async plan(work) {
+      const effects = [];
+      const journal = (entry) => entry.effect && effects.push(entry.effect);
+      await run(async ({ handlers, doomed }) => {
+        await work();
+        handlers.expect(doomed);
+        for (const old of doomed) await handlers.delete({ urn: old.urn, preview: true }, old);
+      }, journal);
+      return wire(effects);
+    },
+
+    /** Binds later runs to a saved plan with these effects. `undefined` frees them. */
+    bind(effects) {
+      const file = effects && join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
+      if (file) writeFileSync(file, JSON.stringify({ format: 1, stack: self.stack, project, effects }));
+      self.env = { ...self.env, BAREMETAL_PLAN: file };
+    },
 
     /** `name` is a token without its package, such as "ironic:getNode". */
     invoke: (name, given = {}) =>

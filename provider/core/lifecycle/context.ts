@@ -1,28 +1,44 @@
-import type { Resource } from "../resource/contract";
+import { createHash } from "node:crypto";
+import { type InState, type Resource, SEES_ALL } from "../resource/contract";
+import type { Effect, ListedEffect } from "../resource/effect";
 import { MARK_FORMAT, type Mark } from "../resource/mark";
-import type { Stored } from "../resource/state";
+import type { StateRecord, Stored } from "../resource/state";
 import { ProviderError } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
+import type { Gate } from "../safety/gate";
 import type { Ledger } from "../safety/ledger";
 import { holdsClaim, ownershipConfig } from "../safety/ownership";
 import { shapeOf, withLocals, withoutNulls } from "../schema/shape";
+
+/** What the calls of one run share. */
+export interface Run {
+  ledger: Ledger;
+  gate: Gate;
+  /** Whether this is the preview of `pulumi-baremetal plan`. */
+  planning: boolean;
+  inState(urn: string): InState;
+}
 
 /** The resource that one call is about, with what every step of its lifecycle needs. */
 export class ResourceContext {
   readonly name: string;
   readonly owner: string;
   readonly defaults;
+  readonly ledger: Ledger;
 
   constructor(
     readonly resource: Resource,
     readonly urn: string,
     readonly operation: Operation,
-    readonly ledger: Ledger,
+    readonly run: Run,
+    /** Blanks this resource's secrets in a text. */
+    private readonly clean: (text: string) => string,
   ) {
     const { project, stack, name } = parseUrn(urn);
     this.defaults = operation.session.settings(ownershipConfig);
+    this.ledger = run.ledger;
     this.name = name;
     this.owner = this.defaults.owner ?? `${project}/${stack}`;
   }
@@ -42,21 +58,45 @@ export class ResourceContext {
     return withLocals(shape, described, known) as Bag;
   }
 
+  /** For state: where the provider is looking now. */
+  async whereabouts(): Promise<Pick<StateRecord, "server" | "scope">> {
+    const { resource, operation } = this;
+    return { server: await resource.server(operation), scope: await resource.scope?.(operation) };
+  }
+
   /** The object in state, or `undefined` if the server that held it says that it is gone. */
-  async reread(id: string, { view, record }: Stored, get = this.resource.get): Promise<unknown> {
-    const found = await get(id, this.operation, view);
-    if (found !== undefined) return found;
-    const server = await this.resource.server(this.operation);
-    if (server === record.server) return undefined;
+  async reread(id: string, stored: Stored, get = this.resource.get): Promise<unknown> {
+    const found = await get(id, this.operation, stored.view);
+    if (found !== undefined && this.speaksFor(found, stored)) return found;
+    const [now, then] = [await this.whereabouts(), stored.record];
+    const sameScope = then.scope === undefined || [then.scope, SEES_ALL].includes(now.scope ?? "");
+    if (sameScope && (found !== undefined || now.server === then.server)) return found;
+    const place = ({ server, scope }: typeof now) =>
+      sameScope || !scope ? server : `${server} (${scope === SEES_ALL ? "all projects" : scope})`;
     throw new ProviderError(
-      `${server} has no ${this.resource.noun} ${id}, but it was last seen at ${record.server}, so it stays in state. ` +
+      `${place(now)} has ${found === undefined ? "no" : "another"} ${this.resource.noun} ${id}, but it was last seen at ${place(then)}, so it stays in state. ` +
         "Point the provider back there, or drop the resource with `pulumi state delete` if it is truly gone.",
     );
   }
 
+  /** An effect as it is shown, saved and judged. */
+  list(effect: Effect, server: string): ListedEffect {
+    const { clean } = this;
+    const { object, fingerprint, doubt, purpose } = effect;
+    return {
+      ...effect,
+      object: { server: clean(server), noun: object.noun, name: clean(object.name), id: object.id && clean(object.id) },
+      certain: doubt === undefined,
+      doubt: doubt && clean(doubt),
+      purpose: purpose && clean(purpose),
+      fingerprint: fingerprint && createHash("sha256").update(fingerprint).digest("hex").slice(0, 32),
+      resource: this.urn,
+    };
+  }
+
   speaksFor(found: unknown, { record }: Stored): boolean {
     const { mark } = this.resource.identify(found);
-    return holdsClaim(record, mark) || (!mark && this.resource.halfRemoved?.(found) === true);
+    return holdsClaim(record, mark) || (!mark && this.resource.removal.begun?.(found) === true);
   }
 
   hold(id: string): void {
@@ -64,7 +104,7 @@ export class ResourceContext {
   }
 
   otherHolders(id: string): string[] {
-    return this.ledger.otherHolders(this.urn, this.resource.token, id);
+    return this.ledger.holdersOf(this.resource.token, id).filter((urn) => urn !== this.urn);
   }
 }
 

@@ -5,9 +5,8 @@ import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
 import { admit, describeHolder } from "../safety/ownership";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
-import { deletePolicy } from "./delete";
+import { approve, MOST_LOOKS, planFor } from "./procedure";
 
-const MOST_LOOKS = 5;
 // Neither server has compare-and-set. Of two stacks that mark one object at once, the loser finds out after this pause.
 const SETTLE_MS = 400;
 const LAST_LOOK_MS = 3000;
@@ -15,7 +14,7 @@ const LAST_LOOK_MS = 3000;
 type Intent = Omit<Change<Bag, unknown>, "saw">;
 
 /** Finds the object and applies the ownership rules. Writes nothing. */
-async function intend(context: ResourceContext, inputs: Bag, claim: string): Promise<Intent> {
+export async function intendCreate(context: ResourceContext, inputs: Bag, claim: string): Promise<Intent> {
   const { resource, operation, owner, name } = context;
   const found = await resource.find(inputs, operation);
   const common = { inputs, found, written: {}, unfinished: false, unknown: [] };
@@ -32,36 +31,14 @@ async function intend(context: ResourceContext, inputs: Bag, claim: string): Pro
   return { ...common, kind, mark: context.mark(origin, claim) };
 }
 
-/** Says what a create would do. Returns the id of the object that it would take on, if any. */
-export async function previewCreate(
-  context: ResourceContext,
-  inputs: Bag,
-  unknown: string[],
-): Promise<string | undefined> {
-  const { resource, operation } = context;
-  const old = context.ledger.replaced.get(context.urn);
-  if (old?.deleteFirst) return undefined;
-  const intent = await intend(context, inputs, "");
-  const { found, kind } = intent;
-  const effects = (await resource.plan?.({ ...intent, unknown, saw: () => {} }, operation)) ?? [];
-  if (found !== undefined) {
-    operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
-  }
-  const id = found === undefined ? undefined : resource.identify(found).id;
-  if (old && old.id !== id && resource.removalEffect && deletePolicy(context, old.stored) !== "release") {
-    effects.push(resource.removalEffect(old.stored.view));
-  }
-  for (const effect of effects) operation.warn(effect);
-  return id;
-}
-
-/** Create, adopt and resume are one path: find, claim, converge. */
+/** Create, adopt and resume are one path: find, plan, claim, apply. */
 export async function create(context: ResourceContext, inputs: Bag): Promise<Outcome> {
   const { resource, operation } = context;
   const claim = randomUUID();
   let latest: unknown;
   let writing = false;
-  let server = "";
+  let whereabouts = { server: "" };
+  let adopting = false;
 
   const isOurs = (found: unknown) => found !== undefined && resource.identify(found).mark?.claim === claim;
   const saw = (found: unknown) => {
@@ -72,18 +49,22 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
   };
   const outcome = (found: unknown, unfinished?: true): Outcome => {
     const { id, mark } = resource.identify(found);
-    const record = { claim, origin: mark?.origin ?? "created", server, written: inputs, unfinished };
+    const record = { claim, origin: mark?.origin ?? "created", ...whereabouts, written: inputs, unfinished };
     return { id, view: context.view(found, inputs), record };
   };
 
   async function attempt(): Promise<unknown> {
-    const change = { ...(await intend(context, inputs, claim)), saw };
-    server = await resource.server(operation);
-    await resource.plan?.(change, operation);
+    const change = { ...(await intendCreate(context, inputs, claim)), saw };
+    const claimed = isOurs(change.found);
+    // A second look finds our own mark, and must spare whatever an adoption spares.
+    if (adopting && claimed) change.kind = "adopt";
+    adopting = change.kind === "adopt";
+    whereabouts = await context.whereabouts();
+    const { steps, seen } = await approve(context, await planFor(context, resource, change), "change");
     writing = true;
-    if (change.found !== undefined) change.found = await takeOn(context, change, isOurs);
+    if (change.found !== undefined && !claimed) change.found = await takeOn(context, change, isOurs);
     if (change.found !== undefined) saw(change.found);
-    return resource.converge(change, operation);
+    return resource.apply(change, steps, operation, seen);
   }
 
   for (let looks = 1; ; looks++) {

@@ -16,7 +16,7 @@ export interface Difference {
 
 export interface Diff {
   differences: Difference[];
-  /** Also true with no difference to show, when the last run did not finish. */
+  /** Also true with no difference to show, when the last run did not finish or the object is lost. */
   changed: boolean;
   deleteFirst: boolean;
 }
@@ -107,7 +107,7 @@ export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChan
   const keepsName = () => resource.names(inputs).some((name) => resource.names(seen).includes(name));
   return {
     differences: counted,
-    changed: counted.length > 0 || stored.record.unfinished === true,
+    changed: counted.length > 0 || stored.record.unfinished === true || stored.record.lost === true,
     deleteFirst: counted.some(({ replaces }) => replaces) && keepsName(),
   };
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Module, Resource } from "../resource/contract";
+import type { InState, Module, Resource } from "../resource/contract";
 import { checked, ownInputs, plain, secretsOf } from "../resource/inputs";
 import { decodeState, encodeState, hasRecord, protectOutputs } from "../resource/state";
 import { messageOf, PartialFailure, ProviderError } from "../runtime/errors";
@@ -7,18 +7,20 @@ import { type Log, Operation, type OperationOptions } from "../runtime/operation
 import { type Environment, Session } from "../runtime/session";
 import { parseUrn } from "../runtime/urn";
 import { type Bag, hasUnknown } from "../runtime/values";
+import { Gate } from "../safety/gate";
+import { type Journal, journalOf } from "../safety/journal";
 import { Ledger } from "../safety/ledger";
 import { readConfig } from "../schema/config";
 import { protect, reveal, scrub, secretTexts } from "../schema/secrets";
 import { canonicalise, importable, shapeOf } from "../schema/shape";
 import { describeFailures, type Failure } from "../schema/validate";
-import { type Outcome, ResourceContext, Unfinished } from "./context";
-import { create, previewCreate } from "./create";
+import { type Outcome, ResourceContext, type Run, Unfinished } from "./context";
+import { create } from "./create";
 import { remove } from "./delete";
 import { type Diff, diff } from "./diff";
-import { expectedView, previewKnown } from "./preview";
+import { expectedView, previewCreate, previewRemoval, previewUpdate } from "./preview";
 import { importObject, refresh } from "./read";
-import { previewUpdate, update } from "./update";
+import { update } from "./update";
 
 /** Inputs and state are Pulumi's wire values: JSON, with its tags for secrets and unknowns. */
 export interface Call {
@@ -35,20 +37,34 @@ export interface Existing {
   state: Bag;
 }
 
+/** What a host can tell, or wants to hear, beyond the calls themselves. */
+export interface Surroundings {
+  journal?: Journal;
+  /** Looks into the state of the stack that a URN belongs to. */
+  inState?(urn: string): InState;
+}
+
 const READ_TIMEOUT_MS = 120_000;
 const PREVIEW_TIMEOUT_MS = 30_000;
 
 /** The provider without a transport. Both hosts are thin wrappers around one of these. */
 export class Handlers {
   private session: Session;
-  private readonly ledger = new Ledger();
+  private run: Run;
+  private readonly ledger: Ledger;
+  private readonly journal: Journal | undefined;
   private readonly cancellation = new AbortController();
 
   constructor(
     private readonly catalog: Module,
     private readonly env: Environment = process.env,
+    private readonly surroundings: Surroundings = {},
   ) {
-    this.session = new Session({}, env);
+    this.journal = surroundings.journal ?? journalOf(env);
+    this.ledger = new Ledger(this.journal);
+    // Without the environment, so that a bad saved plan is reported by `configure`.
+    this.session = new Session({}, {});
+    this.run = this.startRun();
     setMaxListeners(0, this.cancellation.signal);
   }
 
@@ -63,18 +79,20 @@ export class Handlers {
     if (failures.length > 0) throw new ProviderError(describeFailures(failures));
     this.session = new Session(readConfig(this.catalog.config, given), this.env);
     for (const text of secretTexts(inputs)) this.session.conceal(text);
+    this.run = this.startRun();
   }
 
   check(urn: string, given: Bag): { inputs: Bag; failures: Failure[] } {
     const resource = this.resourceOf(urn);
+    this.run.gate.assertBoundTo(urn);
     const named = resource.named && given.name == null ? { ...given, name: parseUrn(urn).name } : given;
     const result = checked(resource.inputs, named, ownInputs(named));
-    if (result.failures.length > 0) return result;
-    const twin = this.ledger.declare(urn, resource.names(plain(resource, named)));
+    const twin = result.failures.length === 0 && this.ledger.declare(urn, resource.names(plain(resource, named)));
     if (twin) {
       const reason = `${twin.name} is also declared by "${parseUrn(twin.urn).name}". Two resources cannot manage one object.`;
       result.failures.push({ property: "", reason: scrub(reason, secretTexts(result.inputs)) });
     }
+    if (result.failures.length > 0) this.ledger.fail(`"${parseUrn(urn).name}"`);
     return result;
   }
 
@@ -90,11 +108,15 @@ export class Handlers {
       stored,
       unnamed ? [...ignoreChanges, "name"] : ignoreChanges,
     );
-    // A refresh diffs too, but only what the program declares was checked first.
-    if (!this.ledger.isDeclared(urn)) return result;
-    if (result.differences.some(({ replaces }) => replaces))
-      this.ledger.replaced.set(urn, { id, stored, deleteFirst: result.deleteFirst });
-    else this.ledger.hold(urn, resource.token, id);
+    const replaces = result.differences.some((difference) => difference.replaces);
+    if (this.ledger.isDeclared(urn)) {
+      if (replaces) this.ledger.replaced.set(urn, { id, stored, deleteFirst: result.deleteFirst });
+      else this.ledger.hold(urn, resource.token, id);
+      if (!result.changed) this.ledger.settle(urn);
+    } else if (replaces && hasUnknown(inputs)) {
+      // Not a refresh: the engine asks whether this must go first, because what it depends on is deleted first.
+      this.ledger.replaced.set(urn, { id, stored, deleteFirst: true });
+    }
     return result;
   }
 
@@ -102,7 +124,7 @@ export class Handlers {
     return this.about(call, "create", [inputs], async (context) => {
       const { resource } = context;
       if (!call.preview) return create(context, plain(resource, inputs));
-      const id = await previewKnown(context, inputs, {}, (known, unknown) => previewCreate(context, known, unknown));
+      const id = await previewCreate(context, plain(resource, inputs));
       return { id: id ?? "", state: protectOutputs(resource, plain(resource, inputs), [inputs]) };
     });
   }
@@ -112,9 +134,7 @@ export class Handlers {
       const { resource } = context;
       const edit = { id, stored: decodeState(state), inputs: plain(resource, inputs), ignoreChanges };
       if (!call.preview) return update(context, edit);
-      await previewKnown(context, inputs, edit.stored.record.written, (known, unknown) =>
-        previewUpdate(context, { ...edit, inputs: known }, unknown),
-      );
+      await previewUpdate(context, edit);
       return { id, state: protectOutputs(resource, expectedView(resource, edit), [inputs, state]) };
     });
   }
@@ -132,9 +152,17 @@ export class Handlers {
     return { ...result, inputs: protect(shape, canonicalise(shape, importable(shape, reveal(result.state)))) as Bag };
   }
 
+  /** The engine previews no deletes. `pulumi-baremetal plan` does, after telling what its preview found. */
+  expect(removed: { urn: string; id: string; replaced: boolean; state: Bag }[]): void {
+    for (const { urn, id, replaced, state } of removed) {
+      this.ledger.remove(parseUrn(urn).token, id);
+      if (replaced) this.ledger.replaced.set(urn, { id, stored: decodeState(state), deleteFirst: false });
+    }
+  }
+
   async delete(call: Call, existing: Existing): Promise<void> {
     await this.about(call, "delete", [existing.state], async (context) => {
-      await remove(context, existing.id, decodeState(existing.state));
+      await (call.preview ? previewRemoval : remove)(context, existing.id, decodeState(existing.state));
       return existing;
     });
   }
@@ -143,9 +171,10 @@ export class Handlers {
     const definition = this.catalog.functions.find((candidate) => candidate.token === token);
     if (!definition) throw new ProviderError(`There is no function ${token}.`);
     const { inputs, failures } = checked(definition.inputs, given, ownInputs(given));
+    if (failures.length > 0) this.ledger.fail(token);
     if (failures.length > 0 || hasUnknown(inputs)) return { result: {}, failures };
     const options = { ...call, timeoutMs: READ_TIMEOUT_MS };
-    const result = await this.operate(options, secretTexts(inputs), (operation) =>
+    const result = await this.operate(token, options, secretTexts(inputs), (operation) =>
       definition.invoke(canonicalise(shapeOf(definition.inputs), ownInputs(given)), operation),
     );
     const shape = shapeOf(definition.outputs);
@@ -160,6 +189,12 @@ export class Handlers {
   close(): Promise<void> {
     this.cancel();
     return this.session.close();
+  }
+
+  private startRun(): Run {
+    const { session, ledger, journal, surroundings } = this;
+    const inState = surroundings.inState ?? (() => async () => undefined);
+    return { ledger, gate: new Gate(session, ledger, journal), planning: journal !== undefined, inState };
   }
 
   private resourceOf(urn: string): Resource {
@@ -177,6 +212,8 @@ export class Handlers {
     work: (context: ResourceContext) => Promise<Outcome | Existing>,
   ): Promise<Existing> {
     const resource = this.resourceOf(call.urn);
+    this.run.gate.assertBoundTo(call.urn);
+    if (step === "create" || step === "update") this.ledger.settle(call.urn);
     const allowed = call.timeoutSeconds
       ? call.timeoutSeconds * 1000
       : step === "read"
@@ -185,6 +222,7 @@ export class Handlers {
     const options = {
       ...call,
       timeoutMs: call.preview ? PREVIEW_TIMEOUT_MS : allowed,
+      elastic: !call.timeoutSeconds,
       readOnly: call.preview || step === "read",
     };
     const secretIn = step === "read" ? given : [given[0]];
@@ -192,9 +230,10 @@ export class Handlers {
       id: outcome.id,
       state: encodeState(resource, outcome, sources),
     });
+    const name = `"${parseUrn(call.urn).name}"`;
     try {
-      return await this.operate(options, secretsOf(resource, call.urn, given), async (operation) => {
-        const result = await work(new ResourceContext(resource, call.urn, operation, this.ledger));
+      return await this.operate(name, options, secretsOf(resource, call.urn, given), async (operation, clean) => {
+        const result = await work(new ResourceContext(resource, call.urn, operation, this.run, clean));
         return "record" in result ? encode(result, secretIn) : result;
       });
     } catch (error) {
@@ -210,9 +249,10 @@ export class Handlers {
 
   /** Gives `work` an operation, and keeps secrets out of all that it says. */
   private async operate<T>(
+    what: string,
     options: OperationOptions,
     secrets: string[],
-    work: (operation: Operation) => Promise<T>,
+    work: (operation: Operation, clean: (text: string) => string) => Promise<T>,
   ): Promise<T> {
     const clean = (message: string) => scrub(message, [...secrets, ...this.session.concealed]);
     const operation = new Operation(this.session, {
@@ -221,8 +261,9 @@ export class Handlers {
       log: (severity, message) => options.log?.(severity, clean(message)),
     });
     try {
-      return await work(operation);
+      return await work(operation, clean);
     } catch (error) {
+      this.ledger.fail(what);
       const root = error instanceof Unfinished ? error.cause : error;
       const reason =
         root instanceof Error && root.name === "AbortError" && operation.signal.aborted

@@ -8,9 +8,18 @@ import type { Outcome, ResourceContext } from "./context";
 export async function refresh(context: ResourceContext, id: string, stored: Stored): Promise<Outcome | undefined> {
   const { resource, operation } = context;
   const found = await context.reread(id, stored);
-  if (found === undefined) return undefined;
+  if (found === undefined) {
+    const lost =
+      stored.record.lost || (await resource.isLost?.(id, stored.view, operation, context.run.inState(context.urn)));
+    if (!lost) return undefined;
+    operation.warn(
+      `${stored.record.server} no longer knows this ${resource.noun}, though the machine may still run and hold data. ` +
+        "It stays in state as lost, and `pulumi up` erases nothing on its account.",
+    );
+    return { id, view: stored.view, record: { ...stored.record, lost: true } };
+  }
 
-  const record = { ...stored.record, server: await resource.server(operation) };
+  const record = { ...stored.record, ...(await context.whereabouts()), lost: undefined };
   const { mark } = resource.identify(found);
   if (!context.speaksFor(found, stored)) {
     const consequence = mark
@@ -26,7 +35,7 @@ export async function refresh(context: ResourceContext, id: string, stored: Stor
 export async function importObject(context: ResourceContext, reference: string): Promise<Outcome> {
   const { resource, operation } = context;
   const found = await resource.lookup(reference, operation);
-  const server = await resource.server(operation);
+  const { server, scope } = await context.whereabouts();
   if (found === undefined) {
     throw new ProviderError(
       `${server} has no ${resource.noun} ${JSON.stringify(reference)}. The id to give is: ${resource.importId}.`,
@@ -45,6 +54,7 @@ export async function importObject(context: ResourceContext, reference: string):
     inherited: mark?.claim ?? null,
     origin: "imported",
     server,
+    scope,
     written: {},
   } as const;
   return { id, view: context.view(found, {}), record };

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../resource/contract";
 import { possiblyWritten, type Stored } from "../resource/state";
-import { ProviderError, Refusal } from "../runtime/errors";
-import { type Bag, type Path, valueAt } from "../runtime/values";
+import { LookAgain, ProviderError, Refusal } from "../runtime/errors";
+import { type Bag, compact, type Path, valueAt } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
 import { canonicalise, shapeOf } from "../schema/shape";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
 import { compare, ignoring } from "./diff";
+import { approve, MOST_LOOKS, planFor } from "./procedure";
 
 export interface Edit {
   id: string;
@@ -17,7 +18,10 @@ export interface Edit {
 
 type Intent = Omit<Change<Bag, unknown>, "saw">;
 
-async function intend(context: ResourceContext, { id, stored, inputs, ignoreChanges }: Edit): Promise<Intent> {
+export async function intendUpdate(
+  context: ResourceContext,
+  { id, stored, inputs, ignoreChanges }: Edit,
+): Promise<Intent> {
   const { record } = stored;
   const found = await context.reread(id, stored);
   const common = {
@@ -27,11 +31,12 @@ async function intend(context: ResourceContext, { id, stored, inputs, ignoreChan
     inputs,
     written: record.written,
     unfinished: record.unfinished === true,
+    lost: record.lost,
     unknown: [],
     mark: context.mark(record.origin, record.claim),
   };
   if (found === undefined) {
-    if (context.resource.remakes?.(common)) return common;
+    if (record.lost || context.resource.remakes?.(common)) return common;
     throw new ProviderError(
       `The ${context.resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to make it anew.`,
     );
@@ -77,44 +82,59 @@ function assign(root: Bag, path: Path, value: unknown): void {
   else delete (parent as Bag)[key];
 }
 
-export async function previewUpdate(context: ResourceContext, edit: Edit, unknown: string[]): Promise<void> {
-  const change = { ...(await intend(context, edit)), unknown, saw: () => {} };
-  for (const effect of (await context.resource.plan?.(change, context.operation)) ?? []) context.operation.warn(effect);
-}
-
 export async function update(context: ResourceContext, edit: Edit): Promise<Outcome> {
   const { resource, operation } = context;
   const { id, stored } = edit;
-  const intent = await intend(context, edit);
+  let intent = await intendUpdate(context, edit);
   const { inputs, written, mark } = intent;
-  const server = await resource.server(operation);
+  const whereabouts = await context.whereabouts();
   let latest = intent.found;
+  let writing = false;
   const saw = (found: unknown) => {
     if (resource.identify(found).mark) assertSpeaksFor(context, found, stored);
     latest = found;
   };
-  await resource.plan?.({ ...intent, saw }, operation);
 
-  try {
+  async function attempt(): Promise<void> {
+    const plan = await approve(context, await planFor(context, resource, { ...intent, saw }), "change");
+    if (intent.lost && latest === undefined && plan.steps.length === 0) {
+      for (const note of plan.notes) operation.warn(note);
+      return;
+    }
+    writing = true;
     if (latest !== undefined && !isDeepStrictEqual(resource.identify(latest).mark, mark)) {
       await resource.setMark(latest, mark, operation);
       saw((await context.reread(id, stored)) ?? latest);
     }
-    saw(await resource.converge({ ...intent, found: latest, saw }, operation));
+    saw(await resource.apply({ ...intent, found: latest, saw }, plan.steps, operation, plan.seen));
+  }
+
+  // The delete policy needs no server, and the next thing that the user runs may be a destroy.
+  const { onDelete } = inputs;
+  try {
+    for (let looks = 1; ; looks++) {
+      try {
+        await attempt();
+        break;
+      } catch (error) {
+        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+        intent = await intendUpdate(context, edit);
+        latest = intent.found;
+      }
+    }
   } catch (error) {
-    if (latest === undefined) throw error;
-    const record = { ...stored.record, server, written: possiblyWritten(resource, written, inputs), unfinished: true };
-    // The delete policy needs no server, and the next thing that the user runs may be a destroy.
-    const known = { ...written, onDelete: inputs.onDelete };
+    if (!writing || latest === undefined) throw error;
+    const possibly = { ...possiblyWritten(resource, written, inputs), onDelete };
     throw new Unfinished(error, {
       id,
-      view: context.view(latest, known),
-      record: { ...record, written: { ...record.written, onDelete: inputs.onDelete } },
+      view: context.view(latest, { ...written, onDelete }),
+      record: { ...stored.record, ...whereabouts, written: possibly, unfinished: true },
     });
   }
+  if (latest === undefined) return { id, view: compact({ ...stored.view, onDelete }), record: stored.record };
   return {
     id,
     view: context.view(latest, inputs),
-    record: { claim: mark.claim, origin: mark.origin, server, written: inputs },
+    record: { claim: mark.claim, origin: mark.origin, ...whereabouts, written: inputs },
   };
 }

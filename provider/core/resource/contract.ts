@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Operation } from "../runtime/operation";
 import type { Bag } from "../runtime/values";
 import { optional, type Rule, strictObject } from "../schema/fields";
+import type { Effect } from "./effect";
 import type { Mark } from "./mark";
 
 export const ADOPT_POLICIES = ["unowned", "never", "always"] as const;
@@ -12,7 +13,7 @@ type Awaitable<T> = T | Promise<T>;
 /** The values that a set of fields accepts. */
 export type Values<Fields extends z.ZodRawShape> = z.output<z.ZodObject<Fields, z.core.$strict>>;
 
-/** What `plan` and `converge` are to bring about. Inputs are valid and canonical. */
+/** What `plan` and `apply` are to bring about. Inputs are valid and canonical. */
 export interface Change<Inputs, Found> {
   /** "adopt" meets an object that was not ours; "resume" one that is ours but missing from state. */
   kind: "create" | "adopt" | "resume" | "update";
@@ -21,9 +22,11 @@ export interface Change<Inputs, Found> {
   written: Partial<Inputs>;
   /** The last run failed part-way, so a value that cannot be read back may be either the old or the new one. */
   unfinished: boolean;
+  /** A refresh found it lost (see `isLost`). If it is still absent and the plan has no steps, it stays lost. */
+  lost?: boolean;
   /** In a preview, the inputs that are not known yet. `inputs` holds their previous values, if any. */
   unknown: (keyof Inputs)[];
-  /** Absent when creating, or remaking. By the time of `converge` it carries `mark`. */
+  /** Absent when creating, remaking, or lost. By the time of `apply` it carries `mark`. */
   found: Found | undefined;
   /** In an update, the id that the object must keep. */
   id?: string;
@@ -33,13 +36,40 @@ export interface Change<Inputs, Found> {
   saw(found: Found): void;
 }
 
-export interface Removal<Inputs> {
+/** A preview that cannot see the object: its name is not known yet, the look-up failed, or it is deleted first. */
+export interface BlindChange<Inputs, Outputs> {
+  /** The inputs that are known, and the previous values of the others. */
+  inputs: Partial<Inputs>;
+  unknown: (keyof Inputs)[];
+  /** In an update: what state holds, and the inputs that differ from it. */
+  old?: { id: string; state: Partial<Inputs & Outputs>; written: Partial<Inputs>; edited: string[] };
+  /** For each effect's `doubt`. */
+  doubt: string;
+}
+
+export interface Removal<Inputs, Found> {
+  found: Found;
   /** The inputs that the program declared. */
   written: Partial<Inputs>;
   /** "delete", or one of the resource's own `deletePolicies`. */
   policy: string;
   /** The mark that this resource would write. */
   mark: Mark;
+  /** For each effect's `because`. */
+  because: string[];
+  /** Whether this run deletes that object too. A plan knows them all, and a run those that it has begun. */
+  alsoRemoves(token: string, id: string): boolean;
+}
+
+/** A resource extends this with what its `apply` needs to know. */
+export interface Step {
+  effect?: Effect;
+}
+
+export interface Plan<S extends Step = Step> {
+  steps: S[];
+  /** What else a preview should say. */
+  notes?: string[];
 }
 
 export interface Identity {
@@ -49,22 +79,49 @@ export interface Identity {
   mark: Mark | undefined;
 }
 
+/** Only `observe` reads, only `apply` writes, and `plan` does neither. */
+export interface Procedure<Goal, Seen, S extends Step, Result> {
+  /** Reads what else `plan` needs, and checks all that can be checked before any harm. Runs in previews too. */
+  observe?(goal: Goal, operation: Operation): Promise<Seen>;
+  /** Pure. Names every effect that `apply` may have, or throws `Refusal`. */
+  plan(goal: Goal, seen: Seen): Plan<S>;
+  /** Carries out the steps. Throws `LookAgain` where they no longer fit, and the core observes and plans anew. */
+  apply(goal: Goal, steps: S[], operation: Operation, seen: Seen): Promise<Result>;
+}
+
+export interface Remover<Inputs, Outputs, Found, Seen = undefined, S extends Step = Step>
+  extends Procedure<Removal<Inputs, Found>, Seen, S, void> {
+  /** A cheaper `get`, for a delete or release that needs less of the object. */
+  get?(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
+  /** The worst that a removal can do, from state alone, for a preview whose look-up failed. The core adds the doubt. */
+  planBlind(id: string, state: Partial<Inputs & Outputs>, removal: { policy: string; because: string[] }): Effect[];
+  /** Whether an object without its mark is still ours to remove, because an unfinished removal took the mark. */
+  begun?(found: Found): boolean;
+}
+
+/** The `scope` of a login from which the server hides nothing. */
+export const SEES_ALL = "*";
+
+/** Whether the stack's state holds a resource of this type and id. `undefined` if that cannot be told. */
+export type InState = (token: string, id: string) => Promise<boolean | undefined>;
+
 /**
- * All that a resource supplies. The core does the rest: validation, diff, ownership, secrets and partial results.
+ * All that a resource supplies. The core does the rest: validation, diff, ownership, the gate, secrets and partial results.
  * `Found` is whatever the resource likes to hold of an object on the server.
  * The three look-ups return `undefined` only when the server itself said that there is no such object.
  */
-export interface Behaviour<Inputs, Outputs, Found> {
+export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends Step = Step>
+  extends Procedure<Change<Inputs, Found>, Seen, S, Found> {
   /** What the inputs claim, each unique on one server ("node n0", "MAC …"), to catch two resources naming one object. */
   names(inputs: Partial<Inputs>): string[];
-  /** Which server this is. "Not found" from another than the one last written to drops nothing from state. */
+  /** The server's address. "Not found" from another than the one last written to drops nothing from state. */
   server(operation: Operation): Awaitable<string>;
+  /** What else decides which objects that address shows: "host UUID", "project ID". It is held to the same rule. */
+  scope?(operation: Operation): Awaitable<string | undefined>;
   /** The object that these inputs name, at create. */
   find(inputs: Inputs, operation: Operation): Promise<Found | undefined>;
   /** The object with a stored id. `known` is what state holds of it. */
   get(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
-  /** A cheaper `get`, for a delete or release that needs less of the object. */
-  getForRemoval?(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
   /** The object that an import id names. */
   lookup(reference: string, operation: Operation): Promise<Found | undefined>;
   identify(found: Found): Identity;
@@ -73,23 +130,19 @@ export interface Behaviour<Inputs, Outputs, Found> {
    * `known` is what was last written. Repeat from it what the server masks, or holds under another spelling.
    */
   describe(found: Found, known: Partial<Inputs>): Partial<Inputs> & Outputs;
-  /** Runs in previews and before every `converge`, and writes nothing. Returns effects ("will reboot …") or throws `Refusal`. */
-  plan?(change: Change<Inputs, Found>, operation: Operation): Awaitable<string[]>;
-  /** Creates the object or makes it match, from any state. Throws `LookAgain` if somebody else created it first. */
-  converge(change: Change<Inputs, Found>, operation: Operation): Promise<Found>;
+  /** The worst that the change can do. The core adds the doubt. */
+  planBlind(change: BlindChange<Inputs, Outputs>, operation: Operation): Effect[];
   /** Writes the mark, or removes it, and changes nothing else. */
   setMark(found: Found, mark: Mark | undefined, operation: Operation): Promise<void>;
-  remove(found: Found, removal: Removal<Inputs>, operation: Operation): Promise<void>;
+  removal: Remover<Inputs, Outputs, Found, unknown>;
   /** The inputs whose goal the state shows as not reached, though they compare equal. Pure. */
   shortfall?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
   /** The inputs that differ from the state in spelling alone, such as a name given for a UUID. Pure. */
   equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
-  /** What `remove` does to data ("will clean …"). The engine previews no deletes, so only a replacement shows it. */
-  removalEffect?(state: Partial<Inputs & Outputs>): string;
   /** Whether this update deletes the object and makes it anew, so that an earlier run may have ended in between. */
   remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
-  /** Whether an object without its mark is still ours to remove, because an unfinished removal took the mark. */
-  halfRemoved?(found: Found): boolean;
+  /** Whether an object that the server no longer knows may live on with its data. It then stays in state, as lost. */
+  isLost?(id: string, state: Partial<Inputs & Outputs>, operation: Operation, inState: InState): Promise<boolean>;
 }
 
 export interface Definition<In extends z.ZodRawShape, Out extends z.ZodRawShape> {
@@ -116,14 +169,14 @@ export interface Definition<In extends z.ZodRawShape, Out extends z.ZodRawShape>
 
 export interface Resource
   extends Omit<Definition<z.ZodRawShape, z.ZodRawShape>, "inputs" | "outputs" | "check">,
-    Behaviour<Bag, Bag, unknown> {
+    Behaviour<Bag, Bag, unknown, unknown> {
   inputs: z.ZodObject;
   outputs: z.ZodObject;
 }
 
-export function defineResource<In extends z.ZodRawShape, Out extends z.ZodRawShape, Found>(
+export function defineResource<In extends z.ZodRawShape, Out extends z.ZodRawShape, Found, Seen, S extends Step>(
   { check, ...definition }: Definition<In, Out>,
-  behaviour: Behaviour<Values<In>, Values<Out>, Found>,
+  behaviour: Behaviour<Values<In>, Values<Out>, Found, Seen, S>,
 ): Resource {
   const further = Object.entries(definition.deletePolicies ?? {});
   const policies = {
@@ -145,7 +198,7 @@ export function defineResource<In extends z.ZodRawShape, Out extends z.ZodRawSha
   return {
     ...definition,
     // The core hands each resource only values that passed its own schema, or that it returned itself.
-    ...(behaviour as unknown as Behaviour<Bag, Bag, unknown>),
+    ...(behaviour as unknown as Behaviour<Bag, Bag, unknown, unknown>),
     inputs: strictObject<z.ZodRawShape>({ ...definition.inputs, ...policies }, check as Rule<z.ZodRawShape>),
     outputs: z.object(definition.outputs),
   };

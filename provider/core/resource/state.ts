@@ -16,6 +16,10 @@ export interface StateRecord {
   origin: Mark["origin"];
   /** Where the object was last seen. */
   server: string;
+  /** The host or the login's project, where the address alone does not say which objects can be seen. */
+  scope?: string;
+  /** The server no longer knows the object, which may live on with its data. */
+  lost?: boolean;
   /** The inputs last applied, in canonical form. */
   written: Bag;
   /** The last run failed part-way. Unlike the engine's own flag, this one survives a refresh. */

@@ -21,7 +21,7 @@ export class Transient extends ProviderError {
 /** The operation ran out of time or was cancelled. It is the reason that `Operation.signal` carries. */
 export class Interrupted extends ProviderError {}
 
-/** The object appeared or changed hands since it was looked up, so finding and ownership must be settled again. */
+/** The object appeared, changed or changed hands since it was looked up, so it must be found and planned for again. */
 export class LookAgain extends ProviderError {}
 
 /** A failed create or update whose object exists, and so belongs in state. */

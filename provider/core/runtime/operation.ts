@@ -9,6 +9,8 @@ export type Log = (severity: Severity, message: string) => void;
 
 export interface OperationOptions {
   timeoutMs: number;
+  /** The time limit is a default, not the user's, so it counts from the last sign of progress. */
+  elastic?: boolean;
   /** Nothing will be written, so answers may come from a recent snapshot. True in previews, refreshes and imports. */
   readOnly?: boolean;
   preview?: boolean;
@@ -62,6 +64,13 @@ export class Operation {
     this.options.log?.("progress", `${doing} (${formatDuration(now - this.started)})`);
   }
 
+  /** The server has shown that the work goes on. */
+  advanced(): void {
+    if (!this.options.elastic || this.signal.aborted || !this.timer) return;
+    this.deadline = Date.now() + this.options.timeoutMs;
+    this.arm();
+  }
+
   info(message: string): void {
     this.options.log?.("info", message);
   }
@@ -87,7 +96,7 @@ export class Operation {
   /** Stops the clock while queueing behind other resources. */
   async untimed<T>(work: Promise<T>): Promise<T> {
     const remaining = this.remainingMs;
-    clearTimeout(this.timer);
+    this.disarm();
     try {
       return await this.wait(work);
     } finally {
@@ -109,11 +118,17 @@ export class Operation {
   end(): void {
     // Otherwise the last status would stay on the finished resource's line.
     if (this.shown) this.options.log?.("progress", "");
-    clearTimeout(this.timer);
+    this.disarm();
     this.options.signal?.removeEventListener("abort", this.cancel);
   }
 
+  private disarm(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
   private arm(): void {
+    this.disarm();
     const expire = () => this.interrupt(`Timed out after ${formatDuration(this.options.timeoutMs)}`);
     this.timer = setTimeout(expire, Math.min(this.remainingMs, LONGEST_TIMER_MS));
   }

@@ -1,24 +1,54 @@
 import type { Stored } from "../resource/state";
 import { parseUrn } from "../runtime/urn";
 import { UNKNOWN } from "../runtime/values";
+import type { Journal } from "./journal";
 
-/** What the resources of one run have named and hold, so that they cannot work against each other. */
+/** What the resources of one run have named, hold and failed at, so that they cannot work against each other. */
 export class Ledger {
   private readonly namers = new Map<string, string>();
   private readonly declared = new Set<string>();
   private readonly holders = new Map<string, Set<string>>();
+  private readonly removed = new Set<string>();
+  /** Declared, and owed a create or an update that has not come. */
+  private readonly due = new Set<string>();
+  private failure?: string;
   /** By URN, what this run replaces. */
   readonly replaced = new Map<string, { id: string; stored: Stored; deleteFirst: boolean }>();
+
+  constructor(private readonly journal?: Journal) {}
 
   /** Records what a resource names. Returns a name that another resource took first, if there is one. */
   declare(urn: string, names: string[]): { name: string; urn: string } | undefined {
     this.declared.add(urn);
+    this.due.add(urn);
     for (const name of names.filter((candidate) => !candidate.includes(UNKNOWN))) {
       const first = this.namers.get(name) ?? urn;
       if (first !== urn) return { name, urn: first };
       this.namers.set(name, urn);
     }
     return undefined;
+  }
+
+  /** The resource needs nothing, or has had its create or update. */
+  settle(urn: string): void {
+    this.due.delete(urn);
+  }
+
+  /** `what` is a resource's name in quotes, or a function's token. */
+  fail(what: string): void {
+    this.failure ??= `${what} failed in this run`;
+  }
+
+  /**
+   * Why a delete of this resource is suspect, if it is. With `--continue-on-error`, the engine skips whatever depends on
+   * a failure, perhaps another provider's, and then deletes the old halves all the same.
+   */
+  troubleFor(urn: string): string | undefined {
+    if (this.failure) return this.failure;
+    // A delete that comes before its own replacement comes while others are still to run.
+    if (this.replaced.has(urn) && (this.due.has(urn) || !this.declared.has(urn))) return undefined;
+    const [skipped] = this.due;
+    return skipped && `"${parseUrn(skipped).name}" was skipped in this run`;
   }
 
   /** A resource of this type that names one of `names` and holds no object: its create failed, or has yet to run. */
@@ -33,12 +63,22 @@ export class Ledger {
     return this.declared.has(urn);
   }
 
+  /** The program declares or reads the object, so no delete of this run may reach it. */
   hold(urn: string, token: string, id: string): void {
-    const key = `${token} ${id}`;
-    this.holders.set(key, (this.holders.get(key) ?? new Set<string>()).add(urn));
+    const holders = this.holders.get(`${token} ${id}`) ?? new Set<string>();
+    if (!holders.has(urn)) this.journal?.({ hold: { urn, token, id } });
+    this.holders.set(`${token} ${id}`, holders.add(urn));
   }
 
-  otherHolders(urn: string, token: string, id: string): string[] {
-    return [...(this.holders.get(`${token} ${id}`) ?? [])].filter((holder) => holder !== urn);
+  holdersOf(token: string, id: string): string[] {
+    return [...(this.holders.get(`${token} ${id}`) ?? [])];
+  }
+
+  remove(token: string, id: string): void {
+    this.removed.add(`${token} ${id}`);
+  }
+
+  removes(token: string, id: string): boolean {
+    return this.removed.has(`${token} ${id}`);
   }
 }

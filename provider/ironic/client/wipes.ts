@@ -1,6 +1,6 @@
 import { Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
-import { wipeConfig } from "./config";
+import { gateConfig } from "../../core/safety/gate";
 
 // How long a preview must go without a new wipe before its list counts as complete.
 const QUIET_MS = 1500;
@@ -12,7 +12,7 @@ const tally = () => ({ machines: new Map<string, string>(), reported: false });
  * `id` is its UUID, or its name if it has none yet.
  */
 export async function countWipe(id: string, label: string, operation: Operation): Promise<void> {
-  const { maxWipesPerRun: limit } = operation.session.settings(wipeConfig);
+  const { maxWipesPerRun: limit } = operation.session.settings(gateConfig);
   const run = operation.session.service(tally);
   const { machines } = run;
   if (limit === undefined || machines.has(id)) return;

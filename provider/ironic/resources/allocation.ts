@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import type { Change, Values } from "../../core/resource/contract";
+import { defineLegacyResource } from "../../core/resource/legacy";
 import { ProviderError, Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { type Bag, compact } from "../../core/runtime/values";
@@ -149,7 +150,7 @@ async function settled(
   }
 }
 
-export const allocation = defineResource(
+export const allocation = defineLegacyResource(
   {
     token: "baremetal:ironic:Allocation",
     noun: "allocation",

@@ -1,4 +1,5 @@
-import type { Behaviour, Change } from "../../core/resource/contract";
+import type { Change } from "../../core/resource/contract";
+import type { LegacyBehaviour } from "../../core/resource/legacy";
 import { Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
@@ -37,7 +38,7 @@ interface Particulars<C extends Part, In> {
 /** The behaviour of a port or port group that is a resource of its own. */
 export function partBehaviour<C extends Part, In extends Inputs>(
   particulars: Particulars<C, In>,
-): Behaviour<In, { uuid: string; nodeName?: string }, Found<C>> {
+): LegacyBehaviour<In, { uuid: string; nodeName?: string }, Found<C>> {
   const { collection, fields } = particulars;
 
   async function locate(part: Collections[C] | undefined, operation: Operation): Promise<Found<C> | undefined> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineResource } from "../../core/resource/contract";
+import { defineLegacyResource } from "../../core/resource/legacy";
 import { optional, required } from "../../core/schema/fields";
 import { maintenanceForUpdates } from "../client/maintenance";
 import { name, reference } from "../client/names";
@@ -13,7 +13,7 @@ const fields = {
   ...portGroupFields,
 };
 
-export const portGroup = defineResource(
+export const portGroup = defineLegacyResource(
   {
     token: "baremetal:ironic:PortGroup",
     noun: "port group",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineResource } from "../../core/resource/contract";
+import { defineLegacyResource } from "../../core/resource/legacy";
 import { Refusal } from "../../core/runtime/errors";
 import { optional, required } from "../../core/schema/fields";
 import { tryMac } from "../../core/schema/mac";
@@ -10,7 +10,7 @@ import { nodeName } from "./common";
 import { partBehaviour } from "./part-behaviour";
 import { portFields } from "./parts";
 
-export const port = defineResource(
+export const port = defineLegacyResource(
   {
     token: "baremetal:ironic:Port",
     noun: "port",

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import type { Change, Values } from "../../core/resource/contract";
+import { defineLegacyResource } from "../../core/resource/legacy";
 import { Refusal } from "../../core/runtime/errors";
 import { compact, mapValues } from "../../core/runtime/values";
 import { optional, required } from "../../core/schema/fields";
@@ -51,7 +52,7 @@ interface FoundSeed extends StoredVolume {
   lastSeen?: Texts & { path?: string };
 }
 
-export const cloudInitDisk = defineResource(
+export const cloudInitDisk = defineLegacyResource(
   {
     token: "baremetal:libvirt:CloudInitDisk",
     noun: "cloud-init disk",

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Change, defineResource, type Values } from "../../core/resource/contract";
+import type { Change, Values } from "../../core/resource/contract";
+import { defineLegacyResource } from "../../core/resource/legacy";
 import { LookAgain, ProviderError, Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { optional, required } from "../../core/schema/fields";
@@ -34,7 +35,7 @@ const inputs = {
 type Inputs = Values<typeof inputs>;
 type PoolChange = Change<Inputs, FoundPool>;
 
-export const pool = defineResource(
+export const pool = defineLegacyResource(
   {
     token: "baremetal:libvirt:Pool",
     noun: "pool",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineResource } from "../../../core/resource/contract";
+import { defineLegacyResource } from "../../../core/resource/legacy";
 import type { Operation } from "../../../core/runtime/operation";
 import { filterValues, hasUnknown } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
@@ -26,7 +26,7 @@ async function deploymentOn(reference: string, operation: Operation): Promise<No
 
 const EDITS = Object.keys(deploymentFields);
 
-export const deployment = defineResource(
+export const deployment = defineLegacyResource(
   {
     token: "baremetal:ironic:Deployment",
     noun: "deployment",

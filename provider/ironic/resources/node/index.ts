@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineResource } from "../../../core/resource/contract";
+import { defineLegacyResource } from "../../../core/resource/legacy";
 import { optional, required } from "../../../core/schema/fields";
 import { tryMac } from "../../../core/schema/mac";
 import { Machine } from "../../client/machine";
@@ -21,7 +21,7 @@ import { describeFields } from "./wire";
 
 const MOVES = ["provisionState", "retired", "inspect", "inspectTrigger", "raid", "bios"];
 
-export const node = defineResource(
+export const node = defineLegacyResource(
   {
     token: "baremetal:ironic:Node",
     noun: "node",

@@ -1,4 +1,4 @@
-import type { Removal } from "../../../core/resource/contract";
+import type { LegacyRemoval } from "../../../core/resource/legacy";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { isRejected } from "../../client/answers";
@@ -10,11 +10,11 @@ import type { Node } from "../../client/types";
 import { awaitUndeploy, undeploy } from "../deployment/remove";
 import type { NodeInputs } from "./inputs";
 
-export async function removeNode(node: Node, removal: Removal<NodeInputs>, operation: Operation): Promise<void> {
+export async function removeNode(node: Node, removal: LegacyRemoval<NodeInputs>, operation: Operation): Promise<void> {
   await remove(new Machine(node, operation), removal).catch(Vanished.ignore);
 }
 
-async function remove(machine: Machine, { policy, written, mark }: Removal<NodeInputs>): Promise<void> {
+async function remove(machine: Machine, { policy, written, mark }: LegacyRemoval<NodeInputs>): Promise<void> {
   await awaitUndeploy(machine);
   const { node } = machine;
   // Ironic's own maintenance, ours, and the program's are no reason to keep a node. An operator's is.

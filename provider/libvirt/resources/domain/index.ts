@@ -1,4 +1,4 @@
-import { defineResource } from "../../../core/resource/contract";
+import { defineLegacyResource } from "../../../core/resource/legacy";
 import type { Mark } from "../../../core/resource/mark";
 import { type Host, onHost, serverOf } from "../../client/host";
 import { encodeMark, NAMESPACE, PREFIX, readMetadata } from "../../client/metadata";
@@ -16,7 +16,7 @@ const METADATA_ELEMENT = 2;
 const VIEW = { live: 1, stored: 2 };
 const UNDEFINE = { savedState: 1, snapshots: 2, variables: 4, keepVariables: 8, checkpoints: 16 };
 
-export const domain = defineResource(
+export const domain = defineLegacyResource(
   {
     token: "baremetal:libvirt:Domain",
     noun: "domain",

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Change, defineResource } from "../../../core/resource/contract";
+import type { Change } from "../../../core/resource/contract";
+import { defineLegacyResource } from "../../../core/resource/legacy";
 import { LookAgain, ProviderError, Refusal } from "../../../core/runtime/errors";
 import { required } from "../../../core/schema/fields";
 import { digestOf, holdsFragment, mergeFragment, withdrawFragment } from "../../client/extra-xml";
@@ -23,7 +24,7 @@ import {
 
 type NetworkChange = Change<NetworkInputs, FoundNetwork>;
 
-export const network = defineResource(
+export const network = defineLegacyResource(
   {
     token: "baremetal:libvirt:Network",
     noun: "network",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineResource } from "../../../core/resource/contract";
+import { defineLegacyResource } from "../../../core/resource/legacy";
 import { ProviderError } from "../../../core/runtime/errors";
 import { optional, required } from "../../../core/schema/fields";
 import { formatSize, parseSize } from "../../../core/schema/units";
@@ -26,7 +26,7 @@ import { assertFits, changedContent, contentOf, planVolume } from "./plan";
 
 const RESIZE_IN_BYTES = 1;
 
-export const volume = defineResource(
+export const volume = defineLegacyResource(
   {
     token: "baremetal:libvirt:Volume",
     noun: "volume",

@@ -1,0 +1,24 @@
+import { appendFileSync } from "node:fs";
+import type { ListedEffect } from "../resource/effect";
+import type { Environment } from "../runtime/session";
+
+/** Set by `pulumi-baremetal plan` for the plugins of its preview. */
+export const JOURNAL_VARIABLE = "BAREMETAL_JOURNAL";
+
+/** An object that the program goes on declaring or reading, so that a delete of it is spared. */
+export interface Hold {
+  urn: string;
+  token: string;
+  id: string;
+}
+
+export type Entry = { effect: ListedEffect } | { hold: Hold };
+
+/** Hears what a preview plans. The engine's own output has neither effects nor the objects that are taken over. */
+export type Journal = (entry: Entry) => void;
+
+/** One line an entry, appended, since a stack may have several plugins. */
+export function journalOf(env: Environment): Journal | undefined {
+  const file = env[JOURNAL_VARIABLE];
+  return file ? (entry) => appendFileSync(file, `${JSON.stringify(entry)}\n`) : undefined;
+}
