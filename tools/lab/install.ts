@@ -12,7 +12,7 @@ const HOUR = 3_600_000;
 export const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 // Standard output is kept for what a command was asked to print.
-const say = (message: string) => process.stderr.write(`lab: ${message}\n`);
+export const say = (message: string) => process.stderr.write(`lab: ${message}\n`);
 
 /** Runs `work` in one process at a time. The lock is an abstract socket, which the kernel frees if its holder dies. */
 export async function exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
@@ -92,7 +92,7 @@ export async function ensurePrograms(packageOf: Record<string, string>): Promise
   if (missing.length > 0) await ensureDebianPackages([...new Set(missing.map(([, name]) => name))]);
 }
 
-async function ensureUv(): Promise<string> {
+export async function ensureUv(): Promise<string> {
   const installed = which("uv");
   if (installed) return installed;
   const venv = join(CACHE, "uv");
