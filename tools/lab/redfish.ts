@@ -15,6 +15,8 @@ export interface RedfishOptions {
   login?: { username: string; password: string };
   tls?: boolean;
   ipv6?: boolean;
+  /** Put before its command, to run it in another network namespace. */
+  enter?: string[];
 }
 
 export type Redfish = Awaited<ReturnType<typeof startRedfish>>;
@@ -86,7 +88,8 @@ export async function startRedfish(options: RedfishOptions = {}) {
   writeFileSync(file("conf.py"), NO_STORAGE + lines.join(""));
 
   const log = file("sushy.log");
-  const daemon = startDaemon(join(bin, "sushy-emulator"), ["--config", file("conf.py")], {
+  const command = [...(options.enter ?? []), join(bin, "sushy-emulator"), "--config", file("conf.py")];
+  const daemon = startDaemon("env", command, {
     log,
     env: { TMPDIR: folder.path, PYTHONDONTWRITEBYTECODE: undefined },
   });

@@ -1,16 +1,10 @@
-// npm run demo: examples/cluster from first `up` to `destroy`, against a lab of its own.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+// examples/cluster from first `up` to `destroy`, on fake hardware.
 import { join } from "node:path";
-import { ensureIronic, type Ironic, startIronic } from "./ironic";
-import { ensureLibvirt, type Libvirt, startLibvirt } from "./libvirt";
-import { createProject } from "./project";
-import { ensurePulumi } from "./pulumi";
-
-const cleanups: (() => unknown)[] = [];
-let ending = false;
-
-const heading = (text: string) => console.log(`\n=== ${text}\n`);
+import { ensureIronic, type Ironic, startIronic } from "../ironic";
+import { ensureLibvirt, type Libvirt, startLibvirt } from "../libvirt";
+import { createProject } from "../project";
+import { ensurePulumi } from "../pulumi";
+import { cleanups, heading, visibly } from "./terminal";
 
 /** Prints what the servers themselves say that they hold, and returns it. */
 async function showServers(ironic: Ironic, libvirt: Libvirt): Promise<string[]> {
@@ -30,7 +24,7 @@ async function showServers(ironic: Ironic, libvirt: Libvirt): Promise<string[]> 
   return lines;
 }
 
-async function demo() {
+export async function fakeDemo() {
   heading("Starting Ironic, with fake hardware, and libvirtd");
   await Promise.all([ensurePulumi(), ensureIronic(), ensureLibvirt()]);
   const libvirt = await startLibvirt();
@@ -46,18 +40,7 @@ async function demo() {
     env: { IRONIC_ENDPOINT: ironic.endpoint, LIBVIRT_DEFAULT_URI: libvirt.uri },
   });
   cleanups.push(project.remove);
-  async function pulumi(...args: string[]) {
-    console.log(`$ pulumi ${args.join(" ")}`);
-    // It gets our terminal, if there is one, for its live display.
-    const cli = spawn("pulumi", [...args, "--yes", "--skip-preview"], {
-      cwd: project.dir,
-      env: { ...process.env, ...project.env, NO_COLOR: process.env.NO_COLOR },
-      stdio: "inherit",
-    });
-    cleanups.unshift(() => cli.kill("SIGKILL"));
-    const [code] = await once(cli, "exit");
-    if (code !== 0) throw new Error(`pulumi ${args[0]} failed`);
-  }
+  const pulumi = visibly(project);
 
   heading("Bringing up examples/cluster");
   await pulumi("up");
@@ -78,19 +61,3 @@ async function demo() {
   await pulumi("destroy");
   if ((await showServers(ironic, libvirt)).length > 0) throw new Error("The destroy left objects behind");
 }
-
-/** Whatever is still starting or running when this process exits is ended by `afterExit`. */
-async function end(code: number, reason?: string) {
-  if (ending) return;
-  ending = true;
-  if (reason) console.error(`\n${reason}`);
-  await Promise.allSettled(cleanups.map(async (cleanup) => cleanup()));
-  process.exit(code);
-}
-
-process.on("SIGINT", () => end(130, "Interrupted. Stopping the lab."));
-process.on("SIGTERM", () => end(143, "Stopping the lab."));
-demo().then(
-  () => end(0),
-  (error) => end(1, error.message),
-);
