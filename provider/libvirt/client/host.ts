@@ -1,13 +1,14 @@
 import type { Operation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
+import type { Permit } from "../../core/safety/permit";
 import { type Client, createClient } from "./client";
 import type { Stream } from "./rpc/connection";
-import type { ArgsOf, ProcedureName, ResultOf } from "./rpc/procedures";
+import type { ArgsOf, HarmfulName, HarmlessName, ProcedureName, ResultOf } from "./rpc/procedures";
 import type { Turns } from "./turns";
 
 /** Makes single calls. One that is cut off throws `Transient`, and is never sent again from here. */
 export interface Caller {
-  call<Name extends ProcedureName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
+  call<Name extends HarmlessName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
 }
 
 /** The libvirt host, as one operation sees it. */
@@ -22,7 +23,16 @@ export class Host implements Caller {
     this.client = operation.session.service(createClient);
   }
 
-  call<Name extends ProcedureName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+  call<Name extends HarmlessName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    return this.send(name, args);
+  }
+
+  /** A call that can erase or interrupt. */
+  harm<Name extends HarmfulName>(_: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    return this.send(name, args);
+  }
+
+  private send<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
     const { operation, client } = this;
     return operation.wait(client.connection().then((connection) => connection.call(name, args, operation.signal)));
   }
@@ -75,4 +85,17 @@ export function onHost<T>(operation: Operation, work: (host: Host, again: boolea
 
 export function serverOf(operation: Operation): string {
   return operation.session.service(createClient).address.server;
+}
+
+async function identify(caller: Caller): Promise<string | undefined> {
+  return /<host>\s*<uuid>([^<]+)/.exec(await caller.call("capabilities"))?.[1];
+}
+
+const hostname = (caller: Caller) => caller.call("hostname");
+
+/** Tells one machine from another behind the same URI, such as qemu:///system. */
+export function scopeOf(operation: Operation): Promise<string> {
+  // A session daemon may not read the machine's UUID, and makes one up each time it starts.
+  const { session } = operation.session.service(createClient).address;
+  return onHost(operation, async (host) => `host ${await host.remember(session ? hostname : identify)}`);
 }

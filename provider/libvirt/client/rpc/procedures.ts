@@ -25,6 +25,8 @@ const domain = filled<Ref, { id: number }>(struct({ name: string, uuid, id: int 
 const volume = filled<VolumeRef, { key: string }>(struct({ pool: string, name: string, key: string }), { key: "" });
 const secret = struct({ uuid, usageType: int, usageId: string });
 const flags = uint;
+/** For a call whose other flags would shrink, format or overwrite. */
+const only = <Flags extends number>(..._allowed: Flags[]) => uint as Codec<number> as Codec<Flags>;
 const text = maybe(string);
 
 // Each of its 32 characters takes four bytes.
@@ -35,32 +37,38 @@ const cpuModel = fixed(
 );
 const addresses = list(struct({ family: int, address: string, prefix: uint }));
 
-export interface Procedure<Args extends unknown[] = unknown[], Result = unknown> {
+type Kind = "read" | "write" | "harmful";
+
+export interface Procedure<Args extends unknown[] = unknown[], Result = unknown, K extends Kind = Kind> {
   number: number;
   /** Completes "libvirt could not …". */
   action: string;
   /** Whether it changes anything on the host. */
   writes: boolean;
+  /** A "harmful" one can erase or interrupt, and is sent only with a permit. */
+  kind: K;
   encode(args: Args): Buffer;
   result: Codec<Result>;
 }
 
 const procedure =
-  (writes: boolean) =>
+  <K extends Kind>(kind: K) =>
   <Args extends unknown[], Result = undefined>(
     number: number,
     action: string,
     codecs: { [Index in keyof Args]: Codec<Args[Index]> } & unknown[],
     result = nothing as Codec<Result>,
-  ): Procedure<Args, Result> => ({
+  ): Procedure<Args, Result, K> => ({
     number,
     action,
-    writes,
+    writes: kind !== "read",
+    kind,
     encode: (args) => Buffer.concat((codecs as Codec<unknown>[]).map((codec, index) => codec.encode(args[index]))),
     result,
   });
-const read = procedure(false);
-const write = procedure(true);
+const read = procedure("read");
+const write = procedure("write");
+const harmful = procedure("harmful");
 
 export const procedures = {
   authList: read(66, "list its ways to log in", [], list(int)),
@@ -89,19 +97,19 @@ export const procedures = {
     list(struct({ name: string, mac: text, addresses })),
   ),
   domainDefine: write(350, "define the domain", [string, flags], domain),
-  domainUndefine: write(231, "undefine domain", [domain, flags]),
+  domainUndefine: harmful(231, "undefine domain", [domain, flags]),
   domainRename: write(358, "rename domain", [domain, text, flags]),
   domainStart: write(9, "start domain", [domain]),
   domainResume: write(28, "resume domain", [domain]),
   domainWake: write(267, "wake domain", [domain, flags]),
-  domainShutdown: write(33, "shut down domain", [domain]),
-  domainDestroy: write(12, "power off domain", [domain]),
+  domainShutdown: harmful(33, "shut down domain", [domain]),
+  domainDestroy: harmful(12, "power off domain", [domain]),
   domainSetAutostart: write(29, "set autostart of domain", [domain, bool]),
   domainSetMetadata: write(264, "mark domain", [domain, int, text, text, text, flags]),
   domainSetMemory: write(204, "set the memory of domain", [domain, hyper, flags]),
   domainSetVcpus: write(199, "set the vCPUs of domain", [domain, uint, flags]),
   domainAttach: write(160, "attach a device to domain", [domain, string, flags]),
-  domainDetach: write(161, "detach a device from domain", [domain, string, flags]),
+  domainDetach: harmful(161, "detach a device from domain", [domain, string, flags]),
   domainUpdateDevice: write(174, "change a device of domain", [domain, string, flags]),
   domainResizeDisk: write(251, "grow a disk of domain", [domain, string, hyper, flags]),
 
@@ -132,7 +140,7 @@ export const procedures = {
   networkDefine: write(41, "define the network", [string], network),
   networkUndefine: write(49, "undefine network", [network]),
   networkStart: write(39, "start network", [network]),
-  networkDestroy: write(42, "stop network", [network]),
+  networkDestroy: harmful(42, "stop network", [network]),
   networkSetAutostart: write(48, "set autostart of network", [network, bool]),
   networkUpdate: write(291, "update network", [network, uint, uint, int, string, flags]),
 
@@ -146,19 +154,19 @@ export const procedures = {
   poolRefresh: read(83, "rescan pool", [pool, flags]),
   poolDefine: write(77, "define the pool", [string, flags], pool),
   poolUndefine: write(82, "undefine pool", [pool]),
-  poolBuild: write(79, "make the folder of pool", [pool, flags]),
-  poolDelete: write(81, "remove the folder of pool", [pool, flags]),
-  poolStart: write(78, "start pool", [pool, flags]),
-  poolDestroy: write(80, "stop pool", [pool]),
+  poolBuild: write(79, "make the folder of pool", [pool, only(0)]),
+  poolDelete: harmful(81, "remove the folder of pool", [pool, flags]),
+  poolStart: write(78, "start pool", [pool, only(0)]),
+  poolDestroy: harmful(80, "stop pool", [pool]),
   poolSetAutostart: write(90, "set autostart of pool", [pool, bool]),
 
   volumeByPath: read(97, "look up volume", [string], volume),
   volumeXml: read(99, "read volume", [volume, flags], string),
   volumeDownload: read(209, "download volume", [volume, hyper, hyper, flags]),
   volumeCreate: write(93, "create a volume in pool", [pool, string, flags], volume),
-  volumeDelete: write(94, "delete volume", [volume, flags]),
-  volumeResize: write(260, "grow volume", [volume, hyper, flags]),
-  volumeUpload: write(208, "upload to volume", [volume, hyper, hyper, flags]),
+  volumeDelete: harmful(94, "delete volume", [volume, flags]),
+  volumeResize: write(260, "grow volume", [volume, hyper, only(0)]),
+  volumeUpload: harmful(208, "upload to volume", [volume, hyper, hyper, flags]),
 
   secretList: read(287, "list ownership marks (secret objects)", [bool, flags], list(secret)),
   secretByUsage: read(147, "look up an ownership mark (a secret object)", [int, string], secret),
@@ -168,5 +176,14 @@ export const procedures = {
 };
 
 export type ProcedureName = keyof typeof procedures;
+export type HarmfulName = {
+  [Name in ProcedureName]: (typeof procedures)[Name]["kind"] extends "harmful" ? Name : never;
+}[ProcedureName];
+/** Still called without a permit, by resources that have not moved to the contract. */
+type Ungated =
+  "domainUndefine" | "domainShutdown" | "domainDestroy" | "domainDetach" | "networkDestroy" | UngatedStorage;
+export type HarmlessName = Exclude<ProcedureName, Exclude<HarmfulName, Ungated>>;
 export type ArgsOf<Name extends ProcedureName> = Parameters<(typeof procedures)[Name]["encode"]>[0];
 export type ResultOf<Name extends ProcedureName> = ReturnType<(typeof procedures)[Name]["result"]["decode"]>;
+
+type UngatedStorage = "poolDelete" | "poolDestroy" | "volumeDelete";
