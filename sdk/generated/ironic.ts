@@ -453,6 +453,11 @@ export interface NodeArgs {
   kernelAppendParams?: pulumi.Input<string>;
   /** The URL at which this node's BMC reaches Ironic's image server. */
   externalHttpUrl?: pulumi.Input<string>;
+  /**
+   * Whether the agent keeps running between inspection, cleaning and the deploy, so that the machine boots it
+   * once. An available node then stays powered on. If unset, the site decides.
+   */
+  fastTrack?: pulumi.Input<boolean>;
   /** Network ports, matched by MAC. Ports that are not listed are left alone. */
   ports?: pulumi.Input<pulumi.Input<NodePortArgs>[]>;
   /** Bonds, matched by name. Those that are not listed are left alone. */
@@ -472,6 +477,11 @@ export interface NodeArgs {
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
    */
   provisionState?: pulumi.Input<"enroll" | "manageable" | "available">;
+  /**
+   * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
+   * line out does not change that. Only `false` does.
+   */
+  alreadyDeployed?: pulumi.Input<boolean>;
   /** Whether to inspect it, once, if it has never been inspected. */
   inspect?: pulumi.Input<boolean>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
@@ -604,6 +614,11 @@ export class Node extends pulumi.CustomResource {
   declare readonly kernelAppendParams: pulumi.Output<string | undefined>;
   /** The URL at which this node's BMC reaches Ironic's image server. */
   declare readonly externalHttpUrl: pulumi.Output<string | undefined>;
+  /**
+   * Whether the agent keeps running between inspection, cleaning and the deploy, so that the machine boots it
+   * once. An available node then stays powered on. If unset, the site decides.
+   */
+  declare readonly fastTrack: pulumi.Output<boolean | undefined>;
   /** Network ports, matched by MAC. Ports that are not listed are left alone. */
   declare readonly ports: pulumi.Output<NodePort[] | undefined>;
   /** Bonds, matched by name. Those that are not listed are left alone. */
@@ -623,6 +638,11 @@ export class Node extends pulumi.CustomResource {
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
    */
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
+  /**
+   * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
+   * line out does not change that. Only `false` does.
+   */
+  declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /** Whether to inspect it, once, if it has never been inspected. */
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
@@ -709,6 +729,7 @@ export class Node extends pulumi.CustomResource {
       "deployIso",
       "kernelAppendParams",
       "externalHttpUrl",
+      "fastTrack",
       "ports",
       "portGroups",
       "traits",
@@ -717,6 +738,7 @@ export class Node extends pulumi.CustomResource {
       "raid",
       "bios",
       "provisionState",
+      "alreadyDeployed",
       "inspect",
       "inspectTrigger",
       "powerState",

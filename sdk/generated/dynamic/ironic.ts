@@ -131,6 +131,11 @@ export class Node extends DynamicResource {
   declare readonly kernelAppendParams: pulumi.Output<string | undefined>;
   /** The URL at which this node's BMC reaches Ironic's image server. */
   declare readonly externalHttpUrl: pulumi.Output<string | undefined>;
+  /**
+   * Whether the agent keeps running between inspection, cleaning and the deploy, so that the machine boots it
+   * once. An available node then stays powered on. If unset, the site decides.
+   */
+  declare readonly fastTrack: pulumi.Output<boolean | undefined>;
   /** Network ports, matched by MAC. Ports that are not listed are left alone. */
   declare readonly ports: pulumi.Output<NodePort[] | undefined>;
   /** Bonds, matched by name. Those that are not listed are left alone. */
@@ -150,6 +155,11 @@ export class Node extends DynamicResource {
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
    */
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
+  /**
+   * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
+   * line out does not change that. Only `false` does.
+   */
+  declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /** Whether to inspect it, once, if it has never been inspected. */
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
@@ -236,6 +246,7 @@ export class Node extends DynamicResource {
       "deployIso",
       "kernelAppendParams",
       "externalHttpUrl",
+      "fastTrack",
       "ports",
       "portGroups",
       "traits",
@@ -244,6 +255,7 @@ export class Node extends DynamicResource {
       "raid",
       "bios",
       "provisionState",
+      "alreadyDeployed",
       "inspect",
       "inspectTrigger",
       "powerState",

@@ -6,7 +6,7 @@ import { isDeployed } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { type Part, unapplied } from "./configuration";
 import type { NodeInputs } from "./inputs";
-import { goesOn, nodeNotes, type Pulled } from "./notes";
+import { goesOn, nodeNotes, type Pulled, sparedFor } from "./notes";
 import type { NodeChange } from "./observe";
 
 /** What is to happen to the machine itself. The preview announces it, and `converge` carries it out. */
@@ -53,6 +53,7 @@ export function agendaFor(change: NodeChange, node: Node | undefined): Agenda {
   const uninspected = !!inputs.inspect && !node?.inspection_finished_at;
   const parts = unapplied(inputs, node);
   if (node && isTaken(node)) return whileDeployed(change, node, triggered, parts);
+  if (inputs.alreadyDeployed ?? (node && sparedFor(node))) return NOTHING;
 
   const available =
     [node?.provision_state, node?.target_provision_state].includes("available") &&

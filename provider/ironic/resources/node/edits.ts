@@ -40,6 +40,7 @@ async function impliedInterfaces({ bmc, driver: chosen }: NodeInputs, operation:
 function standingNotes(inputs: NodeInputs): Partial<NodeNotes> {
   return {
     protect: inputs.protected ? compact({ reason: inputs.protectedReason }) : undefined,
+    ...(inputs.alreadyDeployed !== undefined && { spared: inputs.alreadyDeployed ? "declared" : undefined }),
     maintenanceForUpdates: inputs.maintenanceForUpdates || undefined,
     ...(inputs.inspectTrigger === undefined && { inspected: undefined }),
     ...(inputs.rebootTrigger === undefined && { rebooted: undefined }),

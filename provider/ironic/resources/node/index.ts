@@ -6,6 +6,7 @@ import { Machine } from "../../client/machine";
 import { EDIT_REASON } from "../../client/maintenance";
 import { claimPatch, markOf } from "../../client/marks";
 import { portAt, readObject } from "../../client/objects";
+import { loginScope } from "../../client/scope";
 import { isDeployed } from "../../client/states";
 import { identityOf, server } from "../common";
 import { isTaken } from "./agenda";
@@ -48,6 +49,7 @@ export const node = defineLegacyResource(
   },
   {
     server,
+    scope: loginScope,
     find: findNode,
     plan: planNode,
     converge: convergeNode,

@@ -69,6 +69,11 @@ export const driverInfoFields = {
   deployIso: optional(text, "The URL of the agent's ISO, for virtual media.", { optIn: true }),
   kernelAppendParams: optional(text, "The agent's kernel parameters.", { optIn: true }),
   externalHttpUrl: optional(text, "The URL at which this node's BMC reaches Ironic's image server.", { optIn: true }),
+  fastTrack: optional(
+    z.boolean(),
+    "Whether the agent keeps running between inspection, cleaning and the deploy, so that the machine boots it once. An available node then stays powered on. If unset, the site decides.",
+    { optIn: true },
+  ),
 };
 
 const port = object("NodePort", {
@@ -116,6 +121,11 @@ export const nodeFields = {
     'Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
     { optIn: true },
   ),
+  alreadyDeployed: optional(
+    z.boolean(),
+    "Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the line out does not change that. Only `false` does.",
+    { local: true },
+  ),
   inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", { local: true }),
   inspectTrigger: trigger("inspects the node again"),
   powerState: optional(
@@ -143,6 +153,8 @@ export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
   }
   if (node.retired && node.provisionState === "available")
     complain("provisionState", 'cannot be "available" for a retired node');
+  if (node.alreadyDeployed && node.provisionState === "available")
+    complain("provisionState", 'cannot be "available" with alreadyDeployed, since that would erase the disks');
   if (node.provisionState === "enroll") {
     for (const key of ["inspect", "inspectTrigger", "raid", "bios"] as const) {
       if (node[key]) complain(key, 'needs a node that gets further than provisionState "enroll"');

@@ -13,6 +13,8 @@ export type Configuration = { raid?: string; bios?: string };
 export interface NodeNotes {
   /** Though adopted, it goes on to `available`: it was discovered nameless, or we took it out of that state. */
   goesOn: true;
+  /** Its disks may hold a system that Ironic knows nothing of: the program said so, or Ironic lost the node. */
+  spared: "declared" | "lost";
   /** To be protected once deployed, which is the earliest that Ironic allows it. */
   protect: { reason?: string };
   maintenanceForUpdates: true;
@@ -25,7 +27,13 @@ export interface NodeNotes {
 
 export const nodeNotes = (node: Node) => notesOf<NodeNotes>(node);
 
+/** Why an idle node must not be cleaned without being asked. One that is `available` has been cleaned since. */
+export function sparedFor(node: Node): NodeNotes["spared"] | undefined {
+  return node.provision_state === "available" ? undefined : nodeNotes(node).spared;
+}
+
 /** Whether the node goes on to `available` when the program names no state. */
 export function goesOn(node: Node): boolean {
+  if (sparedFor(node)) return false;
   return markOf(node)?.origin === "created" || nodeNotes(node).goesOn === true;
 }
