@@ -1,8 +1,6 @@
 import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
-// Ironic on SQLite can stall for a minute on a busy machine. The report shows each test that needed its second try.
-const SERVICE_RETRIES = process.env.CI ? 1 : 0;
 
 const project = (name: string, testTimeout: number, globalSetup = ["tools/lab/setup.ts"]) => ({
   // On a new machine a hook may have to install or build a service.
@@ -12,7 +10,6 @@ const project = (name: string, testTimeout: number, globalSetup = ["tools/lab/se
     globalSetup,
     testTimeout,
     hookTimeout: 20 * MINUTE,
-    retry: globalSetup.length > 0 ? SERVICE_RETRIES : 0,
   },
 });
 

@@ -108,7 +108,7 @@ test("a wrong password is tried once, so that it locks no account", async () => 
   expect(logins.requests).toHaveLength(1);
 });
 
-test("a deployment outlasts its token [I20]", async () => {
+test("a deployment outlasts its token", async () => {
   const brief = await startKeystone({ tokenSeconds: 8 });
   onTestFinished(brief.stop);
   const slow = await startIronic({ config: brief.ironicConfig, delays: { deploy: 10 } });

@@ -12,6 +12,8 @@ export interface IronicAddress {
   endpoint: string;
   username?: string;
   password?: string;
+  /** Keystone's. */
+  token?: string;
   /** The server's certificate, as PEM. */
   caCert?: string;
 }
@@ -23,7 +25,7 @@ export interface Reply {
 
 export type IronicApi = ReturnType<typeof ironicApi>;
 
-export function ironicApi({ endpoint, username, password, caCert }: IronicAddress) {
+export function ironicApi({ endpoint, username, password, token, caCert }: IronicAddress) {
   /** One request at the newest microversion, whatever its status. `path` starts with `/v1`. */
   function request(method: string, path: string, body?: unknown): Promise<Reply> {
     const options = {
@@ -31,7 +33,11 @@ export function ironicApi({ endpoint, username, password, caCert }: IronicAddres
       agent: false,
       ca: caCert,
       auth: username && `${username}:${password}`,
-      headers: { "content-type": "application/json", "x-openstack-ironic-api-version": "latest" },
+      headers: {
+        "content-type": "application/json",
+        "x-openstack-ironic-api-version": "latest",
+        ...(token && { "x-auth-token": token }),
+      },
     };
     return new Promise<http.IncomingMessage>((resolve, reject) => {
       (endpoint.startsWith("https:") ? https : http)

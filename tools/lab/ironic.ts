@@ -1,11 +1,11 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createCertificate } from "./certificate";
 import { type Daemon, startDaemon } from "./daemon";
-import { digest, ensureMade, ensurePrograms, ensureVenv } from "./install";
+import { ensurePrograms } from "./install";
 import { type IronicAddress, type IronicApi, ironicApi } from "./ironic-api";
 import { baseConfig, type Hardware, type IronicConfig, renderConfig } from "./ironic-config";
-import { CACHE } from "./paths";
+import { copyIronicSqlite, ensureIronic, ensureIronicForMariaDb, startIronicMariaDb } from "./ironic-database";
 import { freePort, run, tempFolder } from "./process";
 
 export interface IronicOptions {
@@ -17,6 +17,8 @@ export interface IronicOptions {
   hardware?: Hardware[];
   basicAuth?: { username: string; password: string };
   tls?: boolean;
+  /** Keeps its data in MariaDB. SQLite starts sooner, but stalls under many writers. */
+  mariadb?: boolean;
   /** Starts the API alone. It has no conductor until `startConductor()`. */
   apiOnly?: boolean;
   /** Serves the API of an older release, such as "2023.1". */
@@ -41,18 +43,7 @@ export interface Ironic extends IronicAddress {
   stop(): Promise<void>;
 }
 
-export const ensureIronic = () => ensureVenv("ironic", ["ironic==39.0.0"]);
-
-/** An empty database, made once for each installation: copying it is seconds faster than creating it. */
-function ensureSchema(bin: string): Promise<string> {
-  const dbsync = join(bin, "ironic-dbsync");
-  const template = join(CACHE, "schemas", `${digest(bin)}.db`);
-  return ensureMade(template, String(statSync(dbsync).mtimeMs), async () => {
-    for (const suffix of ["", "-wal", "-shm"]) rmSync(template + suffix, { force: true });
-    writeFileSync(`${template}.conf`, renderConfig([{ database: { connection: `sqlite:///${template}` } }]));
-    await run(dbsync, ["--config-file", `${template}.conf`, "create_schema"]);
-  });
-}
+export { ensureIronic };
 
 async function basicAuthConfig(folder: string, username: string, password: string): Promise<IronicConfig> {
   // Ironic checks the hash on every request, so it has bcrypt's lowest cost.
@@ -66,16 +57,18 @@ async function basicAuthConfig(folder: string, username: string, password: strin
 export async function startIronic(options: IronicOptions = {}): Promise<Ironic> {
   const { hardware = [], enter = [], basicAuth, apiOnly } = options;
   if (hardware.includes("ipmi")) await ensurePrograms({ ipmitool: "ipmitool" });
-  const bin = options.bin ?? (await ensureIronic());
+  const bin = options.bin ?? (await (options.mariadb ? ensureIronicForMariaDb() : ensureIronic()));
   const folder = tempFolder("ironic", existsSync("/dev/shm") ? "/dev/shm" : undefined);
   const file = (name: string) => join(folder.path, name);
-  copyFileSync(await ensureSchema(bin), file("ironic.db"));
+  const database = options.mariadb ? await startIronicMariaDb(bin) : undefined;
+  if (!database) await copyIronicSqlite(bin, file("ironic.db"));
   for (const name of ["http", "tftp"]) mkdirSync(file(name));
 
   const port = options.port ?? (await freePort());
   const certificate = options.tls ? await createCertificate(folder.path) : undefined;
   const delays = Object.entries(options.delays ?? {}).map(([kind, seconds]) => [`${kind}_delay`, seconds]);
   const layers = [baseConfig(folder.path, port, hardware), { fake: Object.fromEntries(delays) }];
+  if (database) layers.push({ database: { connection: database.url } });
   if (basicAuth) layers.push(await basicAuthConfig(folder.path, basicAuth.username, basicAuth.password));
   if (certificate) {
     const files = { cert_file: certificate.certFile, key_file: certificate.keyFile };
@@ -134,6 +127,6 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
     halt,
     resume,
     restart: (signal) => halt(signal).then(resume),
-    stop: () => halt().then(folder.remove),
+    stop: () => halt().then(database?.stop).then(folder.remove),
   };
 }
