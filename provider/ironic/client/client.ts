@@ -6,6 +6,7 @@ import { type Bag, child, compact } from "../../core/runtime/values";
 import { Denied, Doubtful, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
+import { assertPermitted } from "./guarded";
 import { Limiter } from "./limiter";
 import { blankRedacted } from "./redaction";
 import { ServerErrors } from "./server-errors";
@@ -51,6 +52,7 @@ export class Client {
 
   /** Sends once. What it throws tells `withRetries` whether to go on. */
   async attempt<T>(request: Request, operation: Operation): Promise<T> {
+    assertPermitted(request);
     const version = String(await this.negotiated(operation));
     const send = async () => {
       const started = Date.now();

@@ -1,5 +1,6 @@
 import type { Operation } from "../../core/runtime/operation";
 import { clientOf } from "./client";
+import { hiddenReason } from "./redaction";
 import { hasFailed } from "./states";
 import { labelOf, type Node } from "./types";
 
@@ -14,8 +15,11 @@ interface Entry {
 
 /** Why a node failed. Real drivers power it off afterwards, which erases `last_error`, so its history is asked too. */
 export async function failureOf(node: Node, operation: Operation): Promise<string | null> {
-  if (node.last_error || !hasFailed(node)) return node.last_error;
-  return operation.aside(PATIENCE_MS, (aside) => latestError(node, aside)).catch(() => null);
+  if (node.last_error || !hasFailed(node)) return node.last_error ?? hiddenReason(node) ?? null;
+  return operation
+    .aside(PATIENCE_MS, (aside) => latestError(node, aside))
+    .catch(() => null)
+    .then((error) => error ?? hiddenReason(node) ?? null);
 }
 
 async function latestError(node: Node, operation: Operation): Promise<string | null> {

@@ -1,15 +1,20 @@
+import { isHarmful } from "../../core/resource/effect";
 import { ProviderError, Refusal, Transient } from "../../core/runtime/errors";
 import { Locks } from "../../core/runtime/locks";
 import type { Operation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
+import { type Permit, permit } from "../../core/safety/permit";
 import { isRejected, RetryableStatus } from "./answers";
 import { type Client, clientOf, type Request } from "./client";
 import { ConnectionLost } from "./connection";
+import { effectOf, fingerprintOf, type PowerTarget } from "./effects";
+import { powerRequest, provisionRequest } from "./guarded";
 import { failureOf } from "./history";
+import { markOf, markPatch } from "./marks";
 import { readObject } from "./objects";
 import { fieldsOf, type PatchStep } from "./patch";
-import { type Goal, hasFailed, isMoving, next, stateAfter, type Verb } from "./states";
-import { labelOf, type Node } from "./types";
+import { type Goal, hasFailed, isHeld, isMoving, next, stateAfter, type Verb, whyStalled } from "./states";
+import { labelOf, type Node, type Step } from "./types";
 import { awaitChange } from "./watcher";
 import { countWipe } from "./wipes";
 
@@ -29,6 +34,9 @@ const ACTIONS: Record<Goal, string> = {
   active: "deploy",
   rebuilt: "re-image",
   adopted: "record the deployment on",
+  serviced: "service",
+  rescued: "rescue",
+  restored: "restore",
   undeployed: "undeploy",
   removable: "delete",
 };
@@ -38,11 +46,20 @@ const MOST_CONFLICTS = 3;
 // A request whose reply was lost may still be on its way through Ironic.
 const LANDING_MS = 1000;
 
+// A read older than this is repeated before a harmful request.
+const FRESH_MS = 250;
+const SPARING: Goal[] = ["serviced", "rescued", "restored"];
+
+/** "landed": the reply was lost, and the request may have been what changed the node. */
+export type Outcome = "accepted" | "landed" | "overtaken";
+
 const locks = () => new Locks();
 
 /** One node as one operation works on it: observe, write at most one thing, observe again. */
 export class Machine {
   readonly client: Client;
+  gated = false;
+  private readAt = 0;
 
   constructor(
     public node: Node,
@@ -63,8 +80,8 @@ export class Machine {
 
   /** `expected` is what an accepted request has just made of the node, which saves reading it back. */
   async until(done: (node: Node) => boolean, expected?: Partial<Node>): Promise<void> {
-    if (expected) this.see({ ...this.node, ...expected });
-    while (!done(this.node)) this.see(await awaitChange(this.node, this.operation));
+    if (expected) this.expect(expected);
+    while (!done(this.node)) await this.wait();
   }
 
   rest(): Promise<void> {
@@ -117,14 +134,15 @@ export class Machine {
     if (patched) this.see(patched);
   }
 
-  /**
-   * Sends a request that must not be repeated, unless `overtaken` shows that it, or something else, already happened.
-   * Returns whether this call may have been the cause.
-   */
-  async command(request: Request, overtaken: (node: Node) => boolean): Promise<"accepted" | "landed" | "overtaken"> {
+  /** Sends a request that must not be repeated, unless `overtaken` shows that it, or something else, already happened. */
+  private async command(make: () => Promise<Request>, overtaken: (node: Node) => boolean): Promise<Outcome> {
     let uncertain = false;
     const answer = await this.write(
-      () => (overtaken(this.node) ? undefined : request),
+      async () => {
+        const request = overtaken(this.node) ? undefined : await make();
+        // Making it may have read the node again.
+        return overtaken(this.node) ? undefined : request;
+      },
       async (error) => {
         const lost =
           error instanceof ConnectionLost ? error.maybeSent : error instanceof RetryableStatus && error.status >= 500;
@@ -153,6 +171,13 @@ export class Machine {
 
   /** Follows the state machine to a goal. `payloads` holds what to send beside a verb. */
   async reach(goal: Goal, payloads: Partial<Record<Verb, Bag>> = {}): Promise<void> {
+    const spares = SPARING.includes(goal) && next(this.node, goal, []).do !== "done";
+    if (spares) await this.keepFingerprint(false);
+    await this.follow(goal, payloads);
+    if (spares) await this.keepFingerprint(true);
+  }
+
+  private async follow(goal: Goal, payloads: Partial<Record<Verb, Bag>>): Promise<void> {
     const sent: Verb[] = [];
     for (;;) {
       const step = next(this.node, goal, sent);
@@ -162,31 +187,71 @@ export class Machine {
         const explained = next({ ...this.node, last_error }, goal, sent);
         throw cannot(goal, this.node, explained.do === "fail" ? explained.reason : step.reason);
       }
-      if (step.do !== "send") this.see(await awaitChange(this.node, this.operation));
+      if (step.do !== "send") await this.wait();
       else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
     }
+  }
+
+  /** Asks for a power action, unless `overtaken` shows that it is no longer needed. `timeout` is in seconds. */
+  power(target: PowerTarget, overtaken: (node: Node) => boolean, timeout?: number): Promise<Outcome> {
+    return this.command(async () => powerRequest(await this.permit(target), this.node, target, timeout), overtaken);
+  }
+
+  /** The gate's leave for a request. Harm is judged from a node that was read this very moment. */
+  permit(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Permit> {
+    return permit(this.operation, async () => {
+      const effect = () => effectOf(verb, this.node, steps);
+      if (!this.gated) {
+        if (effect().harm === "erase" && verb !== "active")
+          await countWipe(this.node.uuid, labelOf(this.node), this.operation);
+        return { ...effect(), harm: "none" };
+      }
+      if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
+      return effect();
+    });
   }
 
   private async send(verb: Verb, payload: Bag | undefined, first: boolean): Promise<boolean> {
     if (verb === "recover") return this.setMaintenance(false).then(() => true);
     const before = this.node;
-    const { provision_state: state, uuid } = before;
+    const { provision_state: state } = before;
     // Ironic erases the reason when the next verb arrives.
     const failure = first && hasFailed(before) && (await failureOf(before, this.operation));
     if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${failure}`);
-    if (wipes(verb, before)) await countWipe(uuid, labelOf(before), this.operation);
 
-    const path = ["nodes", uuid, "states", "provision"];
+    const steps = (payload?.clean_steps ?? payload?.service_steps) as Step[] | undefined;
     const outcome = await this.command(
-      { action: `send "${verb}" to ${this.title}`, method: "PUT", path, body: { target: verb, ...payload } },
+      async () => provisionRequest(await this.permit(verb, steps), this.node, verb, payload),
       (node) => node.provision_state !== state || node.provision_updated_at !== before.provision_updated_at,
     );
     if (outcome === "accepted") {
       const working = stateAfter(verb, state);
-      if (working) this.see({ ...this.node, provision_state: working, last_error: null });
+      if (working) this.expect({ provision_state: working, last_error: null });
       else await this.look();
     }
     return outcome !== "overtaken";
+  }
+
+  /** Servicing and rescue move Ironic's stamp. This note keeps a saved plan good for the disks that they spared. */
+  private async keepFingerprint(ended: boolean): Promise<void> {
+    await this.patch((node) => {
+      const holder = markOf(node, "instance_info") ? "instance_info" : "extra";
+      const [mark, fingerprint] = [markOf(node, holder), fingerprintOf(node)];
+      const kept = { fingerprint, until: ended ? node.provision_updated_at : undefined };
+      return mark && fingerprint ? markPatch(node, mark, { kept }, holder) : [];
+    });
+  }
+
+  private async wait(): Promise<void> {
+    // A hold is somebody's to end, and may be part of the plan.
+    const stalled = !isHeld(this.node) && whyStalled(this.node);
+    if (stalled) throw new ProviderError(`Gave up waiting for ${this.title}: ${stalled}.`);
+    this.see(await awaitChange(this.node, this.operation));
+  }
+
+  private expect(fields: Partial<Node>): void {
+    this.see({ ...this.node, ...fields });
+    this.readAt = 0;
   }
 
   private see(node: Node | undefined): void {
@@ -196,11 +261,8 @@ export class Machine {
       );
     this.saw(node);
     this.node = node;
+    this.readAt = Date.now();
   }
-}
-
-function wipes(verb: Verb, node: Node): boolean {
-  return verb === "provide" ? node.automated_clean !== false : ["clean", "rebuild", "deleted"].includes(verb);
 }
 
 export function cannot(goal: Goal, node: Pick<Node, "name" | "uuid">, reason: string): Refusal {

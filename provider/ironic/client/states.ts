@@ -10,12 +10,30 @@ export type Goal =
   | "rebuilt"
   /** Active by Ironic's `adopt`, with the machine untouched. */
   | "adopted"
+  /** Through one servicing. */
+  | "serviced"
+  | "rescued"
+  /** Active again after a rescue or a failed servicing. */
+  | "restored"
   | "undeployed"
   | "removable";
 
-/** Ironic's provision verbs, and "recover", which lifts the maintenance that a failed cleaning left. */
+/** Ironic's provision verbs, and "recover", which lifts the maintenance that a failed cleaning or servicing left. */
 export type Verb =
-  "manage" | "provide" | "inspect" | "clean" | "active" | "rebuild" | "adopt" | "deleted" | "abort" | "recover";
+  | "manage"
+  | "provide"
+  | "inspect"
+  | "clean"
+  | "active"
+  | "rebuild"
+  | "adopt"
+  | "deleted"
+  | "abort"
+  | "unhold"
+  | "service"
+  | "rescue"
+  | "unrescue"
+  | "recover";
 
 export type Step = { do: "done" | "wait" } | { do: "send"; verb: Verb } | { do: "fail"; reason: string };
 
@@ -60,9 +78,36 @@ export function stateAfter(verb: Verb, from: string): string | undefined {
     rebuild: "deploying",
     adopt: "adopting",
     deleted: "deleting",
+    service: "servicing",
+    rescue: "rescuing",
+    unrescue: "unrescuing",
   };
   return states[verb];
 }
+
+/** Where a verb leads in the end, if all goes well. */
+export function stateAfterSuccess(verb: Verb, from: string): string {
+  if (verb === "abort" || verb === "unhold")
+    return from === "service failed" ? "active" : from.replace(/ (wait|hold)$/, " failed");
+  if (verb === "provide" || verb === "deleted") return "available";
+  if (verb === "manage" || verb === "inspect" || verb === "clean") return "manageable";
+  return verb === "rescue" ? "rescue" : verb === "recover" ? from : "active";
+}
+
+/** Why a node will not leave its state unless somebody steps in, if that is so. */
+export function whyStalled(node: Pick<Node, "provision_state" | "maintenance">): string | undefined {
+  const state = node.provision_state;
+  // Ironic neither hears the agent nor times out while a node is in maintenance.
+  if (node.maintenance && /wait/.test(state))
+    return `it is in state "${state}" and in maintenance, where Ironic does not go on. End the maintenance first`;
+  return isHeld(node) ? `it is in state "${state}" until somebody sends it "unhold"` : undefined;
+}
+
+export const isHeld = ({ provision_state }: Pick<Node, "provision_state">) => provision_state.endsWith(" hold");
+
+/** Whether the maintenance is what a failed cleaning or servicing left, which the next attempt lifts. */
+export const isRecoverable = ({ fault }: Pick<Node, "fault">) =>
+  fault === "clean failure" || fault === "service failure";
 
 const DONE: Step = { do: "done" };
 const WAIT: Step = { do: "wait" };
@@ -75,7 +120,8 @@ export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
   const stuck = () => fail(`it is in state "${state}"${node.last_error ? `: ${node.last_error}` : ""}`);
   const once = (verb: Verb, otherwise: () => Step = stuck): Step => {
     if (sent.includes(verb)) return otherwise();
-    if (node.maintenance && node.fault === "clean failure" && needsService(verb) && !sent.includes("recover")) {
+    const needsRecovery = needsService(verb) || state === "service failed";
+    if (node.maintenance && isRecoverable(node) && needsRecovery && !sent.includes("recover")) {
       return { do: "send", verb: "recover" };
     }
     const reason = obstacle(node, verb);
@@ -91,16 +137,20 @@ export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
     return IDLE.includes(state) ? once("manage") : stuck();
   };
 
+  // In a hold, `abort` may only mark the step, and `unhold` then lets Ironic act on that.
+  const endHold = () => once("abort", () => (state === "deploy hold" ? WAIT : once("unhold", () => WAIT)));
+
   if (goal === "undeployed") {
     if (["wait call-back", "rescue wait", "service wait"].includes(state)) return once("deleted", () => WAIT);
-    if (["deploy hold", "service hold"].includes(state)) return once("abort", () => WAIT);
+    if (["deploy hold", "service hold"].includes(state)) return endHold();
     if (isMoving(node)) return WAIT;
     if (state === "clean failed") return failed("cleaning failed, so data may remain on its disks");
     if (!isDeployed(node) || state === "adopt failed") return DONE;
     return once("deleted", () => failed("tearing down failed, so data may remain on its disks"));
   }
   if (goal === "removable") {
-    if (["inspect wait", "clean wait", "clean hold"].includes(state)) return once("abort", () => WAIT);
+    if (state === "clean hold") return endHold();
+    if (["inspect wait", "clean wait"].includes(state)) return once("abort", () => WAIT);
     if (["enroll", "manageable", "available", "adopt failed"].includes(state)) return DONE;
     if (isDeployed(node)) return stuck();
     return isMoving(node) ? WAIT : once("manage");
@@ -131,12 +181,24 @@ export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
       return state === "error" ? once("rebuild") : viaManageable(() => once("provide"));
     case "rebuilt":
       if (state === "active") return once("rebuild", () => DONE);
-      return state === "deploy failed" ? once("rebuild", () => failed("deploying failed")) : stuck();
+      return WRECKED.includes(state) && state !== "adopt failed"
+        ? once("rebuild", () => failed("deploying failed"))
+        : stuck();
+    case "serviced":
+      if (state === "active") return once("service", () => DONE);
+      return state === "service failed" ? once("service", () => failed("servicing failed")) : stuck();
+    case "rescued":
+      if (!isRunning(node)) return stuck();
+      return once("rescue", () => (state === "rescue" ? DONE : failed("rescuing failed")));
+    case "restored":
+      if (state === "active") return DONE;
+      if (state === "service failed") return once("abort");
+      return isRunning(node) ? once("unrescue", () => failed("leaving the rescue failed")) : stuck();
   }
 }
 
 function needsService(verb: Verb): boolean {
-  return verb !== "manage" && verb !== "abort";
+  return verb !== "manage" && verb !== "abort" && verb !== "unhold";
 }
 
 /** Why a verb must not be sent, if a flag on the node forbids it. */

@@ -38,6 +38,7 @@ export interface Node extends Entity {
   traits?: string[];
   clean_step?: Step;
   deploy_step?: Step;
+  service_step?: Step;
   raid_config?: Bag;
   target_raid_config?: Bag;
   /** Ours, not Ironic's: the fields that this login may not read. See `isHidden`. */

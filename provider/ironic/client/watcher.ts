@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Operation } from "../../core/runtime/operation";
 import { clientOf } from "./client";
 import { readObject } from "./objects";
+import { isHeld } from "./states";
 import { labelOf, type Node } from "./types";
 
 const FIRST_PAUSE_MS = 60;
@@ -10,9 +11,11 @@ const PAUSE_MS = 500;
 const FEW = 2;
 /** A fleet at work has a node or two passing through each state, and a list for so few is worth less. */
 const THIN_PAUSE_MS = 1000;
-/** Each field makes a list dearer, and the steps are only shown, so they are asked for this seldom. */
+/** Each field makes a list dearer, so the signs of progress are asked for this seldom. */
 const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
+/** The signs of progress. Each heartbeat of the agent moves `provision_updated_at`, which every login may read. */
+const SIGNS = ["provision_updated_at", "maintenance", "clean_step", "deploy_step", "service_step"];
 
 type Rows = Map<string, Node>;
 
@@ -49,9 +52,11 @@ class Crowd {
   private async list(operation: Operation): Promise<Rows> {
     const client = clientOf(operation);
     const version = await client.version(operation);
-    const steps = Date.now() >= this.stepsDue ? ["clean_step", "deploy_step"] : [];
+    const steps = Date.now() >= this.stepsDue ? SIGNS : [];
     if (steps.length > 0) this.stepsDue = Date.now() + STEPS_EVERY_MS;
-    const fields = ["uuid", "target_power_state", ...steps].filter((field) => version.has("nodes", field));
+    const fields = ["uuid", "target_power_state", ...steps].filter((field) =>
+      field === "service_step" ? version.minor >= 87 && this.state.startsWith("servic") : version.has("nodes", field),
+    );
     const query = { provision_state: this.state, fields: fields.join(",") };
     const nodes = await client.list("nodes", { query, unqueued: true }, operation);
     return new Map(nodes.map((node) => [node.uuid, node]));
@@ -61,7 +66,7 @@ class Crowd {
 const crowds = () => new Map<string, Crowd>();
 
 /**
- * Waits until a node leaves its provision state or ends a power action, and returns it freshly read.
+ * Waits until a node leaves its provision state, ends a power action or enters maintenance, and returns it freshly read.
  * Returns `undefined` if it is deleted meanwhile. Many waiters share one list, which only ever wakes them.
  */
 export async function awaitChange(node: Node, operation: Operation): Promise<Node | undefined> {
@@ -69,9 +74,15 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
   all.set(node.provision_state, crowd);
   const waiters = () => [...all.values()].reduce((sum, { size }) => sum + size, 0);
-  const isUnchanged = (seen: Node | undefined): seen is Node => seen?.target_power_state === node.target_power_state;
+  const isUnchanged = (seen: Node | undefined): seen is Node =>
+    seen?.target_power_state === node.target_power_state && (!seen.maintenance || node.maintenance);
   const shown = { ...node };
-  const show = (seen: Node) => operation.progress(activity(Object.assign(shown, seen)));
+  const show = (seen: Node) => {
+    const before = signsOf(shown);
+    operation.progress(activity(Object.assign(shown, seen)));
+    // An agent calls in a hold too, though nothing goes on.
+    if (signsOf(shown) !== before && !isHeld(node)) operation.advanced();
+  };
 
   crowd.size++;
   try {
@@ -86,6 +97,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
         }
       }
       const fresh = await readObject("nodes", node.uuid, operation);
+      if (fresh && fresh.provision_state !== node.provision_state) operation.advanced();
       if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
       show(fresh);
     }
@@ -94,12 +106,16 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   }
 }
 
+const signsOf = (node: Node) => `${node.provision_updated_at} ${activity(node)}`;
+
 function activity(node: Node): string {
-  const step = [node.deploy_step, node.clean_step].find((candidate) => candidate?.step);
+  const step = [node.deploy_step, node.clean_step, node.service_step].find((candidate) => candidate?.step);
   const detail = step
     ? `, step ${step.interface}.${step.step}`
     : node.target_power_state
       ? `, going to ${node.target_power_state}`
-      : "";
+      : isHeld(node)
+        ? ', until somebody sends it "unhold"'
+        : "";
   return `node ${labelOf(node)} is in state "${node.provision_state}"${detail}`;
 }

@@ -1,4 +1,6 @@
+import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
+import { effectsToReach } from "../../client/effects";
 import type { Machine } from "../../client/machine";
 import { withMaintenance } from "../../client/maintenance";
 import { markOf, markPatch } from "../../client/marks";
@@ -19,6 +21,16 @@ export function unreservePatch(node: Node): PatchStep[] {
   const held =
     node.instance_uuid && !node.allocation_uuid && (!isDeployed(node) || node.provision_state === "adopt failed");
   return held ? [{ op: "remove", path: "/instance_uuid" }] : [];
+}
+
+/** Whether a killed run left this deployment out of the stack's state, so that only its Node can remove it. */
+export const isUnrecorded = (node: Node) => deploymentNotes(node).unrecorded === true;
+
+/** What `undeploy` does to the node. */
+export function undeployEffects(node: Node, because: string[]): Effect[] {
+  const failed = node.provision_state === "clean failed" && !markOf(node, "instance_info");
+  const goal = failed || deploymentNotes(node).uncleaned ? "available" : "undeployed";
+  return effectsToReach(goal, node).map((effect) => ({ ...effect, because, purpose: undefined }));
 }
 
 /** Succeeds only once the disks are clean. */

@@ -18,6 +18,8 @@ export interface DeploymentNotes {
   rollout: string;
   /** The machine was given an image and has not been seen ready since. */
   unready: Probe;
+  /** The create has not returned, so the engine may never have heard of this deployment. */
+  unrecorded: true;
   /** It was undeployed, but its cleaning failed. */
   uncleaned: true;
 }

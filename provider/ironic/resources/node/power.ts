@@ -37,8 +37,8 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   const before = stampOf(machine.node);
   if (target === "rebooting") await machine.note({ rebooted: { value: fingerprint(uuid, rebootTrigger), before } });
   const action = `${target === "rebooting" ? "reboot" : target} ${machine.title}`;
-  const outcome = await machine.command(
-    { action, method: "PUT", path: ["nodes", uuid, "states", "power"], body: { target } },
+  const outcome = await machine.power(
+    target,
     (node) => !settled(node) || stampOf(node) !== before || node.power_state === target,
   );
   const ending = target === "rebooting" ? "power on" : target;
