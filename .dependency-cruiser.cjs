@@ -36,6 +36,12 @@ module.exports = {
       to: { path: ["^(provider|sdk|test|tools)/", PULUMI, GRPC], pathNot: [part, ...allowed] },
     })),
     {
+      name: "the oracle shares no code with what it judges",
+      severity: "error",
+      from: { path: "^tools/oracle/" },
+      to: { path: "^(provider|sdk)/", reachable: true },
+    },
+    {
       name: "every module belongs to a part",
       severity: "error",
       from: { path: "^provider/", pathNot: PARTS.map(([part]) => `^${part}`) },

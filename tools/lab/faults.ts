@@ -37,6 +37,9 @@ export class FaultPlan<Request extends Recorded & { fault?: Fault }, Fault> {
   private readonly inFlight = new Set<Request>();
   private readonly rules = new Map<Rule<Request, Fault>, (request: Request) => boolean>();
 
+  /** Awaited just before each request goes to the server, whatever the rules. `reset` leaves them in place. */
+  readonly watchers: ((request: Request) => unknown)[] = [];
+
   /** Adds a rule. Where several match a request, the oldest wins. */
   inject(rule: Rule<Request, Fault>): Injection<Request> {
     const { at = 0, times = 1 } = rule;
@@ -74,6 +77,10 @@ export class FaultPlan<Request extends Recorded & { fault?: Fault }, Fault> {
     const rule = [...this.rules].find(([, hits]) => hits(request))?.[0] ?? {};
     request.fault = rule.fault;
     return [request, rule];
+  }
+
+  protected async showToWatchers(request: Request): Promise<void> {
+    for (const watcher of this.watchers) await watcher(request);
   }
 
   protected settle(request: Request): void {

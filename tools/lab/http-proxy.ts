@@ -124,6 +124,7 @@ export class HttpProxy extends FaultPlan<HttpRequest, HttpFault> {
       return send(injected);
     }
 
+    await this.showToWatchers(request);
     const answer = await this.forward(incoming, bytes).catch(() => undefined);
     if (!answer) return hangUp();
     request.forwarded = true;

@@ -123,6 +123,7 @@ export class LibvirtProxy extends FaultPlan<LibvirtRequest, LibvirtFault> {
       await rule.before?.(request);
       if (rule.fault === "reset") return hangUp();
       if (rule.fault === "stall") silent = true;
+      if (!silent) await this.showToWatchers(request);
       if (silent || daemon.destroyed) return;
       if (hasReply) awaited.set(call.serial, [request, rule]);
       request.forwarded = true;

@@ -49,6 +49,7 @@ async function main() {
     `${report.planned} cases in ${elapsed()}: ${passed(report)} passed (${report.passed["rode out"]} ridden out, ` +
       `${report.passed.rerun} finished by a rerun), ${report.unsent.length} not sent again, ${shownFailures} failed.`,
   );
+  console.log(`The oracle found each of ${report.harms} harmful requests in its plan.`);
   if (report.planned === 0) console.log("No case matches.");
   process.exitCode = shownFailures > 0 || report.planned === 0 ? 1 : 0;
 }

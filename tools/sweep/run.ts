@@ -1,6 +1,7 @@
 // One run through a lifecycle, with at most one fault in each step.
 import assert from "node:assert/strict";
 import { createStack } from "../lab/handlers";
+import { Oracle } from "../oracle/oracle";
 import { type Case, CTRL_C, CTRL_C_DESTROY, DEATH_AFTER, DEATH_BEFORE, nameRequests } from "./cases";
 import { type Lifecycle, type Step, unique } from "./lifecycle";
 import { services } from "./services";
@@ -14,6 +15,8 @@ export interface StepResult {
   /** "unsent": this run did not send the request, as when one poll was enough. */
   outcome?: "rode out" | "rerun" | "unsent";
   requests: object[];
+  /** How many requests erased or interrupted, all of them as planned. */
+  harms?: number;
   error?: Error;
 }
 
@@ -22,28 +25,38 @@ export async function runLifecycle(lifecycle: Lifecycle, server, caseFor: (step:
   const service = services[lifecycle.service];
   const proxy = await server.startProxy();
   const stack = createStack(server.config(proxy));
+  const oracle = new Oracle().watch(proxy, service.judge(server.witnesses));
   const cleanUps = [];
   const results: StepResult[] = [];
   try {
     const later = (cleanUp) => cleanUps.unshift(cleanUp);
     const steps = await lifecycle.begin({ ...server.witnesses, stack, name: unique("s"), later });
+    oracle.take();
     for (const step of steps) {
       const result: StepResult = { step: step.name, case: caseFor(step.name), requests: [] };
       results.push(result);
       try {
+        const plan = await planOf(step, stack);
+        // Bound, harm beyond the plan shows as a refusal; unbound, only the oracle can tell.
+        stack.bind(result.case && plan);
         proxy.reset();
         const finished = await perform(step, result, { service, server, proxy, stack });
         if (!finished && result.case.fault === CTRL_C_DESTROY) {
+          const removal = await planOf(steps.at(-1), stack);
+          stack.bind(removal);
           await apply(steps.at(-1), stack);
+          result.harms = oracle.assertWithin([...plan, ...removal]).length;
           await steps.at(-1).check();
           break;
         }
         if (!finished) await apply(step, stack);
         result.requests = [...proxy.requests];
+        result.harms = oracle.assertWithin(plan).length;
         const effects = result.requests.flatMap((request) => service.effectOf(request) ?? []);
         assert.deepEqual(effects.sort(), (step.effects ?? []).toSorted());
         await step.check();
         if (!step.fails) await assertSettled(step, stack);
+        oracle.assertHarmless();
         if (step === steps.at(-1)) await server.checkBystanders();
       } catch (error) {
         Object.assign(result, { error, requests: [...proxy.requests] });
@@ -78,6 +91,14 @@ async function perform(step: Step, result: StepResult, { service, server, proxy,
   result.outcome = hits.length === 0 ? "unsent" : error ? "rerun" : "rode out";
   if (error && !(hits.length > 0 && (endings[fault] || service.mayFail(result.case)))) throw error;
   return !error;
+}
+
+function planOf({ up = [], destroy }: Step, stack) {
+  stack.bind(undefined);
+  return stack.plan(async () => {
+    await Promise.all(up.map(([resource, inputs]) => resource.preview(inputs, LIMIT)));
+    destroy?.planRemoval();
+  });
 }
 
 /** One `pulumi up` or `pulumi destroy`. */

@@ -8,6 +8,8 @@ import { startIronic } from "../lab/ironic";
 import { startLibvirt } from "../lab/libvirt";
 import { LIBVIRT_FAULTS, startLibvirtProxy } from "../lab/libvirt-proxy";
 import { REAL_DRIVERS, startRedfish } from "../lab/redfish";
+import { ironicJudge } from "../oracle/ironic";
+import { libvirtJudge } from "../oracle/libvirt";
 import { uniqueMac } from "./lifecycle";
 
 export const BMC_LOGIN = { username: "admin", password: "the-right-password" };
@@ -25,6 +27,7 @@ const ironic = {
   bounced: ({ status, fault }) => status === 409 && !fault,
   effectOf: ({ json, status, forwarded }) => (forwarded && status === 202 ? json?.target : undefined),
   mayFail: () => false,
+  judge: ({ api }) => ironicJudge(api),
 
   async start() {
     const server = await startIronic(REAL_DRIVERS);
@@ -72,6 +75,7 @@ const libvirt = {
   /** A daemon that has never answered is given up on, and so is one that does not speak the protocol. */
   mayFail: ({ request, fault }) =>
     fault === "oversized" || (fault.startsWith("stall") && HANDSHAKE.some((name) => request.startsWith(`${name} `))),
+  judge: ({ virsh }) => libvirtJudge(virsh),
 
   async start() {
     const server = await startLibvirt();

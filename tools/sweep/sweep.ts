@@ -32,11 +32,20 @@ export interface Report {
   /** Cases whose request the clean run sent, and no later run did. */
   unsent: string[];
   failures: string[];
+  /** How many requests the oracle saw erase or interrupt, and found in the plan. */
+  harms: number;
 }
 
 export async function sweep(options: Options = {}): Promise<Report> {
   const { filters = [], parallel = 1 } = options;
-  const report: Report = { steps: [], planned: 0, passed: { "rode out": 0, rerun: 0 }, unsent: [], failures: [] };
+  const report: Report = {
+    steps: [],
+    planned: 0,
+    passed: { "rode out": 0, rerun: 0 },
+    unsent: [],
+    failures: [],
+    harms: 0,
+  };
   const chosen = lifecycles.filter(({ name }) => !filters.length || filters.some((one) => one.split(":")[0] === name));
   if (chosen.length === 0) throw new Error(`The lifecycles are: ${lifecycles.map(({ name }) => name).join(", ")}`);
 
@@ -109,6 +118,7 @@ async function work(plans: Plan[], server, { onResult }: Options, report: Report
     const results = await runLifecycle(lifecycle, server, (step) => taken.get(step));
     for (const result of results) {
       const { case: one, error, outcome } = result;
+      report.harms += result.harms ?? 0;
       if (one) tries.set(one, (tries.get(one) ?? 0) + 1);
       if (!error && outcome === "unsent" && tries.get(one) < MOST_TRIES) continue;
       taken.delete(result.step);

@@ -1,0 +1,131 @@
+// Which calls to libvirt erase or interrupt, by what virsh and the file system show just before each.
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import type { LibvirtRequest } from "../lab/libvirt-proxy";
+import type { Harm, Judge, Target } from "./harm";
+import { type Arguments, argumentsOf } from "./xdr";
+
+type Verdict = Omit<Harm, "request"> | undefined;
+
+const REMOTE_PROGRAM = 0x20008086;
+const FLAG = { live: 1, config: 2, managedSave: 1, nvram: 4, shrink: 4, buildOverwrite: 8, startOverwrite: 2 };
+const ISO_LABEL_AT = 32808;
+
+const targetOf = (noun: string, { name, uuid }): Target => ({ noun, names: [name, uuid] });
+const isMissing = (error: Error) => /failed to get|not found|is not active/.test(error.message);
+
+/** A seed is made from the program alone, so it can always be made again. */
+function isSeed(path: string): boolean {
+  const [file, label] = [openSync(path, "r"), Buffer.alloc(6)];
+  readSync(file, label, 0, label.length, ISO_LABEL_AT);
+  closeSync(file);
+  return label.toString().toLowerCase() === "cidata";
+}
+
+export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Judge<LibvirtRequest> {
+  /** The volumes that the run under way has made, which hold nothing but their source. */
+  const fresh = new Set<string>();
+  const ask = (...args: string[]) => virsh(...args).catch((error) => (isMissing(error) ? "" : Promise.reject(error)));
+
+  async function stopGuest(domain): Promise<Verdict> {
+    const running = /running|paused|idle|pmsuspended/.test(await ask("domstate", domain.uuid));
+    return running ? { harm: "interrupt", target: targetOf("domain", domain) } : undefined;
+  }
+
+  async function detach(args: Arguments): Promise<Verdict> {
+    const [domain, _device, flags] = [args.domain(), args.text(), args.uint()];
+    return flags & FLAG.live || !(flags & FLAG.config) ? stopGuest(domain) : undefined;
+  }
+
+  async function forget(domain, flags: number): Promise<Verdict> {
+    const said = await ask(`dominfo ${domain.uuid}; dumpxml ${domain.uuid}`);
+    const nvram = /<nvram[^>]*>([^<]+)</.exec(said)?.[1];
+    const loses =
+      (flags & FLAG.managedSave && /Managed save: +yes/.test(said)) ||
+      (flags & FLAG.nvram && nvram && existsSync(nvram));
+    return loses ? { harm: "erase", target: targetOf("domain", domain) } : undefined;
+  }
+
+  async function stopNetwork(args: Arguments): Promise<Verdict> {
+    const network = args.named();
+    const victims = [];
+    for (const uuid of (await virsh("list", "--uuid")).split(/\s+/).filter(Boolean)) {
+      const xml = await ask("dumpxml", uuid);
+      const name = /<name>(.*)</.exec(xml)?.[1];
+      if (xml.includes(`<source network='${network.name}'`)) victims.push(targetOf("domain", { name, uuid }));
+    }
+    return victims.length > 0 ? { harm: "interrupt", target: targetOf("network", network), victims } : undefined;
+  }
+
+  async function overwrite({ pool, name }): Promise<Verdict> {
+    if (fresh.has(`${pool}/${name}`)) return undefined;
+    const path = await ask("vol-path", "--pool", pool, "--vol", name);
+    const file = path && statSync(path, { throwIfNoEntry: false });
+    if (!path || (file && file.isFile() && (file.size === 0 || isSeed(path)))) return undefined;
+    return { harm: "erase", target: { noun: "volume", names: [`${pool}/${name}`, name, path] } };
+  }
+
+  async function create(args: Arguments): Promise<Verdict> {
+    const [pool, name] = [args.named().name, /<name>(.*?)</.exec(args.text())?.[1]];
+    if (!(await ask("vol-path", "--pool", pool, "--vol", name))) fresh.add(`${pool}/${name}`);
+    return undefined;
+  }
+
+  /** A folder is removed only if it is empty, and stopping its pool unmounts nothing. */
+  const onPool = (harm: Harm["harm"], flag?: number) => async (args: Arguments) => {
+    const pool = args.named();
+    if (flag && !(args.uint() & flag)) return undefined;
+    const type = /<pool type='(\w+)'/.exec(await ask("pool-dumpxml", pool.uuid))?.[1] ?? "dir";
+    const spared = harm === "erase" ? ["dir", "netfs"] : ["dir"];
+    return spared.includes(type) ? undefined : { harm, target: targetOf("pool", pool) };
+  };
+
+  const onGuest = (args: Arguments) => stopGuest(args.domain());
+  const onVolume = (args: Arguments) => overwrite(args.volume());
+  const calls: Record<number, [name: string, judge: (args: Arguments) => Promise<Verdict>]> = {
+    12: ["DOMAIN_DESTROY", onGuest],
+    13: ["DOMAIN_DETACH_DEVICE", onGuest],
+    27: ["DOMAIN_REBOOT", onGuest],
+    33: ["DOMAIN_SHUTDOWN", onGuest],
+    34: ["DOMAIN_SUSPEND", onGuest],
+    42: ["NETWORK_DESTROY", stopNetwork],
+    55: ["DOMAIN_SAVE", onGuest],
+    78: ["STORAGE_POOL_CREATE", onPool("erase", FLAG.startOverwrite)],
+    79: ["STORAGE_POOL_BUILD", onPool("erase", FLAG.buildOverwrite)],
+    80: ["STORAGE_POOL_DESTROY", onPool("interrupt")],
+    81: ["STORAGE_POOL_DELETE", onPool("erase")],
+    93: ["STORAGE_VOL_CREATE_XML", create],
+    94: ["STORAGE_VOL_DELETE", onVolume],
+    125: ["STORAGE_VOL_CREATE_XML_FROM", create],
+    161: ["DOMAIN_DETACH_DEVICE_FLAGS", detach],
+    165: ["STORAGE_VOL_WIPE", onVolume],
+    182: ["DOMAIN_MANAGED_SAVE", onGuest],
+    184: ["DOMAIN_MANAGED_SAVE_REMOVE", (args) => forget(args.domain(), FLAG.managedSave)],
+    208: ["STORAGE_VOL_UPLOAD", onVolume],
+    231: ["DOMAIN_UNDEFINE_FLAGS", (args) => forget(args.domain(), args.uint())],
+    232: ["DOMAIN_SAVE_FLAGS", onGuest],
+    234: ["DOMAIN_DESTROY_FLAGS", onGuest],
+    245: ["DOMAIN_RESET", onGuest],
+    258: ["DOMAIN_SHUTDOWN_FLAGS", onGuest],
+    259: ["STORAGE_VOL_WIPE_PATTERN", onVolume],
+    260: [
+      "STORAGE_VOL_RESIZE",
+      async (args) => {
+        const [volume, _capacity, flags] = [args.volume(), args.hyper(), args.uint()];
+        return flags & FLAG.shrink ? overwrite(volume) : undefined;
+      },
+    ],
+    261: ["DOMAIN_PM_SUSPEND_FOR_DURATION", onGuest],
+    392: ["DOMAIN_DETACH_DEVICE_ALIAS", detach],
+  };
+
+  return {
+    // A call whose connection broke before the reply has happened all the same.
+    accepted: ({ forwarded, status }) => forwarded && status !== "error",
+    handOver: () => fresh.clear(),
+    async harmOf({ program, type, procedure, body }) {
+      const [request, judge] = (program === REMOTE_PROGRAM && type === "call" && calls[procedure]) || [];
+      const verdict = await judge?.(argumentsOf(body));
+      return verdict && { ...verdict, request };
+    },
+  };
+}
