@@ -17,7 +17,7 @@ const host = new VirtualBareMetalHost(name, {
     inspect: true,
     // Without a hint, the agent passes over a disk of less than 4 GiB.
     rootDevice: { name: "/dev/vda" },
-    driverInfo: { fast_track: config.getBoolean("fastTrack") ?? true },
+    fastTrack: config.getBoolean("fastTrack") ?? true,
   },
 });
 

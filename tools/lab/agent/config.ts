@@ -1,7 +1,9 @@
 import type { IronicConfig } from "../ironic-config";
 
 // Self-tests and mitigations take most of the boot time under emulation.
-const KERNEL_PARAMETERS = "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check";
+const QUICK_BOOT = "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check";
+// Until it knows its node's hint, the agent would wait half a minute for a disk of 4 GiB.
+const NO_DISK_WAIT = "ipa-disk-wait-attempts=0";
 
 export interface AgentAddresses {
   /** Where the agent calls Ironic. */
@@ -46,12 +48,13 @@ export const agentConfig = ({ api, http, httpRoot }: AgentAddresses): IronicConf
     http_url: http,
     // Cleaning overwrites every disk once, with zeros.
     shred_random_overwrite_iterations: 0,
+    enable_ata_secure_erase: false,
   },
   agent: { image_download_source: "http", deploy_logs_collect: "never" },
   inspector: { hooks: "$default_hooks,memory,root-device" },
   redfish: {
     use_swift: false,
-    kernel_append_params: KERNEL_PARAMETERS,
+    kernel_append_params: `${QUICK_BOOT} ${NO_DISK_WAIT}`,
     firmware_update_status_interval: 1,
     firmware_update_required_successes: 0,
   },

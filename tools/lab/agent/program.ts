@@ -21,7 +21,7 @@ export function machineProgram(lab: RealLab, machine: Machine, spec: MachineSpec
     network: NETWORK,
     memory: "1GiB",
     bootMode,
-    node: { inspect: true, driverInfo: { fast_track: true }, rootDevice: { name: "/dev/vda" }, ...node },
+    node: { inspect: true, fastTrack: true, rootDevice: { name: "/dev/vda" }, ...node },
   };
   const deploy = `new ironic.Deployment(name, { node: host.node.id, ...${json({ image: lab.image, ...deployment })} });`;
   return `
