@@ -66,6 +66,44 @@ export interface GraphicsArgs {
   port?: pulumi.Input<number>;
 }
 
+export interface VolumePermissionsArgs {
+  /** The user's numeric id. */
+  owner?: pulumi.Input<number>;
+  /** The group's numeric id. */
+  group?: pulumi.Input<number>;
+  /** Such as "0640". */
+  mode?: pulumi.Input<string>;
+}
+
+export interface PoolSourceArgs {
+  /** The LVM volume group, the ZFS pool or dataset, or the Ceph pool. */
+  name?: pulumi.Input<string>;
+  /** The NFS server, or Ceph's monitors. */
+  hosts?: pulumi.Input<pulumi.Input<PoolHostArgs>[]>;
+  /** The path that the NFS server exports. */
+  dir?: pulumi.Input<string>;
+  /** The device to mount, for an "fs" pool. */
+  devices?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Such as "nfs", "cifs" or "xfs". */
+  format?: pulumi.Input<string>;
+  /** The login to Ceph or iSCSI. */
+  auth?: pulumi.Input<PoolAuthArgs>;
+}
+
+export interface PoolHostArgs {
+  /** A host name or address. */
+  name: pulumi.Input<string>;
+  /** The port, where it is not the protocol's own. */
+  port?: pulumi.Input<number>;
+}
+
+export interface PoolAuthArgs {
+  /** The Ceph user, without "client.", or the CHAP user. */
+  username: pulumi.Input<string>;
+  /** The UUID or the usage name of the libvirt secret that holds the key. The key itself stays on the host. */
+  secret: pulumi.Input<string>;
+}
+
 export interface DhcpRangeArgs {
   /** The first address. */
   start: pulumi.Input<string>;
@@ -89,6 +127,112 @@ export interface DnsHostArgs {
   hostnames?: pulumi.Input<pulumi.Input<string>[]>;
   /** One name, in place of `hostnames`. */
   hostname?: pulumi.Input<string>;
+}
+
+export interface HostNetworkArgs {
+  /** Ethernet interfaces, those in bonds too. */
+  interfaces: pulumi.Input<pulumi.Input<HostInterfaceArgs>[]>;
+  /** Bonds of interfaces. */
+  bonds?: pulumi.Input<pulumi.Input<HostBondArgs>[]>;
+  /** Tagged VLANs. */
+  vlans?: pulumi.Input<pulumi.Input<HostVlanArgs>[]>;
+  /** Name resolution. */
+  dns?: pulumi.Input<HostDnsArgs>;
+}
+
+export interface HostInterfaceArgs {
+  /** The MAC address by which the interface is found. */
+  mac?: pulumi.Input<string>;
+  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  name?: pulumi.Input<string>;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostRouteArgs {
+  /** The network to reach, such as "10.0.0.0/8". */
+  to: pulumi.Input<string>;
+  /** The router. */
+  via: pulumi.Input<string>;
+  /** Of two routes to one network, the lower metric is used. */
+  metric?: pulumi.Input<number>;
+}
+
+export interface HostBondArgs {
+  /** The bond's name. On metal, cloud-init calls bonds bond0, bond1 and so on, in their order. */
+  name: pulumi.Input<string>;
+  /** The names or MACs of some of `interfaces`. */
+  members: pulumi.Input<pulumi.Input<string>[]>;
+  /** How the members share the traffic. Defaults to `"active-backup"`. */
+  mode?: pulumi.Input<
+    "balance-rr" | "active-backup" | "balance-xor" | "broadcast" | "802.3ad" | "balance-tlb" | "balance-alb"
+  >;
+  /** How often the members' links are checked, in milliseconds. Defaults to `100`. */
+  miimon?: pulumi.Input<number>;
+  /** How often the switch is asked for LACP packets, in mode 802.3ad. */
+  lacpRate?: pulumi.Input<"slow" | "fast">;
+  /** What picks the member that sends a packet. */
+  hashPolicy?: pulumi.Input<"layer2" | "layer2+3" | "layer3+4" | "encap2+3" | "encap3+4">;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostVlanArgs {
+  /** The VLAN's tag. */
+  id: pulumi.Input<number>;
+  /** The name or MAC of the interface or bond that carries it. */
+  link: pulumi.Input<string>;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostDnsArgs {
+  /** Name servers. */
+  servers?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Domains to search. */
+  search?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 export interface InterfaceAddresses {
@@ -160,6 +304,44 @@ export interface Graphics {
   port?: number;
 }
 
+export interface VolumePermissions {
+  /** The user's numeric id. */
+  owner?: number;
+  /** The group's numeric id. */
+  group?: number;
+  /** Such as "0640". */
+  mode?: string;
+}
+
+export interface PoolSource {
+  /** The LVM volume group, the ZFS pool or dataset, or the Ceph pool. */
+  name?: string;
+  /** The NFS server, or Ceph's monitors. */
+  hosts?: PoolHost[];
+  /** The path that the NFS server exports. */
+  dir?: string;
+  /** The device to mount, for an "fs" pool. */
+  devices?: string[];
+  /** Such as "nfs", "cifs" or "xfs". */
+  format?: string;
+  /** The login to Ceph or iSCSI. */
+  auth?: PoolAuth;
+}
+
+export interface PoolHost {
+  /** A host name or address. */
+  name: string;
+  /** The port, where it is not the protocol's own. */
+  port?: number;
+}
+
+export interface PoolAuth {
+  /** The Ceph user, without "client.", or the CHAP user. */
+  username: string;
+  /** The UUID or the usage name of the libvirt secret that holds the key. The key itself stays on the host. */
+  secret: string;
+}
+
 export interface DhcpRange {
   /** The first address. */
   start: string;
@@ -183,6 +365,110 @@ export interface DnsHost {
   hostnames?: string[];
   /** One name, in place of `hostnames`. */
   hostname?: string;
+}
+
+export interface HostNetwork {
+  /** Ethernet interfaces, those in bonds too. */
+  interfaces: HostInterface[];
+  /** Bonds of interfaces. */
+  bonds?: HostBond[];
+  /** Tagged VLANs. */
+  vlans?: HostVlan[];
+  /** Name resolution. */
+  dns?: HostDns;
+}
+
+export interface HostInterface {
+  /** The MAC address by which the interface is found. */
+  mac?: string;
+  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  name?: string;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostRoute {
+  /** The network to reach, such as "10.0.0.0/8". */
+  to: string;
+  /** The router. */
+  via: string;
+  /** Of two routes to one network, the lower metric is used. */
+  metric?: number;
+}
+
+export interface HostBond {
+  /** The bond's name. On metal, cloud-init calls bonds bond0, bond1 and so on, in their order. */
+  name: string;
+  /** The names or MACs of some of `interfaces`. */
+  members: string[];
+  /** How the members share the traffic. Defaults to `"active-backup"`. */
+  mode?: "balance-rr" | "active-backup" | "balance-xor" | "broadcast" | "802.3ad" | "balance-tlb" | "balance-alb";
+  /** How often the members' links are checked, in milliseconds. Defaults to `100`. */
+  miimon?: number;
+  /** How often the switch is asked for LACP packets, in mode 802.3ad. */
+  lacpRate?: "slow" | "fast";
+  /** What picks the member that sends a packet. */
+  hashPolicy?: "layer2" | "layer2+3" | "layer3+4" | "encap2+3" | "encap3+4";
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostVlan {
+  /** The VLAN's tag. */
+  id: number;
+  /** The name or MAC of the interface or bond that carries it. */
+  link: string;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostDns {
+  /** Name servers. */
+  servers?: string[];
+  /** Domains to search. */
+  search?: string[];
 }
 
 export interface DomainArgs {
@@ -445,17 +731,39 @@ export interface VolumeArgs {
    * converted.
    */
   format?: pulumi.Input<"qcow2" | "raw" | "iso" | "qcow" | "qed" | "vdi" | "vmdk" | "vpc">;
-  /** An image to upload: a file on the machine that runs Pulumi, or an http or https URL. */
+  /**
+   * An image to upload: a file on the machine that runs Pulumi, or an http or https URL. One that is packed with
+   * gzip, xz, bzip2 or zstd is unpacked.
+   */
   source?: pulumi.Input<string>;
-  /** The SHA-256, SHA-512 or MD5 digest that the source must have. */
+  /**
+   * The SHA-256, SHA-512 or MD5 digest that the source has as it is published, or the URL of a list such as
+   * SHA256SUMS that names the source's file.
+   */
   checksum?: pulumi.Input<string>;
+  /**
+   * Whether a packed source is unpacked. Turn it off for a file that is read packed, such as an initrd. Defaults
+   * to `true`.
+   */
+  unpack?: pulumi.Input<boolean>;
+  /** The text of a small file, such as an Ignition config. At most 1 MiB. */
+  content?: pulumi.Input<string>;
+  /** The id or path of a volume of which this one is a full, independent copy. */
+  cloneOf?: pulumi.Input<string>;
   /** The id or path of a volume on which this one is a copy-on-write overlay. */
   backingVolume?: pulumi.Input<string>;
   /**
-   * What a changed `source`, `checksum` or `backingVolume` does: "fail", "defer" (keep the data as it is), or
-   * "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
+   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
    */
   onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
+  /**
+   * Changing this value discards the data and makes the volume anew, once, whatever `onChange` says. Adding or
+   * removing it does not.
+   */
+  rebuildTrigger?: pulumi.Input<string | number>;
+  /** The file's owner, group and mode. libvirt sets them only when it makes the volume. */
+  permissions?: pulumi.Input<VolumePermissionsArgs>;
   /**
    * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
    * to the provider's `adopt`.
@@ -468,7 +776,10 @@ export interface VolumeArgs {
   onDelete?: pulumi.Input<"delete" | "release">;
 }
 
-/** A disk image in a pool: empty, uploaded from a file or URL, or an overlay on another volume. */
+/**
+ * A disk image in a pool: empty, uploaded from a file or URL, given inline, or a copy of or an overlay on
+ * another volume.
+ */
 export class Volume extends pulumi.CustomResource {
   static readonly __pulumiType = "baremetal:libvirt:Volume";
 
@@ -495,17 +806,39 @@ export class Volume extends pulumi.CustomResource {
    * converted.
    */
   declare readonly format: pulumi.Output<"qcow2" | "raw" | "iso" | "qcow" | "qed" | "vdi" | "vmdk" | "vpc" | undefined>;
-  /** An image to upload: a file on the machine that runs Pulumi, or an http or https URL. */
+  /**
+   * An image to upload: a file on the machine that runs Pulumi, or an http or https URL. One that is packed with
+   * gzip, xz, bzip2 or zstd is unpacked.
+   */
   declare readonly source: pulumi.Output<string | undefined>;
-  /** The SHA-256, SHA-512 or MD5 digest that the source must have. */
+  /**
+   * The SHA-256, SHA-512 or MD5 digest that the source has as it is published, or the URL of a list such as
+   * SHA256SUMS that names the source's file.
+   */
   declare readonly checksum: pulumi.Output<string | undefined>;
+  /**
+   * Whether a packed source is unpacked. Turn it off for a file that is read packed, such as an initrd. Defaults
+   * to `true`.
+   */
+  declare readonly unpack: pulumi.Output<boolean | undefined>;
+  /** The text of a small file, such as an Ignition config. At most 1 MiB. */
+  declare readonly content: pulumi.Output<string | undefined>;
+  /** The id or path of a volume of which this one is a full, independent copy. */
+  declare readonly cloneOf: pulumi.Output<string | undefined>;
   /** The id or path of a volume on which this one is a copy-on-write overlay. */
   declare readonly backingVolume: pulumi.Output<string | undefined>;
   /**
-   * What a changed `source`, `checksum` or `backingVolume` does: "fail", "defer" (keep the data as it is), or
-   * "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
+   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /**
+   * Changing this value discards the data and makes the volume anew, once, whatever `onChange` says. Adding or
+   * removing it does not.
+   */
+  declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
+  /** The file's owner, group and mode. libvirt sets them only when it makes the volume. */
+  declare readonly permissions: pulumi.Output<VolumePermissions | undefined>;
   /**
    * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
    * to the provider's `adopt`.
@@ -533,8 +866,13 @@ export class Volume extends pulumi.CustomResource {
       "format",
       "source",
       "checksum",
+      "unpack",
+      "content",
+      "cloneOf",
       "backingVolume",
       "onChange",
+      "rebuildTrigger",
+      "permissions",
       "adopt",
       "onDelete",
       "path",
@@ -545,7 +883,7 @@ export class Volume extends pulumi.CustomResource {
     requirePlugin();
     const resume = pauseStackTraces();
     try {
-      super(Volume.__pulumiType, name, properties(args, outputs, {}), opts);
+      super(Volume.__pulumiType, name, properties(args, outputs, { content: true }), opts);
     } catch (error) {
       throw resume(error);
     }
@@ -556,13 +894,18 @@ export class Volume extends pulumi.CustomResource {
 export interface PoolArgs {
   /** The pool's name. Defaults to the Pulumi name. */
   name?: pulumi.Input<string>;
-  /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
+  /**
+   * The folder on the libvirt host, which is made if it is missing. Required for a new directory pool, and as the
+   * mount point of an NFS pool.
+   */
   path?: pulumi.Input<string>;
   /**
-   * libvirt's pool type. Any other than "dir", such as "logical" or "netfs", takes its source from `extraXml` and
-   * is never formatted. Defaults to `"dir"`.
+   * libvirt's pool type, such as "logical" (LVM), "zfs", "netfs" (NFS) or "rbd" (Ceph). Storage other than a
+   * folder must exist already, and is never formatted or wiped. Defaults to `"dir"`.
    */
   type?: pulumi.Input<string>;
+  /** Where a pool that is not a directory has its storage. */
+  source?: pulumi.Input<PoolSourceArgs>;
   /** Whether the pool starts with the host. True for a new pool. */
   autostart?: pulumi.Input<boolean>;
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
@@ -594,13 +937,18 @@ export class Pool extends pulumi.CustomResource {
 
   /** The pool's name. */
   declare readonly name: pulumi.Output<string>;
-  /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
+  /**
+   * The folder on the libvirt host, which is made if it is missing. Required for a new directory pool, and as the
+   * mount point of an NFS pool.
+   */
   declare readonly path: pulumi.Output<string | undefined>;
   /**
-   * libvirt's pool type. Any other than "dir", such as "logical" or "netfs", takes its source from `extraXml` and
-   * is never formatted. Defaults to `"dir"`.
+   * libvirt's pool type, such as "logical" (LVM), "zfs", "netfs" (NFS) or "rbd" (Ceph). Storage other than a
+   * folder must exist already, and is never formatted or wiped. Defaults to `"dir"`.
    */
   declare readonly type: pulumi.Output<string | undefined>;
+  /** Where a pool that is not a directory has its storage. */
+  declare readonly source: pulumi.Output<PoolSource | undefined>;
   /** Whether the pool starts with the host. True for a new pool. */
   declare readonly autostart: pulumi.Output<boolean | undefined>;
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
@@ -623,7 +971,19 @@ export class Pool extends pulumi.CustomResource {
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
   constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
-    const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
+    const outputs = [
+      "name",
+      "path",
+      "type",
+      "source",
+      "autostart",
+      "extraXml",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "active",
+      "origin",
+    ];
     requirePlugin();
     const resume = pauseStackTraces();
     try {
@@ -795,12 +1155,14 @@ export interface CloudInitDiskArgs {
   /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
   userData?: pulumi.Input<string>;
   /**
-   * The file `meta-data`, in YAML or JSON. If it has no `instance-id`, the seed's name is added as one, so that
-   * editing the seed does not make cloud-init run again.
+   * The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as one. An edit
+   * keeps the seed's id unless it gives another, so cloud-init does not run again.
    */
   metaData?: pulumi.Input<string>;
   /** The file `network-config`. */
   networkConfig?: pulumi.Input<string>;
+  /** The guest's network settings, in place of `networkConfig`. */
+  network?: pulumi.Input<HostNetworkArgs>;
   /** The file `vendor-data`. */
   vendorData?: pulumi.Input<string>;
   /**
@@ -835,12 +1197,14 @@ export class CloudInitDisk extends pulumi.CustomResource {
   /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
   declare readonly userData: pulumi.Output<string | undefined>;
   /**
-   * The file `meta-data`, in YAML or JSON. If it has no `instance-id`, the seed's name is added as one, so that
-   * editing the seed does not make cloud-init run again.
+   * The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as one. An edit
+   * keeps the seed's id unless it gives another, so cloud-init does not run again.
    */
   declare readonly metaData: pulumi.Output<string | undefined>;
   /** The file `network-config`. */
   declare readonly networkConfig: pulumi.Output<string | undefined>;
+  /** The guest's network settings, in place of `networkConfig`. */
+  declare readonly network: pulumi.Output<HostNetwork | undefined>;
   /** The file `vendor-data`. */
   declare readonly vendorData: pulumi.Output<string | undefined>;
   /**
@@ -865,6 +1229,7 @@ export class CloudInitDisk extends pulumi.CustomResource {
       "userData",
       "metaData",
       "networkConfig",
+      "network",
       "vendorData",
       "adopt",
       "onDelete",
@@ -874,7 +1239,12 @@ export class CloudInitDisk extends pulumi.CustomResource {
     requirePlugin();
     const resume = pauseStackTraces();
     try {
-      super(CloudInitDisk.__pulumiType, name, properties(args, outputs, { userData: true, vendorData: true }), opts);
+      super(
+        CloudInitDisk.__pulumiType,
+        name,
+        properties(args, outputs, { userData: true, networkConfig: true, vendorData: true }),
+        opts,
+      );
     } catch (error) {
       throw resume(error);
     }

@@ -3,12 +3,14 @@ import { retrying } from "../../core/runtime/retry";
 import type { Permit } from "../../core/safety/permit";
 import { type Client, createClient } from "./client";
 import type { Stream } from "./rpc/connection";
-import type { ArgsOf, HarmfulName, HarmlessName, ProcedureName, ResultOf } from "./rpc/procedures";
+import type { ArgsOf, HarmfulName, HarmlessName, ProcedureName, ResultOf, VolumeRef } from "./rpc/procedures";
 import type { Turns } from "./turns";
 
 /** Makes single calls. One that is cut off throws `Transient`, and is never sent again from here. */
 export interface Caller {
   call<Name extends HarmlessName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
+  /** A call that can erase or interrupt. */
+  harm<Name extends HarmfulName>(permit: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
 }
 
 /** The libvirt host, as one operation sees it. */
@@ -17,6 +19,7 @@ export class Host implements Caller {
   /** For work that other operations wait for too, and that this one's deadline must therefore not end. */
   private readonly unbound: Caller = {
     call: async (name, ...args) => (await this.client.connection()).call(name, args),
+    harm: async (_, name, ...args) => (await this.client.connection()).call(name, args),
   };
 
   constructor(readonly operation: Operation) {
@@ -27,7 +30,6 @@ export class Host implements Caller {
     return this.send(name, args);
   }
 
-  /** A call that can erase or interrupt. */
   harm<Name extends HarmfulName>(_: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
     return this.send(name, args);
   }
@@ -37,8 +39,17 @@ export class Host implements Caller {
     return operation.wait(client.connection().then((connection) => connection.call(name, args, operation.signal)));
   }
 
+  upload(_: Permit, args: ArgsOf<"volumeUpload">, send: (stream: Stream) => Promise<void>): Promise<void> {
+    return this.stream("volumeUpload", args, send);
+  }
+
+  /** Passes the volume's first `length` bytes to `onData`, or all of them if that is 0. */
+  download(volume: VolumeRef, length: number, onData: (data: Buffer) => void): Promise<void> {
+    return this.stream("volumeDownload", [volume, 0, length, 0], (stream) => stream.received(), onData);
+  }
+
   /** Opens a stream for `use`, and finishes it unless that throws. */
-  async stream<Name extends "volumeUpload" | "volumeDownload">(
+  private async stream<Name extends "volumeUpload" | "volumeDownload">(
     name: Name,
     args: ArgsOf<Name>,
     use: (stream: Stream) => Promise<void>,

@@ -12,10 +12,13 @@ import type {
   DnsHost,
   DomainArgs,
   Graphics,
+  HostNetwork,
   Interface,
   NetworkArgs,
   PoolArgs,
+  PoolSource,
   VolumeArgs,
+  VolumePermissions,
 } from "../libvirt";
 
 export type {
@@ -35,11 +38,31 @@ export type {
   DomainArgs,
   Graphics,
   GraphicsArgs,
+  HostBond,
+  HostBondArgs,
+  HostDns,
+  HostDnsArgs,
+  HostInterface,
+  HostInterfaceArgs,
+  HostNetwork,
+  HostNetworkArgs,
+  HostRoute,
+  HostRouteArgs,
+  HostVlan,
+  HostVlanArgs,
   Interface,
   InterfaceArgs,
   NetworkArgs,
   PoolArgs,
+  PoolAuth,
+  PoolAuthArgs,
+  PoolHost,
+  PoolHostArgs,
+  PoolSource,
+  PoolSourceArgs,
   VolumeArgs,
+  VolumePermissions,
+  VolumePermissionsArgs,
 } from "../libvirt";
 
 /** A virtual machine. Edits are made in place, live where libvirt can, and never restart the guest unasked. */
@@ -189,7 +212,10 @@ export class Domain extends DynamicResource {
   }
 }
 
-/** A disk image in a pool: empty, uploaded from a file or URL, or an overlay on another volume. */
+/**
+ * A disk image in a pool: empty, uploaded from a file or URL, given inline, or a copy of or an overlay on
+ * another volume.
+ */
 export class Volume extends DynamicResource {
   /** The volume's name, which in a directory pool is its file's name. */
   declare readonly name: pulumi.Output<string>;
@@ -205,17 +231,39 @@ export class Volume extends DynamicResource {
    * converted.
    */
   declare readonly format: pulumi.Output<"qcow2" | "raw" | "iso" | "qcow" | "qed" | "vdi" | "vmdk" | "vpc" | undefined>;
-  /** An image to upload: a file on the machine that runs Pulumi, or an http or https URL. */
+  /**
+   * An image to upload: a file on the machine that runs Pulumi, or an http or https URL. One that is packed with
+   * gzip, xz, bzip2 or zstd is unpacked.
+   */
   declare readonly source: pulumi.Output<string | undefined>;
-  /** The SHA-256, SHA-512 or MD5 digest that the source must have. */
+  /**
+   * The SHA-256, SHA-512 or MD5 digest that the source has as it is published, or the URL of a list such as
+   * SHA256SUMS that names the source's file.
+   */
   declare readonly checksum: pulumi.Output<string | undefined>;
+  /**
+   * Whether a packed source is unpacked. Turn it off for a file that is read packed, such as an initrd. Defaults
+   * to `true`.
+   */
+  declare readonly unpack: pulumi.Output<boolean | undefined>;
+  /** The text of a small file, such as an Ignition config. At most 1 MiB. */
+  declare readonly content: pulumi.Output<string | undefined>;
+  /** The id or path of a volume of which this one is a full, independent copy. */
+  declare readonly cloneOf: pulumi.Output<string | undefined>;
   /** The id or path of a volume on which this one is a copy-on-write overlay. */
   declare readonly backingVolume: pulumi.Output<string | undefined>;
   /**
-   * What a changed `source`, `checksum` or `backingVolume` does: "fail", "defer" (keep the data as it is), or
-   * "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
+   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /**
+   * Changing this value discards the data and makes the volume anew, once, whatever `onChange` says. Adding or
+   * removing it does not.
+   */
+  declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
+  /** The file's owner, group and mode. libvirt sets them only when it makes the volume. */
+  declare readonly permissions: pulumi.Output<VolumePermissions | undefined>;
   /**
    * Whether to take on an existing volume: "unowned" unless another stack owns it, "never", or "always". Defaults
    * to the provider's `adopt`.
@@ -243,8 +291,13 @@ export class Volume extends DynamicResource {
       "format",
       "source",
       "checksum",
+      "unpack",
+      "content",
+      "cloneOf",
       "backingVolume",
       "onChange",
+      "rebuildTrigger",
+      "permissions",
       "adopt",
       "onDelete",
       "path",
@@ -252,7 +305,7 @@ export class Volume extends DynamicResource {
       "backingPath",
       "complete",
     ];
-    super("baremetal:libvirt:Volume", name, properties(args, outputs, {}), opts);
+    super("baremetal:libvirt:Volume", name, properties(args, outputs, { content: true }), opts);
   }
 }
 
@@ -260,13 +313,18 @@ export class Volume extends DynamicResource {
 export class Pool extends DynamicResource {
   /** The pool's name. */
   declare readonly name: pulumi.Output<string>;
-  /** The folder on the libvirt host, which is made if it is missing. Required for a new directory pool. */
+  /**
+   * The folder on the libvirt host, which is made if it is missing. Required for a new directory pool, and as the
+   * mount point of an NFS pool.
+   */
   declare readonly path: pulumi.Output<string | undefined>;
   /**
-   * libvirt's pool type. Any other than "dir", such as "logical" or "netfs", takes its source from `extraXml` and
-   * is never formatted. Defaults to `"dir"`.
+   * libvirt's pool type, such as "logical" (LVM), "zfs", "netfs" (NFS) or "rbd" (Ceph). Storage other than a
+   * folder must exist already, and is never formatted or wiped. Defaults to `"dir"`.
    */
   declare readonly type: pulumi.Output<string | undefined>;
+  /** Where a pool that is not a directory has its storage. */
+  declare readonly source: pulumi.Output<PoolSource | undefined>;
   /** Whether the pool starts with the host. True for a new pool. */
   declare readonly autostart: pulumi.Output<boolean | undefined>;
   /** XML to merge into the definition, such as `<source>` or `<target><permissions>`. */
@@ -289,7 +347,19 @@ export class Pool extends DynamicResource {
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
   constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
-    const outputs = ["name", "path", "type", "autostart", "extraXml", "adopt", "onDelete", "uuid", "active", "origin"];
+    const outputs = [
+      "name",
+      "path",
+      "type",
+      "source",
+      "autostart",
+      "extraXml",
+      "adopt",
+      "onDelete",
+      "uuid",
+      "active",
+      "origin",
+    ];
     super("baremetal:libvirt:Pool", name, properties(args, outputs, {}), opts);
   }
 }
@@ -388,12 +458,14 @@ export class CloudInitDisk extends DynamicResource {
   /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
   declare readonly userData: pulumi.Output<string | undefined>;
   /**
-   * The file `meta-data`, in YAML or JSON. If it has no `instance-id`, the seed's name is added as one, so that
-   * editing the seed does not make cloud-init run again.
+   * The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as one. An edit
+   * keeps the seed's id unless it gives another, so cloud-init does not run again.
    */
   declare readonly metaData: pulumi.Output<string | undefined>;
   /** The file `network-config`. */
   declare readonly networkConfig: pulumi.Output<string | undefined>;
+  /** The guest's network settings, in place of `networkConfig`. */
+  declare readonly network: pulumi.Output<HostNetwork | undefined>;
   /** The file `vendor-data`. */
   declare readonly vendorData: pulumi.Output<string | undefined>;
   /**
@@ -418,6 +490,7 @@ export class CloudInitDisk extends DynamicResource {
       "userData",
       "metaData",
       "networkConfig",
+      "network",
       "vendorData",
       "adopt",
       "onDelete",
@@ -427,7 +500,7 @@ export class CloudInitDisk extends DynamicResource {
     super(
       "baremetal:libvirt:CloudInitDisk",
       name,
-      properties(args, outputs, { userData: true, vendorData: true }),
+      properties(args, outputs, { userData: true, networkConfig: true, vendorData: true }),
       opts,
     );
   }

@@ -112,7 +112,7 @@ test("a pool moves only while it is empty, and is never renamed", async () => {
   expect([existsSync(path), existsSync(elsewhere)]).toEqual([false, true]);
 });
 
-test("a pool that cannot start stays in state, and the next run finishes it (L1)", async () => {
+test("a pool that cannot start stays in state, and the next run finishes it", async () => {
   const blocker = scratch();
   writeFileSync(blocker, "");
   const pool = stack().resource("libvirt:Pool");

@@ -21,7 +21,7 @@ async function seedByHand(path, files) {
   await run("xorriso", ["-as", "mkisofs", "-V", "cidata", "-J", "-r", "-o", path, folder]);
 }
 
-test("editing user data changes only the seed, and keeps its instance id (L8)", async () => {
+test("editing user data changes only the seed, and keeps its instance id", async () => {
   const { stack, pool } = await withPool();
   const inputs = { pool, userData: "#cloud-config\n# größe\n", networkConfig: "version: 2\n" };
   const seed = stack.resource("libvirt:CloudInitDisk");

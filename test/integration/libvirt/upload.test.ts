@@ -35,7 +35,7 @@ test("an uploaded qcow2 image keeps its format and grows to the declared size", 
   await expect(volume({ source, size: "1MiB" })).rejects.toThrow("never shrinks");
 });
 
-test("a download that is cut, redirected and chunked arrives whole (L15)", async (context) => {
+test("a download that is cut, redirected and chunked arrives whole", async (context) => {
   const { volume } = await withPool();
   const { data, checksum } = image(2);
   let served = 0;
@@ -50,7 +50,7 @@ test("a download that is cut, redirected and chunked arrives whole (L15)", async
   expect(served).toBe(2);
 });
 
-test("a wrong checksum leaves no image behind, and the corrected run finishes (L15)", async () => {
+test("a wrong checksum leaves no image behind, and the corrected run finishes", async () => {
   const { stack, pool, path } = await withPool();
   const { source, checksum } = image();
   const disk = stack.resource("libvirt:Volume");
@@ -79,7 +79,7 @@ test("a download goes through the proxy that the environment names", async (cont
   expect(readFileSync((await volume({ source })).outputs.path, "utf8")).toBe(source);
 });
 
-test("an upload that the provider's death cut short is done again, not adopted (L15)", async (context) => {
+test("an upload that the provider's death cut short is done again, not adopted", async (context) => {
   const { proxy, stack, pool, path } = await proxied(context);
   const { source, checksum } = image(8);
   const disk = stack.resource("libvirt:Volume");
@@ -92,7 +92,7 @@ test("an upload that the provider's death cut short is done again, not adopted (
   expect(hashOf(join(path, disk.name))).toBe(checksum);
 });
 
-test("half an image that another tool left is neither adopted nor overwritten (L15)", async () => {
+test("half an image that another tool left is neither adopted nor overwritten", async () => {
   const { stack, pool, path } = await withPool();
   const { data, source, checksum } = image();
   const disk = stack.resource("libvirt:Volume", "left");

@@ -8,7 +8,7 @@ import { BARE, hashOf, sha256, useDaemon } from "./support";
 const { virsh, withPool, marks, stack, image, volumes } = useDaemon();
 const info = async (path) => JSON.parse(await run("qemu-img", ["info", "-U", "--output=json", path]));
 
-test("a volume grows in place, stopped and under a running guest, and never shrinks (L4)", async () => {
+test("a volume grows in place, stopped and under a running guest, and never shrinks", async () => {
   const { stack, pool, volume } = await withPool();
   const disk = await volume({ size: "64MiB" });
   const { path } = disk.outputs;
@@ -31,7 +31,7 @@ test("a volume grows in place, stopped and under a running guest, and never shri
   expect(await marks(pool)).toEqual([`pool/${pool}`]);
 });
 
-test("a size that qcow2 rounds is no difference (L7)", async () => {
+test("a size that qcow2 rounds is no difference", async () => {
   const { pool, volume } = await withPool();
   const disk = await volume({ size: 100_000_000, format: "qcow2" });
   await disk.refresh();
@@ -39,7 +39,7 @@ test("a size that qcow2 rounds is no difference (L7)", async () => {
   expect(await disk.diff({ pool, size: "100MB", format: "qcow2" })).toEqual([]);
 });
 
-test("a base is not deleted while an overlay uses it, whoever made that (L6)", async () => {
+test("a base is not deleted while an overlay uses it, whoever made that", async () => {
   const [{ pool, volume }, other] = [await withPool(), await withPool()];
   const base = await volume({ size: "8MiB" });
   const ours = await volume({ backingVolume: base.id });
@@ -56,7 +56,7 @@ test("a base is not deleted while an overlay uses it, whoever made that (L6)", a
   const next = await volume({ size: "8MiB" });
   await expect(ours.preview({ pool, backingVolume: next.id })).rejects.toThrow("another backingVolume");
   const rebuilt = { pool, backingVolume: next.id, onChange: "rebuild" };
-  expect(await ours.preview(rebuilt)).toContain("will re-image");
+  expect(await ours.preview(rebuilt)).toContain("will rebuild");
   await ours.up(rebuilt);
   expect((await info(ours.outputs.path))["backing-filename"]).toBe(next.outputs.path);
 

@@ -149,10 +149,12 @@ export const procedures = {
   poolByUuid: read(85, "look up pool", [uuid], pool),
   poolXml: read(88, "read pool", [pool, flags], string),
   poolState: read(87, "read the state of pool", [pool], uint),
+  poolSpace: read(87, "read the size of pool", [pool], struct({ state: uint, size: hyper, used: hyper, free: hyper })),
   poolAutostart: read(89, "read autostart of pool", [pool], bool),
   poolVolumes: read(282, "list the volumes of pool", [pool, bool, flags], list(volume)),
   poolRefresh: read(83, "rescan pool", [pool, flags]),
   poolDefine: write(77, "define the pool", [string, flags], pool),
+  poolCreate: write(76, "list the files of a folder", [string, only(0)], pool),
   poolUndefine: write(82, "undefine pool", [pool]),
   poolBuild: write(79, "make the folder of pool", [pool, only(0)]),
   poolDelete: harmful(81, "remove the folder of pool", [pool, flags]),
@@ -164,6 +166,7 @@ export const procedures = {
   volumeXml: read(99, "read volume", [volume, flags], string),
   volumeDownload: read(209, "download volume", [volume, hyper, hyper, flags]),
   volumeCreate: write(93, "create a volume in pool", [pool, string, flags], volume),
+  volumeClone: write(125, "copy a volume into pool", [pool, string, volume, flags], volume),
   volumeDelete: harmful(94, "delete volume", [volume, flags]),
   volumeResize: write(260, "grow volume", [volume, hyper, only(0)]),
   volumeUpload: harmful(208, "upload to volume", [volume, hyper, hyper, flags]),
@@ -180,10 +183,7 @@ export type HarmfulName = {
   [Name in ProcedureName]: (typeof procedures)[Name]["kind"] extends "harmful" ? Name : never;
 }[ProcedureName];
 /** Still called without a permit, by resources that have not moved to the contract. */
-type Ungated =
-  "domainUndefine" | "domainShutdown" | "domainDestroy" | "domainDetach" | "networkDestroy" | UngatedStorage;
+type Ungated = "domainUndefine" | "domainShutdown" | "domainDestroy" | "domainDetach" | "networkDestroy";
 export type HarmlessName = Exclude<ProcedureName, Exclude<HarmfulName, Ungated>>;
 export type ArgsOf<Name extends ProcedureName> = Parameters<(typeof procedures)[Name]["encode"]>[0];
 export type ResultOf<Name extends ProcedureName> = ReturnType<(typeof procedures)[Name]["result"]["decode"]>;
-
-type UngatedStorage = "poolDelete" | "poolDestroy" | "volumeDelete";

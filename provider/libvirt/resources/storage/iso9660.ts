@@ -83,7 +83,7 @@ export function writeIso(label: string, files: Files): Buffer {
 }
 
 /** The label and the top folder's files of an image that has Joliet names, whichever tool made it. */
-export function readIso(image: Buffer): { label: string; files: Files } | undefined {
+export function readIso(image: Buffer): { label: string; files: Files; nested: boolean } | undefined {
   const descriptor = (index: number) => image.subarray((FIRST_DESCRIPTOR + index) * SECTOR).subarray(0, SECTOR);
   const ofKind = (kind: number) =>
     [0, 1, 2, 3]
@@ -95,9 +95,11 @@ export function readIso(image: Buffer): { label: string; files: Files } | undefi
   const extent = (record: Buffer) =>
     image.subarray(record.readUInt32LE(2) * SECTOR).subarray(0, record.readUInt32LE(10));
   const files: [string, Buffer][] = [];
+  let folders = 0;
   let rest = extent(joliet.subarray(ROOT_RECORD));
   for (; rest.length > 33 && rest.readUInt8(0) > 33; rest = rest.subarray(rest.readUInt8(0))) {
     const name = Buffer.from(rest.subarray(33, 33 + rest.readUInt8(32)));
+    if (rest.readUInt8(25) & 2) folders++;
     if (rest.readUInt8(25) & 2 || name.length % 2) continue;
     files.push([
       name
@@ -107,5 +109,6 @@ export function readIso(image: Buffer): { label: string; files: Files } | undefi
       extent(rest),
     ]);
   }
-  return { label: primary.toString("latin1", 40, 72).trim(), files: Object.fromEntries(files) };
+  // Every folder lists itself and its parent.
+  return { nested: folders > 2, label: primary.toString("latin1", 40, 72).trim(), files: Object.fromEntries(files) };
 }

@@ -1,25 +1,22 @@
 // The life of a volume, whether it is a disk or a cloud-init seed.
 
-import type { Identity } from "../../../core/resource/contract";
+import type { Identity, Remover } from "../../../core/resource/contract";
+import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { Refusal } from "../../../core/runtime/errors";
+import { LookAgain, Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import { type Permit, permit } from "../../../core/safety/permit";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import { type Host, onHost } from "../../client/host";
-import { CODE, ignore } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
+import { erasure } from "./effects";
+import type { Facts } from "./facts";
+import { isAbout, likeness, volumeSlot } from "./notes";
+import { placeOf } from "./place";
+import { discardStaged } from "./staging";
 import { assertUnused } from "./users";
-import {
-  type Facts,
-  findVolume,
-  fingerprint,
-  isAbout,
-  nameVolume,
-  readFacts,
-  type StoredVolume,
-  volumeAt,
-  volumeSlot,
-} from "./volumes";
+import { findVolume, getVolume, type StoredVolume, volumeAt } from "./volumes";
+import { deleteData } from "./write";
 
 export type ReadyVolume = StoredVolume & { facts: Facts };
 
@@ -37,37 +34,73 @@ export async function lookUpVolume(host: Host, reference: string): Promise<Store
   return volume && findVolume(host, volume);
 }
 
-export async function assertNotMoved(host: Host, found: StoredVolume, inputs: VolumeRef): Promise<void> {
-  const wanted = volumeId(await nameVolume(host, inputs));
-  if (wanted === volumeId(found)) return;
+export function assertNotMoved(found: StoredVolume, wanted: VolumeRef): void {
+  if (volumeId(wanted) === volumeId(found)) return;
   throw new Refusal(
-    `The volume ${volumeId(found)} cannot become ${wanted}: libvirt neither renames nor moves volumes. ` +
+    `The volume ${volumeId(found)} cannot become ${volumeId(wanted)}: libvirt neither renames nor moves volumes. ` +
       "Keep its `pool` and `name`, or declare a new resource.",
   );
 }
 
+/**
+ * A record's secret is new for each volume that is created, and its generation for each rebuild.
+ * An imported volume's first record will have the claim as its secret. Nothing here moves when a guest writes.
+ */
+export function fingerprintOf({ record }: StoredVolume, mark: Mark): string {
+  return `${record?.secret ?? mark.claim} ${record?.notes.generation ?? 0}`;
+}
+
+/** Asks the gate, on a fresh read of the volume and of all that may use it. */
+export function permitToErase(
+  host: Host,
+  { pool, name, record }: StoredVolume,
+  verb: "delete" | "rebuild",
+  effectOn: (fresh: StoredVolume) => Effect,
+): Promise<Permit> {
+  return permit(host.operation, async () => {
+    await assertUnused(host, { pool, name }, verb);
+    const fresh = await getVolume(host, { pool, name });
+    if (!fresh || fresh.record?.mark?.claim !== record?.mark?.claim) {
+      throw new LookAgain(`The volume ${pool}/${name} was deleted or changed hands meanwhile.`);
+    }
+    return effectOn(fresh);
+  });
+}
+
 export function markVolume(found: StoredVolume, mark: Mark | undefined, operation: Operation): Promise<void> {
   return onHost(operation, async (host) => {
+    const { facts, record } = found;
     const slot = volumeSlot(host, found);
-    if (!mark) return slot.erase(found.record);
-    if (found.record) return void (await slot.write(mark, found.record.notes, found.record.secret));
-    const other = await slot.read();
-    if (other && found.facts && !isAbout(other.notes, found.facts)) await slot.erase(other);
-    await slot.write(mark, { seen: found.facts && fingerprint(found.facts) });
-  });
-}
-
-export function removeVolume(found: StoredVolume, operation: Operation): Promise<void> {
-  return onHost(operation, async (host, again) => {
-    const facts = again ? await readFacts(host, found) : found.facts;
-    if (facts) {
-      const remedy = 'Remove what uses it first, or set onDelete: "release" to keep the volume.';
-      await assertUnused(host, found, facts.path, { verb: "delete", remedy });
-      await deleteData(host, found);
+    if (!mark) {
+      if (record?.notes.rebuilding) await discardStaged(host, found);
+      return slot.erase(record);
     }
-    await volumeSlot(host, found).erase(found.record);
+    if (record) return void (await slot.write(mark, record.notes, record.secret));
+    const [other, place] = await Promise.all([slot.read(), placeOf(host, found)]);
+    if (other && facts && !isAbout(other.notes, facts)) await slot.erase(other);
+    await slot.write(mark, { seen: facts && likeness(facts), fileSystem: place.fileSystem });
   });
 }
 
-export const deleteData = (host: Host, volume: VolumeRef) =>
-  host.call("volumeDelete", volume, 0).catch(ignore(CODE.noVolume));
+const deletion = (found: StoredVolume, { mark, because }: { mark: Mark; because: string[] }) =>
+  erasure("delete", volumeId(found), because, { fingerprint: fingerprintOf(found, mark) });
+
+export const volumeRemoval: Remover<object, object, StoredVolume> = {
+  get: (id, operation) => onHost(operation, (host) => getVolume(host, parseVolumeId(id))),
+  plan: (removal) => {
+    const { found } = removal;
+    return { steps: [{ effect: found.facts || found.hidden ? deletion(found, removal) : undefined }] };
+  },
+  planBlind: (id, _, { because }) => [erasure("delete", id, because)],
+  apply: (removal, _, operation) =>
+    onHost(operation, async (host, again) => {
+      const { pool, name, record } = removal.found;
+      const found = again ? await getVolume(host, { pool, name }) : removal.found;
+      if (record?.notes.rebuilding) await discardStaged(host, { pool, name });
+      if (found?.facts) {
+        const leave = await permitToErase(host, removal.found, "delete", (fresh) => deletion(fresh, removal));
+        await deleteData(host, leave, found);
+      }
+      await volumeSlot(host, { pool, name }).erase(record);
+    }),
+};

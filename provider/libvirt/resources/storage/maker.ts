@@ -1,53 +1,38 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, ProviderError, Transient } from "../../../core/runtime/errors";
+import { LookAgain, Transient } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import type { Permit } from "../../../core/safety/permit";
 import { volumeId } from "../../client/fields";
 import { type Host, onHost } from "../../client/host";
 import { CODE, hasCode } from "../../client/rpc/errors";
-import type { Ref, VolumeRef } from "../../client/rpc/procedures";
-import { Xml } from "../../client/xml";
-import { deleteData } from "./lifecycle";
-import { holdsFiles, lookUpPool, whileNotRescanning } from "./pools";
-import type { Content } from "./source";
-import { upload } from "./transfer";
-import {
-  driverFormat,
-  type Facts,
-  fingerprint,
-  getVolume,
-  hasSize,
-  isAbout,
-  OUR_MODE,
-  readAfterRescan,
-  readFacts,
-  type StoredVolume,
-  type VolumeNotes,
-  volumeSlot,
-} from "./volumes";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { harmless } from "./effects";
+import { type Facts, hasSize, readFacts } from "./facts";
+import { isAbout, likeness, type VolumeNotes, volumeSlot } from "./notes";
+import { type Place, placeOf } from "./place";
+import { discardStaged } from "./staging";
+import { getVolume, readAfterRescan, type StoredVolume } from "./volumes";
+import { assertCanMake, createVolume, deleteData, fill, type Recipe, reread } from "./write";
 
 const CLEAN_UP_MS = 3000;
-/** A fingerprint that no volume has. */
+/** A likeness that no volume has. */
 const NO_VOLUME = { key: "", format: "", capacity: 0 };
-
-export interface Recipe {
-  /** Without it, the pool's own kind. */
-  format?: string;
-  capacity: number;
-  backing?: Facts;
-  content?: Content;
-}
 
 /** Makes one volume for one resource, and remembers between tries how far it has got. */
 export class VolumeMaker {
-  private cleared = false;
+  /** Whether what was there before this operation is gone, so that anything there now is its own work. */
+  cleared = false;
   private creates = 0;
-  private uploaded = false;
+  private filled = false;
 
   constructor(
     private readonly mark: Mark,
     /** The volume as last seen, if it has a record. */
     public current: StoredVolume | undefined,
     private readonly saw: (found: StoredVolume) => void,
+    /** Leave to delete what was there before. */
+    private readonly leave: (host: Host, old: StoredVolume) => Promise<Permit>,
   ) {}
 
   /** Runs `work` until it gets through, each time with `current` up to date. */
@@ -65,37 +50,41 @@ export class VolumeMaker {
 
   /** Makes the volume, in place of the one that its record stands for. It counts as unfinished until `finish`. */
   async make(host: Host, given: VolumeRef, recipe: Recipe): Promise<Facts> {
-    const pool = await lookUpPool(host, given.pool);
-    if (!pool) throw new ProviderError(`There is no pool ${given.pool} to put the volume ${given.name} in.`);
-    const volume = { pool: pool.name, name: given.name };
-    const files = holdsFiles(Xml.parse(await host.call("poolXml", pool, 0)));
-    const { content } = recipe;
-    if (content && !files && content.length === undefined) {
-      throw new ProviderError(`The source does not tell its length, which a volume in pool ${pool.name} needs.`);
-    }
-    const capacity = content ? (files ? 0 : Math.max(content.length ?? 0, recipe.capacity)) : recipe.capacity;
+    let place = await placeOf(host, given);
+    assertCanMake(place, recipe);
+    const volume = { pool: place.name, name: given.name };
+    const { content, original, permissions } = recipe;
 
     const { facts: leftover, record } = this.current ?? {};
     const fresh = leftover && record?.notes.unfinished && !record.notes.seen;
-    if (fresh && (content ? this.uploaded : fits(leftover, recipe))) return this.reread(host, volume, readAfterRescan);
+    const same = fresh && isDeepStrictEqual(record.notes.permissions, permissions);
+    if (same && (content || original ? this.filled : fits(leftover, recipe))) {
+      this.cleared = true;
+      return reread(host, volume);
+    }
 
-    await this.clear(host, volume);
-    this.cleared = true;
-    await this.create(host, pool, volume, volumeXml(volume, { ...recipe, capacity }, files));
-    const facts = await this.reread(host, volume, readFacts);
+    await this.clear(host, volume, { permissions, cloning: original && true, fileSystem: place.fileSystem });
+    // What was deleted has made room.
+    if (leftover && content) place = await readAfterRescan(host, volume).then(() => placeOf(host, volume));
+    await this.create(host, place, volume, recipe);
+    let facts = await reread(host, volume, readFacts);
     // Not sooner: until now the name might have turned out to be taken.
     this.saw({ ...volume, facts, record: this.current?.record });
     // On a file system without modes, the record must be tied to the volume some other way.
-    if (!isAbout({}, facts)) await this.note(host, volume, { unfinished: true, seen: fingerprint(facts) }, facts);
-    if (!content) return facts;
-    await upload(host, volume, content, files);
-    this.uploaded = true;
-    // libvirt learns the format of what was uploaded only from a rescan.
-    return this.reread(host, volume, readAfterRescan);
+    if (!isAbout({ permissions }, facts)) await this.amend(host, { seen: likeness(facts) }, facts);
+    if (content) facts = await fill(host, place, volume, facts, content);
+    this.filled = true;
+    return facts;
   }
 
-  finish(host: Host, facts: Facts, content?: VolumeNotes["content"]): Promise<StoredVolume> {
-    return this.note(host, this.current as VolumeRef, { seen: fingerprint(facts), content }, facts);
+  async finish(host: Host, facts: Facts, notes: Pick<VolumeNotes, "content" | "trigger"> = {}): Promise<StoredVolume> {
+    if (this.current?.record?.notes.rebuilding) await discardStaged(host, this.current);
+    const done = { unfinished: undefined, cloning: undefined, rebuilding: undefined, instanceId: undefined };
+    return this.amend(host, { ...notes, ...done, seen: likeness(facts) }, facts);
+  }
+
+  amend(host: Host, notes: VolumeNotes, facts = this.current?.facts): Promise<StoredVolume> {
+    return this.note(host, { ...this.current?.record?.notes, ...notes }, facts);
   }
 
   private async lookAgain(host: Host, volume: VolumeRef): Promise<void> {
@@ -108,47 +97,65 @@ export class VolumeMaker {
   /** No guest must boot from half an image. The record stays, and with it the resource, for the next run. */
   private async abandon(operation: Operation): Promise<void> {
     const volume = this.current;
-    if (!this.cleared || !volume?.record?.notes.unfinished) return;
+    const { unfinished, rebuilding } = volume?.record?.notes ?? {};
+    if (!volume || !(rebuilding || (this.cleared && unfinished))) return;
     const tidy = async (host: Host) => {
+      if (rebuilding) await discardStaged(host, volume);
       // The write that finishes it may have gone through unseen.
       const record = await volumeSlot(host, volume).read();
-      if (record && !record.notes.unfinished) return;
-      const facts = await readFacts(host, volume);
-      if (facts && volume.record && isAbout(volume.record.notes, facts)) await deleteData(host, volume);
-      await this.note(host, volume, { unfinished: true, seen: NO_VOLUME });
+      if (!this.cleared || !record?.notes.unfinished || record.mark?.claim !== this.mark.claim) return;
+      // A rescan waits for a copy that is still under way.
+      const facts = await (record.notes.cloning ? readAfterRescan : readFacts)(host, volume);
+      if (facts && !isAbout(record.notes, facts) && record.notes.cloning) return;
+      if (facts && isAbout(record.notes, facts)) await deleteData(host, await this.ownWork(host, volume), volume);
+      const { generation, instanceId } = record.notes;
+      await this.note(host, { unfinished: true, seen: NO_VOLUME, generation, instanceId });
     };
     await operation.aside(CLEAN_UP_MS, (aside) => onHost(aside, tidy)).catch(() => {});
   }
 
   /** Leaves a record that says "unfinished", and no volume. */
-  private async clear(host: Host, volume: VolumeRef): Promise<void> {
-    const record = this.current?.record;
-    if (!record) {
-      const notes = { unfinished: true };
-      this.current = {
-        ...volume,
-        record: await volumeSlot(host, volume).reserve(this.mark, notes, () => readFacts(host, volume)),
-      };
+  private async clear(host: Host, volume: VolumeRef, next: VolumeNotes): Promise<void> {
+    const old = this.current;
+    if (!old?.record) {
+      const notes = { ...next, unfinished: true, generation: 0 };
+      const record = await volumeSlot(host, volume).reserve(this.mark, notes, () => readFacts(host, volume));
+      this.current = { ...volume, record };
+      this.cleared = true;
       return;
     }
+    const { unfinished, rebuilding, instanceId, generation = 0 } = old.record.notes;
     const facts = await readFacts(host, volume);
     if (facts) {
-      if (!isAbout(record.notes, facts)) await this.yieldName(host, volume);
-      await this.note(host, volume, { unfinished: true, seen: fingerprint(facts) }, facts);
-      await deleteData(host, volume);
+      if (!isAbout(old.record.notes, facts)) await this.yieldName(host, volume);
+      // Until the delete the record still speaks for the old data, which an edit that is taken back therefore keeps.
+      if (!unfinished && !rebuilding) await this.amend(host, { rebuilding: true });
+      await deleteData(host, await (this.cleared ? this.ownWork(host, volume) : this.leave(host, old)), volume);
     }
-    if (this.current?.record?.notes.seen) await this.note(host, volume, { unfinished: true });
+    this.cleared = true;
+    await this.note(host, {
+      ...next,
+      unfinished: true,
+      rebuilding,
+      instanceId,
+      generation: generation + (unfinished ? 0 : 1),
+    });
   }
 
-  private async create(host: Host, pool: Ref, volume: VolumeRef, xml: Xml): Promise<void> {
+  private ownWork(host: Host, volume: VolumeRef): Promise<Permit> {
+    return harmless(host.operation, "discard", "volume", volumeId(volume));
+  }
+
+  private async create(host: Host, place: Place, volume: VolumeRef, recipe: Recipe): Promise<void> {
     this.creates++;
     try {
-      await whileNotRescanning(host, pool.name, () => host.call("volumeCreate", pool, String(xml), 0));
+      await createVolume(host, place, volume, recipe);
     } catch (error) {
-      const facts = hasCode(error, CODE.volumeExists, CODE.invalidOperation) && (await readAfterRescan(host, volume));
+      const taken = hasCode(error, CODE.volumeExists, CODE.invalidOperation) || (recipe.original && hasCode(error));
+      const facts = taken && (await readAfterRescan(host, volume));
       if (!facts) throw error;
       // Our own earlier call may have got there after its connection broke.
-      if (this.creates > 1 && isAbout({}, facts)) {
+      if (this.creates > 1 && isAbout({ permissions: recipe.permissions }, facts)) {
         throw new Transient(`The volume ${volumeId(volume)} is still being made.`);
       }
       await this.yieldName(host, volume);
@@ -161,14 +168,9 @@ export class VolumeMaker {
     throw new LookAgain(`Somebody else has just made a volume ${volumeId(volume)}.`);
   }
 
-  private async reread(host: Host, volume: VolumeRef, read: typeof readAfterRescan): Promise<Facts> {
-    const facts = await read(host, volume);
-    if (!facts) throw new ProviderError(`The volume ${volumeId(volume)} was deleted while it was being made.`);
-    return facts;
-  }
-
-  private async note(host: Host, { pool, name }: VolumeRef, notes: VolumeNotes, facts?: Facts) {
-    const record = await volumeSlot(host, { pool, name }).write(this.mark, notes, this.current?.record?.secret);
+  private async note(host: Host, notes: VolumeNotes, facts?: Facts) {
+    const { pool, name, record: old } = this.current as StoredVolume;
+    const record = await volumeSlot(host, { pool, name }).write(this.mark, notes, old?.secret);
     this.current = { pool, name, facts, record };
     this.saw(this.current);
     return this.current;
@@ -177,18 +179,3 @@ export class VolumeMaker {
 
 const fits = (facts: Facts, { format, capacity, backing }: Recipe) =>
   facts.format === format && facts.backingPath === backing?.path && hasSize(facts.capacity, capacity);
-
-function volumeXml({ name }: VolumeRef, { format, capacity, backing }: Recipe, files: boolean): Xml {
-  const xml = Xml.of("volume").put("name", name).put("capacity", capacity).put("target/permissions/mode", OUR_MODE);
-  if (files) {
-    xml.put("allocation", 0);
-    xml.ensure("target/format").set({ type: format ?? "raw" });
-    // libvirt would otherwise choose the old qcow2 version, which has no bitmaps and so no checkpoints.
-    if (format === "qcow2") xml.put("target/compat", "1.1");
-  }
-  if (backing) {
-    xml.put("backingStore/path", backing.path);
-    xml.ensure("backingStore/format").set({ type: driverFormat(backing) });
-  }
-  return xml;
-}

@@ -4,6 +4,8 @@ import type { Caller, Host } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
+import { assertFolderWasRemoved } from "./mounts";
+import { isMissingFolder } from "./probe";
 import { RecordSlot, type StoredRecord } from "./records";
 
 const INACTIVE_XML = 1;
@@ -57,9 +59,6 @@ export async function loadPool(host: Host, pool: Ref | undefined): Promise<Found
   }
 }
 
-export const holdsFiles = (pool: Xml) =>
-  ["dir", "fs", "netfs", "gluster", "vstorage"].includes(pool.get("@type") ?? "");
-
 /** Makes libvirt read the pool's folder again. It refuses to while a volume is being built, so the two take turns. */
 export function rescan(host: Host, pool: Ref): Promise<void> {
   return host.batched(`pool ${pool.name}`, (caller) => caller.call("poolRefresh", pool, 0));
@@ -78,8 +77,9 @@ export function startPool(host: Host, pool: FoundPool): Promise<void> {
       await start();
     } catch (error) {
       const { record, xml } = pool;
-      // Building any other kind of pool would format a device.
-      if (!hasCode(error) || !record?.mark || !["dir", "netfs"].includes(xml.get("@type") ?? "")) throw error;
+      // For these, building only makes the folder. For any other kind it would format a device.
+      if (!hasCode(error) || !record?.mark || !["dir", "fs", "netfs"].includes(xml.get("@type") ?? "")) throw error;
+      if (isMissingFolder(error)) await assertFolderWasRemoved(host, pool, xml.get("target/path") ?? "");
       const notes = { uuid: pool.uuid, madeFolder: xml.get("target/path") };
       await poolSlot(host, pool.name).write(record.mark, notes, record.secret);
       await host.call("poolBuild", pool, 0);

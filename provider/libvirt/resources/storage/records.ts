@@ -3,7 +3,7 @@
 import type { z } from "zod";
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain } from "../../../core/runtime/errors";
-import { type Host, onHost } from "../../client/host";
+import { type Caller, type Host, onHost } from "../../client/host";
 import { decodeMark, encodeMark, type Marked } from "../../client/metadata";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
@@ -79,12 +79,17 @@ export class RecordSlot<Notes extends object> {
   }
 }
 
+/** The secrets of the records whose key starts with `prefix`, by the rest of the key. */
+export async function recordsUnder(caller: Caller, prefix: string): Promise<Map<string, string>> {
+  const secrets = (await caller.call("secretList", true, 0)).filter(({ usageId }) =>
+    usageId.startsWith(PREFIX + prefix),
+  );
+  return new Map(secrets.map(({ usageId, uuid }) => [usageId.slice((PREFIX + prefix).length), uuid]));
+}
+
 /** Erases every record whose key starts with `prefix`, unless the rest of the key is among `except`. */
 export async function eraseRecords(host: Host, prefix: string, except: string[]): Promise<void> {
-  for (const { usageId, uuid } of await host.call("secretList", true, 0)) {
-    const rest = usageId.startsWith(PREFIX + prefix) && usageId.slice((PREFIX + prefix).length);
-    if (rest && !except.includes(rest)) await undefine(host, uuid);
-  }
+  for (const [rest, uuid] of await recordsUnder(host, prefix)) if (!except.includes(rest)) await undefine(host, uuid);
 }
 
 function undefine(host: Host, uuid: string) {

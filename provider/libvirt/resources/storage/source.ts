@@ -6,19 +6,23 @@ import type { Operation } from "../../../core/runtime/operation";
 import { httpGet } from "./http";
 
 const CHUNK_BYTES = 1024 * 1024;
+const MOST_DOWNLOADS = 4;
 
 export interface Content {
   /** Unknown for a chunked response. */
   length?: number;
   /** A chunk is valid only until the next is asked for. */
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>;
-  close(): Promise<unknown>;
 }
+
+type Opened = Content & { close(): Promise<unknown> };
+
+export const inMemory = (bytes: Buffer): Content => ({ length: bytes.length, chunks: [bytes] });
 
 /** A download failed in a way that another try may not. */
 export class DownloadBroke extends ProviderError {}
 
-const isUrl = (source: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(source);
+export const isUrl = (source: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(source);
 
 export function checkSource(source: string): void {
   if (source === "") throw new ProviderError("must not be empty");
@@ -34,11 +38,24 @@ export function sourceLabel(source: string): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-export function openSource(source: string, operation: Operation): Promise<Content> {
-  return /^https?:\/\//i.test(source) ? download(source, operation) : openFile(source);
+/** Opens the source for `use`, and again a few times if the download breaks off. */
+export async function withSource<T>(source: string, operation: Operation, use: (content: Content) => Promise<T>) {
+  for (let tries = 1; ; tries++) {
+    let opened: Opened | undefined;
+    try {
+      opened = await (/^https?:\/\//i.test(source) ? download(source, operation) : openFile(source));
+      return await use(opened);
+    } catch (error) {
+      if (!(error instanceof DownloadBroke) || tries === MOST_DOWNLOADS) throw error;
+      operation.progress(`starting over after: ${error.message}`);
+    } finally {
+      await opened?.close();
+    }
+    await operation.sleep(100 * 2 ** tries);
+  }
 }
 
-async function openFile(source: string): Promise<Content> {
+async function openFile(source: string): Promise<Opened> {
   const unreadable = (error: unknown): never => {
     throw new ProviderError(`Cannot read the source ${source} on the machine that runs Pulumi: ${messageOf(error)}`);
   };
@@ -62,7 +79,7 @@ async function openFile(source: string): Promise<Content> {
   return { length: stat.isFile() ? stat.size : undefined, chunks: chunks(), close: () => file.close() };
 }
 
-async function download(source: string, { session, signal }: Operation): Promise<Content> {
+async function download(source: string, { session, signal }: Operation): Promise<Opened> {
   const failed = (why: string, passing: boolean) =>
     new (passing ? DownloadBroke : ProviderError)(`Cannot download ${sourceLabel(source)}: ${why}`);
   const broke = (error: unknown): never => {

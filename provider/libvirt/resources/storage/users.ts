@@ -1,81 +1,109 @@
 // Who would suffer if a volume changed. libvirt itself deletes a volume whoever uses it.
-import { Refusal, Transient } from "../../../core/runtime/errors";
+import { posix } from "node:path";
+import { Refusal } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
-import type { Caller, Host } from "../../client/host";
-import { hasCode, ignore } from "../../client/rpc/errors";
-import type { VolumeRef } from "../../client/rpc/procedures";
-import type { Xml } from "../../client/xml";
-import { allDomains, type DomainView } from "../domain/all";
-import { rescan } from "./pools";
-import { parseFacts } from "./volumes";
+import type { Host } from "../../client/host";
+import type { Ref, VolumeRef } from "../../client/rpc/procedures";
+import { allDomains } from "../domain/all";
+import { type Facts, readFacts } from "./facts";
+import { type HostFile, takeInventory } from "./inventory";
+import { filesNamedBy, type NamedFile } from "./named-files";
+import { isAbout, volumeSlot } from "./notes";
 
-const LIST = { activePools: 2, folderPools: 64 };
+const WITH_MANAGED_SAVE = 256;
 
-export interface Attachment extends Omit<DomainView, "xml"> {
-  /** The disk's name in the domain, or `undefined` where the volume only backs a disk. */
-  target?: string;
+export interface Attachment extends NamedFile {
+  domain: Ref;
+  /** Whether this is the running guest rather than its stored definition. */
+  live: boolean;
 }
 
-export async function attachmentsOf(host: Host, volume: VolumeRef, path: string): Promise<Attachment[]> {
-  const isIt = (source: Xml | undefined) =>
-    [source?.get("@file"), source?.get("@dev")].includes(path) ||
-    (source?.get("@pool") === volume.pool && source.get("@volume") === volume.name);
-  const backs = (disk: Xml | undefined): boolean =>
-    disk !== undefined && (isIt(disk.find("source")) || backs(disk.find("backingStore")));
-  return (await allDomains(host, path, volume.name)).flatMap(({ xml, ...view }) =>
-    xml
-      .all("devices/disk")
-      .filter(backs)
-      .map((disk) => ({ ...view, target: isIt(disk.find("source")) ? disk.get("target@dev") : undefined })),
-  );
+export interface Users {
+  attachments: Attachment[];
+  overlays: string[];
+  blindSpots: string[];
 }
 
-/** The ids of the volumes, in any running pool, that are overlays on the file. */
-export async function overlaysOn(host: Host, path: string): Promise<string[]> {
-  const folders = await host.batched("folder pools", (caller) =>
-    caller.call("poolList", true, LIST.activePools | LIST.folderPools),
-  );
-  // An overlay made with qemu-img shows only after a rescan. A pool that is busy or broken must not hold this up.
-  await Promise.all(
-    folders.map((pool) =>
-      rescan(host, pool).catch((error) => {
-        if (!hasCode(error) && error.constructor !== Transient) throw error;
-      }),
+export function allAttachments(host: Host): Promise<Attachment[]> {
+  // Parsing is most of the cost, so those who ask together share that too.
+  return host.batched("all attachments", async () =>
+    (await allDomains(host)).flatMap(({ xml, domain, live }) =>
+      filesNamedBy(xml).map((file) => ({ ...file, domain, live })),
     ),
   );
-  const overlays = await host.batched("all overlays", allOverlays);
-  return overlays.filter(({ base }) => base === path).map(({ id }) => id);
 }
 
-async function allOverlays(caller: Caller) {
-  const pools = await caller.call("poolList", true, LIST.activePools);
-  const volumes = await Promise.all(pools.map((pool) => caller.call("poolVolumes", pool, true, 0).catch(ignore())));
-  const found = await Promise.all(
-    volumes.flat().map(async (volume) => {
-      const text = volume && (await caller.call("volumeXml", volume, 0).catch(ignore()));
-      return volume && text?.includes("<backingStore")
-        ? [{ id: volumeId(volume), base: parseFacts(text).backingPath }]
-        : [];
-    }),
+export async function usersOf(host: Host, volume: VolumeRef): Promise<Users> {
+  const [before, attachments] = await Promise.all([readFacts(host, volume), allAttachments(host)]);
+  if (!before) return { attachments: [], overlays: [], blindSpots: [] };
+  const { files, blindSpots } = await takeInventory(
+    host,
+    attachments.flatMap(({ path }) => path ?? []),
   );
-  return found.flat();
+  const after = (await readFacts(host, volume)) ?? before;
+  const aliases: HostFile[] = [];
+  for (const file of files) {
+    if (looksLike(file, before, after) && file.path !== before.path && !(await isOwnFile(host, file)))
+      aliases.push(file);
+  }
+  const paths = new Set([...spellingsOf(before), ...aliases.map(({ path }) => path)].map(posix.normalize));
+  const ids = new Set([volume, ...aliases.flatMap((file) => file.volume ?? [])].map(volumeId));
+  const isIt = (path?: string) => path !== undefined && paths.has(posix.normalize(path));
+  return {
+    attachments: attachments.filter((one) => isIt(one.path) || (one.volume && ids.has(volumeId(one.volume)))),
+    overlays: [...new Set(files.filter(({ backingPath }) => isIt(backingPath)).map(({ label }) => label))],
+    blindSpots,
+  };
 }
 
-/** Refuses to `verb` a volume that an overlay or a domain depends on. With `liveOnly`, a stopped domain may. */
-export async function assertUnused(
-  host: Host,
-  volume: VolumeRef,
-  path: string,
-  { verb, remedy, liveOnly = false }: { verb: string; remedy: string; liveOnly?: boolean },
-): Promise<void> {
-  const [overlays, attachments] = await Promise.all([overlaysOn(host, path), attachmentsOf(host, volume, path)]);
-  const domains = new Map<string, string>();
-  for (const { domain, live } of attachments) {
-    if (live) domains.set(domain.uuid, `running domain ${domain.name}`);
-    else if (!liveOnly && !domains.has(domain.uuid)) domains.set(domain.uuid, `domain ${domain.name}`);
-  }
-  const users = [...overlays.map((id) => `overlay ${id}`), ...domains.values()];
-  if (users.length > 0) {
-    throw new Refusal(`Will not ${verb} volume ${volumeId(volume)}: it is in use by ${users.join(", ")}. ${remedy}`);
+/** libvirt follows symlinks but tells no inode, so a file is known by its ctime, which a guest may be moving on. */
+function looksLike(file: Facts, before: Facts, after: Facts): boolean {
+  const between = (key: "changed" | "length") =>
+    (before[key] ?? Number.NaN) <= (file[key] ?? Number.NaN) && (file[key] ?? Number.NaN) <= (after[key] ?? Number.NaN);
+  return file.type === before.type && file.mode === after.mode && between("changed") && between("length");
+}
+
+/** Two volumes made in the same instant look alike, but what a stack made is no symlink. */
+async function isOwnFile(host: Host, file: HostFile): Promise<boolean> {
+  const record = file.volume && (await volumeSlot(host, file.volume).read());
+  return record?.mark?.origin === "created" && isAbout(record.notes, file);
+}
+
+/** An LVM volume has several names under /dev. */
+function spellingsOf({ path, type }: Facts): string[] {
+  const parts = type === "block" ? /^\/dev\/([^/]+)\/([^/]+)$/.exec(path)?.slice(1) : undefined;
+  const mapped = parts?.map((part) => part.replaceAll("-", "--")).join("-");
+  return mapped ? [path, `/dev/mapper/${mapped}`, `/dev/disk/by-id/dm-name-${mapped}`] : [path];
+}
+
+export const titleOfUser = ({ domain, live }: Attachment) => `${live ? "running " : ""}domain ${domain.name}`;
+
+/** Each domain once, as running if it is. */
+export const titlesOf = (attachments: Attachment[]) => [
+  ...new Map(attachments.sort((a, b) => +a.live - +b.live).map((one) => [one.domain.uuid, titleOfUser(one)])).values(),
+];
+
+const REMEDIES = {
+  delete: 'Remove what uses it first, or set onDelete: "release" to keep the volume.',
+  rebuild: "Stop or remove what uses it first.",
+};
+
+/** Refuses if an overlay or a domain depends on the volume. A domain that is shut off may have its disk rebuilt. */
+export async function assertUnused(host: Host, volume: VolumeRef, verb: keyof typeof REMEDIES): Promise<void> {
+  const [{ attachments, overlays, blindSpots }, saved] = await Promise.all([
+    usersOf(host, volume),
+    verb === "rebuild" ? host.call("domainList", true, WITH_MANAGED_SAVE) : [],
+  ]);
+  const users = [
+    ...overlays.map((id) => `overlay ${id}`),
+    ...titlesOf(attachments.filter(({ live, backs }) => verb === "delete" || live || backs)),
+    ...saved
+      .filter(({ uuid }) => attachments.some(({ domain }) => domain.uuid === uuid))
+      .map(({ name }) => `the managed save of domain ${name}`),
+  ];
+  const refuse = (why: string) => new Refusal(`Will not ${verb} volume ${volumeId(volume)}: ${why}`);
+  if (users.length > 0) throw refuse(`it is in use by ${users.join(", ")}. ${REMEDIES[verb]}`);
+  if (blindSpots.length > 0) {
+    throw refuse(`${blindSpots.join(", and ")}, so something there may depend on it. Mend that and run again.`);
   }
 }

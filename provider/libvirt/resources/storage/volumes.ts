@@ -1,53 +1,18 @@
-import { z } from "zod";
+// Finding a volume and its record.
 import { ProviderError, Refusal, Transient } from "../../../core/runtime/errors";
-import { parseSize } from "../../../core/schema/units";
 import { isUuid, parseVolumeId, volumeId } from "../../client/fields";
 import type { Caller, Host } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
+import { asDeclared, driverFormat, type Facts, readFacts } from "./facts";
+import { assertFolderWasRemoved, assertMounted } from "./mounts";
+import { isAbout, type VolumeNotes, volumeSlot } from "./notes";
 import { loadPool, lookUpPool, rescan, startPool } from "./pools";
-import { RecordSlot, type StoredRecord } from "./records";
+import { isMissingFolder } from "./probe";
+import type { StoredRecord } from "./records";
 
-/**
- * libvirt reports neither a file's inode nor its time of birth. So that a record is never applied to a file that
- * somebody made later under the same name, ours get a mode that no tool uses. Its extra bit grants nothing.
- */
-export const OUR_MODE = "0610";
-
-const volumeNotes = z.object({
-  /** Its content is not all there yet. */
-  unfinished: z.boolean().optional(),
-  /** How the volume looked when the record was written. */
-  seen: z
-    .object({
-      key: z.string(),
-      mode: z.string().optional(),
-      modified: z.string().optional(),
-      format: z.string(),
-      capacity: z.number(),
-    })
-    .optional(),
-  /** What it was filled from. The source is kept as a digest, since a URL may hold a token. */
-  content: z.object({ source: z.string(), checksum: z.string().optional() }).optional(),
-});
-
-export type VolumeNotes = z.output<typeof volumeNotes>;
-
-/** What libvirt says of a volume. */
-export interface Facts {
-  key: string;
-  path: string;
-  /** "file", "block", "network" or "dir". */
-  type: string;
-  format: string;
-  capacity: number;
-  /** The length of the file. */
-  length: number;
-  mode?: string;
-  modified?: string;
-  backingPath?: string;
-}
+export { driverFormat, type Facts, readFacts };
 
 export interface StoredVolume extends VolumeRef {
   /** Absent between the record of an unfinished volume and its creation, and while the pool is stopped. */
@@ -55,44 +20,6 @@ export interface StoredVolume extends VolumeRef {
   record?: StoredRecord<VolumeNotes>;
   /** Its pool is stopped, so nothing is known of it. */
   hidden?: boolean;
-}
-
-export const volumeSlot = (host: Host, volume: VolumeRef) =>
-  new RecordSlot(host, `volume/${volumeId(volume)}`, volumeNotes);
-
-export function parseFacts(text: string): Facts {
-  const xml = Xml.parse(text);
-  const capacity = xml.number("capacity") ?? 0;
-  return {
-    key: xml.get("key") ?? "",
-    path: xml.get("target/path") ?? "",
-    type: xml.get("@type") ?? "file",
-    format: xml.get("target/format@type") ?? "raw",
-    capacity,
-    length: xml.number("physical") ?? capacity,
-    mode: xml.get("target/permissions/mode"),
-    modified: xml.get("target/timestamps/mtime"),
-    backingPath: xml.get("backingStore/path"),
-  };
-}
-
-/** Throws if the pool is stopped: that says nothing about the volume. */
-export function readFacts(host: Caller, volume: VolumeRef): Promise<Facts | undefined> {
-  return host.call("volumeXml", volume, 0).then(parseFacts, ignore(CODE.noVolume, CODE.noPool));
-}
-
-export function fingerprint({ key, mode, modified, format, capacity }: Facts): VolumeNotes["seen"] {
-  return { key, mode, modified, format, capacity };
-}
-
-/** Whether the record was written for this very volume. In doubt it was not, which never loses data. */
-export function isAbout({ seen }: VolumeNotes, facts: Facts): boolean {
-  if (!seen) return facts.mode === OUR_MODE || facts.mode === undefined;
-  if (seen.key !== facts.key) return false;
-  // A key other than the path is an id of the volume's own, such as LVM's.
-  if (facts.key !== facts.path || (seen.modified !== undefined && seen.modified === facts.modified)) return true;
-  if (seen.mode !== facts.mode) return false;
-  return facts.mode === OUR_MODE || (seen.format === facts.format && seen.capacity <= facts.capacity);
 }
 
 /** `pool` may be a UUID. */
@@ -103,17 +30,16 @@ export async function nameVolume(host: Host, { pool, name }: VolumeRef): Promise
 /** The volume that a declaration or an import names. */
 export async function findVolume(host: Host, given: VolumeRef): Promise<StoredVolume | undefined> {
   const volume = await nameVolume(host, given);
-  let facts = await readWakingPool(host, volume, false);
-  if (facts === "hidden") {
+  const [read, record] = await Promise.all([readWakingPool(host, volume, false), volumeSlot(host, volume).read()]);
+  if (read === "hidden") {
     if (host.operation.preview) return undefined;
     throw new Refusal(`The pool ${volume.pool} is stopped. Start it: virsh pool-start ${volume.pool}`);
   }
   // libvirt does not notice a file that was moved in, and a record must never be written for a name that is taken.
-  facts ??= await readAfterRescan(host, volume);
-  if (!facts) return undefined;
-  const record = await volumeSlot(host, volume).read();
-  if (mayBeBuilding(record, facts)) facts = (await readAfterRescan(host, volume)) ?? facts;
-  return { ...volume, facts, record: record && isAbout(record.notes, facts) ? record : undefined };
+  const facts = read && !mayBeBuilding(record, read) ? read : await readOrExplain(host, volume);
+  // A volume that has appeared meanwhile came with its record.
+  if (facts) return paired(volume, facts, record ?? (await volumeSlot(host, volume).read()));
+  return undefined;
 }
 
 /** The volume with a stored id. Where writing is allowed, a record that has outlived its volume is erased. */
@@ -121,10 +47,24 @@ export async function getVolume(host: Host, volume: VolumeRef): Promise<StoredVo
   const slot = volumeSlot(host, volume);
   const [read, record] = await Promise.all([readWakingPool(host, volume, true), slot.read()]);
   if (read === "hidden") return { ...volume, record, hidden: true };
-  const facts = read && !mayBeBuilding(record, read) ? read : await readAfterRescan(host, volume);
-  if (record && (facts ? isAbout(record.notes, facts) : record.notes.unfinished)) return { ...volume, facts, record };
-  if (!host.operation.readOnly) await slot.erase(record);
-  return facts && { ...volume, facts };
+  const facts = read && !mayBeBuilding(record, read) ? read : await readOrExplain(host, volume);
+  if (!facts && (record?.notes.unfinished || record?.notes.rebuilding)) return { ...volume, record };
+  const found = facts && paired(volume, facts, record);
+  if (!found?.record && !host.operation.readOnly) await slot.erase(record);
+  return found;
+}
+
+function paired(volume: VolumeRef, facts: Facts, record: StoredVolume["record"]): StoredVolume {
+  if (record && isAbout(record.notes, facts)) {
+    return { ...volume, facts: asDeclared(facts, record.notes.seen?.format), record };
+  }
+  if (record?.notes.cloning) {
+    throw new Refusal(
+      `The volume ${volumeId(volume)} may be half a copy, since libvirt ended while it was copying to that name. ` +
+        `Delete it to have it copied again, or keep it with \`virsh secret-undefine ${record.secret}\`.`,
+    );
+  }
+  return { ...volume, facts };
 }
 
 /** A volume gets its mode only once libvirt has built it, and a rescan waits for that. */
@@ -132,16 +72,43 @@ function mayBeBuilding(record: StoredVolume["record"], facts: Facts): boolean {
   return record?.notes.unfinished === true && !isAbout(record.notes, facts);
 }
 
+const justStopped = (pool: string) => (error: unknown) => {
+  throw hasCode(error, CODE.invalidOperation) ? new Transient(`The pool ${pool} has just been stopped.`) : error;
+};
+
 export async function readAfterRescan(host: Host, volume: VolumeRef): Promise<Facts | undefined> {
   const pool = await lookUpPool(host, volume.pool);
+  return (
+    pool &&
+    rescan(host, pool)
+      .then(() => readFacts(host, volume))
+      .catch(justStopped(pool.name))
+  );
+}
+
+/** Like `readAfterRescan`, but says "absent" only where the pool's own storage is there to say so. */
+async function readOrExplain(host: Host, volume: VolumeRef): Promise<Facts | undefined> {
+  const pool = await lookUpPool(host, volume.pool);
   if (!pool) return undefined;
+  const folder = async () => Xml.parse(await host.call("poolXml", pool, 0)).get("target/path") ?? "";
   try {
     await rescan(host, pool);
-    return await readFacts(host, volume);
+    const [facts, unmounted] = await Promise.all([
+      readFacts(host, volume),
+      assertMounted(host, pool, folder).catch((error) => error ?? {}),
+    ]);
+    if (!facts && unmounted) throw unmounted;
+    return facts;
   } catch (error) {
-    if (hasCode(error, CODE.invalidOperation)) throw new Transient(`The pool ${pool.name} has just been stopped.`);
-    // A rescan stops a pool whose folder is gone, and what was in the folder is gone too.
-    return ignore(CODE.systemError)(error);
+    if (!isMissingFolder(error)) return justStopped(pool.name)(error);
+    if (host.operation.readOnly) {
+      throw new ProviderError(
+        `The folder ${await folder()} of pool ${pool.name} is missing, so libvirt has stopped the pool. ` +
+          "Mount its file system. If the folder was removed on purpose, run again.",
+      );
+    }
+    await assertFolderWasRemoved(host, pool, await folder());
+    return undefined;
   }
 }
 
@@ -165,27 +132,27 @@ export async function volumeAt(host: Caller, path: string): Promise<VolumeRef | 
   return volume && { pool: volume.pool, name: volume.name };
 }
 
-/** The volume that a disk or an overlay is to use, given by id or by path. */
-export async function requireVolume(host: Host, reference: string): Promise<Facts> {
+/** The format that the volume was made or adopted with, whatever has been written to it since. */
+export async function declaredFormat(host: Host, volume: VolumeRef, facts: Facts): Promise<string | undefined> {
+  const notes = (await volumeSlot(host, volume).read())?.notes;
+  return notes?.seen && isAbout(notes, facts) ? driverFormat(notes.seen) : undefined;
+}
+
+/** The volume that a disk, an overlay or a copy is to use, given by id or by path. Its format is the declared one. */
+export async function requireVolume(host: Host, reference: string): Promise<Facts & { volume: VolumeRef }> {
   const given = reference.startsWith("/") ? await volumeAt(host, reference) : parseVolumeId(reference);
   const volume = given && (await nameVolume(host, given));
-  const read = volume && (await readWakingPool(host, volume, false));
+  const [read, record] = volume
+    ? await Promise.all([readWakingPool(host, volume, false), volumeSlot(host, volume).read()])
+    : [];
   if (read === "hidden") {
     throw new ProviderError(`The pool of volume ${reference} is stopped. Start it with virsh pool-start.`);
   }
   const facts = read ?? (volume && (await readAfterRescan(host, volume)));
-  if (!facts) {
+  if (!volume || !facts) {
     throw new ProviderError(`There is no volume ${reference}. \`virsh vol-list POOL\` shows what a pool has.`);
   }
-  return facts;
-}
-
-/** The format under the name that QEMU knows it by. */
-export const driverFormat = ({ format }: Pick<Facts, "format">) =>
-  ["iso", "none", "unknown"].includes(format) ? "raw" : format;
-
-/** Whether a volume of this capacity is what asking for `size` gives. qcow2 rounds up to a KiB, and LVM to an extent. */
-export function hasSize(capacity: number, size: string | number): boolean {
-  const bytes = parseSize(size);
-  return [1, 512, 1024, 4 * 2 ** 20].some((unit) => capacity === Math.ceil(bytes / unit) * unit);
+  const notes = record && isAbout(record.notes, facts) ? record.notes : undefined;
+  if (notes?.unfinished) throw new ProviderError(`The volume ${reference} is not complete. Finish making it first.`);
+  return { ...asDeclared(facts, notes?.seen?.format), volume };
 }

@@ -1,41 +1,31 @@
 import { z } from "zod";
-import { defineLegacyResource } from "../../../core/resource/legacy";
-import { ProviderError } from "../../../core/runtime/errors";
+import { defineResource } from "../../../core/resource/contract";
 import { optional, required } from "../../../core/schema/fields";
 import { formatSize, parseSize } from "../../../core/schema/units";
-import { isUuid, parseVolumeId, volumeId } from "../../client/fields";
-import { type Host, onHost, serverOf } from "../../client/host";
-import type { VolumeRef } from "../../client/rpc/procedures";
-import { identifyVolume, isReady, lookUpVolume, markVolume, removeVolume, volumeNames } from "../storage/lifecycle";
-import { VolumeMaker } from "../storage/maker";
-import { whileNotRescanning } from "../storage/pools";
-import { withSource } from "../storage/transfer";
-import { attachmentsOf } from "../storage/users";
-import {
-  type Facts,
-  findVolume,
-  getVolume,
-  hasSize,
-  readFacts,
-  requireVolume,
-  type StoredVolume,
-  volumeAt,
-} from "../storage/volumes";
-import { type FoundVolume, type VolumeChange, type VolumeInputs, volumeInputs } from "./inputs";
-import { assertFits, changedContent, contentOf, planVolume } from "./plan";
+import { isUuid, parseVolumeId } from "../../client/fields";
+import { onHost, scopeOf, serverOf } from "../../client/host";
+import { asDeclared, hasSize } from "../storage/facts";
+import { identifyVolume, isReady, lookUpVolume, markVolume, volumeNames, volumeRemoval } from "../storage/lifecycle";
+import { findVolume, getVolume } from "../storage/volumes";
+import { applyVolume } from "./apply";
+import { type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
+import { observeVolume, withBacking } from "./observe";
+import { planBlind, planVolume } from "./plan";
 
-const RESIZE_IN_BYTES = 1;
-
-export const volume = defineLegacyResource(
+export const volume = defineResource(
   {
     token: "baremetal:libvirt:Volume",
     noun: "volume",
-    description: "A disk image in a pool: empty, uploaded from a file or URL, or an overlay on another volume.",
+    description:
+      "A disk image in a pool: empty, uploaded from a file or URL, given inline, or a copy of or an overlay on another volume.",
     importId: "pool/name, or the volume's path",
     named: true,
     inputs: volumeInputs,
-    check({ source, checksum, backingVolume, format, size }, complain) {
-      if (source && backingVolume) complain("backingVolume", "cannot be given together with source");
+    check(inputs, complain) {
+      const { source, checksum, backingVolume, content, format, size } = inputs;
+      const [first, second] = ORIGINS.filter((key) => inputs[key] !== undefined);
+      if (second) complain(second, `cannot be given together with ${first}`);
+      if (content !== undefined && format && format !== "raw") complain("format", 'must be "raw" for inline content');
       if (checksum && !source) complain("checksum", "needs a source to check");
       if (backingVolume && format && format !== "qcow2") complain("format", 'must be "qcow2" for an overlay');
       if (size !== undefined && parseSize(size) < 512) {
@@ -47,10 +37,10 @@ export const volume = defineLegacyResource(
       pool: volumeInputs.pool,
       path: required(z.string(), "The volume's path on the libvirt host."),
       capacity: required(z.number(), "The size that a guest sees, in bytes.", {
-        follows: ["size", "source", "checksum", "backingVolume"],
+        follows: ["size", "checksum", "unpack", "rebuildTrigger", ...ORIGINS],
       }),
       backingPath: optional(z.string(), "The path of the file that it is an overlay on.", {
-        follows: ["backingVolume"],
+        follows: ["rebuildTrigger", ...ORIGINS],
       }),
       complete: required(z.boolean(), "False while an upload has not finished."),
     },
@@ -59,6 +49,7 @@ export const volume = defineLegacyResource(
   {
     names: volumeNames,
     server: serverOf,
+    scope: scopeOf,
     find: (inputs, operation) => onHost(operation, async (host) => withBacking(host, await findVolume(host, inputs))),
     lookup: (reference, operation) =>
       onHost(operation, async (host) => withBacking(host, await lookUpVolume(host, reference))),
@@ -68,11 +59,14 @@ export const volume = defineLegacyResource(
         return found?.hidden ? { ...found, lastSeen } : found;
       }),
     identify: identifyVolume,
-    describe({ pool, name, facts, record, backingId, lastSeen }: FoundVolume, known) {
+    describe(found: FoundVolume, known) {
+      const { pool, name, record, backingId, lastSeen, hidden } = found;
+      const facts = found.facts && asDeclared(found.facts, known.format);
       const common = {
         name,
         pool: known.pool && isUuid(known.pool) ? known.pool : pool,
-        complete: !record?.notes.unfinished,
+        complete: hidden ? !record?.notes.unfinished : isReady(found),
+        permissions: permissionsOf(found, known),
       };
       if (!facts) {
         const { size, format, backingVolume, path = "", capacity = 0 } = lastSeen ?? {};
@@ -86,7 +80,6 @@ export const volume = defineLegacyResource(
         capacity,
         backingPath,
         size: asAsked ? known.size : capacity >= 512 ? formatSize(capacity) : undefined,
-        // A guest may write any header to a raw disk, which libvirt then takes for the format.
         format: known.format === "raw" ? "raw" : volumeInputs.format.safeParse(facts.format).data,
         backingVolume: known.backingVolume === backingPath && backingPath ? backingPath : (backingId ?? backingPath),
       };
@@ -96,82 +89,26 @@ export const volume = defineLegacyResource(
       ...(backingVolume && backingVolume === state.backingPath ? (["backingVolume"] as const) : []),
       ...(format === "raw" && state.format === "iso" ? (["format"] as const) : []),
     ],
-    shortfall: ({ source }, { complete }) => (complete === false ? [source ? "source" : "size"] : []),
-    plan: (change, operation) => onHost(operation, (host) => planVolume(host, change)),
-    converge(change, operation) {
-      const maker = new VolumeMaker(change.mark, change.found, change.saw);
-      return maker.run(operation, async (host) => withBacking(host, await converge(host, change, maker)));
-    },
+    shortfall: (inputs, { complete }) => (complete === false ? [ORIGINS.find((key) => key in inputs) ?? "size"] : []),
+    observe: (change, operation) => onHost(operation, (host) => observeVolume(host, change)),
+    plan: planVolume,
+    planBlind,
+    apply: applyVolume,
     setMark: markVolume,
-    remove: (found, _, operation) => removeVolume(found, operation),
+    removal: volumeRemoval,
   },
 );
 
-async function withBacking<T extends StoredVolume | undefined>(host: Host, found: T): Promise<T | FoundVolume> {
-  const base = found?.facts?.backingPath && (await volumeAt(host, found.facts.backingPath));
-  return found && base ? { ...found, backingId: volumeId(base) } : found;
-}
-
-async function converge(host: Host, change: VolumeChange, maker: VolumeMaker): Promise<StoredVolume> {
-  const { inputs } = change;
-  const found = maker.current;
-  if (!isReady(found)) return build(host, inputs, maker);
-
-  const changed = await changedContent(host, change, found);
-  if (changed && inputs.onChange === "rebuild") {
-    const { source, checksum } = inputs;
-    // The old data goes only once the new is known to be sound, though that means reading it twice.
-    if (source) {
-      await withSource({ source, checksum }, host.operation, async ({ chunks }) => {
-        for await (const _ of chunks);
-      });
-    }
-    return build(host, inputs, maker);
-  }
-  const facts = await grow(host, found, found.facts, inputs, true);
-  const noted = found.record?.notes.content;
-  const content = changed ? noted : (contentOf(inputs) ?? noted);
-  const same = facts === found.facts && JSON.stringify(content) === JSON.stringify(noted);
-  return same ? found : maker.finish(host, facts, content);
-}
-
-async function build(host: Host, inputs: VolumeInputs, maker: VolumeMaker): Promise<StoredVolume> {
-  const { source, checksum, backingVolume, name } = inputs;
-  const capacity = inputs.size === undefined ? 0 : parseSize(inputs.size);
-  if (source) {
-    const uploaded = await withSource({ source, checksum }, host.operation, (content) =>
-      maker.make(host, inputs, { capacity, content }),
-    );
-    const made = maker.current as StoredVolume;
-    assertFits(volumeId(made), inputs, uploaded);
-    return maker.finish(host, await grow(host, made, uploaded, inputs, false), contentOf(inputs));
-  }
-  const backing = backingVolume === undefined ? undefined : await requireVolume(host, backingVolume);
-  if (backing && capacity > 0 && capacity < backing.capacity && !hasSize(backing.capacity, capacity)) {
-    throw new ProviderError(
-      `The overlay ${name} cannot be smaller than its base. Set \`size\` to ${formatSize(backing.capacity)} or more.`,
-    );
-  }
-  const format = inputs.format ?? (!backing && /\.(raw|img)$/.test(name) ? "raw" : "qcow2");
-  const recipe = { format: format === "iso" ? "raw" : format, capacity: capacity || (backing?.capacity ?? 0), backing };
-  return maker.finish(host, await maker.make(host, inputs, recipe));
-}
-
-/** A running guest holds a lock on its disk, and has to be told of the new size, so QEMU grows that one. */
-async function grow(
-  host: Host,
-  ref: VolumeRef,
-  facts: Facts,
-  { size }: VolumeInputs,
-  mayBeInUse: boolean,
-): Promise<Facts> {
-  if (size === undefined || parseSize(size) <= facts.capacity) return facts;
-  const bytes = Math.ceil(parseSize(size) / 512) * 512;
-  const attachments = mayBeInUse ? await attachmentsOf(host, ref, facts.path) : [];
-  const guests = attachments.flatMap(({ domain, live, target }) => (live && target ? [{ domain, target }] : []));
-  if (guests.length === 0 || facts.type !== "file") {
-    await whileNotRescanning(host, ref.pool, () => host.call("volumeResize", ref, bytes, 0));
-  }
-  for (const { domain, target } of guests) await host.call("domainResizeDisk", domain, target, bytes, RESIZE_IN_BYTES);
-  return (await readFacts(host, ref)) ?? facts;
+/** All of them for an import, and later only those that are declared, since each guest's start and stop changes the owner. */
+function permissionsOf(
+  { facts, record, lastSeen }: FoundVolume,
+  known: Partial<VolumeInputs>,
+): VolumeInputs["permissions"] {
+  if (!facts) return lastSeen?.permissions;
+  const { owner, group, mode } = facts;
+  if (known.pool === undefined) return { owner, group, mode };
+  const [declared, made] = [known.permissions, record?.notes.permissions];
+  const id = (key: "owner" | "group") =>
+    declared?.[key] === undefined || declared[key] === made?.[key] ? declared?.[key] : facts[key];
+  return declared && { owner: id("owner"), group: id("group"), mode: declared.mode && (mode ?? declared.mode) };
 }

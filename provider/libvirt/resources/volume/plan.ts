@@ -1,84 +1,133 @@
-// What may happen to a volume that already holds data.
-import { createHash } from "node:crypto";
+// What may happen to a volume.
+import type { BlindChange, Plan, Step } from "../../../core/resource/contract";
+import type { Effect } from "../../../core/resource/effect";
+import type { Mark } from "../../../core/resource/mark";
 import { Refusal } from "../../../core/runtime/errors";
-import { parseDigest } from "../../../core/schema/digest";
 import { formatSize, parseSize } from "../../../core/schema/units";
-import { digestOf } from "../../client/extra-xml";
 import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
-import { assertNotMoved, isReady, type ReadyVolume } from "../storage/lifecycle";
-import { sourceLabel } from "../storage/source";
-import { download, withSource } from "../storage/transfer";
-import { assertUnused } from "../storage/users";
-import { driverFormat, type Facts, hasSize, requireVolume, type VolumeNotes } from "../storage/volumes";
-import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { erasure } from "../storage/effects";
+import { driverFormat, type Facts, hasSize } from "../storage/facts";
+import { assertNotMoved, fingerprintOf, isReady, type ReadyVolume } from "../storage/lifecycle";
+import type { StoredVolume } from "../storage/volumes";
+import { changedContent, isTriggered, type Resolved } from "./content";
+import { ORIGINS, type VolumeChange, type VolumeInputs } from "./inputs";
 
-export function contentOf({ source, checksum }: VolumeInputs): VolumeNotes["content"] {
-  return source === undefined ? undefined : { source: digestOf(source), checksum };
+const CONTENT: string[] = [...ORIGINS, "checksum", "unpack"];
+
+export interface Seen extends Resolved {
+  /** The declared volume, with its pool by name. */
+  wanted: VolumeRef;
 }
 
-/** The input that asks for other content than the volume was made with. */
-export async function changedContent(host: Host, { inputs, mark }: VolumeChange, found: FoundVolume & ReadyVolume) {
-  const { backingVolume } = inputs;
-  if (backingVolume && ![found.backingId, found.facts.backingPath].includes(backingVolume)) {
-    if ((await requireVolume(host, backingVolume)).path !== found.facts.backingPath) return "backingVolume";
-  }
-  const [wanted, made] = [contentOf(inputs), found.record?.notes.content];
-  if (!wanted) return undefined;
-  // Where the content of a volume made elsewhere came from is unknown, not different.
-  if (!made) return mark.origin === "created" ? "source" : undefined;
-  const [before, after] = [made.checksum, wanted.checksum].map((text) => (text ? parseDigest(text) : undefined));
-  if (before && before.algorithm === after?.algorithm) return before.hex === after.hex ? undefined : "checksum";
-  return made.source === wanted.source ? undefined : "source";
+export interface VolumeStep extends Step {
+  /** "keep" grows it if need be, and brings its record up to date. */
+  do: "make" | "rebuild" | "keep";
+  /** The content that the program asks for is not the volume's. */
+  deferred?: boolean;
 }
 
-export async function planVolume(host: Host, change: VolumeChange): Promise<string[]> {
-  const { inputs, found, kind, mark, unknown } = change;
-  if (!found) {
-    if (inputs.size || inputs.source || inputs.backingVolume || unknown.length > 0) return [];
-    throw new Refusal(`The new volume ${inputs.name} needs a \`size\`, a \`source\` or a \`backingVolume\`.`);
-  }
-  await assertNotMoved(host, found, inputs);
+/** What making the volume anew does to what is there. */
+export function rebuildOf(found: StoredVolume, mark: Mark, because: string[]): Effect {
   const id = volumeId(found);
-  const idle = (facts: Facts) =>
-    assertUnused(host, found, facts.path, {
-      verb: "rebuild",
-      remedy: "Stop or remove what uses it first.",
-      liveOnly: true,
-    });
+  if (isReady(found) || found.hidden)
+    return erasure("rebuild", id, because, { fingerprint: fingerprintOf(found, mark) });
+  const { generation, seen, permissions } = found.record?.notes ?? {};
+  // No guest has had the half of a first upload. A mode of the program's own is too weak a proof that this is one.
+  const first = (generation === 0 || (generation === undefined && !seen)) && !permissions?.mode;
+  const effect = erasure("rebuild", id, [], { purpose: "to finish making it", finishes: ["rebuild"] });
+  return first ? { ...effect, harm: "none", erases: undefined } : effect;
+}
+
+export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
+  const { inputs, found, mark, unknown } = change;
+  if (!found) {
+    assertMakeable(change);
+    return { steps: [{ do: "make" }] };
+  }
+  assertNotMoved(found, seen.wanted);
+  const id = volumeId(found);
+  if (found.hidden) return planHidden(change, found);
   if (!isReady(found)) {
-    if (found.facts) await idle(found.facts);
-    return found.hidden ? [] : [`will make volume ${id} anew, since its last upload did not finish`];
+    assertMakeable(change);
+    const effect = found.facts && rebuildOf(found, mark, []);
+    const notes = [`will make volume ${id} anew, since its last upload did not finish`];
+    return { steps: [{ do: "make", effect: effect?.harm === "erase" ? effect : undefined }], notes };
   }
 
   const { onChange = "fail" } = inputs;
-  const changed = await changedContent(host, change, found);
-  if (changed && onChange === "rebuild" && mark.origin !== "adopted") {
-    await idle(found.facts);
-    return [`will re-image volume ${id} for its new ${changed}, which discards all data on it`];
+  const changed = changedContent(change, found, seen);
+  const triggered = isTriggered(change, found);
+  const because = [...(changed ? [changed] : []), ...(triggered ? ["rebuildTrigger"] : [])];
+  const adopted = mark.origin === "adopted";
+  if (!adopted && (triggered || (changed && onChange === "rebuild"))) {
+    assertMakeable(change);
+    return { steps: [{ do: "rebuild", effect: rebuildOf(found, mark, because) }] };
   }
+  if (triggered)
+    throw new Refusal(
+      `The volume ${id} was adopted, so it is never overwritten. Take back the change to rebuildTrigger, or import the volume.`,
+    );
   if (changed && onChange !== "defer") {
-    const remedy =
-      mark.origin === "adopted"
-        ? "A volume that was adopted is never overwritten: declare another"
-        : 'Set onChange: "rebuild" to discard its data and make it anew';
+    const remedy = adopted
+      ? "A volume that was adopted is never overwritten: declare another"
+      : 'Set onChange: "rebuild" to discard its data and make it anew';
     throw new Refusal(
       `The volume ${id} was made from another ${changed}. ${remedy}, or set onChange: "defer" to keep it as it is.`,
     );
   }
-  assertFits(id, inputs, found.facts);
-  if (kind === "adopt" && inputs.source && onChange !== "defer" && !found.record?.notes.content) {
-    await assertHoldsSource(host, found, { ...inputs, source: inputs.source });
+
+  const unsure = unknown.filter((input) => CONTENT.includes(input));
+  const causes = adopted ? [] : causesAmong(unknown, inputs, changed);
+  if (causes.length > 0) {
+    const doubt = `${causes.join(", ")} is not known yet`;
+    return { steps: [{ do: "rebuild", effect: { ...rebuildOf(found, mark, causes), doubt } }] };
   }
-  if (changed) return [`will keep volume ${id} as it is, though its ${changed} has changed`];
-  const unsure = unknown.find((input) => ["source", "checksum", "backingVolume"].includes(input));
-  if (!unsure || onChange === "defer") return [];
-  const outcome = onChange === "fail" ? `fail to update volume ${id}` : `re-image volume ${id}, discarding its data,`;
-  return [`will ${outcome} if its ${unsure}, which is not known yet, has changed`];
+  assertFits(id, inputs, found.facts);
+  const notes = permissionNotes(change, found);
+  if (change.kind === "update" && inputs.rebuildTrigger !== undefined && !found.record?.notes.trigger) {
+    notes.push(`will only record the rebuildTrigger of volume ${id}; its next change rebuilds the volume`);
+  }
+  if (changed) notes.push(`will keep volume ${id} as it is, though its ${changed} has changed`);
+  else if (unsure.length > 0 && onChange !== "defer") {
+    notes.push(`will fail to update volume ${id} if its ${unsure[0]}, which is not known yet, has changed`);
+  }
+  return { steps: [{ do: "keep", deferred: changed !== undefined }], notes };
+}
+
+/** Of the inputs that may differ, those that would then rebuild the volume. */
+function causesAmong(keys: string[], { onChange }: Partial<VolumeInputs>, changed?: string): string[] {
+  const allowed = onChange === "rebuild" || keys.includes("onChange");
+  const content = [...keys.filter((key) => CONTENT.includes(key)), ...(changed ? [changed] : [])];
+  return [...(allowed ? content : []), ...keys.filter((key) => key === "rebuildTrigger")];
+}
+
+/** Only a preview meets a stopped pool, since a run starts it. */
+function planHidden({ inputs, written, unknown, mark }: VolumeChange, found: StoredVolume): Plan<VolumeStep> {
+  const edited = (Object.keys(inputs) as (keyof VolumeInputs)[]).filter((key) => inputs[key] !== written[key]);
+  const causes =
+    mark.origin === "adopted" ? [] : causesAmong([...edited.filter((key) => key !== "onChange"), ...unknown], inputs);
+  const effect = { ...rebuildOf(found, mark, causes), doubt: "its pool is stopped" };
+  return { steps: causes.length > 0 ? [{ do: "rebuild", effect }] : [] };
+}
+
+export function planBlind({ inputs, unknown, old }: BlindChange<VolumeInputs, object>): Effect[] {
+  if (!old) return [];
+  const causes = causesAmong([...new Set([...old.edited.filter((key) => key !== "onChange"), ...unknown])], inputs);
+  // An edit that was deferred or refused takes effect once it is allowed.
+  if (old.edited.includes("onChange") && inputs.onChange === "rebuild" && causes.length === 0) causes.push("onChange");
+  return causes.length > 0 ? [erasure("rebuild", old.id, causes)] : [];
+}
+
+function assertMakeable({ inputs, unknown }: VolumeChange): void {
+  if (inputs.size || ORIGINS.some((key) => inputs[key] !== undefined) || unknown.length > 0) return;
+  throw new Refusal(
+    `The new volume ${inputs.name} needs a \`size\`, a \`source\`, a \`content\`, a \`cloneOf\` or a \`backingVolume\`.`,
+  );
 }
 
 export function assertFits(id: string, { size, format }: VolumeInputs, facts: Facts): void {
-  if (format && driverFormat({ format }) !== driverFormat(facts)) {
+  if (format && driverFormat({ format }) !== driverFormat(facts) && format !== facts.posesAs) {
     throw new Refusal(
       `The volume ${id} has the format ${facts.format}, not ${format}, and is never converted. Change \`format\`.`,
     );
@@ -91,22 +140,19 @@ export function assertFits(id: string, { size, format }: VolumeInputs, facts: Fa
   }
 }
 
-/** A matching name is no proof of a finished upload: another tool may have left half of one. */
-async function assertHoldsSource(host: Host, found: ReadyVolume, from: { source: string; checksum?: string }) {
-  const refuse = (why: string) =>
-    new Refusal(
-      `The volume ${volumeId(found)} already exists, but ${why}, so it may be an unfinished upload. It was left as it is. ` +
-        'Delete it to have it uploaded, or set onChange: "defer" to adopt it anyway.',
-    );
-  const { operation } = host;
-  const length = await withSource(from, operation, async (content) => content.length).catch(() => undefined);
-  if (length !== undefined && found.facts.length < length) {
-    throw refuse(`holds ${found.facts.length} bytes where ${sourceLabel(from.source)} has ${length}`);
-  }
-  if (!from.checksum || operation.preview) return;
-  const { algorithm, hex } = parseDigest(from.checksum);
-  const hash = createHash(algorithm);
-  operation.progress(`checking the content of ${volumeId(found)}`);
-  await download(host, found, length ?? 0, (data) => hash.update(data));
-  if (hash.digest("hex") !== hex) throw refuse("its content does not have the declared checksum");
+function permissionNotes({ inputs: { permissions = {}, onChange } }: VolumeChange, found: ReadyVolume): string[] {
+  const { facts, record } = found;
+  const commands = { owner: "chown", group: "chgrp", mode: "chmod" };
+  const lacking = (["owner", "group", "mode"] as const).filter((key) => {
+    const made = key === "mode" ? undefined : record?.notes.permissions?.[key];
+    return ![undefined, facts[key], made].includes(permissions[key]);
+  });
+  if (lacking.length === 0) return [];
+  const id = volumeId(found);
+  if (onChange === "defer") return [`will keep the permissions of volume ${id} as they are`];
+  throw new Refusal(
+    `libvirt cannot change the permissions of volume ${id}, which has the ${lacking.map((key) => `${key} ${facts[key]}`).join(" and ")}. ` +
+      `On the host, run ${lacking.map((key) => `\`${commands[key]} ${permissions[key]}\``).join(" and ")} on ${facts.path}, and then run again. ` +
+      "Or change rebuildTrigger too, which discards the volume's data.",
+  );
 }

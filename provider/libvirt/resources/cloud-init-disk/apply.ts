@@ -1,0 +1,45 @@
+import type { Step } from "../../../core/resource/contract";
+import type { Operation } from "../../../core/runtime/operation";
+import { compact, mapValues } from "../../../core/runtime/values";
+import { permit } from "../../../core/safety/permit";
+import type { Host } from "../../client/host";
+import { readIso, writeIso } from "../storage/iso9660";
+import { isReady, permitToErase } from "../storage/lifecycle";
+import { VolumeMaker } from "../storage/maker";
+import { inMemory } from "../storage/source";
+import { readStart } from "../storage/transfer";
+import type { StoredVolume } from "../storage/volumes";
+import { FILE_NAMES, type FoundSeed, MOST_BYTES, type SeedChange, type Texts } from "./inputs";
+import { holds, instanceIdFor, rewriteOf, wantedTexts } from "./plan";
+
+const LABEL = "cidata";
+
+export async function withTexts(host: Host, found: StoredVolume | undefined): Promise<FoundSeed | undefined> {
+  if (!isReady(found) || found.facts.length > MOST_BYTES) return found;
+  const iso = readIso(await readStart(host, found, 0));
+  if (iso?.label.toLowerCase() !== LABEL) return found;
+  const { files, nested } = iso;
+  return { ...found, files, nested, texts: compact(mapValues(FILE_NAMES, (name) => files[name]?.toString())) };
+}
+
+export async function applySeed(change: SeedChange, [step]: Step[], operation: Operation): Promise<FoundSeed> {
+  const { found, mark, inputs } = change;
+  if (found && !step) return found;
+  const texts = wantedTexts(change);
+  const others = Object.entries(found?.files ?? {}).filter(([name]) => !Object.values(FILE_NAMES).includes(name));
+  const own = Object.entries(texts).map(([key, text]) => [FILE_NAMES[key as keyof Texts], Buffer.from(text)]);
+  const content = inMemory(writeIso(LABEL, Object.fromEntries([...others, ...own])));
+  const maker = new VolumeMaker(mark, found, change.saw, (host, old) =>
+    step?.effect
+      ? permitToErase(host, old, "rebuild", (fresh) => rewriteOf(fresh, mark))
+      : permit(operation, async () => rewriteOf((await withTexts(host, old)) ?? old, mark)),
+  );
+  return maker.run(operation, async (host) => {
+    const current = maker.current === found ? found : await withTexts(host, maker.current);
+    if (current && holds(current, texts)) return current;
+    // Should the run end between the old seed and the new, the next must still know the id.
+    if (current?.texts) await maker.amend(host, { rebuilding: true, instanceId: instanceIdFor(change) ?? "" });
+    const facts = await maker.make(host, inputs, { capacity: 0, content });
+    return { ...(await maker.finish(host, facts)), texts };
+  });
+}

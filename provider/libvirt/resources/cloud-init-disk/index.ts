@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { defineResource } from "../../../core/resource/contract";
+import { hasUnknown } from "../../../core/runtime/values";
+import { optional, required } from "../../../core/schema/fields";
+import { toNetworkConfig } from "../../../network";
+import { isUuid, parseVolumeId } from "../../client/fields";
+import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
+import { identifyVolume, lookUpVolume, markVolume, volumeNames, volumeRemoval } from "../storage/lifecycle";
+import { findVolume, getVolume, nameVolume, type StoredVolume } from "../storage/volumes";
+import { applySeed, withTexts } from "./apply";
+import { type FoundSeed, seedInputs } from "./inputs";
+import { instanceIdIn, isDeclared } from "./meta-data";
+import { notASeed, planSeed } from "./plan";
+
+export const cloudInitDisk = defineResource(
+  {
+    token: "baremetal:libvirt:CloudInitDisk",
+    noun: "cloud-init disk",
+    description:
+      "A seed for cloud-init's NoCloud source, kept as a volume. An edit rewrites it under the same id and path.",
+    importId: "pool/name, or the volume's path",
+    named: true,
+    inputs: seedInputs,
+    check({ network, networkConfig }, complain) {
+      if (network && networkConfig !== undefined) complain("network", "cannot go with networkConfig");
+    },
+    outputs: {
+      name: seedInputs.name,
+      pool: seedInputs.pool,
+      path: required(z.string(), "The seed's path on the libvirt host."),
+      networkConfig: optional(z.string(), "The file `network-config`.", { secret: true, follows: ["network"] }),
+      complete: required(z.boolean(), "Whether the volume holds a whole seed."),
+    },
+    timeouts: { create: 5, update: 5, delete: 5 },
+  },
+  {
+    names: volumeNames,
+    server: serverOf,
+    scope: scopeOf,
+    find: (inputs, operation) => onHost(operation, async (host) => withTexts(host, await findVolume(host, inputs))),
+    lookup: (reference, operation) =>
+      onHost(operation, async (host) => {
+        const found = await withTexts(host, await lookUpVolume(host, reference));
+        if (found && !found.texts) throw notASeed(found);
+        return found;
+      }),
+    get: (id, operation, lastSeen) =>
+      onHost(operation, async (host) => {
+        const found = await withTexts(host, await getVolume(host, parseVolumeId(id)));
+        return found?.hidden ? { ...found, lastSeen } : found;
+      }),
+    identify: identifyVolume,
+    describe({ pool, name, facts, texts, hidden, lastSeen }: FoundSeed, known) {
+      const { userData, metaData, networkConfig, vendorData } = texts ?? lastSeen ?? {};
+      // An id that another tool chose shows, so that an import declares it.
+      const isOwn = known.metaData !== undefined || instanceIdIn(metaData) === JSON.stringify(name);
+      return {
+        name,
+        pool: known.pool && isUuid(known.pool) ? known.pool : pool,
+        path: facts?.path ?? lastSeen?.path ?? "",
+        complete: texts !== undefined || hidden === true,
+        userData,
+        metaData: isDeclared(metaData, known.metaData) && isOwn ? known.metaData : metaData,
+        networkConfig,
+        vendorData,
+      };
+    },
+    equivalent: ({ metaData }, state) =>
+      metaData !== undefined && isDeclared(state.metaData, metaData) ? ["metaData"] : [],
+    shortfall({ network }, { complete, networkConfig }) {
+      if (complete === false) return ["userData"];
+      return network && !hasUnknown(network) && toNetworkConfig(network) !== networkConfig ? ["network"] : [];
+    },
+    observe: ({ inputs }, operation) => onHost(operation, (host) => nameVolume(host, inputs)),
+    plan: planSeed,
+    planBlind: () => [],
+    apply: applySeed,
+    setMark: markVolume,
+    removal: volumeRemoval,
+  },
+);
+
+export const isSeed = async (host: Host, found: StoredVolume) => (await withTexts(host, found))?.texts !== undefined;

@@ -1,0 +1,80 @@
+import type { Plan, Step } from "../../../core/resource/contract";
+import type { Effect } from "../../../core/resource/effect";
+import type { Mark } from "../../../core/resource/mark";
+import { Refusal } from "../../../core/runtime/errors";
+import { compact } from "../../../core/runtime/values";
+import { toNetworkConfig } from "../../../network";
+import { volumeId } from "../../client/fields";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { erasure } from "../storage/effects";
+import { assertNotMoved, fingerprintOf, isReady } from "../storage/lifecycle";
+import type { StoredVolume } from "../storage/volumes";
+import { FILE_NAMES, type FoundSeed, type SeedChange, type Texts } from "./inputs";
+import { instanceIdIn, isDeclared, withInstanceId } from "./meta-data";
+
+export const notASeed = (found: StoredVolume) =>
+  new Refusal(`The volume ${volumeId(found)} is not a cloud-init seed, so it was left alone. Choose another name.`);
+
+/** The id that the guest knows, as YAML, or `undefined` for a seed that has none and is to get none. */
+export function instanceIdFor({ inputs, written, found }: SeedChange): string | undefined {
+  const own = JSON.stringify(inputs.name);
+  // Taking a declared id out of the program is a change of id.
+  if (found?.texts?.metaData !== undefined) {
+    const kept = instanceIdIn(found.texts.metaData);
+    return kept && instanceIdIn(written.metaData) ? own : kept;
+  }
+  return found?.record?.notes.instanceId === "" ? undefined : (found?.record?.notes.instanceId ?? own);
+}
+
+/** A file that somebody else put into the seed stays in it. cloud-init insists on the first two. */
+export function wantedTexts(change: SeedChange): Texts {
+  const { inputs, written, found } = change;
+  const text = (key: keyof Texts) => inputs[key] ?? (written[key] === undefined ? found?.texts?.[key] : undefined);
+  const [stored, metaData] = [found?.texts?.metaData, text("metaData")];
+  const unedited = isDeclared(stored, metaData) && (instanceIdIn(metaData) || !instanceIdIn(written.metaData));
+  const untyped = written.network ? inputs.networkConfig : text("networkConfig");
+  return compact({
+    userData: text("userData") ?? "",
+    metaData: unedited ? stored : withInstanceId(metaData, instanceIdFor(change)),
+    networkConfig: inputs.network ? toNetworkConfig(inputs.network) : untyped,
+    vendorData: text("vendorData"),
+  });
+}
+
+export function holds({ texts }: FoundSeed, wanted: Texts): boolean {
+  return texts !== undefined && (Object.keys(FILE_NAMES) as (keyof Texts)[]).every((key) => wanted[key] === texts[key]);
+}
+
+/** A seed is made from its inputs, so making it anew loses nothing, unless something else has been written over it. */
+export function rewriteOf(found: FoundSeed, mark: Mark): Effect {
+  const effect = erasure("rebuild", volumeId(found), [], {
+    purpose: "to make it a seed again",
+    erases: "what was written over the seed",
+    fingerprint: fingerprintOf(found, mark),
+  });
+  return isReady(found) && !found.texts ? effect : { ...effect, harm: "none" };
+}
+
+export function planSeed(change: SeedChange, wanted: VolumeRef): Plan<Step> {
+  const { found, kind, mark, unknown } = change;
+  if (!found) return { steps: [{}] };
+  assertNotMoved(found, wanted);
+  if (!isReady(found)) return { steps: [{}] };
+  if (!found.texts) {
+    if (kind !== "update" || mark.origin !== "created") throw notASeed(found);
+    return { steps: [{ effect: rewriteOf(found, mark) }] };
+  }
+  if (unknown.length > 0) return { steps: [{}] };
+  if (holds(found, wantedTexts(change))) return { steps: [] };
+  if (kind === "adopt") {
+    throw new Refusal(
+      `The seed ${volumeId(found)} already exists with other content, and adopting never overwrites. Delete it, or bring it in with \`pulumi import\` to edit it.`,
+    );
+  }
+  if (found.nested) {
+    throw new Refusal(
+      `The seed ${volumeId(found)} holds folders, which an edit would lose. Declare a new seed under another name.`,
+    );
+  }
+  return { steps: [{}] };
+}

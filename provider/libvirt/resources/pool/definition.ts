@@ -1,0 +1,64 @@
+// Between the inputs and a pool's XML.
+import { compact } from "../../../core/runtime/values";
+import { holdsFragment, mergeFragment, withdrawFragment } from "../../client/extra-xml";
+import { isUuid } from "../../client/fields";
+import { Xml } from "../../client/xml";
+import type { PoolInputs } from "./inputs";
+
+type Source = NonNullable<PoolInputs["source"]>;
+
+export function readSource(pool: Xml): Source | undefined {
+  const xml = pool.find("source");
+  if (!xml || pool.get("@type") === "dir") return undefined;
+  const [username, secret] = [xml.get("auth@username"), xml.get("auth/secret@uuid") ?? xml.get("auth/secret@usage")];
+  return compact({
+    name: xml.get("name"),
+    hosts: xml.all("host").map((host) => compact({ name: host.get("@name") ?? "", port: host.number("@port") })),
+    dir: xml.get("dir@path"),
+    devices: xml.all("device").map((device) => device.get("@path") ?? ""),
+    format: xml.get("format@type"),
+    auth: username && secret ? { username, secret } : undefined,
+  }) as Source;
+}
+
+function elementsOf(type: string | undefined, { name, hosts = [], dir, devices = [], format, auth }: Source) {
+  const secret = auth && Xml.of("secret", { [isUuid(auth.secret) ? "uuid" : "usage"]: auth.secret });
+  return {
+    name: ["name", name && Xml.of("name", {}, name)],
+    hosts: ["host", ...hosts.map((host) => Xml.of("host", host))],
+    dir: ["dir", dir && Xml.of("dir", { path: dir })],
+    devices: ["device", ...devices.map((path) => Xml.of("device", { path }))],
+    format: ["format", format && Xml.of("format", { type: format })],
+    auth: ["auth", auth && Xml.of("auth", { type: type === "rbd" ? "ceph" : "chap", username: auth.username }, secret)],
+  } satisfies Record<keyof Source, [string, ...unknown[]]>;
+}
+
+/** The definition with the inputs applied. What the program never declared stays. */
+export function edited(current: Xml, inputs: PoolInputs, written: Partial<PoolInputs>): Xml {
+  const xml = current.clone();
+  withdrawFragment(xml, written.extraXml, inputs.extraXml);
+  if (inputs.path) xml.put("target/path", inputs.path);
+  const [wanted, has] = [inputs.source ?? {}, readSource(xml) ?? {}];
+  for (const [key, [element, ...content]] of Object.entries(elementsOf(xml.get("@type"), wanted))) {
+    const [want, had, is] = [wanted, written.source, has].map((source) =>
+      JSON.stringify(source?.[key as keyof Source]),
+    );
+    if ((want ?? had) === undefined || want === is) continue;
+    const source = xml.ensure("source").drop(element);
+    for (const one of content) if (one) source.append(one);
+  }
+  if (inputs.extraXml && !holdsFragment(xml, inputs.extraXml)) mergeFragment(xml, inputs.extraXml);
+  return xml;
+}
+
+/** Which storage the pool stands for, as opposed to how it is reached. */
+export function placeIn(xml: Xml): Record<string, string | undefined> {
+  const { name, dir, hosts, devices } = readSource(xml) ?? {};
+  const type = xml.get("@type") ?? "";
+  return {
+    path: xml.get("target/path"),
+    "source name": name,
+    export: dir && `${hosts?.[0]?.name}:${dir}`,
+    device: ["logical", "zfs"].includes(type) ? undefined : devices?.join(", ") || undefined,
+  };
+}

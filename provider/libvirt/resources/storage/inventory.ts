@@ -1,0 +1,102 @@
+// Every file on the host that a domain or an overlay may reach, as libvirt describes it.
+import { posix } from "node:path";
+import { Transient } from "../../../core/runtime/errors";
+import { volumeId } from "../../client/fields";
+import type { Caller, Host } from "../../client/host";
+import { CODE, hasCode, ignore } from "../../client/rpc/errors";
+import type { Ref, VolumeRef } from "../../client/rpc/procedures";
+import { Xml } from "../../client/xml";
+import { type Facts, parseFacts } from "./facts";
+import { rescan } from "./pools";
+import { endProbe, isProbe, probe } from "./probe";
+
+const LIST = { stopped: 1, running: 2, folders: 64 };
+/** Devices, sockets and packaged files. Merely opening some devices has an effect. */
+const NOT_IMAGES = /^\/(dev|proc|sys|run|var\/run|usr|var\/log|var\/lib\/libvirt\/(qemu|swtpm))(\/|$)(?!media\/|shm\/)/;
+
+export interface HostFile extends Facts {
+  /** How messages name it. */
+  label: string;
+  volume?: VolumeRef;
+}
+
+export interface Inventory {
+  files: HostFile[];
+  /** What could not be read, and why. */
+  blindSpots: string[];
+}
+
+async function filesOf(caller: Caller, pool: Ref): Promise<HostFile[]> {
+  try {
+    const volumes = await caller.call("poolVolumes", pool, true, 0);
+    const files = volumes.map(async ({ pool, name }) => {
+      const text = await caller.call("volumeXml", { pool, name }, 0).catch(ignore(CODE.noVolume));
+      return text ? [{ ...parseFacts(text), volume: { pool, name }, label: volumeId({ pool, name }) }] : [];
+    });
+    return (await Promise.all(files)).flat();
+  } catch (error) {
+    throw hasCode(error, CODE.noPool, CODE.invalidOperation)
+      ? new Transient(`The pool ${pool.name} is changing.`)
+      : error;
+  }
+}
+
+/** The running pools, the folders of stopped ones, and the folders of `named` and of every base that turns up. */
+export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
+  const { operation } = host;
+  const folders = new Set(named.filter((path) => path.startsWith("/")).map(posix.dirname));
+  return host.batched(`inventory ${operation.readOnly} ${[...folders].sort()}`, async (caller) => {
+    const inventory: Inventory = { files: [], blindSpots: [] };
+    const add = (what: string, files: Promise<HostFile[] | undefined>) =>
+      files.then(
+        (found = []) => void inventory.files.push(...found),
+        (error) => {
+          if (!hasCode(error)) throw error;
+          inventory.blindSpots.push(`${what} cannot be read (${error.reason})`);
+        },
+      );
+    const folderOf = (pool: Ref) =>
+      caller.call("poolXml", pool, 0).then((xml) => Xml.parse(xml).get("target/path"), ignore(CODE.noPool));
+
+    const [running, stopped] = await Promise.all([
+      caller.call("poolList", true, LIST.running),
+      caller.call("poolList", true, LIST.stopped | LIST.folders),
+    ]);
+    const pools = running.filter((pool) => !isProbe(pool));
+    // An overlay made with qemu-img shows only after a rescan. A pool that has just been stopped is changing.
+    const read = (pool: Ref) =>
+      rescan(host, pool)
+        .catch(ignore(CODE.noPool, CODE.invalidOperation))
+        .then(() => filesOf(caller, pool));
+    const [covered, closed] = await Promise.all([
+      Promise.all(pools.map(folderOf)),
+      Promise.all(stopped.map(folderOf)),
+      Promise.all(pools.map((pool) => add(`the pool ${pool.name}`, read(pool)))),
+    ]);
+    // A preview writes nothing, so it may miss a user that the run then finds.
+    if (operation.readOnly) return inventory;
+
+    for (const leftover of running.filter(isProbe)) await endProbe(caller, operation, leftover);
+    const seen = new Set(covered);
+    const bases = () =>
+      inventory.files.flatMap(({ backingPath: path }) => (path?.[0] === "/" ? posix.dirname(path) : []));
+    for (
+      let next = [...folders, ...closed, ...bases()];
+      next.length > 0;
+      next = bases().filter((one) => !seen.has(one))
+    ) {
+      for (const folder of next) {
+        if (folder === undefined || seen.has(folder)) continue;
+        seen.add(folder);
+        if (NOT_IMAGES.test(`${posix.normalize(folder)}/`)) continue;
+        const under = ({ volume, ...file }: HostFile) => {
+          const path = `${folder}/${volume?.name}`;
+          return { ...file, path, label: path };
+        };
+        const look = async (pool: Ref) => (await filesOf(caller, pool)).map(under);
+        await add(`the folder ${folder}`, probe(caller, operation, folder, look));
+      }
+    }
+    return inventory;
+  });
+}

@@ -1,0 +1,55 @@
+// A rebuild makes the new volume beside the old one first. libvirt cannot rename, so it is then copied into place.
+import { ProviderError } from "../../../core/runtime/errors";
+import { formatSize } from "../../../core/schema/units";
+import { digestOf } from "../../client/extra-xml";
+import { volumeId } from "../../client/fields";
+import type { Host } from "../../client/host";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { harmless } from "./effects";
+import { type Facts, readFacts } from "./facts";
+import { type Place, placeOf } from "./place";
+import { readStart, writeStart } from "./transfer";
+import { readAfterRescan } from "./volumes";
+import { createVolume, deleteData, fill, type Recipe, reread } from "./write";
+
+/** Enough to cover all that libvirt knows a format by. */
+const HEADER_BYTES = 64 * 1024;
+
+export const stagedFor = ({ pool, name }: VolumeRef) => ({ pool, name: `pulumi-baremetal-next-${digestOf(name)}` });
+
+export async function discardStaged(host: Host, volume: VolumeRef): Promise<void> {
+  const staged = stagedFor(volume);
+  if (!(await readAfterRescan(host, staged))) return;
+  await deleteData(host, await harmless(host.operation, "discard", "volume", volumeId(staged)), staged);
+}
+
+export async function stage(host: Host, volume: VolumeRef, recipe: Recipe): Promise<Facts> {
+  await discardStaged(host, volume);
+  const [place, staged] = [await placeOf(host, volume), stagedFor(volume)];
+  await createVolume(host, place, staged, recipe);
+  const facts = await reread(host, staged, readFacts);
+  return recipe.content ? fill(host, place, staged, facts, recipe.content) : facts;
+}
+
+/** A staged file without its header. libvirt copies what it takes for raw byte for byte, and would convert an image. */
+export interface Headless {
+  original: VolumeRef;
+  header: Buffer;
+  length: number;
+}
+
+export async function readyForCopy(host: Host, volume: VolumeRef, old: Facts): Promise<Headless> {
+  const original = stagedFor(volume);
+  const header = await readStart(host, original, HEADER_BYTES);
+  await writeStart(host, original, Buffer.alloc(header.length));
+  const { allocation, length } = await reread(host, original);
+  assertRoom(await placeOf(host, volume), allocation - old.allocation, volume);
+  return { original, header, length };
+}
+
+function assertRoom({ name, free }: Place, needed: number, volume: VolumeRef): void {
+  if (needed <= free) return;
+  throw new ProviderError(
+    `The pool ${name} is too full to rebuild ${volumeId(volume)}, which was left as it is. Free ${formatSize(needed - free)} of space.`,
+  );
+}

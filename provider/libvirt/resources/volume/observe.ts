@@ -1,0 +1,85 @@
+import { createHash } from "node:crypto";
+import { ProviderError, Refusal } from "../../../core/runtime/errors";
+import { volumeId } from "../../client/fields";
+import type { Host } from "../../client/host";
+import { resolveChecksum } from "../storage/checksum-file";
+import { withImage } from "../storage/image";
+import { isReady, type ReadyVolume } from "../storage/lifecycle";
+import { sourceLabel } from "../storage/source";
+import { readStart } from "../storage/transfer";
+import { assertUnused } from "../storage/users";
+import { nameVolume, requireVolume, type StoredVolume, volumeAt } from "../storage/volumes";
+import { isOverlayOn, isSpelledAsMade, type Resolved } from "./content";
+import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
+import { planVolume, type Seen } from "./plan";
+
+export async function withBacking<T extends StoredVolume | undefined>(host: Host, found: T): Promise<T | FoundVolume> {
+  const base = found?.facts?.backingPath && (await volumeAt(host, found.facts.backingPath));
+  return found && base ? { ...found, backingId: volumeId(base) } : found;
+}
+
+export async function observeVolume(host: Host, change: VolumeChange): Promise<Seen> {
+  const { inputs, found, kind } = change;
+  const seen = { wanted: await nameVolume(host, inputs), ...(isReady(found) && (await resolve(host, change, found))) };
+  if (!found?.facts) return seen;
+  const [step] = planVolume(change, seen).steps;
+  if (step?.do !== "keep" && step?.effect?.doubt === undefined) await assertUnused(host, found, "rebuild");
+  const { source, onChange } = inputs;
+  if (kind === "adopt" && source && onChange !== "defer" && isReady(found) && !found.record?.notes.content) {
+    await assertHoldsSource(host, found, { ...inputs, source, checksum: seen.checksum });
+  }
+  return seen;
+}
+
+async function resolve(
+  host: Host,
+  { inputs, mark }: VolumeChange,
+  found: FoundVolume & ReadyVolume,
+): Promise<Resolved> {
+  const { backingVolume, cloneOf, content, source, checksum } = inputs;
+  const made = found.record?.notes.content;
+  // In a preview, it may be a volume that the run has yet to make.
+  const lookUp = (reference: string) =>
+    requireVolume(host, reference).catch((error) => {
+      if (!host.operation.preview || error.constructor !== ProviderError) throw error;
+    });
+  if (backingVolume) return isOverlayOn(found, backingVolume) ? {} : { basePath: (await lookUp(backingVolume))?.path };
+  if (isSpelledAsMade(inputs, made)) return {};
+  if (cloneOf) return made ? { originalKey: (await lookUp(cloneOf))?.key } : {};
+  if (content !== undefined && (!made || mark.origin !== "created")) {
+    const bytes = Buffer.from(content);
+    return { holdsContent: found.facts.length === bytes.length && bytes.equals(await readStart(host, found, 0)) };
+  }
+  return source && checksum ? { checksum: await resolveChecksum(checksum, source, host.operation) } : {};
+}
+
+/** A matching name is no proof of a finished upload: another tool may have left half of one. */
+async function assertHoldsSource(host: Host, found: ReadyVolume, from: VolumeInputs & { source: string }) {
+  const refuse = (why: string) =>
+    new Refusal(
+      `The volume ${volumeId(found)} already exists, but ${why}, so it may be an unfinished upload. It was left as it is. ` +
+        'Delete it to have it uploaded, or set onChange: "defer" to adopt it anyway.',
+    );
+  const { operation } = host;
+  // What a packed source holds shows only once it is unpacked.
+  const expected = await withImage(from, operation, async ({ length, packing, chunks }) => {
+    if (!packing || from.unpack === false || operation.preview) return { length, checksum: from.checksum };
+    const hash = createHash("sha256");
+    let unpacked = 0;
+    for await (const chunk of chunks) {
+      hash.update(chunk);
+      unpacked += chunk.length;
+    }
+    return { length: unpacked, checksum: from.checksum && `sha256:${hash.digest("hex")}` };
+  }).catch(() => ({ length: undefined, checksum: from.checksum }));
+  const { length, checksum } = expected;
+  if (length !== undefined && found.facts.length < length) {
+    throw refuse(`holds ${found.facts.length} bytes where ${sourceLabel(from.source)} has ${length}`);
+  }
+  if (!checksum || operation.preview) return;
+  const [algorithm = "", hex] = checksum.split(":");
+  const hash = createHash(algorithm);
+  operation.progress(`checking the content of ${volumeId(found)}`);
+  await host.download(found, length ?? 0, (data) => hash.update(data));
+  if (hash.digest("hex") !== hex) throw refuse("its content does not have the declared checksum");
+}
