@@ -8,6 +8,8 @@ const core = "provider/core/";
 const catalog = "provider/catalog\\.ts";
 const project = "provider/project\\.ts";
 const network = "provider/network/";
+const stackState = "provider/hosts/stack-state\\.ts";
+const dynamicContext = "provider/hosts/dynamic/context\\.ts";
 const services = SERVICES.map((service) => `provider/${service}/`);
 
 /** Each part, with what it may import beside itself and ordinary libraries. */
@@ -21,9 +23,10 @@ const PARTS = [
   [catalog, [...services, core]],
   [project, [core]],
   ["provider/inventory/", ["provider/ironic/client/", network, core]],
-  ["provider/cli/", [catalog, ...services, "provider/inventory/", project, core]],
-  ["provider/hosts/plugin/", [catalog, core, PULUMI, GRPC]],
-  ["provider/hosts/dynamic/", [catalog, core, PULUMI]],
+  ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, project, core]],
+  [stackState, [dynamicContext, core]],
+  ["provider/hosts/plugin/", [catalog, stackState, core, PULUMI, GRPC]],
+  ["provider/hosts/dynamic/", [catalog, stackState, core, PULUMI]],
   ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", project, core, PULUMI]],
 ];
 

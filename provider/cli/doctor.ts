@@ -1,10 +1,15 @@
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Operation } from "../core/runtime/operation";
+import { parseUrn } from "../core/runtime/urn";
+import { isDefaultProvider } from "../core/safety/guards";
+import { tokenOf } from "../hosts/dynamic/context";
 import { clientOf } from "../ironic/client/client";
 import { connection, LoginRefused } from "../ironic/client/connection";
 import { NEWEST, OLDEST } from "../ironic/client/versions";
 import { onHost } from "../libvirt/client/host";
+import { findManifest } from "../project";
 import type { Command, Invocation } from "./command";
+import { type ResourceState, selectedStack, stackConfig, stackResources } from "./pulumi";
 import { configured, NOTHING_CONFIGURED } from "./services";
 import { oneLine } from "./table";
 
@@ -50,7 +55,7 @@ class Report {
 
   constructor(private readonly invocation: Invocation) {}
 
-  line(verdict: "ok" | "FAIL" | "skip", name: string, text: string): void {
+  line(verdict: "ok" | "warn" | "FAIL" | "skip", name: string, text: string): void {
     this.printed.add(name);
     this.failed ||= verdict === "FAIL";
     this.invocation.print(`${verdict.padEnd(4)}  ${name.padEnd(8)}  ${oneLine(text)}`);
@@ -79,10 +84,34 @@ class Report {
   }
 }
 
+const isDeployed = ({ type, external }: ResourceState) => tokenOf(type) === "baremetal:ironic:Deployment" && !external;
+
+/** Looks at the stack that is named, or else at the selected one of the project here. */
+async function checkGuard(report: Report, stack: string | undefined): Promise<void> {
+  if (!stack && !(findManifest(process.cwd()) && (await selectedStack()))) return;
+  try {
+    const resources = await stackResources(stack);
+    const deployed = resources.filter(isDeployed);
+    if (deployed.length === 0) return report.line("ok", "guard", "the stack has no deployed machines");
+    const ofStack = String((await stackConfig(stack)).requirePlan) === "true";
+    const requiring = resources.filter(({ inputs }) => String(inputs?.requirePlan) === "true");
+    const own = requiring.filter(({ urn }) => !isDefaultProvider(parseUrn(urn).name)).map(({ urn }) => urn);
+    const open = deployed.filter(({ provider }) => !ofStack && !own.some((urn) => provider?.startsWith(`${urn}::`)));
+    if (open.length === 0) return report.line("ok", "guard", "requirePlan is set: only a saved plan permits harm");
+    report.line(
+      "warn",
+      "guard",
+      `${open.length} deployed ${open.length === 1 ? "machine" : "machines"} can be erased with no saved plan. Run \`pulumi config set baremetal:requirePlan true\`.`,
+    );
+  } catch (error) {
+    report.line("skip", "guard", messageOf(error));
+  }
+}
+
 export const doctor: Command = {
   summary: "check the endpoint, login, version and drivers of Ironic, and libvirt",
   description:
-    "Checks that the provider can work with these settings, a line for each check. It changes nothing.\nA service that is not configured is skipped. The exit code is 1 if a check fails.",
+    "Checks that the provider can work with these settings, a line for each check. It changes nothing.\nA service that is not configured is skipped. The exit code is 1 if a check fails.\nIn a Pulumi project, it also warns if the stack has deployed machines and does not set requirePlan.",
   options: {},
   connects: true,
   async run(invocation) {
@@ -93,6 +122,7 @@ export const doctor: Command = {
     else report.line("FAIL", "endpoint", NOTHING_CONFIGURED);
     if (services.libvirt) await report.check("libvirt", libvirt);
     else report.line("skip", "libvirt", "no libvirt daemon is configured");
+    await checkGuard(report, invocation.values("stack").at(-1));
     return report.failed ? 1 : 0;
   },
 };

@@ -10,11 +10,13 @@ import { doctor } from "./doctor";
 import { commandHelp, overview } from "./help";
 import { importFile } from "./import-file";
 import { init } from "./init";
+import { plan } from "./plan";
 import { configFrom, inFlagTerms, SETTINGS, waitMs } from "./settings";
 import { status } from "./status";
 
 const COMMANDS = new Map<string, Command>([
   ["init", init],
+  ["plan", plan],
   ["doctor", doctor],
   ["status", status],
   ["import-file", importFile],
@@ -44,7 +46,7 @@ function parse(args: string[], command: Command): Pick<Invocation, "words" | "va
 }
 
 async function run(command: Command, given: ReturnType<typeof parse>): Promise<number> {
-  const session = new Session(command.connects ? configFrom(given) : {});
+  const session = new Session(command.connects ? await configFrom(given) : {});
   const reword = (message: string) => scrub(given.has("stack") ? message : inFlagTerms(message), session.concealed);
   async function operate<T>(timeoutMs: number, work: (operation: Operation) => Promise<T>): Promise<T> {
     const operation = new Operation(session, { timeoutMs: timeoutMs + waitMs(session), readOnly: true });

@@ -1,14 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { z } from "zod";
-import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Session } from "../core/runtime/session";
-import { type Bag, child } from "../core/runtime/values";
+import type { Bag } from "../core/runtime/values";
 import { readConfig } from "../core/schema/config";
 import { parseDuration } from "../core/schema/units";
 import { validate } from "../core/schema/validate";
 import { connectionFields } from "../ironic/client/connection";
 import { config as libvirtConfig } from "../libvirt/client/config";
 import { type Invocation, type Option, UsageError } from "./command";
+import { stackConfig } from "./pulumi";
 
 const schema = z.object({ ...connectionFields, libvirtUri: libvirtConfig.shape.libvirtUri });
 type Key = keyof typeof schema.shape;
@@ -36,24 +35,11 @@ export const SETTINGS: Record<string, Option> = {
   ...Object.fromEntries(Object.entries(HELP).map(([key, option]) => [flagOf(key), option])),
 };
 
-function stackConfig(stack: string): Bag {
-  let all: unknown;
-  try {
-    const args = ["config", "--json", "--show-secrets", `--stack=${stack}`];
-    // Pulumi may ask for the stack's passphrase.
-    all = JSON.parse(execFileSync("pulumi", args, { encoding: "utf8", stdio: ["inherit", "pipe", "inherit"] }));
-  } catch (error) {
-    const why = error instanceof SyntaxError ? "its output is not JSON" : messageOf(error);
-    throw new ProviderError(`Could not read the config of stack "${stack}": ${why}`);
-  }
-  return Object.fromEntries(KEYS.map((key) => [key, child(child(all, `baremetal:${key}`), "value")]));
-}
-
 /** The provider config that the flags stand for. */
-export function configFrom({ values }: Pick<Invocation, "values">): Bag {
+export async function configFrom({ values }: Pick<Invocation, "values">): Promise<Bag> {
   const stack = values("stack").at(-1);
-  const given = stack ? stackConfig(stack) : {};
-  for (const key of KEYS) given[key] = values(flagOf(key)).at(-1) ?? given[key];
+  const stored = stack ? await stackConfig(stack) : {};
+  const given = Object.fromEntries(KEYS.map((key) => [key, values(flagOf(key)).at(-1) ?? stored[key]]));
   const config = readConfig(schema, given);
   const [failure] = validate(schema, config);
   if (failure) throw new UsageError(`--${flagOf(failure.property)}: ${failure.reason}`);

@@ -21,7 +21,7 @@ const BUNDLES = [
     format: "esm",
     splitting: true,
     outExtension: { ".js": ".mjs" },
-    external: dependencies.filter((name) => !["zod", "p-retry", "@xmldom/xmldom"].includes(name)),
+    external: dependencies.filter((name) => !["zod", "p-retry", "p-limit", "@xmldom/xmldom"].includes(name)),
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },

@@ -136,6 +136,8 @@ export async function createProject(options: ProjectOptions = {}) {
     /** Prints the code that declares the resource; `--out`, with a path, writes it to a file. */
     import: (type: string, resource: string, id: string, ...args: string[]) =>
       pulumi("import", type, resource, id, "--yes", "--skip-preview", ...args),
+    /** Runs `pulumi-baremetal` in the project, whatever its exit code. */
+    cli: (...args: string[]) => start(join(CHECKOUT, "bin/pulumi-baremetal"), args, { cwd: dir, env }).done,
     outputs: () => json("stack", "output", "--json", "--show-secrets"),
     state,
     /** The resources in state, without the stack itself and its providers. */

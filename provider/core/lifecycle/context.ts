@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type InState, type Resource, SEES_ALL } from "../resource/contract";
+import { type InState, isOneProject, type Resource, SEES_ALL } from "../resource/contract";
 import type { Effect, ListedEffect } from "../resource/effect";
 import { MARK_FORMAT, type Mark } from "../resource/mark";
 import type { StateRecord, Stored } from "../resource/state";
@@ -69,7 +69,11 @@ export class ResourceContext {
     const found = await get(id, this.operation, stored.view);
     if (found !== undefined && this.speaksFor(found, stored)) return found;
     const [now, then] = [await this.whereabouts(), stored.record];
-    const sameScope = then.scope === undefined || [then.scope, SEES_ALL].includes(now.scope ?? "");
+    // The first release stored no scope, and a project's login may be blind to what it wrote.
+    const sameScope =
+      then.scope === undefined
+        ? found !== undefined || !isOneProject(now.scope)
+        : [then.scope, SEES_ALL].includes(now.scope ?? "");
     if (sameScope && (found !== undefined || now.server === then.server)) return found;
     const place = ({ server, scope }: typeof now) =>
       sameScope || !scope ? server : `${server} (${scope === SEES_ALL ? "all projects" : scope})`;

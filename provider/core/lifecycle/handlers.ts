@@ -8,6 +8,7 @@ import { type Environment, Session } from "../runtime/session";
 import { parseUrn } from "../runtime/urn";
 import { type Bag, hasUnknown } from "../runtime/values";
 import { Gate } from "../safety/gate";
+import { guardsOf } from "../safety/guards";
 import { type Journal, journalOf } from "../safety/journal";
 import { Ledger } from "../safety/ledger";
 import { readConfig } from "../schema/config";
@@ -51,6 +52,7 @@ const PREVIEW_TIMEOUT_MS = 30_000;
 export class Handlers {
   private session: Session;
   private run: Run;
+  private name = "";
   private readonly ledger: Ledger;
   private readonly journal: Journal | undefined;
   private readonly cancellation = new AbortController();
@@ -60,7 +62,7 @@ export class Handlers {
     private readonly env: Environment = process.env,
     private readonly surroundings: Surroundings = {},
   ) {
-    this.journal = surroundings.journal ?? journalOf(env);
+    this.journal = surroundings.journal ?? journalOf(env, () => this.name);
     this.ledger = new Ledger(this.journal);
     // Without the environment, so that a bad saved plan is reported by `configure`.
     this.session = new Session({}, {});
@@ -74,10 +76,13 @@ export class Handlers {
   }
 
   /** Connects to nothing: a stack may use one service alone. */
-  configure(given: Bag): void {
+  configure(given: Bag, name = ""): void {
     const { inputs, failures } = this.checkConfig(given);
     if (failures.length > 0) throw new ProviderError(describeFailures(failures));
-    this.session = new Session(readConfig(this.catalog.config, given), this.env);
+    const config = readConfig(this.catalog.config, given);
+    this.name = name;
+    this.journal?.({ guards: guardsOf(config) });
+    this.session = new Session(config, this.env);
     for (const text of secretTexts(inputs)) this.session.conceal(text);
     this.run = this.startRun();
   }
@@ -150,6 +155,11 @@ export class Handlers {
     if (!imported) return result.id ? { ...result, inputs } : undefined;
     const shape = shapeOf(this.resourceOf(call.urn).inputs);
     return { ...result, inputs: protect(shape, canonicalise(shape, importable(shape, reveal(result.state)))) as Bag };
+  }
+
+  /** Whether `pulumi-baremetal plan` is running, and the program has declared this resource. */
+  plansFor(urn: string): boolean {
+    return this.run.planning && this.ledger.isDeclared(urn);
   }
 
   /** The engine previews no deletes. `pulumi-baremetal plan` does, after telling what its preview found. */

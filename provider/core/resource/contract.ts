@@ -102,6 +102,9 @@ export interface Remover<Inputs, Outputs, Found, Seen = undefined, S extends Ste
 /** The `scope` of a login from which the server hides nothing. */
 export const SEES_ALL = "*";
 
+/** Whether a `scope` is that of a login to which the server denies that other projects' objects exist. */
+export const isOneProject = (scope: string | undefined): boolean => scope?.startsWith("project ") === true;
+
 /** Whether the stack's state holds a resource of this type and id. `undefined` if that cannot be told. */
 export type InState = (token: string, id: string) => Promise<boolean | undefined>;
 

@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import type { ListedEffect } from "../resource/effect";
 import type { Environment } from "../runtime/session";
+import type { Bag } from "../runtime/values";
 
 /** Set by `pulumi-baremetal plan` for the plugins of its preview. */
 export const JOURNAL_VARIABLE = "BAREMETAL_JOURNAL";
@@ -12,13 +13,16 @@ export interface Hold {
   id: string;
 }
 
-export type Entry = { effect: ListedEffect } | { hold: Hold };
+export type Entry = { effect: ListedEffect } | { hold: Hold } | { guards: Bag };
 
 /** Hears what a preview plans. The engine's own output has neither effects nor the objects that are taken over. */
 export type Journal = (entry: Entry) => void;
 
+/** As it is written down. `provider` is the name of the provider's resource, and empty for the dynamic host. */
+export type SignedEntry = Entry & { provider: string };
+
 /** One line an entry, appended, since a stack may have several plugins. */
-export function journalOf(env: Environment): Journal | undefined {
+export function journalOf(env: Environment, provider: () => string): Journal | undefined {
   const file = env[JOURNAL_VARIABLE];
-  return file ? (entry) => appendFileSync(file, `${JSON.stringify(entry)}\n`) : undefined;
+  return file ? (entry) => appendFileSync(file, `${JSON.stringify({ ...entry, provider: provider() })}\n`) : undefined;
 }

@@ -1,4 +1,5 @@
-import type { Path } from "../../core/runtime/values";
+import { parseUrn } from "../../core/runtime/urn";
+import { type Bag, filterValues, type Path } from "../../core/runtime/values";
 
 /** The input that carries a `Context`, as JSON. It is also kept in state, which is all that a refresh or a delete gets. */
 export const CONTEXT_KEY = "__context";
@@ -13,4 +14,23 @@ export interface Context {
   ignoreChanges: string[];
   /** The inputs that the program gave as secrets. They arrive as plain values. */
   secrets: Path[];
+}
+
+/** What Pulumi and the SDK add to a resource's properties. Without them, nothing could refresh or delete it. */
+export const CARRIED = ["__provider", CONTEXT_KEY];
+
+export const withoutCarried = (bag: Bag): Bag => filterValues(bag, (_, key) => !CARRIED.includes(key));
+
+const DYNAMIC_TYPE = /^pulumi-nodejs:dynamic\/(baremetal)\//;
+
+export const isDynamic = (type: string): boolean => DYNAMIC_TYPE.test(type);
+
+/** The type that the plugin knows a resource by. */
+export const tokenOf = (type: string): string => type.replace(DYNAMIC_TYPE, "$1:");
+
+/** The URN that a resource would have under the plugin. Its ancestors' types tell it from another of the same name. */
+export function pluginUrn(urn: string): string {
+  const { stack, project, token, name } = parseUrn(urn);
+  const types = urn.split("::")[2] ?? "";
+  return `urn:pulumi:${stack}::${project}::${types.slice(0, types.lastIndexOf("$") + 1)}${tokenOf(token)}::${name}`;
 }

@@ -1,11 +1,13 @@
 // What the serialised provider in a stack's state loads. Old states call it too, so its export must keep its shape.
 import * as pulumi from "@pulumi/pulumi";
 import { catalog } from "../../catalog";
-import { Handlers } from "../../core/lifecycle/handlers";
+import { type Call, Handlers } from "../../core/lifecycle/handlers";
 import { PACKAGE } from "../../core/resource/package-schema";
 import { messageOf } from "../../core/runtime/errors";
 import { type Bag, mapValues } from "../../core/runtime/values";
-import { Request, withoutCarried } from "./request";
+import { inState } from "../stack-state";
+import { CONTEXT_KEY, withoutCarried } from "./context";
+import { Request } from "./request";
 
 const PARENT_CHECK_MS = 250;
 
@@ -15,7 +17,7 @@ let configured: Handlers | undefined;
 /** Pulumi carries on after a failed `configure`, so bad config has to fail each call instead. */
 function handlers(): Handlers {
   if (configured) return configured;
-  const fresh = new Handlers(catalog);
+  const fresh = new Handlers(catalog, process.env, { inState });
   fresh.configure(config);
   // Messages reach the resource's line through the engine, whose address is this process's last argument.
   pulumi.runtime.resetOptions("", "", -1, process.argv.at(-1) ?? "", "", false, "");
@@ -28,14 +30,21 @@ function handlers(): Handlers {
 
 const existing = (id: string, state: Bag) => ({ id, state: withoutCarried(state) });
 
+/** Pulumi previews no create or update of a dynamic resource, so `pulumi-baremetal plan` has check and diff do it. */
+async function whilePlanning(request: Request, preview: (call: Call) => Promise<unknown>): Promise<void> {
+  if (handlers().plansFor(request.urn)) await request.run("read", (call) => preview({ ...call, preview: true }));
+}
+
 const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
   async configure(request) {
     config = mapValues(catalog.config.shape, (_, key) => request.config.get(`${PACKAGE}:${key}`));
   },
 
-  async check(_olds, news) {
+  async check(olds, news) {
     const request = new Request(news);
     const { inputs, failures } = handlers().check(request.urn, request.inputs);
+    if (failures.length === 0 && olds[CONTEXT_KEY] === undefined)
+      await whilePlanning(request, (call) => handlers().create(call, inputs));
     return { inputs: request.reply(inputs), failures };
   },
 
@@ -43,6 +52,10 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
     const request = new Request(news);
     const { ignoreChanges } = request.context;
     const diff = handlers().diff(request.urn, existing(id, olds), request.inputs, ignoreChanges);
+    if (diff.changed && !diff.differences.some(({ replaces }) => replaces))
+      await whilePlanning(request, (call) =>
+        handlers().update(call, existing(id, olds), request.inputs, ignoreChanges),
+      );
     // Only an update can bring a new name or time limit into the state that a later delete gets.
     const kept = ({ context: { urn, timeouts } }: Request) => `${urn} ${timeouts.delete} ${timeouts.read}`;
     return {

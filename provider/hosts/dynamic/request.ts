@@ -1,18 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Call, Existing } from "../../core/lifecycle/handlers";
 import { messageOf, PartialFailure, ProviderError } from "../../core/runtime/errors";
-import { parseUrn } from "../../core/runtime/urn";
 import { type Bag, child, filterValues, valueAt } from "../../core/runtime/values";
 import { secret } from "../../core/schema/secrets";
-import { CONTEXT_KEY, type Context } from "./context";
-
-/** What Pulumi and the SDK add to a resource's properties. Without them, nothing could refresh or delete it. */
-const CARRIED = ["__provider", CONTEXT_KEY];
+import { CARRIED, CONTEXT_KEY, type Context, pluginUrn, withoutCarried } from "./context";
 
 /** Drops `undefined`, which Pulumi's host cannot send. */
 export const sendable = (bag: Bag): Bag => JSON.parse(JSON.stringify(bag));
-
-export const withoutCarried = (bag: Bag): Bag => filterValues(bag, (_, key) => !CARRIED.includes(key));
 
 /** One call from Pulumi's dynamic host, completed from the hidden input so that it looks like a call to the plugin. */
 export class Request {
@@ -27,8 +21,7 @@ export class Request {
     if (typeof encoded !== "string") throw new ProviderError(`The resource's properties lack "${CONTEXT_KEY}".`);
     this.context = JSON.parse(encoded);
     this.carried = filterValues(properties, (_, key) => CARRIED.includes(key));
-    const { stack, project, name } = parseUrn(this.context.urn);
-    this.urn = `urn:pulumi:${stack}::${project}::${this.lineage()}${this.context.token}::${name}`;
+    this.urn = pluginUrn(this.context.urn);
   }
 
   /** The inputs, with the program's secrets tagged again. */
@@ -61,12 +54,6 @@ export class Request {
 
   private partial({ id, state }: Existing, message: string) {
     return { id, properties: this.reply(state), reasons: [message] };
-  }
-
-  /** The types of the resource's ancestors, which tell it from another of the same name. */
-  private lineage(): string {
-    const types = this.context.urn.split("::")[2] ?? "";
-    return types.slice(0, types.lastIndexOf("$") + 1);
   }
 
   private reword(message: string): string {

@@ -8,6 +8,7 @@ import { version } from "../../../package.json";
 import type { Diff } from "../../core/lifecycle/diff";
 import type { Call, Handlers } from "../../core/lifecycle/handlers";
 import { formatPath } from "../../core/runtime/values";
+import { withCurrentGuards } from "../../core/safety/guards";
 import type { Engine } from "./engine";
 import { fromStruct, toFailures, toStatus, toStruct } from "./wire";
 
@@ -71,7 +72,10 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
 
     checkConfig: method((request, handlers) => checkResponse(handlers.checkConfig(fromStruct(request.getNews())))),
     configure: method((request, handlers) => {
-      handlers.configure(fromStruct(request.getArgs()));
+      const [given, name] = [fromStruct(request.getArgs()), request.getName()];
+      // The engine gives a plugin its package's part of the stack's config at launch.
+      const stackConfig = process.env.PULUMI_CONFIG;
+      handlers.configure(name && stackConfig ? withCurrentGuards(given, name, JSON.parse(stackConfig)) : given, name);
       return new rpc.ConfigureResponse().setAcceptsecrets(true).setSupportspreview(true);
     }),
     invoke: method(async (request, handlers, call) => {
