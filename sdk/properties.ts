@@ -1,20 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
+import { isCredential } from "../provider/core/schema/credentials";
 
-/** Where a value holds secrets: all of it, the keys of a map that match, or parts of an object (or of each in a list). */
-export type Secrets = true | RegExp | { [property: string]: Secrets };
+/** Where a value holds secrets: all of it, any key of a free-form value, or parts of an object (or of each in a list). */
+export type Secrets = true | "by key" | { [property: string]: Secrets };
 
 export function isPlain(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !(value instanceof Promise) && !pulumi.Output.isInstance(value);
 }
 
 /** The provider marks the same values, also inside outputs. Marking them here too keeps them out of the engine's logs. */
-function markSecrets(value: unknown, secrets: Secrets | undefined): unknown {
-  if (secrets === undefined || value == null) return value;
-  if (secrets === true) return pulumi.secret(value);
+function markSecrets(value: unknown, secrets: Secrets | undefined, key = ""): unknown {
+  if (value == null) return value;
+  if (secrets === true || isCredential(value, key)) return pulumi.secret(value);
   if (Array.isArray(value)) return value.map((item) => markSecrets(item, secrets));
-  if (!isPlain(value)) return value;
-  const inner = (key: string) => (secrets instanceof RegExp ? secrets.test(key) || undefined : secrets[key]);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, markSecrets(member, inner(key))]));
+  if (!isPlain(value) || pulumi.Resource.isInstance(value)) return value;
+  const mark = (name: string, member: unknown) =>
+    secrets === "by key" ? markSecrets(member, secrets, name) : markSecrets(member, secrets?.[name]);
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, mark(name, member)]));
 }
 
 /** What to register a resource with. Unknown arguments are passed on, so that the provider can name the misspelling. */

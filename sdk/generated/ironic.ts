@@ -762,10 +762,15 @@ export class Node extends pulumi.CustomResource {
         Node.__pulumiType,
         name,
         properties(args, outputs, {
-          driverInfo:
-            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          driverInfo: "by key",
+          properties: "by key",
+          extra: "by key",
+          networkData: "by key",
           bmc: { password: true },
-          bios: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          ports: { localLinkConnection: "by key", extra: "by key" },
+          portGroups: { properties: "by key", extra: "by key" },
+          raid: { logicalDisks: { physicalDisks: "by key" } },
+          bios: "by key",
         }),
         opts,
       );
@@ -898,7 +903,12 @@ export class Port extends pulumi.CustomResource {
     requirePlugin();
     const resume = pauseStackTraces();
     try {
-      super(Port.__pulumiType, name, properties(args, outputs, {}), opts);
+      super(
+        Port.__pulumiType,
+        name,
+        properties(args, outputs, { localLinkConnection: "by key", extra: "by key" }),
+        opts,
+      );
     } catch (error) {
       throw resume(error);
     }
@@ -1013,7 +1023,7 @@ export class PortGroup extends pulumi.CustomResource {
     requirePlugin();
     const resume = pauseStackTraces();
     try {
-      super(PortGroup.__pulumiType, name, properties(args, outputs, {}), opts);
+      super(PortGroup.__pulumiType, name, properties(args, outputs, { properties: "by key", extra: "by key" }), opts);
     } catch (error) {
       throw resume(error);
     }
@@ -1168,16 +1178,11 @@ export class Deployment extends pulumi.CustomResource {
         name,
         properties(args, outputs, {
           userData: true,
-          networkData:
-            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-          metaData:
-            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          networkData: "by key",
+          metaData: "by key",
           vendorData: true,
-          deploySteps: {
-            args: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-          },
-          instanceInfo:
-            /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+          deploySteps: { args: "by key" },
+          instanceInfo: "by key",
         }),
         opts,
       );
@@ -1278,7 +1283,7 @@ export class Allocation extends pulumi.CustomResource {
     requirePlugin();
     const resume = pauseStackTraces();
     try {
-      super(Allocation.__pulumiType, name, properties(args, outputs, {}), opts);
+      super(Allocation.__pulumiType, name, properties(args, outputs, { extra: "by key" }), opts);
     } catch (error) {
       throw resume(error);
     }

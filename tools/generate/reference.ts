@@ -42,7 +42,6 @@ function notesOn({ optional, secret, replaces }: Shape, side: "Input" | "Output"
   return [
     side !== "Output" && !optional && "**Required.**",
     secret === true && "**Secret.**",
-    secret instanceof RegExp && `**Secret** where the key matches \`${secret.source}\`.`,
     side !== "Output" && replaces && "**A change replaces the resource.**",
   ].filter((note) => typeof note === "string");
 }

@@ -47,7 +47,8 @@ export function interfaceOf(name: string, fields: Record<string, Shape>, use: Us
 
 /** The source text of a `Secrets` value, or `undefined` if the shape holds none. */
 export function secretsOf(shape: Shape): string | undefined {
-  if (shape.secret) return String(shape.secret);
+  if (shape.secret === true) return "true";
+  if (shape.kind === "map" || shape.kind === "json") return '"by key"';
   if (shape.kind === "list") return secretsOf(shape.item);
   if (shape.kind !== "object") return undefined;
   const members = Object.entries(shape.fields).flatMap(([key, field]) => {

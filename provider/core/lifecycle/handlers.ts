@@ -152,8 +152,8 @@ export class Handlers {
         ? importObject(context, id)
         : ((await refresh(context, id, decodeState(state))) ?? { id: "", state: {} }),
     );
-    if (!imported) return result.id ? { ...result, inputs } : undefined;
     const shape = shapeOf(this.resourceOf(call.urn).inputs);
+    if (!imported) return result.id ? { ...result, inputs: protect(shape, inputs) as Bag } : undefined;
     return { ...result, inputs: protect(shape, canonicalise(shape, importable(shape, reveal(result.state)))) as Bag };
   }
 

@@ -1,4 +1,6 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { type Bag, isBag, mapValues, UNKNOWN } from "../runtime/values";
+import { blankCredentials, credentialsInUrls, isCredential } from "./credentials";
 import { memberShape, narrow, type Shape } from "./shape";
 
 // How Pulumi tags a secret on the wire.
@@ -23,23 +25,24 @@ export function holdsSecret(value: unknown): boolean {
   return isSecret(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsSecret));
 }
 
-/** Makes secret what the definition says is, however the program gave it. */
-export function protect(declared: Shape | undefined, value: unknown): unknown {
-  if (!declared || value == null || value === UNKNOWN || isSecret(value)) return value;
-  const shape = narrow(declared, value);
-  const rule = shape.secret;
-  if (rule === true) return secret(value);
-  if (Array.isArray(value)) return value.map((item, index) => protect(memberShape(shape, index), item));
-  if (!isBag(value)) return value;
-  return mapValues(value, (member, key) =>
-    rule?.test(key) && member != null ? secret(member) : protect(memberShape(shape, key), member),
-  );
+/** Makes secret what the definition says is, and every credential at any depth, however the program gave it. */
+export function protect(declared: Shape | undefined, value: unknown, key = ""): unknown {
+  if (value == null || value === UNKNOWN || isSecret(value)) return value;
+  const shape = declared && narrow(declared, value);
+  if (shape?.secret === true || isCredential(value, key)) return secret(value);
+  const inner = (member: string | number) => shape && memberShape(shape, member);
+  if (Array.isArray(value)) return value.map((item, index) => protect(inner(index), item));
+  // A field's own flag decides, whatever its name.
+  return isBag(value)
+    ? mapValues(value, (member, name) => protect(inner(name), member, shape?.kind === "object" ? "" : name))
+    : value;
 }
 
-/** Every string inside a secret. */
+/** Every string inside a secret, and the parts of its URLs that a server may quote alone. */
 export function secretTexts(value: unknown, inside = false): string[] {
   if (isSecret(value)) return secretTexts(value.value, true);
-  if (typeof value === "string") return inside ? [value] : [];
+  if (typeof value === "string")
+    return inside ? [value, ...credentialsInUrls(value).flatMap((part) => [part, percentDecoded(part)])] : [];
   return typeof value === "object" && value !== null
     ? Object.values(value).flatMap((member) => secretTexts(member, inside))
     : [];
@@ -47,6 +50,7 @@ export function secretTexts(value: unknown, inside = false): string[] {
 
 // Blanking a shorter secret would mangle ordinary words, and thereby show what it is.
 const SHORTEST = 4;
+const BLANK = "[secret]";
 
 /** Blanks secrets in a message, also where a server quotes them escaped. */
 export function scrub(message: string, secrets: Iterable<string>): string {
@@ -54,5 +58,6 @@ export function scrub(message: string, secrets: Iterable<string>): string {
     .filter(({ length }) => length >= SHORTEST)
     .flatMap((plain) => [plain, JSON.stringify(plain).slice(1, -1), plain.replaceAll("\n", "\\n")])
     .sort((a, b) => b.length - a.length);
-  return spellings.reduce((clean, spelling) => clean.replaceAll(spelling, "[secret]"), message);
+  const known = spellings.reduce((clean, spelling) => clean.replaceAll(spelling, BLANK), message);
+  return blankCredentials(known, BLANK);
 }

@@ -276,10 +276,15 @@ export class Node extends DynamicResource {
       "baremetal:ironic:Node",
       name,
       properties(args, outputs, {
-        driverInfo:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        driverInfo: "by key",
+        properties: "by key",
+        extra: "by key",
+        networkData: "by key",
         bmc: { password: true },
-        bios: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        ports: { localLinkConnection: "by key", extra: "by key" },
+        portGroups: { properties: "by key", extra: "by key" },
+        raid: { logicalDisks: { physicalDisks: "by key" } },
+        bios: "by key",
       }),
       opts,
     );
@@ -352,7 +357,12 @@ export class Port extends DynamicResource {
       "uuid",
       "nodeName",
     ];
-    super("baremetal:ironic:Port", name, properties(args, outputs, {}), opts);
+    super(
+      "baremetal:ironic:Port",
+      name,
+      properties(args, outputs, { localLinkConnection: "by key", extra: "by key" }),
+      opts,
+    );
   }
 }
 
@@ -413,7 +423,12 @@ export class PortGroup extends DynamicResource {
       "uuid",
       "nodeName",
     ];
-    super("baremetal:ironic:PortGroup", name, properties(args, outputs, {}), opts);
+    super(
+      "baremetal:ironic:PortGroup",
+      name,
+      properties(args, outputs, { properties: "by key", extra: "by key" }),
+      opts,
+    );
   }
 }
 
@@ -503,16 +518,11 @@ export class Deployment extends DynamicResource {
       name,
       properties(args, outputs, {
         userData: true,
-        networkData:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        metaData:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        networkData: "by key",
+        metaData: "by key",
         vendorData: true,
-        deploySteps: {
-          args: /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
-        },
-        instanceInfo:
-          /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i,
+        deploySteps: { args: "by key" },
+        instanceInfo: "by key",
       }),
       opts,
     );
@@ -570,6 +580,6 @@ export class Allocation extends DynamicResource {
       "nodeName",
       "state",
     ];
-    super("baremetal:ironic:Allocation", name, properties(args, outputs, {}), opts);
+    super("baremetal:ironic:Allocation", name, properties(args, outputs, { extra: "by key" }), opts);
   }
 }

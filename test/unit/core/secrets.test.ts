@@ -14,6 +14,40 @@ test("passwords given as plain text become secret in the inputs, and nothing els
   });
 });
 
+test.for([
+  ["a password below the top of a map", { bmc: { logins: [{ Password: "hunter2" }] } }],
+  ["a key in camel case", { a: { apiKey: "hunter2" } }],
+  ["a login in a URL", { kernel: "https://me:hunter2@images.example/k" }],
+  ["a login with an @ in it", { kernel: ["ftp://me:a@hunter2@images.example/k"] }],
+  ["a token in place of a login", { kernel: "https://hunter2@images.example/k" }],
+  ["a signed URL", { kernel: "https://images.example/k?expires=1&X-Amz-Signature=hunter2" }],
+  ["a URL in a command line", { append: "quiet url=http://me:hunter2@images.example/k" }],
+  ["text that sets a password", { meta: "instance-id: a\nroot_password: hunter2\n" }],
+])("%s is secret in the inputs and in state", ([, extra]) => {
+  const hide = (value) => JSON.stringify(value, (_, member) => (isSecret(member) ? "" : member));
+  const { inputs } = handlers().check(urn(), { extra });
+  expect(hide(inputs)).not.toContain("hunter2");
+  expect(reveal(inputs).extra).toEqual(extra);
+  expect(hide(encodeState(widget, { view: { extra }, record: { written: {} } }, []))).not.toContain("hunter2");
+});
+
+test("a user's name, a port and an @ in a path are no secrets", () => {
+  const extra = {
+    a: "qemu+ssh://root@host/system",
+    b: "http://token-server:8080/a@b",
+    c: "oci://r/i@sha256:00",
+    token: true,
+  };
+  expect(handlers().check(urn(), { name: "w", extra }).inputs).toEqual({ name: "w", extra });
+});
+
+test("credentials that a server quotes are blanked, though the program never gave them", () => {
+  const said = `GET https://me:hunter2@h/i?a=1&token=hunter3 failed in {'step': 'x', 'args': {'password': 'hunter 4'}}`;
+  expect(scrub(said, [])).toBe(
+    "GET https://me:[secret]@h/i?a=1&token=[secret] failed in {'step': 'x', 'args': {'password': [secret]}}",
+  );
+});
+
 test("state hides every output that holds a secret, also one that only the program made secret", () => {
   const view = { ...inputs, size: "1B" };
   const state = encodeState(widget, { view, record: { written: inputs } }, [{ size: secret(1) }]);

@@ -19,7 +19,7 @@ export const widget = defineResource(
       size: optional(size, ""),
       maxSize: optional(size, ""),
       enabled: optional(z.boolean(), "", { default: true }),
-      extra: optional(jsonMap, "", { secret: /password/ }),
+      extra: optional(jsonMap, ""),
       login: optional(login, ""),
       ports: optional(z.array(object("Port", { address: required(mac, ""), label: optional(text, "") })), "", {
         key: ({ address }) => address,
