@@ -139,6 +139,112 @@ export interface ImageArgs {
   ramdisk?: pulumi.Input<string>;
 }
 
+export interface HostNetworkArgs {
+  /** Ethernet interfaces, those in bonds too. */
+  interfaces: pulumi.Input<pulumi.Input<HostInterfaceArgs>[]>;
+  /** Bonds of interfaces. */
+  bonds?: pulumi.Input<pulumi.Input<HostBondArgs>[]>;
+  /** Tagged VLANs. */
+  vlans?: pulumi.Input<pulumi.Input<HostVlanArgs>[]>;
+  /** Name resolution. */
+  dns?: pulumi.Input<HostDnsArgs>;
+}
+
+export interface HostInterfaceArgs {
+  /** The MAC address by which the interface is found. */
+  mac?: pulumi.Input<string>;
+  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  name?: pulumi.Input<string>;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostRouteArgs {
+  /** The network to reach, such as "10.0.0.0/8". */
+  to: pulumi.Input<string>;
+  /** The router. */
+  via: pulumi.Input<string>;
+  /** Of two routes to one network, the lower metric is used. */
+  metric?: pulumi.Input<number>;
+}
+
+export interface HostBondArgs {
+  /** The bond's name. On metal, cloud-init calls bonds bond0, bond1 and so on, in their order. */
+  name: pulumi.Input<string>;
+  /** The names or MACs of some of `interfaces`. */
+  members: pulumi.Input<pulumi.Input<string>[]>;
+  /** How the members share the traffic. Defaults to `"active-backup"`. */
+  mode?: pulumi.Input<
+    "balance-rr" | "active-backup" | "balance-xor" | "broadcast" | "802.3ad" | "balance-tlb" | "balance-alb"
+  >;
+  /** How often the members' links are checked, in milliseconds. Defaults to `100`. */
+  miimon?: pulumi.Input<number>;
+  /** How often the switch is asked for LACP packets, in mode 802.3ad. */
+  lacpRate?: pulumi.Input<"slow" | "fast">;
+  /** What picks the member that sends a packet. */
+  hashPolicy?: pulumi.Input<"layer2" | "layer2+3" | "layer3+4" | "encap2+3" | "encap3+4">;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostVlanArgs {
+  /** The VLAN's tag. */
+  id: pulumi.Input<number>;
+  /** The name or MAC of the interface or bond that carries it. */
+  link: pulumi.Input<string>;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: pulumi.Input<boolean>;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: pulumi.Input<boolean>;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: pulumi.Input<boolean>;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: pulumi.Input<pulumi.Input<string>[]>;
+  /** The default IPv4 router. */
+  gateway4?: pulumi.Input<string>;
+  /** The default IPv6 router. */
+  gateway6?: pulumi.Input<string>;
+  /** Further routes. */
+  routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: pulumi.Input<number>;
+}
+
+export interface HostDnsArgs {
+  /** Name servers. */
+  servers?: pulumi.Input<pulumi.Input<string>[]>;
+  /** Domains to search. */
+  search?: pulumi.Input<pulumi.Input<string>[]>;
+}
+
 export interface DeployStepArgs {
   /** The interface that has the step. */
   interface: pulumi.Input<"bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor">;
@@ -150,19 +256,43 @@ export interface DeployStepArgs {
   args?: pulumi.Input<Record<string, Json>>;
 }
 
+export interface RescueArgs {
+  /** The password of the ramdisk's `rescue` user. A new one boots the ramdisk again. */
+  password: pulumi.Input<string>;
+}
+
 export interface RolloutArgs {
-  /** The group's name. Its members are this stack's deployments that give the same one. */
+  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
   group: pulumi.Input<string>;
   /** The most members that may be down at once. Defaults to `1`. */
   maxUnavailable?: pulumi.Input<number>;
   /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
   maxFailures?: pulumi.Input<number>;
+  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
+  before?: pulumi.Input<RolloutHookArgs>;
+  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
+  after?: pulumi.Input<RolloutHookArgs>;
+}
+
+export interface RolloutHookArgs {
+  /**
+   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
+   * environment name the machine.
+   */
+  command?: pulumi.Input<pulumi.Input<string>[]>;
+  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
+  url?: pulumi.Input<string>;
+  /** How long it may take. Defaults to `"30m"`. */
+  timeout?: pulumi.Input<string | number>;
 }
 
 export interface ReadyWhenArgs {
   /** A port that accepts connections once the machine is ready. */
   tcpPort?: pulumi.Input<number>;
-  /** The host for `tcpPort`. Defaults to the first address in `networkData`, or else the node's name. */
+  /**
+   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
+   * the node's name.
+   */
   host?: pulumi.Input<string>;
   /** A URL that answers with a status below 400 once the machine is ready. */
   url?: pulumi.Input<string>;
@@ -341,6 +471,110 @@ export interface Image {
   ramdisk?: string;
 }
 
+export interface HostNetwork {
+  /** Ethernet interfaces, those in bonds too. */
+  interfaces: HostInterface[];
+  /** Bonds of interfaces. */
+  bonds?: HostBond[];
+  /** Tagged VLANs. */
+  vlans?: HostVlan[];
+  /** Name resolution. */
+  dns?: HostDns;
+}
+
+export interface HostInterface {
+  /** The MAC address by which the interface is found. */
+  mac?: string;
+  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  name?: string;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostRoute {
+  /** The network to reach, such as "10.0.0.0/8". */
+  to: string;
+  /** The router. */
+  via: string;
+  /** Of two routes to one network, the lower metric is used. */
+  metric?: number;
+}
+
+export interface HostBond {
+  /** The bond's name. On metal, cloud-init calls bonds bond0, bond1 and so on, in their order. */
+  name: string;
+  /** The names or MACs of some of `interfaces`. */
+  members: string[];
+  /** How the members share the traffic. Defaults to `"active-backup"`. */
+  mode?: "balance-rr" | "active-backup" | "balance-xor" | "broadcast" | "802.3ad" | "balance-tlb" | "balance-alb";
+  /** How often the members' links are checked, in milliseconds. Defaults to `100`. */
+  miimon?: number;
+  /** How often the switch is asked for LACP packets, in mode 802.3ad. */
+  lacpRate?: "slow" | "fast";
+  /** What picks the member that sends a packet. */
+  hashPolicy?: "layer2" | "layer2+3" | "layer3+4" | "encap2+3" | "encap3+4";
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostVlan {
+  /** The VLAN's tag. */
+  id: number;
+  /** The name or MAC of the interface or bond that carries it. */
+  link: string;
+  /** Whether to get an IPv4 address by DHCP. */
+  dhcp4?: boolean;
+  /** Whether to get an IPv6 address by DHCPv6. */
+  dhcp6?: boolean;
+  /** Whether to make an IPv6 address from router advertisements. */
+  slaac?: boolean;
+  /** Static IPv4 and IPv6 addresses, such as "192.0.2.10/24". */
+  addresses?: string[];
+  /** The default IPv4 router. */
+  gateway4?: string;
+  /** The default IPv6 router. */
+  gateway6?: string;
+  /** Further routes. */
+  routes?: HostRoute[];
+  /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
+  mtu?: number;
+}
+
+export interface HostDns {
+  /** Name servers. */
+  servers?: string[];
+  /** Domains to search. */
+  search?: string[];
+}
+
 export interface DeployStep {
   /** The interface that has the step. */
   interface: "bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor";
@@ -352,19 +586,43 @@ export interface DeployStep {
   args?: Record<string, Json>;
 }
 
+export interface Rescue {
+  /** The password of the ramdisk's `rescue` user. A new one boots the ramdisk again. */
+  password: string;
+}
+
 export interface Rollout {
-  /** The group's name. Its members are this stack's deployments that give the same one. */
+  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
   group: string;
   /** The most members that may be down at once. Defaults to `1`. */
   maxUnavailable?: number;
   /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
   maxFailures?: number;
+  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
+  before?: RolloutHook;
+  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
+  after?: RolloutHook;
+}
+
+export interface RolloutHook {
+  /**
+   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
+   * environment name the machine.
+   */
+  command?: string[];
+  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
+  url?: string;
+  /** How long it may take. Defaults to `"30m"`. */
+  timeout?: string | number;
 }
 
 export interface ReadyWhen {
   /** A port that accepts connections once the machine is ready. */
   tcpPort?: number;
-  /** The host for `tcpPort`. Defaults to the first address in `networkData`, or else the node's name. */
+  /**
+   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
+   * the node's name.
+   */
   host?: string;
   /** A URL that answers with a status below 400 once the machine is ready. */
   url?: string;
@@ -1046,6 +1304,13 @@ export interface DeploymentArgs {
   metaData?: pulumi.Input<Record<string, Json>>;
   /** The vendor data. */
   vendorData?: pulumi.Input<Record<string, Json>>;
+  /** The network settings of the operating system, in place of `networkData`. */
+  network?: pulumi.Input<HostNetworkArgs>;
+  /**
+   * The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running
+   * machine interrupts it.
+   */
+  vifs?: pulumi.Input<pulumi.Input<string>[]>;
   /** Steps to add to the deployment. */
   deploySteps?: pulumi.Input<pulumi.Input<DeployStepArgs>[]>;
   /** Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing. */
@@ -1057,12 +1322,19 @@ export interface DeploymentArgs {
   onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   rebuildTrigger?: pulumi.Input<string | number>;
-  /**
-   * Records a machine that already runs, without touching it. Give a new Node provisionState: "manageable" with
-   * this, or it is cleaned first.
-   */
+  /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   alreadyDeployed?: pulumi.Input<boolean>;
-  /** Re-images a group of deployments a few at a time. */
+  /**
+   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
+   * machine that 0.1.0 deployed, their first values are only recorded.
+   */
+  fromHostFile?: pulumi.Input<pulumi.Input<"userData" | "metaData" | "networkData" | "network">[]>;
+  /**
+   * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
+   * disk again.
+   */
+  rescue?: pulumi.Input<RescueArgs>;
+  /** Takes the machines of a group down a few at a time. */
   rollout?: pulumi.Input<RolloutArgs>;
   /** When the machine counts as up after it is deployed or re-imaged. */
   readyWhen?: pulumi.Input<ReadyWhenArgs>;
@@ -1108,6 +1380,13 @@ export class Deployment extends pulumi.CustomResource {
   declare readonly metaData: pulumi.Output<Record<string, Json> | undefined>;
   /** The vendor data. */
   declare readonly vendorData: pulumi.Output<Record<string, Json> | undefined>;
+  /** The network settings of the operating system, in place of `networkData`. */
+  declare readonly network: pulumi.Output<HostNetwork | undefined>;
+  /**
+   * The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running
+   * machine interrupts it.
+   */
+  declare readonly vifs: pulumi.Output<string[] | undefined>;
   /** Steps to add to the deployment. */
   declare readonly deploySteps: pulumi.Output<DeployStep[] | undefined>;
   /** Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing. */
@@ -1119,12 +1398,19 @@ export class Deployment extends pulumi.CustomResource {
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
-  /**
-   * Records a machine that already runs, without touching it. Give a new Node provisionState: "manageable" with
-   * this, or it is cleaned first.
-   */
+  /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
-  /** Re-images a group of deployments a few at a time. */
+  /**
+   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
+   * machine that 0.1.0 deployed, their first values are only recorded.
+   */
+  declare readonly fromHostFile: pulumi.Output<("userData" | "metaData" | "networkData" | "network")[] | undefined>;
+  /**
+   * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
+   * disk again.
+   */
+  declare readonly rescue: pulumi.Output<Rescue | undefined>;
+  /** Takes the machines of a group down a few at a time. */
   declare readonly rollout: pulumi.Output<Rollout | undefined>;
   /** When the machine counts as up after it is deployed or re-imaged. */
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
@@ -1144,6 +1430,12 @@ export class Deployment extends pulumi.CustomResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** Whether a deferred change waits for the next re-image. */
   declare readonly rebuildPending: pulumi.Output<boolean>;
+  /** True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says. */
+  declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
+  /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
+  declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** When Ironic enrolled the node. */
+  declare readonly nodeEnrolledAt: pulumi.Output<string | undefined>;
   /** The last error that Ironic met with the node. */
   declare readonly lastError: pulumi.Output<string | undefined>;
 
@@ -1156,11 +1448,15 @@ export class Deployment extends pulumi.CustomResource {
       "networkData",
       "metaData",
       "vendorData",
+      "network",
+      "vifs",
       "deploySteps",
       "instanceInfo",
       "onChange",
       "rebuildTrigger",
       "alreadyDeployed",
+      "fromHostFile",
+      "rescue",
       "rollout",
       "readyWhen",
       "adopt",
@@ -1168,6 +1464,9 @@ export class Deployment extends pulumi.CustomResource {
       "nodeName",
       "currentProvisionState",
       "rebuildPending",
+      "rebuildWithheld",
+      "rolloutPending",
+      "nodeEnrolledAt",
       "lastError",
     ];
     requirePlugin();
@@ -1183,6 +1482,7 @@ export class Deployment extends pulumi.CustomResource {
           vendorData: true,
           deploySteps: { args: "by key" },
           instanceInfo: "by key",
+          rescue: { password: true },
         }),
         opts,
       );

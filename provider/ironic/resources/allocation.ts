@@ -1,15 +1,17 @@
 import { z } from "zod";
-import type { Change, Values } from "../../core/resource/contract";
-import { defineLegacyResource } from "../../core/resource/legacy";
+import { type Change, defineResource, type Step, type Values } from "../../core/resource/contract";
 import { ProviderError, Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { type Bag, compact } from "../../core/runtime/values";
 import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
+import { futureNode } from "../client/effects";
+import { expectNode } from "../client/expected";
 import { claimPatch, markEntry, markedMap } from "../client/marks";
 import { name, reference, trait } from "../client/names";
 import { createObject, readObject } from "../client/objects";
 import { type PatchStep, patchFor } from "../client/patch";
+import { loginScope } from "../client/scope";
 import { camelCase, fromWire, toWire } from "../client/spelling";
 import { isDeployed } from "../client/states";
 import { type Allocation, labelOf, type Node } from "../client/types";
@@ -84,6 +86,24 @@ async function changedCriteria(
   );
 }
 
+interface AllocationStep extends Step {
+  do: "allocate" | "edit";
+}
+
+const pools = () => new Map<string | undefined, Promise<Node[]>>();
+
+/** Tells a preview's Deployments, which do not know the node yet, whether it may be one that is never cleaned. */
+async function expectCandidate({ inputs: declared }: Change<Inputs, Found>, operation: Operation): Promise<void> {
+  const { name, resourceClass } = declared;
+  const query = { resource_class: resourceClass, provision_state: "available", fields: "uuid,automated_clean" };
+  const listed = operation.session.service(pools);
+  const pool = listed.get(resourceClass) ?? clientOf(operation).list("nodes", { query }, operation);
+  listed.set(resourceClass, pool);
+  const uncleaned = (await pool).some((node) => node.automated_clean === false);
+  const fields = { name: `of allocation ${name}`, provision_state: "available", automated_clean: !uncleaned };
+  expectNode(operation, futureNode(fields), []);
+}
+
 /** Sends what `decide` asks for. After a failure it decides again, from a fresh read. */
 function write(
   found: Allocation,
@@ -150,7 +170,7 @@ async function settled(
   }
 }
 
-export const allocation = defineLegacyResource(
+export const allocation = defineResource(
   {
     token: "baremetal:ironic:Allocation",
     noun: "allocation",
@@ -169,6 +189,7 @@ export const allocation = defineLegacyResource(
   },
   {
     server,
+    scope: loginScope,
     names: ({ name }) => [`allocation ${name}`],
     find: (declared, operation) => read(declared.name ?? "", operation, declared),
     get: read,
@@ -187,27 +208,38 @@ export const allocation = defineLegacyResource(
       state: found.allocation.state,
     }),
 
-    async plan(change, operation) {
+    async observe(change, operation) {
       const version = await clientOf(operation).version(operation);
       version.require(57, "An Allocation");
       version.requireFields("allocations", toWire(change.inputs, inputs), camelCase);
-      if (!change.found && !change.inputs.resourceClass && !change.unknown.includes("resourceClass")) {
-        throw new Refusal("resourceClass is required to allocate a node.");
-      }
-      const [node, changed] = [change.found?.node, await changedCriteria(change, operation)];
-      if (!node || changed.length === 0) return [];
-      if (!isDeployed(node) && change.kind !== "adopt") return [`will give up node ${labelOf(node)} and allocate anew`];
-      throw new Refusal(
-        `Changing ${changed.join(", ")} would give up node ${labelOf(node)}, which is in use. Undo that, or undeploy the node first.`,
-      );
+      const changed = await changedCriteria(change, operation);
+      if (operation.preview && (!change.found?.node || changed.length > 0)) await expectCandidate(change, operation);
+      return changed;
     },
 
-    async converge(change, operation) {
+    plan({ found, inputs: declared, unknown, kind }, changed) {
+      if (!found && !declared.resourceClass && !unknown.includes("resourceClass")) {
+        throw new Refusal("resourceClass is required to allocate a node.");
+      }
+      const anew = !found || found.allocation.state === "error" || changed.length > 0;
+      const node = changed.length > 0 ? found?.node : undefined;
+      if (node && (isDeployed(node) || kind === "adopt")) {
+        throw new Refusal(
+          `Changing ${changed.join(", ")} would give up node ${labelOf(node)}, which is in use. Undo that, or undeploy the node first.`,
+        );
+      }
+      const step: AllocationStep = { do: anew ? "allocate" : "edit" };
+      return { steps: [step], notes: node ? [`will give up node ${labelOf(node)} and allocate anew`] : [] };
+    },
+
+    // An allocation only reserves a node.
+    planBlind: () => [],
+
+    async apply(change, [step], operation) {
       const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
-      if (!allocation || allocation.state === "error" || (await changedCriteria(change, operation)).length > 0) {
-        allocation = await allocate(change, allocation, operation);
-      } else {
+      if (!allocation || step?.do === "allocate") allocation = await allocate(change, allocation, operation);
+      else {
         const wanted = { now: toWire(declared, editable), before: toWire(written, editable) };
         await write(allocation, operation, (latest) => patchFor(latest, wanted));
       }
@@ -222,8 +254,12 @@ export const allocation = defineLegacyResource(
       await write(allocation, operation, (latest) => claimPatch(allocation, latest, mark));
     },
 
-    async remove({ allocation }, _, operation) {
-      await write(allocation, operation, () => "delete");
+    removal: {
+      plan: () => ({ steps: [] }),
+      planBlind: () => [],
+      async apply({ found }, _, operation) {
+        await write(found.allocation, operation, () => "delete");
+      },
     },
   },
 );

@@ -8,6 +8,7 @@ import type {
   Bmc,
   DeploymentArgs,
   DeployStep,
+  HostNetwork,
   Image,
   NodeArgs,
   NodePort,
@@ -16,6 +17,7 @@ import type {
   PortGroupArgs,
   Raid,
   ReadyWhen,
+  Rescue,
   Rollout,
   RootDevice,
 } from "../ironic";
@@ -27,6 +29,18 @@ export type {
   DeploymentArgs,
   DeployStep,
   DeployStepArgs,
+  HostBond,
+  HostBondArgs,
+  HostDns,
+  HostDnsArgs,
+  HostInterface,
+  HostInterfaceArgs,
+  HostNetwork,
+  HostNetworkArgs,
+  HostRoute,
+  HostRouteArgs,
+  HostVlan,
+  HostVlanArgs,
   Image,
   ImageArgs,
   LogicalDisk,
@@ -42,8 +56,12 @@ export type {
   RaidArgs,
   ReadyWhen,
   ReadyWhenArgs,
+  Rescue,
+  RescueArgs,
   Rollout,
   RolloutArgs,
+  RolloutHook,
+  RolloutHookArgs,
   RootDevice,
   RootDeviceArgs,
 } from "../ironic";
@@ -451,6 +469,13 @@ export class Deployment extends DynamicResource {
   declare readonly metaData: pulumi.Output<Record<string, Json> | undefined>;
   /** The vendor data. */
   declare readonly vendorData: pulumi.Output<Record<string, Json> | undefined>;
+  /** The network settings of the operating system, in place of `networkData`. */
+  declare readonly network: pulumi.Output<HostNetwork | undefined>;
+  /**
+   * The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running
+   * machine interrupts it.
+   */
+  declare readonly vifs: pulumi.Output<string[] | undefined>;
   /** Steps to add to the deployment. */
   declare readonly deploySteps: pulumi.Output<DeployStep[] | undefined>;
   /** Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing. */
@@ -462,12 +487,19 @@ export class Deployment extends DynamicResource {
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
-  /**
-   * Records a machine that already runs, without touching it. Give a new Node provisionState: "manageable" with
-   * this, or it is cleaned first.
-   */
+  /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
-  /** Re-images a group of deployments a few at a time. */
+  /**
+   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
+   * machine that 0.1.0 deployed, their first values are only recorded.
+   */
+  declare readonly fromHostFile: pulumi.Output<("userData" | "metaData" | "networkData" | "network")[] | undefined>;
+  /**
+   * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
+   * disk again.
+   */
+  declare readonly rescue: pulumi.Output<Rescue | undefined>;
+  /** Takes the machines of a group down a few at a time. */
   declare readonly rollout: pulumi.Output<Rollout | undefined>;
   /** When the machine counts as up after it is deployed or re-imaged. */
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
@@ -487,6 +519,12 @@ export class Deployment extends DynamicResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** Whether a deferred change waits for the next re-image. */
   declare readonly rebuildPending: pulumi.Output<boolean>;
+  /** True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says. */
+  declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
+  /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
+  declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** When Ironic enrolled the node. */
+  declare readonly nodeEnrolledAt: pulumi.Output<string | undefined>;
   /** The last error that Ironic met with the node. */
   declare readonly lastError: pulumi.Output<string | undefined>;
 
@@ -499,11 +537,15 @@ export class Deployment extends DynamicResource {
       "networkData",
       "metaData",
       "vendorData",
+      "network",
+      "vifs",
       "deploySteps",
       "instanceInfo",
       "onChange",
       "rebuildTrigger",
       "alreadyDeployed",
+      "fromHostFile",
+      "rescue",
       "rollout",
       "readyWhen",
       "adopt",
@@ -511,6 +553,9 @@ export class Deployment extends DynamicResource {
       "nodeName",
       "currentProvisionState",
       "rebuildPending",
+      "rebuildWithheld",
+      "rolloutPending",
+      "nodeEnrolledAt",
       "lastError",
     ];
     super(
@@ -523,6 +568,7 @@ export class Deployment extends DynamicResource {
         vendorData: true,
         deploySteps: { args: "by key" },
         instanceInfo: "by key",
+        rescue: { password: true },
       }),
       opts,
     );

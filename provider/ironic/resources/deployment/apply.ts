@@ -1,165 +1,171 @@
-import { randomUUID } from "node:crypto";
-import type { Mark } from "../../../core/resource/mark";
-import { LookAgain } from "../../../core/runtime/errors";
+import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { type Bag, compact } from "../../../core/runtime/values";
-import { bootModeOf, parseCapabilities } from "../../client/capabilities";
-import { cannot, Machine } from "../../client/machine";
+import { compact } from "../../../core/runtime/values";
+import { fingerprintOf } from "../../client/effects";
+import { Machine } from "../../client/machine";
 import { withMaintenance } from "../../client/maintenance";
 import { markOf, markPatch } from "../../client/marks";
-import { type PatchStep, patchFor } from "../../client/patch";
-import { toWire } from "../../client/spelling";
-import { isMoving, isRunning, next } from "../../client/states";
+import { patchFor } from "../../client/patch";
+import { isMoving } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { countWipe } from "../../client/wipes";
-import { nodeFor } from "../common";
 import { nodeNotes } from "../node/notes";
-import { IMAGE_KEYS, imageInfo } from "./image";
-import { type DeploymentChange, type DeploymentInputs, driveFields } from "./inputs";
-import { courseFor, describeDeferral } from "./plan";
-import { awaitReady, probeFor, readyTimeoutMs } from "./readiness";
+import { inRollout } from "../rollout";
+import { isTurnOpen, membersOf, termsFor } from "../rollout/members";
+import { describeImage, identify, isSameImage } from "./image";
+import type { DeploymentChange } from "./inputs";
+import { payloadOf } from "./instance-info";
+import { type DeploymentStep, membershipOf, planDeployment, type Seen } from "./plan";
 import {
   completedRevision,
-  type DeploymentNotes,
   deploymentNotes,
   isRebuildUnsent,
+  ranNotes,
   recordedRevision,
   revisionOf,
+  runningImage,
 } from "./revision";
-import { inRollout } from "./rollout";
+import { attachVif, detachVif } from "./vifs";
+import { Writer } from "./writer";
 
-/** What goes with every deploy, retry and rebuild. */
-function payloadOf(inputs: DeploymentInputs): Bag {
-  const drive = toWire(inputs, driveFields);
-  const steps = inputs.deploySteps?.map((step) => ({ args: {}, ...step }));
-  return compact({
-    configdrive: Object.keys(drive).length > 0 ? drive : undefined,
-    deploy_steps: steps?.length ? steps : undefined,
-  });
-}
+const LAST_WRITE_MS = 3000;
 
-/** What a deployment needs in `instance_info` beside the image. */
-function bootInfo({ liveIso }: DeploymentInputs, node: Node): Bag {
-  const secure = bootModeOf(parseCapabilities(node.properties.capabilities)) === "uefi-secure";
-  return compact({
-    deploy_interface: liveIso && !["ramdisk", "fake"].includes(String(node.deploy_interface)) ? "ramdisk" : undefined,
-    // The node's capability only says that it can.
-    capabilities: secure ? { secure_boot: "true" } : undefined,
-  });
-}
+type Step<Do> = Extract<DeploymentStep, { do: Do }>;
 
 class Deployer {
-  private readonly inputs: DeploymentInputs;
-  readonly machine: Machine;
-  /** Whether `instanceInfo` is written, so that its masked values need not be again. */
-  private synced = false;
+  private readonly inputs;
+  private readonly membership;
+  private readonly writer;
+  /** A create notes itself until it returns. */
+  private readonly unrecorded;
 
   constructor(
     private readonly change: DeploymentChange,
-    node: Node,
-    private readonly operation: Operation,
+    private readonly machine: Machine,
+    private readonly steps: DeploymentStep[],
   ) {
     this.inputs = change.inputs;
-    this.machine = new Machine(node, operation, (seen) => {
-      if (change.found || markOf(seen, "instance_info")) change.saw(seen);
-    });
+    this.membership = membershipOf(change);
+    this.writer = new Writer(change, machine);
+    this.unrecorded = change.kind === "update" ? undefined : (true as const);
   }
 
   async run(): Promise<void> {
-    const { machine, change, inputs } = this;
-    const payload = payloadOf(inputs);
-    const underWay = isMoving(machine.node);
-    if (underWay) await inRollout(machine, change, false, () => machine.rest());
-    const course = courseFor(change, machine.node);
-
-    if (course.do === "keep") {
-      if (course.deferred.length > 0) this.operation.warn(describeDeferral(machine.node, course.deferred));
-      // A re-image that was prepared and is no longer wanted leaves its image behind in `instance_info`.
-      const undo = isRebuildUnsent(machine.node) && course.deferred.length === 0;
-      const stays = isRebuildUnsent(machine.node) && !undo;
-      await this.write(undo ? "image" : "info", (node) => ({
-        revision: completedRevision(inputs, node),
-        ...(!stays && { next: undefined }),
-      }));
-      if (deploymentNotes(machine.node).unready) await inRollout(machine, change, false, () => this.awaitReady());
-    } else if (course.do === "record") {
-      // The stack did not put the workload there, so by default it must not erase it.
-      const mark: Mark = { ...change.mark, origin: change.kind === "create" ? "adopted" : change.mark.origin };
-      await this.write("image", (node) => ({ revision: completedRevision(inputs, node) }), mark);
-      await machine.reach("adopted");
-    } else if (course.do === "deploy") {
-      await inRollout(machine, change, false, async () => {
-        await this.write("all", (node) => ({
-          revision: revisionOf(inputs, node),
-          next: undefined,
-          uncleaned: undefined,
-          unready: probeFor(inputs, node),
-        }));
-        await machine.reach("active", { active: payload, rebuild: payload });
-        await this.awaitReady();
-      });
-    } else {
-      await this.write("info", () => ({}));
-      await inRollout(machine, change, true, () => this.rebuild(payload));
+    const { machine, membership, steps } = this;
+    await withMaintenance(machine, false);
+    if (steps[0]?.do === "wait") {
+      await machine.rest();
+      throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
     }
+    const first = steps.some((step) => step.do === "deploy");
+    const takesDown = !first && steps.some(({ effect }) => effect && effect.harm !== "none");
+    const work = async () => {
+      for (const step of steps) await this.carryOut(step);
+    };
+    if (takesDown) await this.writer.write("info");
+    if (first || takesDown || isTurnOpen(machine.node, "instance_info"))
+      await inRollout(machine, membership, takesDown, work);
+    else await work();
     await this.protect();
   }
 
-  /** The note goes first. Whether the request followed can then be told from the node, so it is sent exactly once. */
-  private async rebuild(payload: Bag): Promise<void> {
-    const { machine, inputs } = this;
-    if (inputs.rollout) await machine.look();
-    await machine.rest();
-    const first = next(machine.node, "rebuilt", []);
-    if (first.do === "fail") throw cannot("rebuilt", machine.node, first.reason);
-    await countWipe(machine.node.uuid, labelOf(machine.node), this.operation);
-    await this.write("all", (node) => ({
-      revision: recordedRevision(node),
-      next: { revision: revisionOf(inputs, node), after: node.provision_updated_at },
-      unready: probeFor(inputs, node),
+  private async carryOut(step: DeploymentStep): Promise<void> {
+    const { machine, writer, inputs } = this;
+    if (step.do === "keep") await this.keep(step);
+    else if (step.do === "record") await this.record();
+    else if (step.do === "deploy") await this.deploy(step);
+    else if (step.do === "rebuild") await this.rebuild(step);
+    else if (step.do === "detach") await detachVif(machine, step.vif);
+    else if (step.do === "attach" && this.change.found && !this.steps.some((one) => one.do === "deploy"))
+      await this.attach(step);
+    else if (step.do === "restore") await machine.reach("restored");
+    else if (step.do === "rescue") {
+      await writer.write("info", () => ({ rescued: true }));
+      await machine.reach("rescued", { rescue: { rescue_password: inputs.rescue?.password } });
+    }
+  }
+
+  /** The note goes first, so that a VIF which the program drops is known to be ours whenever the run ends. */
+  private async attach({ vif }: { vif: string }): Promise<void> {
+    await this.writer.write("info", (node) => ({ vifs: [...new Set([...(deploymentNotes(node).vifs ?? []), vif])] }));
+    await attachVif(this.machine, vif);
+  }
+
+  /** On a node that had no deployment, VIFs wait until it is reserved. */
+  private async attachAll(): Promise<void> {
+    for (const step of this.steps) if (step.do === "attach") await this.attach(step);
+  }
+
+  /** The notes that hold once the steps for the disk and the VIFs are done. */
+  private settledNotes(node: Node) {
+    const rescued = node.provision_state.includes("rescue") ? deploymentNotes(node).rescued : undefined;
+    return { unrecorded: undefined, vifs: this.inputs.vifs, rescued };
+  }
+
+  private async keep({ deferred, adopting }: Step<"keep">): Promise<void> {
+    const { inputs, machine } = this;
+    // A re-image that was prepared and is no longer wanted leaves its image behind in `instance_info`.
+    const unsent = isRebuildUnsent(machine.node);
+    const undo = unsent && deferred.length === 0;
+    await this.writer.write(undo ? "image" : "info", (node) => ({
+      ...this.settledNotes(node),
+      ...(undo ? { next: undefined } : !unsent && ranNotes(node)),
+      revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(inputs, node) },
+      ...(adopting && { adoptedWith: { image: identify(inputs) } }),
     }));
-    await machine.reach("rebuilt", { rebuild: payload });
-    await this.awaitReady();
   }
 
-  private async awaitReady(): Promise<void> {
-    const probe = probeFor(this.inputs, this.machine.node);
-    if (probe) await awaitReady(probe, readyTimeoutMs(this.inputs), this.machine.title, this.operation);
-    await this.write("info", () => ({ unready: undefined }));
+  private async record(): Promise<void> {
+    const { change, writer, inputs } = this;
+    // The stack did not put the workload there, so by default it must not erase it.
+    if (change.kind === "create") writer.mark = { ...change.mark, origin: "adopted" };
+    await writer.write("image", (node) => ({ revision: completedRevision(inputs, node), ran: true }));
+    if (!change.found) await this.attachAll();
+    await this.machine.reach("adopted");
   }
 
-  /** Writes the mark and `instanceInfo`; also the image; or also all else that Ironic is about to deploy from. */
-  private async write(
-    scope: "info" | "image" | "all",
-    notes: (node: Node) => Partial<DeploymentNotes>,
-    mark = this.change.mark,
-  ): Promise<void> {
-    const { inputs, change } = this;
-    const stale =
-      scope === "info" ? [] : [...IMAGE_KEYS, ...(scope === "all" ? ["configdrive", "deploy_interface"] : [])];
-    await this.machine.patch((node): PatchStep[] => {
-      const now = {
-        ...(scope !== "info" && imageInfo(inputs)),
-        ...(scope === "all" && bootInfo(inputs, node)),
-        ...inputs.instanceInfo,
+  private async deploy({ forced }: Step<"deploy">): Promise<void> {
+    const { machine, inputs, unrecorded } = this;
+    const payload = payloadOf(inputs);
+    await this.writer.write("all", (node) => ({
+      revision: revisionOf(inputs, node),
+      ...{ next: undefined, uncleaned: undefined, ran: undefined, kept: undefined, adoptedWith: undefined },
+      unready: termsFor(this.membership, node, false).ready?.probe,
+      forced,
+      unrecorded,
+    }));
+    await this.attachAll();
+    await machine.reach("active", { active: payload, rebuild: payload });
+    await this.finishImaging();
+  }
+
+  /** The note goes first. Whether the request followed can then be told from the node, so it is sent exactly once. */
+  private async rebuild({ effect }: Step<"rebuild">): Promise<void> {
+    const { machine, inputs } = this;
+    await this.writer.write("all", (node) => {
+      const failed = node.provision_state === "deploy failed";
+      const fingerprint = fingerprintOf(node) ?? (failed && fingerprintOf({ ...node, provision_state: "active" }));
+      if (isMoving(node) || fingerprint !== effect?.fingerprint)
+        throw new LookAgain(`The ${machine.title} changed before it could be re-imaged.`);
+      // Another try belongs to the re-image that failed, and keeps what that noted of the old system.
+      const earlier = failed ? deploymentNotes(node) : {};
+      return {
+        revision: earlier.revision ?? recordedRevision(node),
+        next: {
+          revision: revisionOf(inputs, node),
+          after: earlier.next ? earlier.next.after : node.provision_updated_at,
+        },
       };
-      const before = {
-        ...Object.fromEntries(stale.map((key) => [key, ""])),
-        ...(this.synced ? inputs : change.written).instanceInfo,
-      };
-      // Ironic refuses to overwrite `instance_uuid`, which makes it the one compare-and-set there is.
-      const reserve =
-        scope !== "info" && !node.instance_uuid && !isRunning(node) ? { instance_uuid: randomUUID() } : {};
-      return [
-        ...patchFor(node, {
-          now: { instance_info: now, ...reserve },
-          before: { instance_info: before },
-          distrust: change.unfinished && !this.synced,
-        }),
-        ...markPatch(node, mark, { rollout: inputs.rollout?.group, ...notes(node) }, "instance_info"),
-      ];
     });
-    this.synced = true;
+    await machine.reach("rebuilt", { rebuild: payloadOf(inputs) });
+    await this.finishImaging();
+  }
+
+  private async finishImaging(): Promise<void> {
+    await this.writer.write("info", (node) => ({
+      ...ranNotes(node),
+      ...this.settledNotes(node),
+      ...{ kept: undefined, adoptedWith: undefined },
+    }));
   }
 
   /** Ironic protects only a deployed node, so a Node that declares `protected` leaves that to its Deployment. */
@@ -172,15 +178,48 @@ class Deployer {
   }
 }
 
-export async function convergeDeployment(change: DeploymentChange, operation: Operation): Promise<Node> {
-  const waiting = new Machine(change.found ?? (await nodeFor(change.inputs.node, operation)), operation);
-  await withMaintenance(waiting, false);
-  if (!change.found) {
-    await waiting.rest();
-    if (isRunning(waiting.node) || markOf(waiting.node, "instance_info"))
-      throw new LookAgain(`Something else is deploying ${waiting.title}.`);
+/** The engine starts nothing new after a failure, so members that it never reached are named here. */
+async function describeOthers({ inputs, mark }: DeploymentChange, operation: Operation): Promise<string> {
+  if (!inputs.rollout) return "";
+  const members = await membersOf(inputs.rollout.group, mark.owner, operation);
+  const behind = members.filter((member) => !isSameImage(identify(describeImage(member)), identify(inputs)));
+  return behind.length > 0
+    ? `\nIn rollout "${inputs.rollout.group}", these still run the old image: ${behind.map(labelOf).sort().join(", ")}.`
+    : "";
+}
+
+export async function applyDeployment(
+  change: DeploymentChange,
+  steps: DeploymentStep[],
+  operation: Operation,
+  seen: Seen,
+): Promise<Node> {
+  const node = change.found ?? seen.node;
+  if (!node) throw new ProviderError(`Ironic has no node ${change.inputs.node}.`);
+  const machine = new Machine(node, operation, (latest) => {
+    if (change.found || markOf(latest, "instance_info")) change.saw(latest);
+  });
+  machine.gated = true;
+  if (steps[0]?.do !== "wait") for (const note of planDeployment(change, seen).notes ?? []) operation.warn(note);
+  try {
+    await new Deployer(change, machine, steps).run();
+  } catch (error) {
+    if (error instanceof LookAgain || !(error instanceof ProviderError)) throw error;
+    // The failure puts the deployment in state.
+    await operation.aside(LAST_WRITE_MS, (aside) => noteRecorded(change, machine.node, aside)).catch(() => {});
+    const down =
+      steps.some((step) => step.do === "rebuild") && !isSameImage(runningImage(node), runningImage(machine.node));
+    if (down && !operation.signal.aborted) error.message += await describeOthers(change, operation).catch(() => "");
+    throw error;
   }
-  const deployer = new Deployer(change, waiting.node, operation);
-  await deployer.run();
-  return deployer.machine.node;
+  return { ...machine.node, vifs: change.inputs.vifs };
+}
+
+async function noteRecorded({ mark }: DeploymentChange, node: Node, operation: Operation): Promise<void> {
+  const isDue = (latest: Node) =>
+    deploymentNotes(latest).unrecorded && markOf(latest, "instance_info")?.claim === mark.claim;
+  if (!isDue(node) || isMoving(node)) return;
+  await new Machine(node, operation).patch((latest) =>
+    isDue(latest) ? markPatch(latest, markOf(latest, "instance_info"), { unrecorded: undefined }, "instance_info") : [],
+  );
 }

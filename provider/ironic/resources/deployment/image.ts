@@ -13,9 +13,13 @@ export const IMAGE_KEYS = [
   ...["kernel", "ramdisk", "boot_iso", "image_url", "image_type", "original_image_source"],
 ];
 
-function checksumInfo(checksum: string | undefined): Bag {
+// Before this API version, the agent took `image_checksum` for MD5.
+const ANY_DIGEST_SINCE = 86;
+
+function checksumInfo(checksum: string | undefined, minor: number): Bag {
   if (!checksum) return {};
-  // An older Ironic takes `image_checksum` for MD5, so the algorithm is named wherever it can be told.
+  // A conductor that downloads the image itself follows a URL only in `image_checksum`.
+  if (isUrl(checksum) && minor >= ANY_DIGEST_SINCE) return { image_checksum: checksum };
   const algorithm = isUrl(checksum)
     ? /sha(256|512)(?=[^/]*$)/i.exec(checksum)?.[0].toLowerCase()
     : parseDigest(checksum).algorithm;
@@ -24,11 +28,11 @@ function checksumInfo(checksum: string | undefined): Bag {
     : { image_checksum: checksum };
 }
 
-export function imageInfo({ image, liveIso }: Boot): Bag {
+export function imageInfo({ image, liveIso }: Boot, minor: number): Bag {
   const { source, checksum, format, kernel, ramdisk } = image ?? {};
   return compact({
     image_source: source,
-    ...checksumInfo(checksum),
+    ...checksumInfo(checksum, minor),
     image_disk_format: format,
     kernel,
     ramdisk,

@@ -1,32 +1,28 @@
 import { z } from "zod";
-import { defineLegacyResource } from "../../../core/resource/legacy";
-import type { Operation } from "../../../core/runtime/operation";
+import { defineResource } from "../../../core/resource/contract";
 import { filterValues, hasUnknown } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
-import { Machine, Vanished } from "../../client/machine";
+import { Machine } from "../../client/machine";
 import { claimPatch, markOf } from "../../client/marks";
+import { loginScope } from "../../client/scope";
 import { fromWire } from "../../client/spelling";
-import { isDeployed, isRunning } from "../../client/states";
+import { isRunning } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { nodeName, readNode, sameNode, server } from "../common";
-import { convergeDeployment } from "./apply";
+import { nodeName, sameNode, server } from "../common";
+import { isTurnOpen } from "../rollout/members";
+import { applyDeployment } from "./apply";
 import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
 import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inputs";
+import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observe";
 import { planDeployment } from "./plan";
-import { isTearingDown, undeploy, unreservePatch } from "./remove";
-import { changedParts, runningImage } from "./revision";
-
-/** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
-async function deploymentOn(reference: string, operation: Operation): Promise<Node | undefined> {
-  const node = await readNode(reference, operation);
-  return node && node.provision_state !== "deleting" && (isRunning(node) || markOf(node, "instance_info"))
-    ? node
-    : undefined;
-}
+import { planBlind } from "./plan-blind";
+import { removal, unreservePatch } from "./remove";
+import { changedParts, deploymentNotes, isAsAdopted, runningImage } from "./revision";
+import { patchReserving } from "./writer";
 
 const EDITS = Object.keys(deploymentFields);
 
-export const deployment = defineLegacyResource(
+export const deployment = defineResource(
   {
     token: "baremetal:ironic:Deployment",
     noun: "deployment",
@@ -43,6 +39,13 @@ export const deployment = defineLegacyResource(
       rebuildPending: required(z.boolean(), "Whether a deferred change waits for the next re-image.", {
         follows: EDITS,
       }),
+      rebuildWithheld: optional(
+        z.boolean(),
+        "True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says.",
+        { follows: EDITS },
+      ),
+      rolloutPending: optional(z.boolean(), "True if the wait for `readyWhen`, or `rollout.after`, is still owed."),
+      nodeEnrolledAt: optional(z.string(), "When Ironic enrolled the node.", { follows: ["node"] }),
       lastError: optional(z.string(), "The last error that Ironic met with the node."),
     },
   },
@@ -51,26 +54,29 @@ export const deployment = defineLegacyResource(
     names: ({ node }) => [`the deployment on node ${node}`],
     find: ({ node }, operation) => deploymentOn(node, operation),
     lookup: deploymentOn,
+    get: getDeployment,
+    scope: loginScope,
+    isLost,
+    observe: observeDeployment,
     plan: planDeployment,
-    converge: convergeDeployment,
-    halfRemoved: isTearingDown,
+    planBlind,
+    apply: applyDeployment,
+    removal,
     identify: (node: Node) => ({
       id: node.uuid,
       label: `on node ${labelOf(node)}`,
       mark: markOf(node, "instance_info"),
     }),
-    removalEffect: ({ nodeName, node }) =>
-      `will clean node ${nodeName ?? node}, erasing its disks, once the new deployment is up`,
-
-    async get(id, operation) {
-      const node = await readNode(id, operation);
-      return node && (isDeployed(node) || isTearingDown(node) || markOf(node, "instance_info")) ? node : undefined;
-    },
 
     describe(node, known) {
       const { image, liveIso } = known;
+      const pending =
+        known.node !== undefined && isRunning(node) && changedParts(known as DeploymentInputs, node).length > 0;
+      const withheld = pending && isAsAdopted(known as DeploymentInputs, node);
+      const attached = node.vifs as string[] | undefined;
       const asDeclared =
-        (image || liveIso) && (known.onChange === "defer" || isSameImage(runningImage(node), identify(known)));
+        (image || liveIso) &&
+        (known.onChange === "defer" || withheld || isSameImage(runningImage(node), identify(known)));
       const { instanceInfo = {} } = fromWire<DeploymentInputs>(node, { instanceInfo: true }, known);
       return {
         ...(asDeclared ? { image, liveIso } : describeImage(node)),
@@ -81,8 +87,11 @@ export const deployment = defineLegacyResource(
         node: node.uuid,
         nodeName: node.name ?? undefined,
         currentProvisionState: node.provision_state,
-        rebuildPending:
-          known.node !== undefined && isRunning(node) && changedParts(known as DeploymentInputs, node).length > 0,
+        rebuildPending: pending,
+        rebuildWithheld: withheld || undefined,
+        rolloutPending: isTurnOpen(node, "instance_info") || undefined,
+        nodeEnrolledAt: node.created_at as string | undefined,
+        vifs: known.vifs?.filter((vif) => (attached ?? deploymentNotes(node).vifs)?.includes(vif)),
         lastError: node.last_error ?? undefined,
       };
     },
@@ -96,18 +105,17 @@ export const deployment = defineLegacyResource(
       return [...sameNode(inputs, state), ...(same ? (["image"] as const) : [])];
     },
 
-    shortfall({ onChange }, { currentProvisionState = "", rebuildPending }) {
+    shortfall({ onChange, rescue }, { currentProvisionState = "", rebuildPending, rebuildWithheld, rolloutPending }) {
       if (!isRunning({ provision_state: currentProvisionState })) return ["image"];
-      return rebuildPending && onChange !== "defer" ? ["onChange"] : [];
+      if (rescue && currentProvisionState !== "rescue") return ["rescue"];
+      if (rolloutPending) return ["rollout"];
+      return rebuildPending && !rebuildWithheld && onChange !== "defer" ? ["onChange"] : [];
     },
 
     setMark: (node, mark, operation) =>
-      new Machine(node, operation).patch((latest) => [
+      patchReserving(new Machine(node, operation), (latest) => [
         ...claimPatch(node, latest, mark, {}, "instance_info"),
         ...(mark ? [] : unreservePatch(latest)),
       ]),
-
-    remove: (node, { mark }, operation) =>
-      undeploy(new Machine(node, operation), markOf(node, "instance_info") ?? mark).catch(Vanished.ignore),
   },
 );

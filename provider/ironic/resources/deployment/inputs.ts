@@ -2,11 +2,12 @@ import { z } from "zod";
 import type { Change, Values } from "../../../core/resource/contract";
 import { parseDigest } from "../../../core/schema/digest";
 import { jsonMap, object, optional, parsedBy, type Rule, required, text } from "../../../core/schema/fields";
-import { duration } from "../../../core/schema/units";
+import { hostNetwork, toNetworkData } from "../../../network";
 import { markedMap } from "../../client/marks";
 import { reference } from "../../client/names";
 import { CREDENTIAL_KEY } from "../../client/patch";
 import type { Node } from "../../client/types";
+import { readyWhen, rollout } from "../rollout/inputs";
 
 export const isUrl = (value: string) => /^(https?|file):\/\//i.test(value);
 
@@ -35,36 +36,13 @@ const deployStep = object("DeployStep", {
   args: optional(jsonMap, "The step's arguments.", { secret: CREDENTIAL_KEY }),
 });
 
-const rollout = object("Rollout", {
-  group: required(text, "The group's name. Its members are this stack's deployments that give the same one."),
-  maxUnavailable: optional(z.int().positive(), "The most members that may be down at once.", { default: 1 }),
-  maxFailures: optional(z.int().positive(), "After this many members fail in one run, the rest are left untouched.", {
-    default: 1,
-  }),
+const rescue = object("Rescue", {
+  password: required(
+    z.string().regex(/\S/, "must not be blank"),
+    "The password of the ramdisk's `rescue` user. A new one boots the ramdisk again.",
+    { secret: true },
+  ),
 });
-
-const httpUrl = text.refine(
-  (url) => /^https?:\/\/[^@/]+(\/|$)/i.test(url) && URL.canParse(url),
-  "must be an http or https URL without credentials",
-);
-
-const readyWhen = object(
-  "ReadyWhen",
-  {
-    tcpPort: optional(z.int().min(1).max(65535), "A port that accepts connections once the machine is ready."),
-    host: optional(
-      text,
-      "The host for `tcpPort`. Defaults to the first address in `networkData`, or else the node's name.",
-    ),
-    url: optional(httpUrl, "A URL that answers with a status below 400 once the machine is ready."),
-    insecure: optional(z.boolean(), "Whether to accept any certificate at `url`."),
-    timeout: optional(duration, "How long to wait after Ironic has finished.", { default: "15m" }),
-  },
-  ({ tcpPort, url, host }, complain) => {
-    if ((tcpPort === undefined) === (url === undefined)) complain([], "needs either tcpPort or url");
-    else if (url && host) complain("host", "goes with tcpPort, not with url");
-  },
-);
 
 /** The parts of the config drive. Ironic never shows them again. */
 export const driveFields = {
@@ -89,6 +67,13 @@ export const deploymentFields = {
   image: optional(image, "The image to write to the root disk. The same digest at a new URL is no change."),
   liveIso: optional(text, "The URL of an ISO to boot in place of an image. Nothing is written to the disks."),
   ...driveFields,
+  network: optional(hostNetwork, "The network settings of the operating system, in place of `networkData`.", {
+    local: true,
+  }),
+  vifs: optional(
+    z.array(text),
+    "The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running machine interrupts it.",
+  ),
   deploySteps: optional(z.array(deployStep), "Steps to add to the deployment.", { local: true }),
   instanceInfo: optional(
     markedMap,
@@ -107,17 +92,34 @@ export const deploymentFields = {
   ),
   alreadyDeployed: optional(
     z.boolean(),
-    'Records a machine that already runs, without touching it. Give a new Node provisionState: "manageable" with this, or it is cleaned first.',
+    "Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too.",
     { local: true },
   ),
-  rollout: optional(rollout, "Re-images a group of deployments a few at a time.", { local: true }),
+  fromHostFile: optional(
+    z.array(z.enum(["userData", "metaData", "networkData", "network"])),
+    "Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a machine that 0.1.0 deployed, their first values are only recorded.",
+    { local: true },
+  ),
+  rescue: optional(
+    rescue,
+    "Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its disk again.",
+    { local: true },
+  ),
+  rollout: optional(rollout, "Takes the machines of a group down a few at a time.", { local: true }),
   readyWhen: optional(readyWhen, "When the machine counts as up after it is deployed or re-imaged.", { local: true }),
 };
 
 export type DeploymentInputs = Values<typeof deploymentFields>;
 export type DeploymentChange = Change<DeploymentInputs, Node>;
 
-export const checkDeployment: Rule<typeof deploymentFields> = ({ image, liveIso, instanceInfo = {} }, complain) => {
+export function networkDataOf({ network, networkData }: Partial<DeploymentInputs>) {
+  return networkData ?? (network && toNetworkData(network));
+}
+
+export const checkDeployment: Rule<typeof deploymentFields> = (inputs, complain) => {
+  const { image, liveIso, instanceInfo = {} } = inputs;
+  if (inputs.network && inputs.networkData && !inputs.fromHostFile?.includes("network"))
+    complain("network", "cannot go with networkData");
   if (image && liveIso) complain("liveIso", "cannot go with image");
   const proper = {
     image_source: "image.source",

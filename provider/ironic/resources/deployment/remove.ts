@@ -1,13 +1,20 @@
+import type { Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { effectsToReach } from "../../client/effects";
-import type { Machine } from "../../client/machine";
-import { withMaintenance } from "../../client/maintenance";
+import type { Operation } from "../../../core/runtime/operation";
+import { effectOf, effectsToReach, futureNode } from "../../client/effects";
+import { cannot, Machine, Vanished } from "../../client/machine";
+import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
 import { markOf, markPatch } from "../../client/marks";
 import { type PatchStep, patchFor } from "../../client/patch";
-import { isDeployed } from "../../client/states";
+import { mayBeHidden } from "../../client/scope";
+import { isDeployed, isRecoverable, obstacle } from "../../client/states";
 import type { Node } from "../../client/types";
+import { readNode } from "../common";
+import type { DeploymentInputs } from "./inputs";
 import { deploymentNotes } from "./revision";
+import { detachVif, listVifs } from "./vifs";
+import { patchReserving } from "./writer";
 
 /** Tearing down wipes the mark. In these states, a node without one may still be in our unfinished undeploy. */
 export function isTearingDown({ provision_state }: Node): boolean {
@@ -65,7 +72,12 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
     await machine.rest();
   } else await machine.reach("undeployed");
 
-  await machine.patch((node) =>
+  // An undeploy detaches them itself, and takes the note along.
+  const { vifs } = deploymentNotes(machine.node);
+  for (const vif of vifs ? await listVifs(machine.node, machine.operation) : []) {
+    if (vifs?.includes(vif)) await detachVif(machine, vif);
+  }
+  await patchReserving(machine, (node) =>
     markOf(node, "instance_info")?.claim === mark.claim
       ? [
           ...patchFor(
@@ -77,3 +89,39 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
       : [],
   );
 }
+
+/** The node, if it has a deployment or what is left of one. */
+export async function remainsOn(id: string, operation: Operation): Promise<Node | undefined> {
+  const node = await readNode(id, operation);
+  return node && (isDeployed(node) || isTearingDown(node) || markOf(node, "instance_info")) ? node : undefined;
+}
+
+export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
+  get: remainsOn,
+  begun: isTearingDown,
+
+  plan({ found: node, because }) {
+    const effects = undeployEffects(node, because);
+    const maintenance = node.maintenance && !inOurMaintenance(node) && !isRecoverable(node);
+    const blocked = effects.length > 0 && obstacle({ ...node, maintenance }, "deleted");
+    if (blocked) throw cannot("undeployed", node, blocked);
+    return { steps: effects.map((effect) => ({ effect })) };
+  },
+
+  planBlind: (id, { nodeName }, { because }) => [
+    { ...effectOf("deleted", futureNode({ uuid: id, name: nodeName ?? id })), because },
+  ],
+
+  async apply({ found, mark }, _, operation) {
+    const machine = new Machine(found, operation);
+    machine.gated = true;
+    try {
+      await undeploy(machine, markOf(found, "instance_info") ?? mark);
+    } catch (error) {
+      Vanished.ignore(error);
+      // Undeploying ends an automatic lease.
+      const why = (await mayBeHidden(operation)) ? "This login no longer sees" : "Ironic no longer has";
+      operation.warn(`${why} ${machine.title}, so its cleaning was not seen to finish.`);
+    }
+  },
+};

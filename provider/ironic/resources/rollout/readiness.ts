@@ -3,25 +3,16 @@ import { formatDuration } from "../../../core/runtime/duration";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { child, compact } from "../../../core/runtime/values";
-import { parseDuration } from "../../../core/schema/units";
-import { labelOf, type Node } from "../../client/types";
-import type { DeploymentInputs } from "./inputs";
+import type { ReadyWhen } from "./inputs";
 
 const ATTEMPT_MS = 5000;
 const PAUSE_MS = 500;
 
 export type Probe = { host: string; port: number } | { url: string; insecure?: boolean };
 
-export function probeFor({ readyWhen, networkData }: DeploymentInputs, node: Node): Probe | undefined {
+export function probeFor(readyWhen: ReadyWhen | undefined, host: string): Probe | undefined {
   if (readyWhen?.url) return compact({ url: readyWhen.url, insecure: readyWhen.insecure });
-  if (!readyWhen?.tcpPort) return undefined;
-  const networks = Array.isArray(networkData?.networks) ? networkData.networks : [];
-  const address = networks.map((network) => child(network, "ip_address")).find((ip) => typeof ip === "string");
-  return { host: readyWhen.host ?? address?.split("/")[0] ?? labelOf(node), port: readyWhen.tcpPort };
-}
-
-export function readyTimeoutMs({ readyWhen }: DeploymentInputs): number {
-  return parseDuration(readyWhen?.timeout ?? "15m");
+  return readyWhen?.tcpPort ? { host: readyWhen.host ?? host, port: readyWhen.tcpPort } : undefined;
 }
 
 /** Why the machine is not ready, or `undefined` if it is. */
@@ -63,6 +54,8 @@ export async function awaitReady(probe: Probe, timeoutMs: number, title: string,
         `The ${title} is deployed, but was not ready after ${formatDuration(timeoutMs)} (${why}). Check its console, and readyWhen.`,
       );
     }
+    // This wait has its own limit.
+    operation.advanced();
     operation.progress(`${title} is deployed, but not ready (${why})`);
   }
 }

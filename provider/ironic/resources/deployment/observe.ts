@@ -1,0 +1,61 @@
+import type { Operation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
+import { expectedNode } from "../../client/expected";
+import { markOf } from "../../client/marks";
+import { isDeployed, isRunning } from "../../client/states";
+import type { Node } from "../../client/types";
+import { nodeFor, nodeIfAny, readNode } from "../common";
+import { sparedFor } from "../node/notes";
+import { checkImage } from "./image-check";
+import type { DeploymentChange } from "./inputs";
+import { planDeployment, type Seen } from "./plan";
+import { remainsOn } from "./remove";
+import { deploymentNotes } from "./revision";
+import { listVifs, withVifs } from "./vifs";
+
+/** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
+export async function deploymentOn(reference: string, operation: Operation): Promise<Node | undefined> {
+  const node = await readNode(reference, operation);
+  return node && node.provision_state !== "deleting" && (isRunning(node) || markOf(node, "instance_info"))
+    ? node
+    : undefined;
+}
+
+export async function getDeployment(id: string, operation: Operation, known: { vifs?: string[] } = {}) {
+  return withVifs(await remainsOn(id, operation), known, operation);
+}
+
+/** A node that is gone, or was enrolled anew, was never seen to be undeployed. */
+export async function isLost(
+  id: string,
+  { currentProvisionState = "", nodeEnrolledAt }: { currentProvisionState?: string; nodeEnrolledAt?: string },
+  operation: Operation,
+): Promise<boolean> {
+  if (!isDeployed({ provision_state: currentProvisionState })) return false;
+  const node = await nodeIfAny(id, operation);
+  if (!node || sparedFor(node) === "lost" || ["enroll", "verifying"].includes(node.provision_state)) return true;
+  return nodeEnrolledAt !== undefined && Date.parse(String(node.created_at)) - Date.parse(nodeEnrolledAt) > 1000;
+}
+
+const SINCE = { userData: 56, networkData: 56, network: 56, metaData: 56, vendorData: 59, deploySteps: 69, rescue: 38 };
+
+export async function observeDeployment(change: DeploymentChange, operation: Operation): Promise<Seen> {
+  const { inputs, found } = change;
+  const { preview } = operation;
+  const version = await clientOf(operation).version(operation);
+  for (const [input, minor] of Object.entries(SINCE)) {
+    if (inputs[input as keyof typeof SINCE] !== undefined) version.require(minor, input);
+  }
+
+  const real = found ?? (await (preview || change.lost ? nodeIfAny : nodeFor)(inputs.node, operation));
+  const expected = expectedNode(real?.uuid ?? inputs.node, operation);
+  const node = expected ? { ...expected.node, ...(real && { instance_info: real.instance_info }) } : real;
+  const managed = real && (inputs.vifs || deploymentNotes(real).vifs);
+  const vifs = managed ? ((real.vifs as string[] | undefined) ?? (await listVifs(real, operation))) : [];
+  const seen = { node, vifs, preview, erased: expected?.erased ?? false, warnings: [] };
+
+  // The image matters here only where something is erased for its sake.
+  const erases = planDeployment(change, seen).steps.some(({ effect }) => effect?.harm === "erase");
+  const known = !change.unknown.includes("image") && !change.unknown.includes("liveIso");
+  return node && erases && known ? { ...seen, warnings: await checkImage(inputs, node, operation) } : seen;
+}

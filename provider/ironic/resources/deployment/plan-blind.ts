@@ -1,0 +1,72 @@
+import type { BlindChange } from "../../../core/resource/contract";
+import { type Effect, UNNAMED } from "../../../core/resource/effect";
+import type { Operation } from "../../../core/runtime/operation";
+import { effectOf, futureNode } from "../../client/effects";
+import { anonymousNodes, type Expected, expectedNode } from "../../client/expected";
+import { isRunning } from "../../client/states";
+import { sparedFor } from "../node/notes";
+import { imageFlaw } from "./image-check";
+import type { DeploymentInputs } from "./inputs";
+import { alreadyDeployedRefusal, deployEffects, rebuildCauses } from "./plan";
+
+type Change = BlindChange<DeploymentInputs, { nodeName?: string; currentProvisionState: string }>;
+
+export function planBlind(change: Change, operation: Operation): Effect[] {
+  const { inputs, unknown, old } = change;
+  if (old && !unknown.includes("node")) return worstUpdate(change, old);
+  const flaw = imageFlaw(inputs);
+  if (flaw && !inputs.alreadyDeployed) operation.warn(`with Ironic's direct deploy interface, ${flaw}`);
+  const named = inputs.node === undefined ? undefined : expectedNode(inputs.node, operation);
+  const candidates = unknown.includes("node") ? anonymousNodes(operation) : named ? [named] : [];
+  const node = futureNode({ name: (!unknown.includes("node") && inputs.node) || UNNAMED });
+  const rescue = inputs.rescue ? [effectOf("rescue", node)] : [];
+  if (inputs.alreadyDeployed) {
+    assertSpared(candidates);
+    return rescue;
+  }
+  if (candidates.length > 0) return [...onOneOf(candidates, node.name ?? UNNAMED), ...rescue];
+  return [effectOf("provide", node), effectOf("active", { ...node, automated_clean: false }), ...rescue];
+}
+
+/** Each Node is previewed before its Deployment, so there is a spared one for every machine that already runs. */
+function assertSpared(candidates: Expected[]): void {
+  const spared = candidates.find(({ erased, taken }) => !erased && !taken);
+  const erased = candidates.filter(({ erased }) => erased).map(({ node }) => node.name);
+  if (spared) spared.taken = true;
+  else if (erased.length > 0)
+    throw alreadyDeployedRefusal(erased.length === 1 ? `node ${erased[0]}` : `its node (one of ${erased.join(", ")})`);
+}
+
+/** The worst of a deploy on any of these nodes. Each that it would erase is counted for one Deployment alone. */
+function onOneOf(candidates: Expected[], name: string): Effect[] {
+  const effects = new Map<string, Effect>();
+  let counted = true;
+  for (const candidate of candidates) {
+    if (sparedFor(candidate.node)) continue;
+    for (const effect of deployEffects(candidate.node)) {
+      if (effect.harm === "erase" || !effects.has(effect.action)) effects.set(effect.action, effect);
+      if (effect.harm !== "erase" || candidate.erased || candidate.taken || !counted) continue;
+      candidate.taken = true;
+      counted = false;
+    }
+  }
+  return [...effects.values()].map((effect) => ({ ...effect, object: { noun: "node", name }, counted }));
+}
+
+function worstUpdate(
+  { inputs, unknown }: Change,
+  { id, state, written, edited }: NonNullable<Change["old"]>,
+): Effect[] {
+  const node = futureNode({ uuid: id, name: state.nodeName ?? id });
+  const causes = rebuildCauses(edited, inputs.onChange === "rebuild" || unknown.includes("onChange"));
+  const running = isRunning({ provision_state: state.currentProvisionState ?? "" });
+  // `onChange` alone may let a deferred change through.
+  const released = inputs.onChange === "rebuild" && edited.includes("onChange");
+  const detaches = edited.includes("vifs") && written.vifs?.some((vif) => !inputs.vifs?.includes(vif));
+  return [
+    ...(running ? [] : [effectOf("provide", node)]),
+    ...(causes.length > 0 || released || !running ? [{ ...effectOf("rebuild", node), because: causes }] : []),
+    ...(edited.includes("rescue") ? [effectOf(inputs.rescue ? "rescue" : "unrescue", node)] : []),
+    ...(detaches ? [effectOf("detach", { ...node, provision_state: "active" })] : []),
+  ];
+}

@@ -1,0 +1,38 @@
+import { ProviderError } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
+import { detachRequest } from "../../client/guarded";
+import type { Machine } from "../../client/machine";
+import { labelOf, type Node } from "../../client/types";
+
+export async function listVifs(node: Node, operation: Operation): Promise<string[]> {
+  const request = { action: `list the VIFs of node ${labelOf(node)}`, path: ["nodes", node.uuid, "vifs"] };
+  const answer = await clientOf(operation).callIfThere<{ vifs: { id: string }[] }>(request, operation);
+  return answer?.vifs.map(({ id }) => id) ?? [];
+}
+
+/** The node, with `vifs` if the program manages any. */
+export async function withVifs(node: Node | undefined, known: { vifs?: string[] }, operation: Operation) {
+  return node && known.vifs ? { ...node, vifs: await listVifs(node, operation) } : node;
+}
+
+export async function attachVif(machine: Machine, id: string): Promise<void> {
+  const { operation, title } = machine;
+  const isAttached = async () => (await listVifs(machine.node, operation)).includes(id);
+  const request = { action: `attach the VIF ${id} to ${title}`, path: ["nodes", machine.node.uuid, "vifs"] };
+  await machine.write(async (again) =>
+    again && (await isAttached()) ? undefined : { ...request, method: "POST", body: { id } },
+  );
+  if (await isAttached()) return;
+  throw new ProviderError(
+    `Ironic accepted the VIF ${id} for ${title}, and does not list it. Give the port's UUID, and the node the networkInterface "flat" or "neutron".`,
+  );
+}
+
+export async function detachVif(machine: Machine, id: string): Promise<void> {
+  await machine.write(async (again) =>
+    again && !(await listVifs(machine.node, machine.operation)).includes(id)
+      ? undefined
+      : detachRequest(await machine.permit("detach"), machine.node, id),
+  );
+}

@@ -1,0 +1,147 @@
+import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { Locks } from "../../../core/runtime/locks";
+import { parseDuration } from "../../../core/schema/units";
+import type { Machine } from "../../client/machine";
+import { markOf, markPatch, notesOf } from "../../client/marks";
+import { labelOf } from "../../client/types";
+import { runHook } from "./hooks";
+import type { Rollout } from "./inputs";
+import {
+  isTurnOpen,
+  type Membership,
+  membersOf,
+  outageOf,
+  type RolloutNotes,
+  stoppage,
+  termsFor,
+  unreadiness,
+} from "./members";
+import { awaitReady } from "./readiness";
+
+const POLL_MS = 500;
+// How long a member that cannot come back by itself may take to turn up for its own repair.
+const GRACE_MS = 5000;
+const DRAINED_GRACE_MS = 30_000;
+
+/** One group, as this run sees it. Who else is down is always asked of Ironic, so the limit holds across runs. */
+class Group {
+  readonly queue = new Locks();
+  readonly working = new Set<string>();
+  readonly failed = new Map<string, string>();
+  /** Since when nothing has happened that could free a place. */
+  hopeful = Date.now();
+}
+
+const groups = () => new Map<string, Group>();
+
+interface Turn {
+  machine: Machine;
+  membership: Membership;
+  rollout?: Rollout;
+  ready?: RolloutNotes["ready"];
+}
+
+const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? "15m");
+
+/** Returns once taking this node down keeps the group within its limit. */
+async function awaitTurn(group: Group, rollout: Rollout, turn: Turn): Promise<void> {
+  const { node, operation, title } = turn.machine;
+  const { group: name, maxUnavailable = 1, maxFailures = 1 } = rollout;
+  const untouched = (why: string) => new ProviderError(`The ${title} was left untouched: ${why}.`);
+  for (; ; await operation.sleep(POLL_MS)) {
+    if (group.failed.size >= maxFailures)
+      throw untouched(`rollout "${name}" stopped after ${[...group.failed.values()].join(", ")} failed`);
+    if (group.working.size >= maxUnavailable) continue;
+
+    const busy = new Set(group.working);
+    // A probe that this machine fails too may say more about the way from here than about the others.
+    const thorough = !(await unreadiness(node, true, operation));
+    const members = await membersOf(name, turn.membership.owner, operation);
+    const others = members.filter(({ uuid }) => uuid !== node.uuid && !busy.has(uuid));
+    const outages = await Promise.all(others.map((member) => outageOf(member, thorough, operation)));
+    const down = others.flatMap((member, at) => (outages[at] ? { member, ...outages[at] } : []));
+    if (group.failed.size >= maxFailures) continue;
+    const unavailable = new Set([...busy, ...group.working, ...down.map(({ member }) => member.uuid)]);
+    if (unavailable.size < maxUnavailable) return;
+
+    // Members that no operation of this run is at work on may never come back, and with --parallel 1 none can be.
+    if (busy.size + group.working.size > 0 || down.some(({ kind }) => kind === "passing")) group.hopeful = Date.now();
+    const patience = { passing: 0, lasting: 0, drained: DRAINED_GRACE_MS, booting: readyTimeoutMs(turn) };
+    const waits = down.map(({ member, kind }) => (group.failed.has(member.uuid) ? 0 : patience[kind]));
+    if (Date.now() - group.hopeful > Math.max(GRACE_MS, ...waits)) {
+      const names = down.map(({ member }) => labelOf(member)).join(", ");
+      const reasons = down.map(({ member, why }) => `${labelOf(member)}: ${why}`).join("; ");
+      throw untouched(
+        `in rollout "${name}", ${names} must be up first (${reasons}). Mend that, if need be with --target`,
+      );
+    }
+  }
+}
+
+/** Drains the machine, does the work, waits until it is ready, and lets it serve again. */
+async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void>): Promise<void> {
+  const { machine, rollout, ready } = turn;
+  const { holder } = turn.membership;
+  const note = (notes: Partial<RolloutNotes>) =>
+    machine.patch((node) => markPatch(node, markOf(node, holder), notes, holder));
+
+  if (takesDown) {
+    // What does not run cannot be drained.
+    const drains = rollout && (rollout.before || rollout.after) && !stoppage(machine.node);
+    if (drains || ready) await note({ unready: ready?.probe, ...(drains && { drained: true }) });
+    if (drains) await runHook("before", rollout, machine.node, machine.operation);
+  }
+  await work();
+  if (!isTurnOpen(machine.node, holder)) return;
+  // A machine that was switched off or rescued is not expected back.
+  if (ready && !stoppage(machine.node))
+    await awaitReady(ready.probe, readyTimeoutMs(turn), machine.title, machine.operation);
+  if (rollout && notesOf<RolloutNotes>(machine.node, holder).drained)
+    await runHook("after", rollout, machine.node, machine.operation);
+  await note({ unready: undefined, drained: undefined });
+}
+
+/**
+ * Runs `work`, which takes the machine down or brings it back up, within the limits of its rollout group.
+ * It ends the turn that an earlier run left open, too.
+ */
+export async function inRollout(
+  machine: Machine,
+  membership: Membership,
+  takesDown: boolean,
+  work: () => Promise<void> = async () => {},
+): Promise<void> {
+  const { operation, node } = machine;
+  const turn = { machine, membership, ...termsFor(membership, node, takesDown) };
+  const { rollout } = turn;
+  if (!rollout) return takeTurn(turn, takesDown, work);
+  const all = operation.session.service(groups);
+  const group = all.get(rollout.group) ?? new Group();
+  all.set(rollout.group, group);
+  group.hopeful = Date.now();
+
+  // One that is down already, or was drained in its turn, costs the group nothing more.
+  const isOut = async () =>
+    stoppage(node) ||
+    (notesOf<RolloutNotes>(node, membership.holder).drained && rollout.before) ||
+    (await unreadiness(node, false, operation));
+  if (takesDown && !(await isOut())) {
+    operation.progress(`${machine.title} is waiting for its turn in rollout "${rollout.group}"`);
+    const admission = group.queue.hold(rollout.group, operation, async () => {
+      await awaitTurn(group, rollout, turn);
+      group.working.add(node.uuid);
+    });
+    await operation.untimed(admission);
+  }
+  group.working.add(node.uuid);
+  try {
+    if (takesDown) await machine.look();
+    await takeTurn(turn, takesDown, work);
+  } catch (error) {
+    if (!(error instanceof LookAgain)) group.failed.set(node.uuid, labelOf(node));
+    throw error;
+  } finally {
+    group.working.delete(node.uuid);
+    group.hopeful = Date.now();
+  }
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { object, optional, required, text } from "../../../core/schema/fields";
+import { duration } from "../../../core/schema/units";
+
+const httpUrl = text.refine(
+  (url) => /^https?:\/\/[^@/]+(\/|$)/i.test(url) && URL.canParse(url),
+  "must be an http or https URL without credentials",
+);
+
+const hook = object(
+  "RolloutHook",
+  {
+    command: optional(
+      z.array(z.string()).refine(([program]) => !!program, "must start with a program"),
+      "A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its environment name the machine.",
+    ),
+    url: optional(httpUrl, "A URL that is sent a POST which names the machine, and must answer with a 2xx status."),
+    timeout: optional(duration, "How long it may take.", { default: "30m" }),
+  },
+  ({ command, url }, complain) => {
+    if ((command === undefined) === (url === undefined)) complain([], "needs either command or url");
+  },
+);
+
+export const rollout = object("Rollout", {
+  group: required(
+    text,
+    "The group's name. Its members are this stack's machines whose Node or Deployment gives the same one.",
+  ),
+  maxUnavailable: optional(z.int().positive(), "The most members that may be down at once.", { default: 1 }),
+  maxFailures: optional(z.int().positive(), "After this many members fail in one run, the rest are left untouched.", {
+    default: 1,
+  }),
+  before: optional(hook, "Runs in a member's turn, before it goes down. If this fails, the machine is not touched."),
+  after: optional(
+    hook,
+    "Runs when the member is back, before its turn ends. If a run dies first, the next one runs it.",
+  ),
+});
+
+export const readyWhen = object(
+  "ReadyWhen",
+  {
+    tcpPort: optional(z.int().min(1).max(65535), "A port that accepts connections once the machine is ready."),
+    host: optional(
+      text,
+      "The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else the node's name.",
+    ),
+    url: optional(httpUrl, "A URL that answers with a status below 400 once the machine is ready."),
+    insecure: optional(z.boolean(), "Whether to accept any certificate at `url`."),
+    timeout: optional(duration, "How long to wait after Ironic has finished.", { default: "15m" }),
+  },
+  ({ tcpPort, url, host }, complain) => {
+    if ((tcpPort === undefined) === (url === undefined)) complain([], "needs either tcpPort or url");
+    else if (url && host) complain("host", "goes with tcpPort, not with url");
+  },
+);
+
+export type Hook = z.output<typeof hook>;
+export type Rollout = z.output<typeof rollout>;
+export type ReadyWhen = z.output<typeof readyWhen>;

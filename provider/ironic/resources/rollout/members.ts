@@ -1,0 +1,122 @@
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { compact } from "../../../core/runtime/values";
+import { clientOf } from "../../client/client";
+import { inOurMaintenance } from "../../client/maintenance";
+import { type Holder, markOf, notesOf } from "../../client/marks";
+import { isDeployed, isMoving, whyStalled } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
+import type { ReadyWhen, Rollout } from "./inputs";
+import { type Probe, probeFor, whyNotReady } from "./readiness";
+
+/** What a Node or a Deployment declares about its machine's downtime. */
+export interface Membership {
+  rollout?: Rollout;
+  readyWhen?: ReadyWhen;
+  /** The default host of `readyWhen`, if it is not the node's name. */
+  address?: string;
+  owner: string;
+  /** Where this resource's mark is. */
+  holder: Holder;
+}
+
+/** Hooks are never noted: whoever can edit a node must not get to run commands here. */
+export interface RolloutNotes {
+  rollout: string;
+  limits: { maxUnavailable?: number; maxFailures?: number; hooked?: true };
+  ready: { probe: Probe; timeout?: ReadyWhen["timeout"] };
+  /** The machine went down, and has not been seen ready since. */
+  unready: Probe;
+  /** `before` was started, and `after` has not succeeded since. */
+  drained: true;
+}
+
+const HOLDERS: Holder[] = ["extra", "instance_info"];
+
+const notesIn = (node: Node, holder: Holder) => notesOf<RolloutNotes>(node, holder);
+const allNotes = (node: Node) => ({ ...notesIn(node, "extra"), ...notesIn(node, "instance_info") });
+
+/** To be kept in the resource's mark, so that other members, and the machine's other resource, can read them. */
+export function rolloutNotes({ rollout, readyWhen, address }: Membership, node: Node): Partial<RolloutNotes> {
+  const { maxUnavailable, maxFailures, before, after } = rollout ?? {};
+  const probe = probeFor(readyWhen, address ?? labelOf(node));
+  return {
+    rollout: rollout?.group,
+    limits: rollout && { maxUnavailable, maxFailures, hooked: before || after ? true : undefined },
+    ready: probe && { probe, timeout: readyWhen?.timeout },
+  };
+}
+
+/** Whether a turn that this resource began has yet to be ended. `inRollout` with no work ends it. */
+export function isTurnOpen(node: Node, holder: Holder): boolean {
+  const { unready, drained } = notesIn(node, holder);
+  return !!(unready || drained);
+}
+
+/** What the resource declares, or else what the machine's other resource does. Plans call it for its refusal. */
+export function termsFor(membership: Membership, node: Node, takesDown = true) {
+  const { holder, owner } = membership;
+  const otherHolder = holder === "extra" ? "instance_info" : "extra";
+  const other = markOf(node, otherHolder)?.owner === owner ? notesIn(node, otherHolder) : {};
+  if (takesDown && !membership.rollout && other.limits?.hooked) {
+    const [has, lacks] = holder === "extra" ? ["Deployment", "Node"] : ["Node", "Deployment"];
+    throw new Refusal(
+      `Node ${labelOf(node)} would go down without the hooks of rollout "${other.rollout}", which only its ${has} declares. Give its ${lacks} the same \`rollout\`.`,
+    );
+  }
+  const noted: Rollout | undefined = other.rollout
+    ? compact({
+        group: other.rollout,
+        maxUnavailable: other.limits?.maxUnavailable,
+        maxFailures: other.limits?.maxFailures,
+      })
+    : undefined;
+  return { rollout: membership.rollout ?? noted, ready: rolloutNotes(membership, node).ready ?? other.ready };
+}
+
+export async function membersOf(group: string, owner: string, operation: Operation): Promise<Node[]> {
+  const fields = [
+    "uuid,name,provision_state,provision_updated_at,power_state,target_power_state",
+    "maintenance,maintenance_reason,extra,instance_info",
+  ];
+  const nodes = await clientOf(operation).list("nodes", { query: { fields: fields.join() } }, operation);
+  return nodes.filter(
+    (node) =>
+      // A spare machine serves nothing, and so is not missed.
+      (isDeployed(node) || markOf(node, "instance_info")) &&
+      HOLDERS.some((holder) => notesIn(node, holder).rollout === group && markOf(node, holder)?.owner === owner),
+  );
+}
+
+export interface Outage {
+  why: string;
+  /** "passing" ends by itself, and "booting" may. "drained" ends with the member's own update. */
+  kind: "passing" | "booting" | "drained" | "lasting";
+}
+
+/** Why the machine does not run its system, as far as Ironic can tell. */
+export function stoppage(node: Node): Outage | undefined {
+  if (node.provision_state !== "active") {
+    const stalled = whyStalled(node);
+    const kind = isMoving(node) && !stalled ? "passing" : "lasting";
+    return { kind, why: stalled ?? `it is in state "${node.provision_state}"` };
+  }
+  if (node.target_power_state) return { kind: "passing", why: `it is going to ${node.target_power_state}` };
+  return node.power_state === "power off" ? { kind: "lasting", why: "it is powered off" } : undefined;
+}
+
+/** `thorough` also probes a member that has been seen ready since it last went down. */
+export async function unreadiness(node: Node, thorough: boolean, operation: Operation): Promise<Outage | undefined> {
+  const { unready, ready } = allNotes(node);
+  const probe = unready ?? (thorough ? ready?.probe : undefined);
+  const why = probe && (await whyNotReady(probe, operation));
+  return why ? { kind: unready ? "booting" : "lasting", why: `it is not ready: ${why}` } : undefined;
+}
+
+export async function outageOf(node: Node, thorough: boolean, operation: Operation): Promise<Outage | undefined> {
+  if (stoppage(node)) return stoppage(node);
+  if (node.maintenance && !inOurMaintenance(node)) return { kind: "lasting", why: "it is in maintenance" };
+  const unready = await unreadiness(node, thorough, operation);
+  if (unready || !allNotes(node).drained) return unready;
+  return { kind: "drained", why: "it is drained until its own update runs rollout.after" };
+}
