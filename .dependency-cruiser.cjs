@@ -27,7 +27,7 @@ const PARTS = [
   [stackState, [dynamicContext, core]],
   ["provider/hosts/plugin/", [catalog, stackState, core, PULUMI, GRPC]],
   ["provider/hosts/dynamic/", [catalog, stackState, core, PULUMI]],
-  ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", project, core, PULUMI]],
+  ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", network, project, core, PULUMI]],
 ];
 
 module.exports = {

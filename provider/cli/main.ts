@@ -8,6 +8,7 @@ import { scrub } from "../core/schema/secrets";
 import { type Command, type Invocation, type Option, UsageError } from "./command";
 import { doctor } from "./doctor";
 import { commandHelp, overview } from "./help";
+import { hosts } from "./hosts";
 import { importFile } from "./import-file";
 import { init } from "./init";
 import { plan } from "./plan";
@@ -19,6 +20,7 @@ const COMMANDS = new Map<string, Command>([
   ["plan", plan],
   ["doctor", doctor],
   ["status", status],
+  ["hosts", hosts],
   ["import-file", importFile],
 ]);
 

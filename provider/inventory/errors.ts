@@ -7,8 +7,8 @@ export class InventoryError extends ProviderError {
   constructor(
     readonly file: string,
     readonly line: number | undefined,
-    cause: string,
+    readonly reason: string,
   ) {
-    super(`${file}${line === undefined ? "" : `:${line}`}: ${cause}`);
+    super(`${file}${line === undefined ? "" : `:${line}`}: ${reason}`);
   }
 }

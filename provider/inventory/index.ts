@@ -1,18 +1,31 @@
+import { dirname } from "node:path";
+import { Groups } from "./ansible/groups";
+import { addAnsibleHosts } from "./ansible/hosts";
+import { isIni, readIni } from "./ansible/ini";
+import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
 import { InventoryError } from "./errors";
+import { documentsOf, Files, kindAt } from "./folder";
 import { isBifrost, readBifrost } from "./formats/bifrost";
 import { isInstallConfig, readInstallConfig } from "./formats/install-config";
-import { isManifest, readManifests } from "./formats/manifests";
 import { isNodeList, readNodeList } from "./formats/nodes";
-import { readSpreadsheet } from "./formats/spreadsheet";
-import { type Host, type InventoryOptions, Roster } from "./host";
+import type { Host } from "./host";
 import type { Item } from "./item";
-import { parseJson } from "./json";
+import { manifestsIn } from "./kubernetes/folder";
+import { isManifest, readManifests } from "./kubernetes/manifests";
+import type { InventoryOptions } from "./options";
+import { isHostList, readHostList } from "./records/maps";
+import { Roster } from "./roster";
+import { readSpreadsheet, readWorkbookHosts } from "./sheet/spreadsheet";
 import { findHeader } from "./sheet/table";
-import { readText } from "./text";
-import { parseYaml } from "./yaml";
+import { isZip } from "./sheet/workbook";
+import { parseJson } from "./syntax/json";
+import { isVault, readBytes, textOf } from "./syntax/text";
+import { parseYaml } from "./syntax/yaml";
 
+export { bmcOf } from "./bmc-identity";
 export { InventoryError } from "./errors";
-export type { Host, InventoryOptions } from "./host";
+export type { Host } from "./host";
+export type { InventoryOptions, Meaning } from "./options";
 export { wrapSecrets } from "./secrets";
 
 /** The first format that recognises a document reads it. */
@@ -23,28 +36,75 @@ const FORMATS = [
 ];
 
 const UNKNOWN =
-  'this is no known inventory. Expected a bifrost inventory, a "nodes" list, an install-config.yaml with platform.baremetal.hosts, BareMetalHosts, or CSV with a header that names the columns Name and BMC address';
+  "this is no known inventory, and names no BMC. Expected a sheet whose header has Name and BMC address; a list of nodes of bifrost, Ironic, TripleO or NetBox; an Ansible inventory; install-config.yaml or agent-config.yaml with hosts; or BareMetalHosts, a SiteConfig or a ClusterInstance";
 
-function readDocuments(documents: Item[], roster: Roster): void {
+function readDocuments(file: string, documents: Item[], roster: Roster): void {
   const manifests: Item[] = [];
+  const groups = new Groups();
   for (const document of documents) {
     const format = FORMATS.find(({ recognises }) => recognises(document));
     if (format) format.read(document, roster);
     else if (isManifest(document)) manifests.push(document);
-    else throw new InventoryError(document.file, document.line, UNKNOWN);
+    else if (isAnsibleYaml(document)) readAnsibleYaml(document, groups);
+    else if (isHostList(document, roster)) readHostList(document, roster);
+    else throw new InventoryError(file, document.line, UNKNOWN);
   }
-  readManifests(manifests, roster);
+  if (groups.hosts.size > 0) addAnsibleHosts(groups, dirname(file), new Files(file), roster);
+  readManifests(manifests, roster, "file");
 }
 
-/** The hosts of a file in any of the known formats, which its content tells. Passwords are plain text here. */
-export function readInventory(file: string, options: InventoryOptions = {}): Host[] {
-  const text = readText(file);
-  const roster = new Roster(options);
+function readFile(file: string, roster: Roster): void {
+  const bytes = readBytes(file);
+  if (isZip(bytes)) {
+    readWorkbookHosts(file, bytes, roster);
+    return;
+  }
+  const text = textOf(file, bytes);
+  if (isVault(text)) throw new InventoryError(file, 1, "decrypt this with ansible-vault first");
   const json = parseJson(file, text);
-  const header = json ? undefined : findHeader(file, text);
+  if (!json && isIni(text)) {
+    const groups = new Groups();
+    readIni(file, text, groups);
+    addAnsibleHosts(groups, dirname(file), new Files(file), roster);
+    return;
+  }
+  const header = json ? undefined : findHeader(file, text, roster.vocabulary, "text");
   if (header) readSpreadsheet(text, header, roster);
-  else readDocuments(json ? [json] : parseYaml(file, text), roster);
-  // An empty list would have the next `pulumi up` delete every node.
-  if (roster.hosts.length === 0) throw new InventoryError(file, undefined, "the file lists no hosts");
-  return roster.hosts;
+  else readDocuments(file, json ? [json] : parseYaml(file, text), roster);
 }
+
+/** A folder of manifests, or of the files of one Ansible inventory. */
+function readFolder(folder: string, roster: Roster): void {
+  const manifests = manifestsIn(folder, new Files(folder), roster);
+  if (manifests) {
+    readManifests(manifests, roster, "folder");
+    return;
+  }
+  const [files, groups] = [new Files(folder), new Groups()];
+  for (const file of files
+    .list(folder)
+    .filter((path) => kindAt(path) === "file" && /\/[^./]*$|\.(ini|ya?ml|json)$/.test(path))) {
+    const text = files.text(file);
+    if (isIni(text)) readIni(file, text, groups);
+    else if (/^\s*"?(hosts|children)"?\s*:/m.test(text))
+      for (const document of documentsOf(file, text).filter(isAnsibleYaml)) readAnsibleYaml(document, groups);
+  }
+  if (groups.hosts.size === 0) {
+    throw new InventoryError(
+      folder,
+      undefined,
+      "this folder has neither manifests of hosts nor an Ansible inventory; name a file in it",
+    );
+  }
+  addAnsibleHosts(groups, folder, files, roster);
+}
+
+/** The hosts of a file or folder in any of the known formats, which its content tells. Passwords are plain text here. */
+export function understand(path: string, options: InventoryOptions = {}): { hosts: Host[]; warnings: string[] } {
+  const roster = new Roster(path, options);
+  if (kindAt(path) === "folder") readFolder(path, roster);
+  else readFile(path, roster);
+  return roster.finish();
+}
+
+export const readInventory = (path: string, options?: InventoryOptions) => understand(path, options).hosts;

@@ -1,6 +1,7 @@
 import type { Bag } from "../core/runtime/values";
 import { tryMac } from "../core/schema/mac";
 import { InventoryError } from "./errors";
+import { whyPlaceholder } from "./placeholders";
 import { isSecretKey } from "./secrets";
 
 /** A value as the file has it. A scalar keeps its text, so a password such as 0123 never turns into a number. */
@@ -38,6 +39,15 @@ export class Item {
     return this.content?.kind === "list";
   }
 
+  get isScalar(): boolean {
+    return this.content?.kind === "scalar";
+  }
+
+  /** Another text, or none, in the same place. */
+  holding(text: string | undefined, quoted = true): Item {
+    return new Item(this.file, this.line, this.label, text ? { kind: "scalar", text, quoted } : undefined);
+  }
+
   fail(cause: string): never {
     throw new InventoryError(this.file, this.line, `${this.label} ${cause}`);
   }
@@ -48,6 +58,16 @@ export class Item {
 
   /** The value under the first of these keys that has one, in any letter case. */
   get(...keys: [string, ...string[]]): Item {
+    this.taken ??= new Set();
+    return this.find(keys, this.taken);
+  }
+
+  /** Like `get`, but the key stays in `rest`. */
+  peek(...keys: [string, ...string[]]): Item {
+    return this.find(keys);
+  }
+
+  private find(keys: [string, ...string[]], taken?: Set<Item>): Item {
     if (!this.folded) {
       this.folded = new Map();
       for (const [key, item] of this.fields()) {
@@ -61,8 +81,7 @@ export class Item {
       const [item, twin] = this.folded.get(fold(key)) ?? [];
       if (!item) continue;
       if (twin) item.repeatedBy(twin);
-      this.taken ??= new Set();
-      this.taken.add(item);
+      taken?.add(item);
       if (item.present) return item;
       empty ??= item;
     }
@@ -93,12 +112,24 @@ export class Item {
   }
 
   /** Without the spaces and invisible characters that come with pasting. */
-  text(): string | undefined {
+  loose(): string | undefined {
     return (
       this.verbatim()
         ?.replace(/[\u200b\u200e\u200f\u2060\ufeff]/g, "")
         .trim() || undefined
     );
+  }
+
+  /** Whether it has no value, or only stands for one. */
+  get isBlank(): boolean {
+    return !this.present || (this.isScalar && whyPlaceholder(this.loose() ?? "") !== undefined);
+  }
+
+  /** Like `loose`, for a value that is acted on: a placeholder is refused. */
+  text(): string | undefined {
+    const text = this.loose();
+    const fault = text && whyPlaceholder(text);
+    return fault ? this.fail(fault) : text;
   }
 
   required(): string {
@@ -107,7 +138,10 @@ export class Item {
 
   password(): string | undefined {
     const text = this.verbatim();
-    if (text && /^\{\{ .* \}\}$/.test(text)) this.fail("is an Ansible template; put the password itself in the file");
+    const fault = text && whyPlaceholder(text.trim());
+    if (fault) this.fail(`${fault}, or give the option login`);
+    if (/\ufffd|[ÂÃ][\xa0-\xbf]|â[€‚]/.test(text ?? ""))
+      this.fail("has garbled characters; save the whole file as UTF-8");
     return text || undefined;
   }
 
@@ -122,6 +156,10 @@ export class Item {
     const text = this.text();
     if (text === undefined) return undefined;
     return /^\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : this.fail("must be a plain number, with no unit");
+  }
+
+  tryMac(): string | undefined {
+    return this.isScalar ? tryMac(this.loose() ?? "") : undefined;
   }
 
   mac(): string {
@@ -141,7 +179,7 @@ export class Item {
     if (content.kind === "list") return content.items.map((item) => item.data());
     if (content.kind === "map") return this.bag();
     const { text, quoted } = content;
-    if (isSecretKey(this.label) && (quoted || /pass(word|wd)?$/i.test(this.label))) return this.password() ?? "";
+    if (isSecretKey(this.label) && (quoted || /pass(word|wd)?$/i.test(this.label))) return text;
     if (quoted) return text;
     if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
     const staysText = isSecretKey(this.label) || /mac|serial|user/i.test(this.label.replace(/machine/i, ""));
@@ -155,7 +193,10 @@ export class Item {
 
   /** The part of a map that `get` has not been asked for, as plain data. */
   rest(): Bag {
-    const left = [...this.fields()].filter(([, item]) => !this.taken?.has(item));
-    return Object.fromEntries(left.map(([key, item]) => [key, item.data()]));
+    return Object.fromEntries(this.left().map(([key, item]) => [key, item.data()]));
+  }
+
+  left(): [string, Item][] {
+    return [...this.fields()].filter(([, item]) => !this.taken?.has(item));
   }
 }

@@ -1,7 +1,7 @@
 import { isBag, mapValues } from "../core/runtime/values";
 
 const SECRET_KEY =
-  /pass(word|wd|phrase)|(^|[^a-z])(pass|pwd?|psk)($|[^a-z])|secret|token|community|(kg|priv|private|auth|api)[_-]?key|(user|vendor)_?data/i;
+  /pass(word|wd|phrase|wort)|kennwort|mot.?de.?passe|contrase|senha|(^|[^a-z])(pass|pwd?|psk)($|[^a-z])|secret|token|community|(kg|priv|private|auth|api)[_-]?key|(user|vendor)_?data/i;
 
 export const isSecretKey = (key: string) => SECRET_KEY.test(key);
 

@@ -1,16 +1,23 @@
 import { messageOf } from "../../core/runtime/errors";
 import type { Bag } from "../../core/runtime/values";
 import { bmcSettings } from "../../ironic/client/bmc";
+import { tryIp } from "../../network/address";
 import { given } from "../host";
 import type { Item } from "../item";
+import type { Roster } from "../roster";
 
-interface BmcItems {
+export interface BmcItems {
   address: Item;
   username: Item;
   password: Item;
+  port?: Item;
+  /** The Redfish system, as a path or an id. */
+  system?: Item;
   /** The scheme for an address that has none. */
   scheme?: string;
   insecure?: boolean;
+  /** The format commonly keeps passwords in another place. */
+  mayLackPassword?: boolean;
 }
 
 /** Gives a bare host its scheme, and turns the URL that a browser shows into a BMC address. */
@@ -28,18 +35,53 @@ function complete(address: string, scheme: string | undefined): string {
   return /^[a-z][a-z\d+-]*:(?!\d*(?:[/?]|$))/i.test(address) ? address : `${scheme ?? "ipmi"}://${address}`;
 }
 
+/** Adds the port and the system that the file gives beside an address. */
+function extend(address: string, { port, system }: BmcItems): string {
+  const [, scheme = "", host = "", own, path = "", query = ""] =
+    /^([^:]+):\/\/(\[.*\]|[^:/?]*)(?::([^/?]*))?([^?]*)(.*)$/s.exec(address) ?? [];
+  if (!scheme) return address;
+  const isIpmi = /^(ipmi|libvirt)$/.test(scheme);
+  // Files that serve several tools give a Redfish host the port of IPMI too.
+  const isForeign = !isIpmi && (port?.text() === "623" || /ipmi_port/i.test(port?.label ?? ""));
+  const number = isForeign ? undefined : port?.number();
+  if (own && number && Number(own) !== number) port?.fail("differs from the port in the BMC's address");
+  const isUsual = number === (isIpmi ? 623 : scheme.endsWith("+http") ? 80 : 443);
+  const chosen = own ?? (isUsual ? undefined : number);
+  const id = isIpmi || /\/Systems\/./i.test(path) ? undefined : system?.text();
+  const target = id && (id.includes("/") ? id.replace(/^\/?/, "/") : `/redfish/v1/Systems/${id}`);
+  return `${scheme}://${host}${chosen === undefined ? "" : `:${chosen}`}${target ?? path}${query}`;
+}
+
+/** The file's login, with the option's in place of what is absent or a placeholder. */
+export function readLogin(
+  { username, password }: Pick<BmcItems, "username" | "password">,
+  { options: { login } }: Roster,
+) {
+  const isReplaced = login && password.isBlank;
+  return {
+    username: isReplaced && username.isBlank && login.username ? login.username : (username.text() ?? login?.username),
+    password: isReplaced ? login.password : password.password(),
+  };
+}
+
 /** The `bmc` input of a node. */
-export function readBmc(items: BmcItems): Bag {
-  const address = complete(items.address.required(), items.scheme);
+export function readBmc(items: BmcItems, roster: Roster): Bag {
+  // An address manager writes the length of the network's prefix after an address.
+  const written = items.address.required().replace(/^(.+)\/\d{1,3}$/, (whole, ip) => (tryIp(ip) ? ip : whole));
+  const address = extend(complete(written, items.scheme), items);
   try {
     bmcSettings({ address });
   } catch (error) {
     items.address.fail(messageOf(error));
   }
-  const [username, password] = [items.username.text(), items.password.password()];
-  if (username && !password) items.password.fail("is missing, though there is a user");
+  const { username, password } = readLogin(items, roster);
+  if (username && !password && !items.mayLackPassword)
+    items.password.fail("is missing, though there is a user; add it, or give the option login");
   if (password && !username) items.username.fail("is missing, though there is a password");
-  return given({ address, username, password, disableCertificateVerification: items.insecure || undefined });
+  return {
+    ...given({ address, username, disableCertificateVerification: items.insecure || undefined }),
+    ...(password ? { password } : {}),
+  };
 }
 
 const BOOT_MODES = new Map([

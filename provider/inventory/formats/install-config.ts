@@ -1,64 +1,57 @@
 import type { Bag } from "../../core/runtime/values";
-import { given, type Roster } from "../host";
 import type { Item } from "../item";
-import { readBmc, readBootMode } from "./bmc";
-
-/** Metal3's hints in Ironic's terms. A model or vendor matches by substring, the rest exactly. */
-function readHints(hints: Item): Bag {
-  const match = (operator: string, key: string) => hints.get(key).text() && `${operator} ${hints.get(key).text()}`;
-  const byPath = hints.get("deviceName").text()?.startsWith("/dev/disk/by-path/");
-  const size = hints.get("minSizeGigabytes").number();
-  const rootDevice = given({
-    [byPath ? "byPath" : "name"]: match("s==", "deviceName"),
-    hctl: match("s==", "hctl"),
-    model: match("<in>", "model"),
-    vendor: match("<in>", "vendor"),
-    serial: match("s==", "serialNumber"),
-    size: size ? `>= ${size}` : undefined,
-    wwn: match("s==", "wwn"),
-    wwnWithExtension: match("s==", "wwnWithExtension"),
-    wwnVendorExtension: match("s==", "wwnVendorExtension"),
-    rotational: hints.get("rotational").boolean(),
-  });
-  // A misspelt hint that was passed over would put the image on another disk.
-  for (const key of Object.keys(hints.rest())) hints.get(key).fail("is not a root device hint");
-  return rootDevice;
-}
-
-/** The fields that OpenShift's hosts share with Metal3's BareMetalHost. `login` holds the user and password. */
-export function readMetal3Node(host: Item, login: { username: Item; password: Item }, roster: Roster): Bag {
-  const bmc = host.get("bmc");
-  const mac = host.get("bootMACAddress");
-  return {
-    bmc: readBmc({
-      address: bmc.present ? bmc.get("address") : bmc,
-      ...login,
-      insecure: bmc.get("disableCertificateVerification").boolean(),
-    }),
-    ports: mac.text() && [{ address: roster.mac(mac) }],
-    bootMode: readBootMode(host.get("bootMode")) ?? "uefi",
-    rootDevice: readHints(host.get("rootDeviceHints")),
-  };
-}
+import { macsByName, readNmstate } from "../networks/nmstate";
+import { checkLeftovers } from "../records/leftovers";
+import type { Roster } from "../roster";
+import { readMetal3Node } from "./metal3-node";
 
 /** The list of hosts, in a whole install-config.yaml or in a part cut out of one. */
 function hostsOf(root: Item): Item[] | undefined {
   let item = root;
   for (const key of ["platform", "baremetal", "hosts"]) {
-    if (item.isMap && item.get(key).present) item = item.get(key);
+    if (item.isMap && item.peek(key).present) item = item.peek(key);
   }
-  if (!item.isList) return undefined;
+  if (!item.isList || (root.isMap && root.peek("kind").loose() === "AgentConfig")) return undefined;
   const hosts = item.list();
-  return item !== root || hosts.some((host) => host.isMap && host.get("bmc").present) ? hosts : undefined;
+  const isWhole = root.isMap && root.peek("platform", "baremetal").present;
+  const hasBmc = (host: Item) => host.isMap && host.peek("bmc").isMap && host.peek("bmc").peek("address").present;
+  return isWhole || hosts.some(hasBmc) ? hosts : undefined;
 }
 
 export const isInstallConfig = (root: Item) => hostsOf(root) !== undefined;
 
+/** Adds to a node's ports those of its interfaces. */
+export function addPorts(node: Bag, interfaces: Item, roster: Roster): void {
+  const ports = (node.ports ?? []) as Bag[];
+  for (const mac of interfaces.list().map((nic) => nic.get("macAddress"))) {
+    if (!ports.some(({ address }) => address === mac.mac())) ports.push({ address: roster.mac(mac) });
+  }
+  node.ports = ports;
+}
+
+/** A host of install-config.yaml or of agent-config.yaml, which differ in little but the key of its name. */
+export function readOpenShiftHost(host: Item, roster: Roster) {
+  const bmc = host.get("bmc");
+  const items = {
+    address: bmc.get("address"),
+    username: bmc.get("username", "user"),
+    password: bmc.get("password"),
+    port: bmc.get("port"),
+    insecure: bmc.get("disableCertificateVerification").boolean(),
+  };
+  const node = readMetal3Node(host, items, roster);
+  checkLeftovers(bmc, node, roster, "bmc ");
+  const network = readNmstate(host.peek("networkConfig"), roster, macsByName(host.peek("interfaces")));
+  checkLeftovers(host, node, roster);
+  return { role: host.get("role").text(), node, network };
+}
+
 export function readInstallConfig(root: Item, roster: Roster): void {
   for (const host of hostsOf(root) ?? []) {
     const name = host.get("name");
-    const bmc = host.get("bmc");
-    const node = readMetal3Node(host, { username: bmc.get("username"), password: bmc.get("password") }, roster);
-    roster.add(name.required(), name, { role: host.get("role").text(), node, vars: host.rest() });
+    roster.add(name.required(), name, { ...readOpenShiftHost(host, roster), vars: host.rest() });
+  }
+  if (root.isMap && root.peek("platform").peek("baremetal").peek("bmcVerifyCA").present) {
+    roster.report("bmcVerifyCA is not carried over; put it on Ironic's conductor, and give its path as bmc.caPath");
   }
 }

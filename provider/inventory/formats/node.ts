@@ -1,6 +1,8 @@
 import type { Bag } from "../../core/runtime/values";
-import { given, type Roster } from "../host";
+import { bmcPrefix } from "../bmc-identity";
+import { given } from "../host";
 import type { Item } from "../item";
+import type { Roster } from "../roster";
 
 type Readers = Record<string, (item: Item) => unknown>;
 
@@ -14,7 +16,7 @@ const INTERFACES = "bios boot console deploy firmware inspect management network
 // Keys are the inputs' names. `Item.get` finds Ironic's spelling of each.
 const NODE: Readers = {
   uuid: lower,
-  description: text,
+  description: (item) => item.loose(),
   driver: lower,
   ...Object.fromEntries(INTERFACES.split(" ").map((kind) => [`${kind}Interface`, lower])),
   properties: bag,
@@ -67,15 +69,30 @@ function read(item: Item, readers: Readers): Bag {
 
 const OLD_SECTIONS = ["power", "deploy", "management", "console"];
 
-/** Old bifrost files group the keys by interface. */
-export function readDriverInfo(info: Item): Bag {
-  const flat = [...info.fields()].flatMap(([key, item]): [string, Item][] =>
+/** The keys of `driver_info` that have values. Old bifrost files group them by interface. */
+export function driverKeys(info: Iterable<[string, Item]>): [string, Item][] {
+  const flat = [...info].flatMap(([key, item]): [string, Item][] =>
     OLD_SECTIONS.includes(key.toLowerCase()) && item.isMap ? [...item.fields()] : [[key, item]],
   );
-  const entries = flat.filter(([, item]) => item.present);
-  return Object.fromEntries(
-    entries.map(([key, item]) => [key.toLowerCase(), /password$/i.test(key) ? (item.password() ?? "") : item.data()]),
-  );
+  return flat.filter(([, item]) => item.present).map(([key, item]) => [key.toLowerCase(), item]);
+}
+
+export function readDriverInfo(info: Iterable<[string, Item]>, { options: { login } }: Roster): Bag {
+  const read = (key: string, item: Item) => {
+    if (/password$/.test(key)) return login && item.isBlank ? login.password : (item.password() ?? "");
+    if (/_username$/.test(key) && login?.username && item.isBlank) return login.username;
+    if (item.isScalar) item.text();
+    return item.data();
+  };
+  return Object.fromEntries(driverKeys(info).map(([key, item]) => [key, read(key, item)]));
+}
+
+/** Gives a node that has no BMC password the option's login. */
+function withLogin(driver: unknown, info: Bag, { options: { login } }: Roster): Bag {
+  const prefix = login && bmcPrefix(driver, info);
+  if (!prefix || info[`${prefix}_password`]) return info;
+  const username = info[`${prefix}_username`] || login.username;
+  return { ...info, ...given({ [`${prefix}_username`]: username }), [`${prefix}_password`]: login.password };
 }
 
 const portItems = (parent: Item) => [...parent.get("ports").oneOrMany(), ...parent.get("nics").oneOrMany()];
@@ -115,7 +132,9 @@ function readPorts(node: Item, name: string, roster: Roster): Bag {
 
 /** A node written in the terms of Ironic's API, as the arguments of `ironic.Node`. */
 export function readNode(node: Item, name: string, roster: Roster): Bag {
-  return { ...read(node, NODE), driverInfo: readDriverInfo(node.get("driver_info")), ...readPorts(node, name, roster) };
+  const fields = read(node, NODE);
+  const driverInfo = withLogin(fields.driver, readDriverInfo(node.get("driver_info").fields(), roster), roster);
+  return { ...fields, driverInfo, ...readPorts(node, name, roster) };
 }
 
 const NUMERIC = { cpus: ["cpus"], memory_mb: ["memory_mb", "ram"], local_gb: ["local_gb", "disk_size"] } as const;

@@ -1,12 +1,16 @@
 import { type Bag, compact } from "../../core/runtime/values";
 import { BMC_SCHEMES } from "../../ironic/client/bmc";
-import { given, type Roster } from "../host";
+import { given } from "../host";
 import type { Item } from "../item";
+import { checkLeftovers } from "../records/leftovers";
+import type { Roster } from "../roster";
 import { readBmc, readBootMode } from "./bmc";
+import { declarable, isExported, isRunning } from "./export";
 import { nameOf, readDeployment, readNode, readProperties } from "./node";
+import { addTripleONode, isTripleONode } from "./tripleo";
 
 /** What dev-scripts writes differently: `driver` is a BMC scheme, and the keys of `driver_info` have no prefix. */
-function devScriptsFields(node: Item): Bag {
+function devScriptsFields(node: Item, roster: Roster): Bag {
   const info = node.get("driver_info");
   const driver = node.get("driver").text()?.toLowerCase();
   const scheme = BMC_SCHEMES.includes(driver?.replace(/\+.*/, "") ?? "") ? driver : undefined;
@@ -16,13 +20,16 @@ function devScriptsFields(node: Item): Bag {
   const verification = info.get("redfish_verify_ca");
   const caPath = verification.text()?.startsWith("/") ? verification.text() : undefined;
   const unverified = !caPath && verification.boolean() === false;
-  const bmc = readBmc({
-    address: info.get("address"),
-    username: info.get("username", "user"),
-    password: info.get("password"),
-    scheme,
-    insecure: info.get("disable_certificate_verification").boolean() ?? unverified,
-  });
+  const bmc = readBmc(
+    {
+      address: info.get("address"),
+      username: info.get("username", "user"),
+      password: info.get("password"),
+      scheme,
+      insecure: info.get("disable_certificate_verification").boolean() ?? unverified,
+    },
+    roster,
+  );
   // Generated files give a Redfish host the port of an IPMI emulator too, which is not its own.
   const port = info.get("port");
   if (port.text() && /^(ipmi|libvirt):\/\/(\[.*\]|[^:/?]*)$/.test(String(bmc.address)))
@@ -40,26 +47,49 @@ function devScriptsFields(node: Item): Bag {
   };
 }
 
-function addNode(item: Item, roster: Roster, chassis?: Item): void {
+function addNode(written: Item, roster: Roster, chassis?: Item): void {
+  if (isTripleONode(written)) {
+    addTripleONode(written, roster);
+    return;
+  }
+  const exported = isExported(written);
+  const item = exported ? declarable(written, roster) : written;
   const name = nameOf(item);
   const node = readNode(item, name, roster);
   // The two formats share their root key.
-  if (item.get("driver_info").get("address").present) Object.assign(node, devScriptsFields(item));
-  else item.get("driver").required();
+  if (item.get("driver_info").get("address").present) Object.assign(node, devScriptsFields(item, roster));
+  else if (!exported) item.get("driver").required();
+  else if (!node.driver)
+    roster.warn("the list has only names and UUIDs; `baremetal node list --long -f json` gives the rest");
   node.chassisUuid ??= chassis?.get("uuid").text()?.toLowerCase();
   const role = item.get("role").text();
   const deployment = readDeployment(item.get("instance_info"));
+  checkLeftovers(item, node, roster);
   const vars = { ...given({ chassis: chassis?.rest() }), ...item.rest() };
-  roster.add(name, item.get("name"), { role, node, deployment, vars });
+  roster.add(name, item.get("name"), { role, node, deployment, running: isRunning(item), vars });
 }
 
-export const isNodeList = (root: Item) =>
-  root.isList || (root.isMap && (root.get("nodes").isList || root.get("chassis").isList));
+const isNode = (item: Item) =>
+  item.isMap &&
+  (isTripleONode(item) ||
+    isExported(item) ||
+    item.peek("driver_info").present ||
+    (item.peek("driver").present && !item.peek("bmc_address", "bmc_ip").present));
 
-/** The file of `baremetal create`, dev-scripts' ironic_nodes.json, or a bare list of the nodes of either. */
+function nodesOf(root: Item): Item {
+  return root.isMap ? root.peek("nodes", "nodes_json") : root;
+}
+
+export function isNodeList(root: Item): boolean {
+  if (isExported(root) || (root.isMap && root.peek("chassis").isList)) return true;
+  const nodes = nodesOf(root);
+  return nodes.isList && (nodes.list().length === 0 || nodes.list().some(isNode));
+}
+
+/** The file of `baremetal create`, dev-scripts' ironic_nodes.json, TripleO's, Ironic's own, or a bare list of any. */
 export function readNodeList(root: Item, roster: Roster): void {
   for (const chassis of root.isMap ? root.get("chassis").list() : []) {
     for (const node of chassis.get("nodes").list()) addNode(node, roster, chassis);
   }
-  for (const node of (root.isMap ? root.get("nodes") : root).list()) addNode(node, roster);
+  for (const node of isExported(root) ? [root] : nodesOf(root).list()) addNode(node, roster);
 }

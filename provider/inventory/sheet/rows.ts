@@ -1,69 +1,102 @@
 import { tryMac } from "../../core/schema/mac";
-import type { Layout } from "./layout";
-import { forEachRow, type Row } from "./table";
+import { InventoryError } from "../errors";
+import { Item } from "../item";
+import type { Meaning } from "../options";
+import { FORMULA_ERROR } from "../placeholders";
+import type { Column, Layout } from "../records/layout";
+import type { Vocabulary } from "../records/vocabulary";
+import { failSecondTable, type Header, isHostValue, namesHosts, type Row } from "./table";
 
-/** A comment, a repeated header, the title of a section or a total. */
-function isRemark(row: Row, layout: Layout): boolean {
-  const { columns } = layout.header;
-  const bare = (text = "") => text.toLowerCase().replace(/[^a-z\d]/g, "");
-  if (columns.every(({ heading, index }) => bare(heading) === bare(row.cells[index]))) return true;
-  if (row.cells.every((cell) => /^[-=:\s]*$/.test(cell))) return true;
-  const [first = "", ...more] = row.cells.filter(Boolean);
-  if (/^#(?!\d+$)/.test(row.cells[0] ?? "") && columns[0]?.meaning !== "password") return true;
-  if (/^(grand |sub-?)?totals?(:|\s|$)/i.test(first) && more.every((cell) => /^\d+( \w+)?$/.test(cell))) return true;
-  const isHostData = tryMac(first) || layout.cell(row, "name").present || layout.cell(row, "address").present;
-  return more.length === 0 && (!isHostData || (/[\s:]/.test(first) && row.cells[0] === first && !tryMac(first)));
+export function cellOf(row: Row, { index, heading }: Column, { file }: Header): Item {
+  // ="0123" is how a sheet keeps digits from becoming a number.
+  return new Item(file, row.line, `"${heading}"`).holding(row.cells[index]?.replace(/^="(.*)"$/, "$1"));
 }
 
-function failOverlong(row: Row, layout: Layout): never {
-  const { columns, delimiter } = layout.header;
+const bare = (text = "") => text.toLowerCase().replace(/[^a-z\d]/g, "");
+
+/** A comment, a rule, the title of a section or a total. */
+function isRemark({ cells }: Row, { terms }: Header): boolean {
+  if (cells.every((cell) => /^[-=:+\s]*$/.test(cell))) return true;
+  const [first = "", ...more] = cells.filter(Boolean);
+  if (FORMULA_ERROR.test(first)) return false;
+  if (/^#(?!\d+$)/.test(cells[0] ?? "") && terms[0]?.meaning !== "password") return true;
+  if (/^(grand |sub-?)?totals?(:|\s|$)/i.test(first) && more.every((cell) => /^\d+( \w+)?$/.test(cell))) return true;
+  const isHostData = tryMac(first) || ["name", "bmcAddress"].includes(terms[cells.indexOf(first)]?.meaning ?? "");
+  return more.length === 0 && (!isHostData || (/[\s:]/.test(first) && cells[0] === first && !tryMac(first)));
+}
+
+/** The rows that describe hosts. Under other headings the values would be in other columns, so those are refused. */
+export function hostRows(rows: Row[], header: Header, vocabulary: Vocabulary): Row[] {
+  const hosts: Row[] = [];
+  const hasDigit = ({ cells }: Row) => cells.some((cell) => /\d/.test(cell));
+  for (const row of rows) {
+    if (header.terms.every(({ heading }, index) => bare(heading) === bare(row.cells[index])) || isRemark(row, header))
+      continue;
+    const previous = hosts.at(-1);
+    if (!row.cells.some(isHostValue)) {
+      const isSetApart =
+        previous?.cells.some(isHostValue) &&
+        row.line > previous.line + 1 &&
+        !hasDigit(row) &&
+        row.cells.filter(Boolean).length > 1;
+      if (
+        isSetApart ||
+        (row.cells.some((cell) => cell && !/\d/.test(cell) && vocabulary.term(cell).meaning === "name") &&
+          namesHosts(row.cells.map((cell) => vocabulary.read(cell))))
+      ) {
+        failSecondTable(header.file, header.line, row.line);
+      }
+    }
+    hosts.push(row);
+  }
+  return hosts;
+}
+
+function failOverlong(row: Row, { file, terms, delimiter }: Header): never {
   const shown = delimiter === "\t" ? "a tab" : `"${delimiter}"`;
-  return layout.fail(
-    `this row has ${row.cells.length} values, but the header has ${columns.length}; put quotes around a value that holds ${shown}`,
+  throw new InventoryError(
+    file,
     row.line,
+    `this row has ${row.cells.length} values, but the header has ${terms.length}; put quotes around a value that holds ${shown}`,
   );
 }
 
 /** Whether a password may have been split, in a row that is too long only by empty cells. A MAC after it shows not. */
-function mayBeSplit(row: Row, layout: Layout): boolean {
-  const at = layout.indexOf("password");
-  if (at === undefined || row.cells.length <= layout.header.columns.length) return false;
-  return !layout.macs.some((column) => column.index > at && layout.cell(row, column).present);
+function mayBeSplit({ cells }: Row, layout: Layout): boolean {
+  const at = layout.get("password")?.index;
+  if (at === undefined || cells.length <= layout.columns.length) return false;
+  return !layout.macs.some(({ index }) => index > at && cells[index]);
 }
 
-/** Refuses the rows whose values may have slipped into other columns, or been changed by a spreadsheet. */
-function checkRow(row: Row, layout: Layout): void {
-  const { columns, delimiter } = layout.header;
-  const width = columns.findLastIndex((column) => column.heading) + 1;
-  if (row.cells.length > columns.length && row.cells.slice(width).some(Boolean)) failOverlong(row, layout);
-  for (const meaning of ["name", "address", "username", "password"] as const) {
-    const cell = layout.cell(row, meaning);
-    if (cell.text()?.includes("\n")) cell.fail("goes on in the next line; is a quote out of place?");
-    if (row.cells.length < width && /[:-]/.test(cell.text() ?? "") && tryMac(cell.required())) {
-      cell.fail("holds a MAC address; a value before it is missing");
-    }
+function checkRow(row: Row, header: Header, layout: Layout): void {
+  const cell = (meaning: Meaning) => {
+    const column = layout.get(meaning);
+    return column && cellOf(row, column, header);
+  };
+  const width = header.terms.findLastIndex(({ heading }) => heading) + 1;
+  if (row.cells.length > header.terms.length && row.cells.slice(width).some(Boolean)) failOverlong(row, header);
+  for (const item of [cell("name"), cell("bmcAddress"), cell("username"), cell("password")]) {
+    const text = item?.loose() ?? "";
+    if (text.includes("\n")) item?.fail("goes on in the next line; is a quote out of place?");
+    if (row.cells.length < width && /[:-]/.test(text) && tryMac(text))
+      item?.fail("holds a MAC address; a value before it is missing");
   }
-  const password = layout.cell(row, "password");
+  const password = cell("password");
+  if (!password?.present) return;
   if (/^\d[.,]\d+E\+\d\d$/.test(password.verbatim() ?? "")) {
     password.fail("was saved as a number, which lost some of its digits; format the column as text and type it again");
   }
-  const pieces = row.raw.replace(/\n$/, "").split(delimiter);
+  const pieces = row.raw.replace(/\n$/, "").split(header.delimiter);
   const [padded, ...morePadded] = pieces.filter((piece) => piece !== piece.trim());
-  if (password.present && padded?.trim() === password.verbatim() && morePadded.length === 0) {
+  if (padded?.trim() === password.verbatim() && morePadded.length === 0) {
     password.fail("starts or ends with a space; remove it, or put the password in quotes to keep it");
   }
 }
 
-/** Calls `visit` with each row that describes a host. */
-export function forEachHost(text: string, layout: Layout, visit: (row: Row) => void): void {
-  const lengths = new Set<number>();
-  let suspect: Row | undefined;
-  forEachRow(text, layout.header, (row) => {
-    if (isRemark(row, layout)) return;
-    checkRow(row, layout);
-    if (mayBeSplit(row, layout)) suspect ??= row;
-    // Where every row ends in a separator, that is the file's style.
-    if (lengths.add(row.cells.length).size > 1 && suspect) failOverlong(suspect, layout);
-    visit(row);
-  });
+/** Refuses the rows whose values may have slipped into other columns, or been changed by a spreadsheet. */
+export function checkRows(rows: Row[], header: Header, layout: Layout): void {
+  for (const row of rows) checkRow(row, header, layout);
+  const suspect = rows.find((row) => mayBeSplit(row, layout));
+  // Where every row ends in a separator, that is the file's style.
+  if (suspect && rows.some(({ cells }) => cells.length !== suspect.cells.length)) failOverlong(suspect, header);
 }

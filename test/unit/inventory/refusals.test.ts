@@ -47,7 +47,11 @@ test.each([
   ["a host without a driver", "a: {driver: x}\nb: {nics: []}", /^hosts:2: b has no driver/],
   ["no hosts", "nodes: []", /^hosts: the file lists no hosts/],
   ["a workbook", Buffer.from("PK\x03\x04"), /^hosts: this is a workbook/],
-  ["two encodings", Buffer.concat([Buffer.from("é\n"), Buffer.from([0xe9])]), /^hosts:2: this line is not UTF-8/],
+  [
+    "a password in another encoding than the rest",
+    Buffer.concat([Buffer.from(csv("a,h,u,hunter2é,", "")), Buffer.from("b,i,u,café,", "latin1")]),
+    /^hosts:\d: "password" has garbled characters/,
+  ],
 ])("%s is refused with file, line and cause, and without the password", (_, content, message) => {
   expect(refusal(content)).toMatch(message);
   expect(refusal(content)).not.toContain("hunter2");

@@ -1,7 +1,7 @@
 import { visit } from "jsonc-parser";
-import { InventoryError } from "./errors";
-import { type Content, Item } from "./item";
-import { LIMITS, TOO_DEEP, TOO_MANY } from "./limits";
+import { InventoryError } from "../errors";
+import { type Content, Item } from "../item";
+import { LIMITS, TOO_DEEP, TOO_MANY } from "../limits";
 
 class NotJson extends Error {}
 

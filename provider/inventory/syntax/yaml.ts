@@ -10,10 +10,10 @@ import {
   Parser,
   type YAMLMap,
 } from "yaml";
-import { InventoryError } from "./errors";
-import { type Content, Item } from "./item";
-import { LIMITS, spell, TOO_DEEP } from "./limits";
-import { isSecretKey } from "./secrets";
+import { InventoryError } from "../errors";
+import { type Content, Item } from "../item";
+import { LIMITS, spell, TOO_DEEP } from "../limits";
+import { isSecretKey } from "../secrets";
 
 const QUOTE_IT = "if it is text, put it in quotes";
 
@@ -31,7 +31,8 @@ const SYNTAX: Record<string, string> = {
 /** A line's indent, and its key if a no-break space follows that. */
 const LINE_START = /^[ \u00a0-]*(?:[\w.-]{1,200}:\u00a0)?/gm;
 
-const HARMLESS_TAG = /^(tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge|python\/(unicode|str))|!unsafe)$/;
+const HARMLESS_TAG =
+  /^(tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge|python\/(unicode|str))|!unsafe|!vault)$/;
 
 /** A value, with the size and height that it has once its aliases are written out. */
 interface Sized {
@@ -114,7 +115,6 @@ class Reader {
       }
       return target;
     }
-    if (node.tag === "!vault") this.fail(offset, `${label} is encrypted; decrypt it with ansible-vault first`);
     if (node.tag && !HARMLESS_TAG.test(node.tag)) this.fail(offset, `${label} starts with !, a YAML tag; ${QUOTE_IT}`);
 
     let value: Sized;
@@ -183,4 +183,15 @@ export function parseYaml(file: string, source: string): Item[] {
     ? source.replace(LINE_START, (start) => start.replaceAll("\u00a0", " "))
     : source;
   return new Reader(file).documents(mended);
+}
+
+/** The map in a value that is itself a YAML or JSON document. */
+export function parseEmbedded(item: Item): Item {
+  try {
+    const [document] = parseYaml(item.file, item.verbatim() ?? "");
+    if (document?.isMap) return document;
+  } catch (error) {
+    if (!(error instanceof InventoryError)) throw error;
+  }
+  return item.fail("does not hold a map in YAML or JSON");
 }

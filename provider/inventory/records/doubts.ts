@@ -1,0 +1,45 @@
+import { tryMac } from "../../core/schema/mac";
+import { tryIp } from "../../network/address";
+import type { Meaning } from "../options";
+import type { Term } from "./vocabulary";
+
+const PASSWORD =
+  /pass(w|e\b|\b)|\bpwd?\b|kennwort|wachtwoord|has[lł]o|heslo|l[oö]senord|salasana|cred|пароль|密码|密碼|パスワード|비밀번호/;
+const USER = /user|login|account|benutzer|gebruiker|utente|логин|пользовател|用户|账号|ユーザ/;
+/** Whose value it is, where that is plainly neither the machine's NIC nor its BMC. */
+const OTHER_OWNER =
+  /\b(switch|sw|tor|pdu|ups|lldp|uplink|ib|infiniband|kvm|vnc|snmp|bios|os|ssh|ansible|sudo|db|registry|proxy)\b/;
+const NOT_AN_ENDPOINT =
+  /mask|gateway|\bgw\b|dns|subnet|network|cidr|vlan|ntp|version|firmware|\bfw\b|terminal|console|\bsol\b|license/;
+
+export const isMacValue = (value: string) => /[:-].*[:-]|\..*\./.test(value) && value.split(/[\s,;|]+/, 1).some(tryMac);
+export const isIpValue = (value: string) =>
+  /[.:]/.test(value) && tryIp(value.replace(/\/\d+$|(?<=\.\d+):\d+$/, "")) !== undefined;
+/** An address that can only be a BMC's. */
+export const isBmcUrl = (value: string) =>
+  /^(ipmi|libvirt|redfish|idrac|ilo\d|irmc|ibmc)[\w+-]*:\/\/|\/redfish\/v1/i.test(value);
+const isAddressValue = (value: string) => isIpValue(value) || /^https?:\/\/|^[a-z][\w-]*(\.[\w-]+)+$/i.test(value);
+
+/** What a column or key that is not understood may be, going by its heading and its values. */
+export function suspectedMeaning({ words, bmcWord }: Term, values: string[]): Meaning | undefined {
+  if (values.length === 0 || OTHER_OWNER.test(words)) return undefined;
+  if (values.some(isMacValue) || (/\bmac/.test(words) && values.some(tryMac))) return bmcWord ? undefined : "mac";
+  if (PASSWORD.test(words))
+    return values.every((value) => /^(true|false|yes|no)$/i.test(value)) ? undefined : "password";
+  if (USER.test(words)) return "username";
+  if (NOT_AN_ENDPOINT.test(words)) return undefined;
+  if (bmcWord && /\bport\b/.test(words))
+    return values.every((value) => /^\d{3,5}$/.test(value)) ? "bmcPort" : undefined;
+  if (values.some(isBmcUrl) || values.some(isIpValue)) return "bmcAddress";
+  return bmcWord && (values.some(isAddressValue) || /\b(ip|addr|address|host|url)\b/.test(words))
+    ? "bmcAddress"
+    : undefined;
+}
+
+export const NOUNS: Partial<Record<Meaning, string>> = {
+  mac: "a MAC",
+  username: "a BMC's user",
+  password: "a BMC's password",
+  bmcAddress: "a BMC address",
+  bmcPort: "a BMC's port",
+};

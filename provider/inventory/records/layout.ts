@@ -1,0 +1,190 @@
+import { InventoryError } from "../errors";
+import type { Item } from "../item";
+import { type Meaning, mapping } from "../options";
+import type { Roster } from "../roster";
+import { isBmcUrl, isIpValue, NOUNS, suspectedMeaning } from "./doubts";
+import { RANK, type Term } from "./vocabulary";
+
+export interface Column extends Term {
+  index: number;
+  /** Some of its values. */
+  samples: string[];
+}
+
+/** Two columns for one of these cannot both be right. */
+const SINGLE: Meaning[] = [
+  "name",
+  "bmcAddress",
+  "username",
+  "password",
+  "role",
+  "bmcType",
+  "bootMode",
+  "resourceClass",
+];
+/** A bare "user" or "port" among Ansible's variables may belong to anything. */
+const OF_BMC: Meaning[] = ["bmcAddress", "bmcPort", "bmcType", "username", "password"];
+const OF_SYSTEM = /\b(os|ssh|operating|platform|distro|image|disk|kernel|vlan|subnet|cidr)\b/;
+
+/** Which column gives which value, in a table of any kind. What is in doubt is refused here. */
+export class Layout {
+  private readonly single = new Map<Meaning, Column>();
+  /** Boot MACs come first. */
+  readonly macs: Column[];
+  /** The columns that go to `vars`. */
+  readonly others: Column[];
+  readonly warnings: string[] = [];
+
+  constructor(
+    readonly columns: Column[],
+    private readonly where: Pick<Item, "file" | "line">,
+    private readonly roster: Roster,
+    readonly kind: "column" | "key" | "variable",
+  ) {
+    const macs = this.having("mac");
+    // Rarer headings count only where there is no usual one.
+    this.macs = macs.filter(({ rank }) => rank < RANK.vague || (macs[0]?.rank ?? 0) >= RANK.vague);
+    this.chooseAddress();
+    for (const meaning of new Set(columns.flatMap((column) => column.meaning ?? []))) {
+      if (!["mac", "bmcAddress", "ignore"].includes(meaning)) this.choose(meaning, this.having(meaning));
+    }
+    this.checkPort();
+    const used = new Set([...SINGLE.map((meaning) => this.single.get(meaning)), ...this.macs]);
+    this.others = columns.filter((column) => !used.has(column) && column.heading);
+    const understood = new Set([...this.single.values(), ...this.macs]);
+    for (const column of columns) if (!understood.has(column) && column.meaning !== "ignore") this.doubt(column);
+  }
+
+  get(meaning: Meaning): Column | undefined {
+    return this.single.get(meaning);
+  }
+
+  /** The column with one of these headings, in lower case. */
+  headed(...headings: string[]): Column | undefined {
+    return this.columns.find(({ words, meaning }) => headings.includes(words) && meaning !== "ignore");
+  }
+
+  fail(cause: string, line = this.where.line): never {
+    throw new InventoryError(this.where.file, line, cause);
+  }
+
+  private having(meaning: Meaning): Column[] {
+    const counts = ({ rank }: Column) => this.kind !== "variable" || rank < RANK.vague || !OF_BMC.includes(meaning);
+    return this.columns
+      .filter((column) => column.meaning === meaning && counts(column))
+      .sort((a, b) => a.rank - b.rank);
+  }
+
+  private choose(meaning: Meaning, [first, ...rest]: Column[]): void {
+    if (!first) return;
+    const rivals = [first, ...rest.filter(({ rank }) => rank === first.rank)];
+    // Beside redfish_address, redfish_password counts and ipmi_password does not.
+    const word = this.single.get("bmcAddress")?.bmcWord;
+    const akin = rivals.filter(({ bmcWord }) => word && bmcWord === word);
+    const [column = first, rival] = akin.length > 0 ? akin : rivals;
+    const agree = this.kind === "variable" && rivals.every(({ samples }) => samples[0] === column.samples[0]);
+    if (!rival || agree) this.single.set(meaning, column);
+    else if (SINGLE.includes(meaning)) {
+      this.fail(
+        `the ${this.kind}s "${column.heading}" and "${rival.heading}" mean the same; rename one, or give ${mapping(rival.heading, "ignore")}`,
+      );
+    }
+  }
+
+  /** A bare "IP" is as often the operating system's, which must never be sent the BMC's password. */
+  private chooseAddress(): void {
+    const candidates = this.having("bmcAddress");
+    const [first] = candidates;
+    const plain = candidates.filter(({ rank }) => rank === RANK.bare);
+    const urls = plain.filter(({ samples }) => samples.length > 0 && samples.every(isBmcUrl));
+    if (!first || first.rank < RANK.bare || urls.length > 0) {
+      this.choose("bmcAddress", first && first.rank < RANK.bare ? candidates : urls);
+      const [own, other] = plain.filter((column) => !urls.includes(column));
+      if (own && !other) this.single.set("osAddress", own);
+      return;
+    }
+    const has = (...meanings: Meaning[]) => this.columns.some(({ meaning }) => meaning && meanings.includes(meaning));
+    const { bmcScheme, login } = this.roster.options;
+    const hasLogin = has("password", "bmcType") || Boolean(bmcScheme ?? login);
+    const isRouted = has("netmask", "gateway", "dns");
+    const rival = this.columns.find(
+      (column) =>
+        column !== first &&
+        !["ignore", "name", "osAddress", "netmask", "gateway", "dns"].includes(column.meaning ?? "") &&
+        (column.samples.some(isIpValue) || suspectedMeaning(column, column.samples) === "bmcAddress"),
+    );
+    const isOfSystem =
+      isRouted || this.columns.some(({ words, meaning }) => meaning !== "ignore" && OF_SYSTEM.test(words));
+    const isTold = this.having("password").some(({ bmcWord }) => bmcWord) || has("bmcType");
+    if (!rival && isRouted && !hasLogin && this.macs.length > 0) this.single.set("osAddress", first);
+    else if (!rival && hasLogin && !isRouted && (!isOfSystem || isTold)) {
+      this.single.set("bmcAddress", first);
+      if (!isTold)
+        this.warnings.push(
+          `"${first.heading}" is taken for the BMC address, as the login stands beside it; confirm that with ${mapping(first.heading, "bmcAddress")}`,
+        );
+    } else {
+      const subject = rival ? `"${first.heading}" or "${rival.heading}"` : `"${first.heading}"`;
+      this.fail(
+        `no ${this.kind} is plainly the BMC address: ${subject} may be the operating system's. Say which it is with ${mapping((rival ?? first).heading, "bmcAddress", "osAddress")}`,
+      );
+    }
+  }
+
+  /** A "port" may as well be the switch's, or a service's. */
+  private checkPort(): void {
+    const port = this.single.get("bmcPort");
+    if (!port || port.rank === RANK.mapped) return;
+    const numbers = port.samples.filter((value) => /^\d+$/.test(value));
+    if (!numbers.some((value) => Number(value) >= 80)) {
+      this.single.delete("bmcPort");
+      if (numbers.length > 0)
+        this.warnings.push(
+          `"${port.heading}" is not taken for the BMC's port; if it is that, give ${mapping(port.heading, "bmcPort")}`,
+        );
+    } else if (
+      port.rank === RANK.bare &&
+      this.single.has("osAddress") &&
+      this.single.get("bmcAddress")?.index !== port.index - 1
+    ) {
+      this.fail(
+        `"${port.heading}" may be the BMC's port or another; say which with ${mapping(port.heading, "bmcPort", "ignore")}`,
+      );
+    }
+  }
+
+  /** Refuses a column that may hold what the hosts would otherwise lack, and warns of one that may hold more of it. */
+  private doubt(column: Column): void {
+    const meaning = suspectedMeaning(column, column.samples);
+    const address = this.single.get("bmcAddress");
+    if (!meaning || column.rank === RANK.mapped) return;
+    const isVague = !address || address.rank >= RANK.vague;
+    const namesBmc = column.bmcWord !== undefined || column.samples.some(isBmcUrl);
+    let isLacking: boolean;
+    if (meaning === "mac") {
+      // "Mgmt MAC" beside "Mgmt IP" is the BMC's.
+      if (address && /\b(mgmt|mgt|management)\b/.test(column.words) && /mg|manage/.test(address.words)) return;
+      if (!address && this.kind === "variable") return;
+      isLacking = this.macs.length === 0;
+    } else if (meaning === "bmcAddress") {
+      const isManagement =
+        !address && /\b(mgmt|mgt|management|remote)\b/.test(column.words) && this.kind !== "variable";
+      if (!isManagement && !(namesBmc && isVague)) return;
+      isLacking = true;
+    } else {
+      const password = this.single.get("password");
+      const chosen = this.single.get(meaning);
+      const mayBeLogin =
+        this.kind !== "variable" && (meaning === "password" ? !/\broot\b/.test(column.words) : password !== undefined);
+      if (!address || (chosen && !(namesBmc && chosen.rank >= RANK.vague)) || !(namesBmc || mayBeLogin)) return;
+      isLacking = true;
+    }
+    const title = column.heading
+      ? `the ${this.kind} "${column.heading}"`
+      : `column ${column.index + 1}, which has no heading,`;
+    const remedy = column.heading ? `say what it is with ${mapping(column.heading, meaning, "ignore")}` : "give it one";
+    const message = `${title} looks like ${NOUNS[meaning]}, but is not understood; ${remedy}`;
+    if (isLacking) this.fail(message);
+    this.warnings.push(message);
+  }
+}

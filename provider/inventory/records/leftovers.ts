@@ -1,0 +1,41 @@
+import type { Bag } from "../../core/runtime/values";
+import { bmcOf } from "../bmc-identity";
+import type { Item } from "../item";
+import { mapping } from "../options";
+import type { Roster } from "../roster";
+import { NOUNS, suspectedMeaning } from "./doubts";
+import { columnsOf } from "./maps";
+import { RANK } from "./vocabulary";
+
+/**
+ * Looks through the keys of a host that its format does not have. One that may hold what the node lacks is refused,
+ * and one that the options map to a MAC becomes a port.
+ */
+export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = ""): void {
+  const fields = host.left().map(([key, item]): [string, Item] => [prefix + key, item]);
+  for (const column of columnsOf(fields, roster)) {
+    const item = fields[column.index]?.[1];
+    const ports = (node.ports ?? []) as Bag[];
+    if (!item || column.meaning === "ignore") continue;
+    if (column.rank === RANK.mapped && column.meaning === "mac") {
+      node.ports = [...ports, ...item.oneOrMany().map((mac) => ({ address: roster.mac(mac) }))];
+      continue;
+    }
+    const meaning = suspectedMeaning(column, column.samples);
+    if (!meaning || (meaning !== "mac" && !column.bmcWord)) continue;
+    const cause = `looks like ${NOUNS[meaning]}, but is not a key of this format`;
+    const bmc = bmcOf(node);
+    if (meaning === "mac") {
+      const message = `${cause}; say what it is with ${mapping(column.heading, "mac", "ignore")}`;
+      if (ports.length === 0) item.fail(message);
+      if (!item.oneOrMany().every((mac) => ports.some(({ address }) => address === mac.tryMac())))
+        roster.warn(`${item.label} ${message}`);
+    } else {
+      const has = { bmcAddress: bmc, username: bmc?.username, password: bmc?.hasPassword }[meaning as string];
+      const message = `${cause}; move it to the format's own key, or give ${mapping(column.heading, "ignore")}`;
+      if (has || meaning === "bmcPort" || (!bmc && meaning !== "bmcAddress") || /fake|manual/.test(String(node.driver)))
+        roster.warn(`${item.label} ${message}`);
+      else item.fail(message);
+    }
+  }
+}
