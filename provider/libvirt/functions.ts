@@ -6,9 +6,9 @@ import { capabilitiesOf } from "./client/capabilities";
 import { objectName } from "./client/fields";
 import { onHost } from "./client/host";
 import { firstAddresses, readAddresses } from "./resources/domain/addresses";
-import { macOf } from "./resources/domain/interfaces";
-import { loadDomain, lookUpDomain } from "./resources/domain/observe";
-import { ADDRESS_SOURCES } from "./resources/domain/parts";
+import { ADDRESS_SOURCES } from "./resources/domain/interface-inputs";
+import { loadDomain, lookUpDomain } from "./resources/domain/load";
+import { macOf } from "./resources/domain/xml/interfaces";
 
 /** libvirt packs "9.0.1" as 9000001. */
 const version = (packed: number) => [1e6, 1e3, 1].map((unit) => Math.floor(packed / unit) % 1000).join(".");

@@ -9,7 +9,7 @@ import { domain } from "./resources/domain";
 import { allDomains } from "./resources/domain/all";
 import { domainNotes } from "./resources/domain/found";
 import { network } from "./resources/network";
-import { loadNetwork } from "./resources/network/networks";
+import { loadNetwork } from "./resources/network/load";
 import { pool } from "./resources/pool";
 import { loadPool } from "./resources/storage/pools";
 import { findVolume } from "./resources/storage/volumes";

@@ -30,6 +30,8 @@ export interface DiskArgs {
   serial?: pulumi.Input<string>;
   /** QEMU's cache mode. */
   cache?: pulumi.Input<"none" | "writethrough" | "writeback" | "directsync" | "unsafe">;
+  /** XML to merge into this `<disk>`, such as `<driver io='native'/>`. */
+  extraXml?: pulumi.Input<string>;
 }
 
 export interface InterfaceArgs {
@@ -37,6 +39,20 @@ export interface InterfaceArgs {
   network?: pulumi.Input<string>;
   /** A bridge of the host, in place of `network`. */
   bridge?: pulumi.Input<string>;
+  /**
+   * A network device of the host to share through macvtap, in place of `network`. The host cannot reach the guest
+   * through it.
+   */
+  direct?: pulumi.Input<string | DirectArgs>;
+  /** QEMU's own NAT, which needs no privileges, in place of `network`. Defaults to `false`. */
+  user?: pulumi.Input<boolean>;
+  /** Whether `bridge` is an Open vSwitch bridge. Defaults to `false`. */
+  openvswitch?: pulumi.Input<boolean>;
+  /**
+   * The VLAN that the host puts it on, or a trunk of several. A Linux bridge needs libvirt 11 for this; Open
+   * vSwitch does not.
+   */
+  vlan?: pulumi.Input<number | VlanTrunkArgs>;
   /** Its MAC address. One is chosen otherwise, and kept through edits. */
   mac?: pulumi.Input<string>;
   /** The device that the guest sees. Defaults to "virtio". */
@@ -50,6 +66,47 @@ export interface InterfaceArgs {
    * "arp" table; `true` takes whichever knows first.
    */
   waitForIp?: pulumi.Input<boolean | "lease" | "agent" | "arp">;
+  /** XML to merge into this `<interface>`, such as `<mtu size='9000'/>`. */
+  extraXml?: pulumi.Input<string>;
+}
+
+export interface DirectArgs {
+  /** The host's network device. */
+  device: pulumi.Input<string>;
+  /** The macvtap mode. Defaults to "bridge". */
+  mode?: pulumi.Input<"bridge" | "vepa" | "private" | "passthrough">;
+}
+
+export interface VlanTrunkArgs {
+  /** The VLANs that the guest sees, tagged. */
+  trunk: pulumi.Input<pulumi.Input<number>[]>;
+  /** The one of them that it sees untagged. */
+  native?: pulumi.Input<number>;
+}
+
+export interface FilesystemArgs {
+  /** A folder on the libvirt host. */
+  source: pulumi.Input<string>;
+  /** The tag by which the guest mounts it, as in `mount -t virtiofs TAG /mnt`. */
+  target: pulumi.Input<string>;
+  /** How it is shared. Defaults to "virtiofs". */
+  driver?: pulumi.Input<"virtiofs" | "9p">;
+  /** Whether the guest may only read it. With virtiofs this needs libvirt 11. Defaults to `false`. */
+  readOnly?: pulumi.Input<boolean>;
+  /**
+   * For 9p, how the guest's owners and modes are kept: in extended attributes ("mapped", the default), on the
+   * files themselves ("passthrough"), or there as far as QEMU may ("squash").
+   */
+  accessMode?: pulumi.Input<"mapped" | "passthrough" | "squash">;
+}
+
+export interface HostDeviceArgs {
+  /** A PCI address, as `lspci -D` prints it. The host's driver loses the device while the guest runs. */
+  pci?: pulumi.Input<string>;
+  /** A USB device, as `lsusb` prints it: by vendor and product ("046d:c52b"), or by bus and device number ("1.4"). */
+  usb?: pulumi.Input<string>;
+  /** The UUID of a mediated PCI device, such as a vGPU. */
+  mdev?: pulumi.Input<string>;
 }
 
 export interface ConsoleArgs {
@@ -268,6 +325,8 @@ export interface Disk {
   serial?: string;
   /** QEMU's cache mode. */
   cache?: "none" | "writethrough" | "writeback" | "directsync" | "unsafe";
+  /** XML to merge into this `<disk>`, such as `<driver io='native'/>`. */
+  extraXml?: string;
 }
 
 export interface Interface {
@@ -275,6 +334,20 @@ export interface Interface {
   network?: string;
   /** A bridge of the host, in place of `network`. */
   bridge?: string;
+  /**
+   * A network device of the host to share through macvtap, in place of `network`. The host cannot reach the guest
+   * through it.
+   */
+  direct?: string | Direct;
+  /** QEMU's own NAT, which needs no privileges, in place of `network`. Defaults to `false`. */
+  user?: boolean;
+  /** Whether `bridge` is an Open vSwitch bridge. Defaults to `false`. */
+  openvswitch?: boolean;
+  /**
+   * The VLAN that the host puts it on, or a trunk of several. A Linux bridge needs libvirt 11 for this; Open
+   * vSwitch does not.
+   */
+  vlan?: number | VlanTrunk;
   /** Its MAC address. One is chosen otherwise, and kept through edits. */
   mac?: string;
   /** The device that the guest sees. Defaults to "virtio". */
@@ -288,6 +361,47 @@ export interface Interface {
    * "arp" table; `true` takes whichever knows first.
    */
   waitForIp?: boolean | "lease" | "agent" | "arp";
+  /** XML to merge into this `<interface>`, such as `<mtu size='9000'/>`. */
+  extraXml?: string;
+}
+
+export interface Direct {
+  /** The host's network device. */
+  device: string;
+  /** The macvtap mode. Defaults to "bridge". */
+  mode?: "bridge" | "vepa" | "private" | "passthrough";
+}
+
+export interface VlanTrunk {
+  /** The VLANs that the guest sees, tagged. */
+  trunk: number[];
+  /** The one of them that it sees untagged. */
+  native?: number;
+}
+
+export interface Filesystem {
+  /** A folder on the libvirt host. */
+  source: string;
+  /** The tag by which the guest mounts it, as in `mount -t virtiofs TAG /mnt`. */
+  target: string;
+  /** How it is shared. Defaults to "virtiofs". */
+  driver?: "virtiofs" | "9p";
+  /** Whether the guest may only read it. With virtiofs this needs libvirt 11. Defaults to `false`. */
+  readOnly?: boolean;
+  /**
+   * For 9p, how the guest's owners and modes are kept: in extended attributes ("mapped", the default), on the
+   * files themselves ("passthrough"), or there as far as QEMU may ("squash").
+   */
+  accessMode?: "mapped" | "passthrough" | "squash";
+}
+
+export interface HostDevice {
+  /** A PCI address, as `lspci -D` prints it. The host's driver loses the device while the guest runs. */
+  pci?: string;
+  /** A USB device, as `lsusb` prints it: by vendor and product ("046d:c52b"), or by bus and device number ("1.4"). */
+  usb?: string;
+  /** The UUID of a mediated PCI device, such as a vGPU. */
+  mdev?: string;
 }
 
 export interface Console {
@@ -484,7 +598,7 @@ export interface DomainArgs {
   maxVcpus?: pulumi.Input<number>;
   /**
    * A mode such as "host-model", a model's name, or both with a topology. Under KVM a new domain gets
-   * "host-passthrough".
+   * "host-passthrough"; emulated, "maximum" on x86 and "cortex-a57" on aarch64.
    */
   cpu?: pulumi.Input<string | CpuArgs>;
   /** A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates. */
@@ -493,10 +607,15 @@ export interface DomainArgs {
   arch?: pulumi.Input<string>;
   /** The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V. */
   machine?: pulumi.Input<string>;
-  /** How it boots: "bios" or "uefi" (also spelt "efi"). */
+  /** How it boots: "bios" or "uefi" (also spelt "efi"). A new aarch64 domain with no `kernel` gets "uefi". */
   firmware?: pulumi.Input<"bios" | "uefi" | "efi">;
   /** Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI. Defaults to `false`. */
   secureBoot?: pulumi.Input<boolean>;
+  /**
+   * Lets a change of `secureBoot` discard the guest's UEFI variables, which hold its keys and boot entries.
+   * Defaults to `false`.
+   */
+  resetNvram?: pulumi.Input<boolean>;
   /** Whether it has an emulated TPM 2.0, which needs swtpm on the host. Defaults to `false`. */
   tpm?: pulumi.Input<boolean>;
   /** Its disks; the first boots. Disks that others attach are left alone. */
@@ -520,6 +639,10 @@ export interface DomainArgs {
   cmdline?: pulumi.Input<string>;
   /** Its network interfaces. Those that others attach are left alone. */
   interfaces?: pulumi.Input<pulumi.Input<InterfaceArgs>[]>;
+  /** Folders of the host to share with it. */
+  filesystems?: pulumi.Input<pulumi.Input<FilesystemArgs>[]>;
+  /** Devices of the host to pass through to it. */
+  hostDevices?: pulumi.Input<pulumi.Input<HostDeviceArgs>[]>;
   /** Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one. */
   console?: pulumi.Input<boolean | ConsoleArgs>;
   /** A display: "vnc", "spice" or "none", or one with its address. A new domain has none. */
@@ -576,7 +699,7 @@ export class Domain extends pulumi.CustomResource {
   declare readonly maxVcpus: pulumi.Output<number | undefined>;
   /**
    * A mode such as "host-model", a model's name, or both with a topology. Under KVM a new domain gets
-   * "host-passthrough".
+   * "host-passthrough"; emulated, "maximum" on x86 and "cortex-a57" on aarch64.
    */
   declare readonly cpu: pulumi.Output<string | Cpu | undefined>;
   /** A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates. */
@@ -585,10 +708,15 @@ export class Domain extends pulumi.CustomResource {
   declare readonly arch: pulumi.Output<string | undefined>;
   /** The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V. */
   declare readonly machine: pulumi.Output<string | undefined>;
-  /** How it boots: "bios" or "uefi" (also spelt "efi"). */
+  /** How it boots: "bios" or "uefi" (also spelt "efi"). A new aarch64 domain with no `kernel` gets "uefi". */
   declare readonly firmware: pulumi.Output<"bios" | "uefi" | "efi" | undefined>;
   /** Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI. Defaults to `false`. */
   declare readonly secureBoot: pulumi.Output<boolean | undefined>;
+  /**
+   * Lets a change of `secureBoot` discard the guest's UEFI variables, which hold its keys and boot entries.
+   * Defaults to `false`.
+   */
+  declare readonly resetNvram: pulumi.Output<boolean | undefined>;
   /** Whether it has an emulated TPM 2.0, which needs swtpm on the host. Defaults to `false`. */
   declare readonly tpm: pulumi.Output<boolean | undefined>;
   /** Its disks; the first boots. Disks that others attach are left alone. */
@@ -612,6 +740,10 @@ export class Domain extends pulumi.CustomResource {
   declare readonly cmdline: pulumi.Output<string | undefined>;
   /** Its network interfaces. Those that others attach are left alone. */
   declare readonly interfaces: pulumi.Output<Interface[] | undefined>;
+  /** Folders of the host to share with it. */
+  declare readonly filesystems: pulumi.Output<Filesystem[] | undefined>;
+  /** Devices of the host to pass through to it. */
+  declare readonly hostDevices: pulumi.Output<HostDevice[] | undefined>;
   /** Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one. */
   declare readonly console: pulumi.Output<boolean | Console | undefined>;
   /** A display: "vnc", "spice" or "none", or one with its address. A new domain has none. */
@@ -643,9 +775,9 @@ export class Domain extends pulumi.CustomResource {
   declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
   /** The domain's UUID, which is also its id. */
   declare readonly uuid: pulumi.Output<string>;
-  /** Its power state. */
+  /** Its power state. It is "restarting" if a run ended between the stop and the start of a restart. */
   declare readonly state: pulumi.Output<
-    "unknown" | "running" | "blocked" | "paused" | "shutting down" | "shut off" | "crashed" | "suspended"
+    "unknown" | "running" | "blocked" | "paused" | "shutting down" | "shut off" | "crashed" | "suspended" | "restarting"
   >;
   /** The MAC of each interface, the declared ones first and in their order. */
   declare readonly macs: pulumi.Output<string[]>;
@@ -657,6 +789,8 @@ export class Domain extends pulumi.CustomResource {
   declare readonly addresses: pulumi.Output<Record<string, string[]>>;
   /** The id of each attached volume, by its path. */
   declare readonly volumes: pulumi.Output<Record<string, string>>;
+  /** The one of `disks` that boots, where the provider chooses that. */
+  declare readonly bootDisk: pulumi.Output<string | undefined>;
   /** Whether an edit is stored, but waits for the guest to restart. */
   declare readonly pendingRestart: pulumi.Output<boolean>;
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
@@ -675,6 +809,7 @@ export class Domain extends pulumi.CustomResource {
       "machine",
       "firmware",
       "secureBoot",
+      "resetNvram",
       "tpm",
       "disks",
       "cdroms",
@@ -685,6 +820,8 @@ export class Domain extends pulumi.CustomResource {
       "initrd",
       "cmdline",
       "interfaces",
+      "filesystems",
+      "hostDevices",
       "console",
       "graphics",
       "extraXml",
@@ -702,6 +839,7 @@ export class Domain extends pulumi.CustomResource {
       "ipv6",
       "addresses",
       "volumes",
+      "bootDisk",
       "pendingRestart",
       "origin",
     ];
@@ -1007,8 +1145,18 @@ export interface NetworkArgs {
   cidrs?: pulumi.Input<pulumi.Input<string>[]>;
   /** The bridge device. libvirt chooses one, except in mode "bridge". */
   bridge?: pulumi.Input<string>;
-  /** In modes "nat" and "route", the only host device through which traffic may leave. */
+  /** In mode "bridge", whether `bridge` is an Open vSwitch bridge. Defaults to `false`. */
+  openvswitch?: pulumi.Input<boolean>;
+  /**
+   * In modes "nat" and "route", the only host device through which traffic may leave. In mode "bridge", a device
+   * to share through macvtap, in place of `bridge`.
+   */
   forwardDevice?: pulumi.Input<string>;
+  /**
+   * In mode "nat", whether IPv6 is masqueraded too, rather than routed. It is turned on for a network that gains a
+   * private IPv6 subnet (fc00::/7).
+   */
+  natIpv6?: pulumi.Input<boolean>;
   /** The bridge's MTU. */
   mtu?: pulumi.Input<number>;
   /** Whether addresses are handed out from a range, in the first subnet of each family. True for a new network. */
@@ -1068,8 +1216,18 @@ export class Network extends pulumi.CustomResource {
   declare readonly cidrs: pulumi.Output<string[] | undefined>;
   /** The bridge device. libvirt chooses one, except in mode "bridge". */
   declare readonly bridge: pulumi.Output<string | undefined>;
-  /** In modes "nat" and "route", the only host device through which traffic may leave. */
+  /** In mode "bridge", whether `bridge` is an Open vSwitch bridge. Defaults to `false`. */
+  declare readonly openvswitch: pulumi.Output<boolean | undefined>;
+  /**
+   * In modes "nat" and "route", the only host device through which traffic may leave. In mode "bridge", a device
+   * to share through macvtap, in place of `bridge`.
+   */
   declare readonly forwardDevice: pulumi.Output<string | undefined>;
+  /**
+   * In mode "nat", whether IPv6 is masqueraded too, rather than routed. It is turned on for a network that gains a
+   * private IPv6 subnet (fc00::/7).
+   */
+  declare readonly natIpv6: pulumi.Output<boolean | undefined>;
   /** The bridge's MTU. */
   declare readonly mtu: pulumi.Output<number | undefined>;
   /** Whether addresses are handed out from a range, in the first subnet of each family. True for a new network. */
@@ -1118,7 +1276,9 @@ export class Network extends pulumi.CustomResource {
       "mode",
       "cidrs",
       "bridge",
+      "openvswitch",
       "forwardDevice",
+      "natIpv6",
       "mtu",
       "dhcp",
       "dhcpRanges",

@@ -11,7 +11,9 @@ import type {
   Disk,
   DnsHost,
   DomainArgs,
+  Filesystem,
   Graphics,
+  HostDevice,
   HostNetwork,
   Interface,
   NetworkArgs,
@@ -31,15 +33,21 @@ export type {
   DhcpHostArgs,
   DhcpRange,
   DhcpRangeArgs,
+  Direct,
+  DirectArgs,
   Disk,
   DiskArgs,
   DnsHost,
   DnsHostArgs,
   DomainArgs,
+  Filesystem,
+  FilesystemArgs,
   Graphics,
   GraphicsArgs,
   HostBond,
   HostBondArgs,
+  HostDevice,
+  HostDeviceArgs,
   HostDns,
   HostDnsArgs,
   HostInterface,
@@ -60,6 +68,8 @@ export type {
   PoolHostArgs,
   PoolSource,
   PoolSourceArgs,
+  VlanTrunk,
+  VlanTrunkArgs,
   VolumeArgs,
   VolumePermissions,
   VolumePermissionsArgs,
@@ -79,7 +89,7 @@ export class Domain extends DynamicResource {
   declare readonly maxVcpus: pulumi.Output<number | undefined>;
   /**
    * A mode such as "host-model", a model's name, or both with a topology. Under KVM a new domain gets
-   * "host-passthrough".
+   * "host-passthrough"; emulated, "maximum" on x86 and "cortex-a57" on aarch64.
    */
   declare readonly cpu: pulumi.Output<string | Cpu | undefined>;
   /** A new domain uses "kvm" where the host has it, and otherwise "qemu", which emulates. */
@@ -88,10 +98,15 @@ export class Domain extends DynamicResource {
   declare readonly arch: pulumi.Output<string | undefined>;
   /** The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V. */
   declare readonly machine: pulumi.Output<string | undefined>;
-  /** How it boots: "bios" or "uefi" (also spelt "efi"). */
+  /** How it boots: "bios" or "uefi" (also spelt "efi"). A new aarch64 domain with no `kernel` gets "uefi". */
   declare readonly firmware: pulumi.Output<"bios" | "uefi" | "efi" | undefined>;
   /** Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI. Defaults to `false`. */
   declare readonly secureBoot: pulumi.Output<boolean | undefined>;
+  /**
+   * Lets a change of `secureBoot` discard the guest's UEFI variables, which hold its keys and boot entries.
+   * Defaults to `false`.
+   */
+  declare readonly resetNvram: pulumi.Output<boolean | undefined>;
   /** Whether it has an emulated TPM 2.0, which needs swtpm on the host. Defaults to `false`. */
   declare readonly tpm: pulumi.Output<boolean | undefined>;
   /** Its disks; the first boots. Disks that others attach are left alone. */
@@ -115,6 +130,10 @@ export class Domain extends DynamicResource {
   declare readonly cmdline: pulumi.Output<string | undefined>;
   /** Its network interfaces. Those that others attach are left alone. */
   declare readonly interfaces: pulumi.Output<Interface[] | undefined>;
+  /** Folders of the host to share with it. */
+  declare readonly filesystems: pulumi.Output<Filesystem[] | undefined>;
+  /** Devices of the host to pass through to it. */
+  declare readonly hostDevices: pulumi.Output<HostDevice[] | undefined>;
   /** Whether it has a serial console for `virsh console`, and where that is logged. A new domain has one. */
   declare readonly console: pulumi.Output<boolean | Console | undefined>;
   /** A display: "vnc", "spice" or "none", or one with its address. A new domain has none. */
@@ -146,9 +165,9 @@ export class Domain extends DynamicResource {
   declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
   /** The domain's UUID, which is also its id. */
   declare readonly uuid: pulumi.Output<string>;
-  /** Its power state. */
+  /** Its power state. It is "restarting" if a run ended between the stop and the start of a restart. */
   declare readonly state: pulumi.Output<
-    "unknown" | "running" | "blocked" | "paused" | "shutting down" | "shut off" | "crashed" | "suspended"
+    "unknown" | "running" | "blocked" | "paused" | "shutting down" | "shut off" | "crashed" | "suspended" | "restarting"
   >;
   /** The MAC of each interface, the declared ones first and in their order. */
   declare readonly macs: pulumi.Output<string[]>;
@@ -160,6 +179,8 @@ export class Domain extends DynamicResource {
   declare readonly addresses: pulumi.Output<Record<string, string[]>>;
   /** The id of each attached volume, by its path. */
   declare readonly volumes: pulumi.Output<Record<string, string>>;
+  /** The one of `disks` that boots, where the provider chooses that. */
+  declare readonly bootDisk: pulumi.Output<string | undefined>;
   /** Whether an edit is stored, but waits for the guest to restart. */
   declare readonly pendingRestart: pulumi.Output<boolean>;
   /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
@@ -178,6 +199,7 @@ export class Domain extends DynamicResource {
       "machine",
       "firmware",
       "secureBoot",
+      "resetNvram",
       "tpm",
       "disks",
       "cdroms",
@@ -188,6 +210,8 @@ export class Domain extends DynamicResource {
       "initrd",
       "cmdline",
       "interfaces",
+      "filesystems",
+      "hostDevices",
       "console",
       "graphics",
       "extraXml",
@@ -205,6 +229,7 @@ export class Domain extends DynamicResource {
       "ipv6",
       "addresses",
       "volumes",
+      "bootDisk",
       "pendingRestart",
       "origin",
     ];
@@ -377,8 +402,18 @@ export class Network extends DynamicResource {
   declare readonly cidrs: pulumi.Output<string[] | undefined>;
   /** The bridge device. libvirt chooses one, except in mode "bridge". */
   declare readonly bridge: pulumi.Output<string | undefined>;
-  /** In modes "nat" and "route", the only host device through which traffic may leave. */
+  /** In mode "bridge", whether `bridge` is an Open vSwitch bridge. Defaults to `false`. */
+  declare readonly openvswitch: pulumi.Output<boolean | undefined>;
+  /**
+   * In modes "nat" and "route", the only host device through which traffic may leave. In mode "bridge", a device
+   * to share through macvtap, in place of `bridge`.
+   */
   declare readonly forwardDevice: pulumi.Output<string | undefined>;
+  /**
+   * In mode "nat", whether IPv6 is masqueraded too, rather than routed. It is turned on for a network that gains a
+   * private IPv6 subnet (fc00::/7).
+   */
+  declare readonly natIpv6: pulumi.Output<boolean | undefined>;
   /** The bridge's MTU. */
   declare readonly mtu: pulumi.Output<number | undefined>;
   /** Whether addresses are handed out from a range, in the first subnet of each family. True for a new network. */
@@ -427,7 +462,9 @@ export class Network extends DynamicResource {
       "mode",
       "cidrs",
       "bridge",
+      "openvswitch",
       "forwardDevice",
+      "natIpv6",
       "mtu",
       "dhcp",
       "dhcpRanges",

@@ -17,7 +17,7 @@ beforeAll(async () => {
 
 const named = async (name) => (await virsh("list", "--all")).split("\n").filter((line) => line.includes(name));
 
-test("a guest that may not open its disk stays in state with an explanation, and the next run starts it (L12)", async () => {
+test("a guest that may not open its disk stays in state with an explanation, and the next run starts it", async () => {
   const { stack, pool, path, volume } = await withPool();
   const base = await volume({ size: "8MiB" });
   const disk = await volume({ backingVolume: base.id });
@@ -41,7 +41,7 @@ test("a guest that may not open its disk stays in state with an explanation, and
 });
 
 test.each(["kept", "lost"])(
-  "a missing disk file fails, and with state %s the next run gives one running domain (L1)",
+  "a missing disk file fails, and with state %s the next run gives one running domain",
   async (state) => {
     const path = scratch();
     const inputs = { ...BARE, disks: [{ path }] };

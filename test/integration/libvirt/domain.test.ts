@@ -20,7 +20,7 @@ async function created(inputs, owner = stack()) {
   return domain;
 }
 
-test("aliases, units and defaults are no difference (L7)", async () => {
+test("aliases, units and defaults are no difference", async () => {
   const inputs = {
     memory: "100MB",
     vcpus: 2,
@@ -55,7 +55,7 @@ test("it says so when it falls back to emulation", async () => {
   expect(domain.messages.join().includes("software emulation")).toBe(!kvm);
 });
 
-test("an edit keeps the UEFI variables and the TPM, and a delete removes only the guest's own (L2)", async () => {
+test("an edit keeps the UEFI variables and the TPM, and a delete removes only the guest's own", async () => {
   const inputs = { ...BARE, memory: "128MiB", secureBoot: true, tpm: true, restartOnChange: true };
   const domain = await created(inputs);
   const live = await xml("dumpxml", domain.name);
@@ -80,7 +80,7 @@ test.each([
   ["a managed save", ["managedsave"]],
   ["a pause", ["suspend"]],
   ["a power-off", ["destroy"]],
-])("a domain is deleted after %s (L3)", async (_, command) => {
+])("a domain is deleted after %s", async (_, command) => {
   const { stack, volume } = await withPool();
   const disk = await volume({ size: "8MiB" });
   const domain = await created({ ...BARE, disks: [{ volume: disk.id }] }, stack);
@@ -90,7 +90,7 @@ test.each([
   expect(existsSync(disk.outputs.path)).toBe(true);
 });
 
-test("a guest that ignores shutdown is restarted only when asked, and then by force (L5)", async () => {
+test("a guest that ignores shutdown is restarted only when asked, and then by force", async () => {
   const domain = await created(BARE);
   const running = await virsh("domid", domain.name);
   const edited = { ...BARE, memory: "96MiB", vcpus: 2 };
@@ -139,7 +139,7 @@ test("disks and interfaces keep their names and MACs as others come and go, and 
   expect(await virsh("domiflist", domain.name)).toMatch(new RegExp(`four +e1000 +${second}`));
 });
 
-test("extra XML is added once, survives edits beside XML added by hand, and goes when it is dropped (L16)", async () => {
+test("extra XML is added once, survives edits beside XML added by hand, and goes when it is dropped", async () => {
   const extraXml = `<watchdog model='i6300esb' action='poweroff'/><memballoon model='none'/>
     <clock><timer name='hpet' present='no'/></clock><qemu:commandline><qemu:arg value='-no-user-config'/></qemu:commandline>`;
   const domain = await created({ ...STOPPED, extraXml });
@@ -207,11 +207,11 @@ test("every setting can be set, changed and dropped in place", async () => {
   ];
   const definition = await stored(domain.name);
   expect(paths.map((path) => definition.get(path))).toEqual([full.cmdline, "2", "2", "5999", "sata"]);
-  expect(JSON.parse(definition.get("sysinfo/entry"))).toEqual(JSON.parse(ignition));
+  expect(String(definition)).toContain("opt/com.coreos/config");
 
   await domain.up({ ...STOPPED, name: domain.name });
   expect(String(await stored(domain.name))).not.toMatch(
-    /efi|kernel|sysinfo|graphics|topology|Nehalem|<log|cdrom|current=/,
+    /efi|kernel|coreos|graphics|topology|Nehalem|<log|cdrom|current=/,
   );
   expect(await virsh("dominfo", domain.name)).toMatch(/Max memory: +65536[\s\S]*Autostart: +disable/);
   await domain.up({ ...STOPPED, name: `${domain.name}-renamed` });

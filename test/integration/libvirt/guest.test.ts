@@ -15,7 +15,7 @@ const linux = (words = "") => ({
   ...{ kernel: guest.kernel, initrd: guest.initrd, cmdline: `${guest.cmdline} ${words}`.trim() },
 });
 
-test("a running guest takes disks and interfaces live, and shuts down cleanly when it must (L5, L13)", async () => {
+test("a running guest takes disks and interfaces live, and shuts down cleanly when it must", async () => {
   const { stack, volume } = await withPool();
   const [network, net] = [stack.resource("libvirt:Network"), subnet()];
   await network.up({ cidrs: [`${net}.0/24`] });
@@ -57,7 +57,7 @@ test("a running guest takes disks and interfaces live, and shuts down cleanly wh
   expect(domain.outputs).toMatchObject({ uuid, macs, state: "shut off" });
 });
 
-test("a late agent on a bridge is waited for, and link-local addresses are skipped (L13)", async () => {
+test("a late agent on a bridge is waited for, and link-local addresses are skipped", async () => {
   await daemon.inside("ip", "link", "add", "testbr0", "up", "type", "bridge");
   const domain = stack().resource("libvirt:Domain");
   await domain.up({
@@ -78,7 +78,7 @@ test("a late agent on a bridge is waited for, and link-local addresses are skipp
   await domain.destroy();
 });
 
-test("a guest that never asks for an address times out, and stays in state (L13)", async () => {
+test("a guest that never asks for an address times out, and stays in state", async () => {
   const owner = stack();
   const [network, domain] = [owner.resource("libvirt:Network"), owner.resource("libvirt:Domain")];
   await network.up({ cidrs: [`${subnet()}.0/24`] });

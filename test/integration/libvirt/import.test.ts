@@ -7,7 +7,7 @@ import { isWrite, useDaemon } from "./support";
 
 const { daemon, virsh, define, scratch, stack, withPool } = useDaemon();
 
-test("what virsh made imports by name or UUID with full inputs, no write and no difference (L10)", async ({
+test("what virsh made imports by name or UUID with full inputs, no write and no difference", async ({
   onTestFinished,
 }) => {
   await virsh("pool-define-as", "hand", "dir", "--target", scratch("hand"));

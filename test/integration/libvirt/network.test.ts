@@ -56,7 +56,7 @@ test("a network on the host's own bridge takes a guest, and leaves the bridge be
   expect(await daemon.inside("ip", "link")).toContain("hostbr0");
 });
 
-test("DNS and DHCP entries apply live, and those of others stay (L9)", async () => {
+test("DNS and DHCP entries apply live, and those of others stay", async () => {
   const { net, inputs, network, guest } = await attached();
   const ports = () => daemon.inside("ip", "-oneline", "link", "show", "master", network.outputs.bridge);
   const tap = (await ports()).split(":")[1];
@@ -102,7 +102,7 @@ test("DNS and DHCP entries apply live, and those of others stay (L9)", async () 
   await guest.destroy();
 });
 
-test("an edit that needs a restart waits while a guest is attached (L9)", async () => {
+test("an edit that needs a restart waits while a guest is attached", async () => {
   const { inputs, network, guest } = await attached();
   const edited = { ...inputs, dnsDomain: "new.test" };
   expect(await network.preview(edited)).toContain("needs a restart for its new dnsDomain");
@@ -158,7 +158,7 @@ test("an interface's address is reserved, kept through network edits, and freed 
   expect([await reserved(), await reserved("--inactive")]).toEqual([[`${net}.11`], [`${net}.11`]]);
 });
 
-test("a network that cannot start stays in state, and a stopped one is started again (L1)", async () => {
+test("a network that cannot start stays in state, and a stopped one is started again", async () => {
   const [owner, net] = [stack(), subnet()];
   const inputs = { cidrs: [`${net}.0/24`] };
   const [first, second] = [owner.resource("libvirt:Network"), owner.resource("libvirt:Network")];

@@ -47,7 +47,7 @@ async function crowd(stack) {
   expect(await volumes(pool.name)).toEqual([]);
 }
 
-test("many volumes are made at once over a Unix socket (L14)", () => crowd(createStack({ libvirtUri: daemon.uri })));
+test("many volumes are made at once over a Unix socket", () => crowd(createStack({ libvirtUri: daemon.uri })));
 
 test.each(["virtqemud-sock", "libvirt-sock"])("a session's daemon is found at %s", async (name) => {
   const runtime = scratch();
@@ -121,7 +121,7 @@ describe("qemu+ssh", () => {
     env = { PATH: `${at("bin")}:${process.env.PATH}`, SSH_AUTH_SOCK: at("agent") };
   });
 
-  test("an alias behind a jump host, with its key in an agent, takes many volumes at once (L11, L14)", async () => {
+  test("an alias behind a jump host, with its key in an agent, takes many volumes at once", async () => {
     await crowd(createStack({ libvirtUri: "qemu+ssh://hypervisor/system" }, { env }));
     expect(readFileSync(join(folder, "jump.log"), "utf8")).toContain("Accepted publickey");
   });
@@ -133,7 +133,7 @@ describe("qemu+ssh", () => {
     expect(await hostname(uri, env)).toBe(await virsh("hostname"));
   });
 
-  test("an unknown host key or a missing user key fails with ssh's own words (L11)", async () => {
+  test("an unknown host key or a missing user key fails with ssh's own words", async () => {
     await expect(hostname("qemu+ssh://stranger/system", env)).rejects.toThrow("Host key verification failed");
     await expect(hostname("qemu+ssh://hypervisor/system", { PATH: env.PATH })).rejects.toThrow("Permission denied");
     await expect(hostname("qemu+ssh://hypervisor/system", { PATH: folder })).rejects.toThrow("cannot run ssh");

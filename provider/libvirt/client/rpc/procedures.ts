@@ -89,6 +89,8 @@ export const procedures = {
   domainXml: read(14, "read domain", [domain, flags], string),
   domainState: read(212, "read the state of domain", [domain, flags], int),
   domainPersistent: read(151, "read domain", [domain], bool),
+  domainHasSavedState: read(183, "read domain", [domain, flags], bool),
+  domainSavedXml: read(388, "read the saved state of domain", [domain, flags], string),
   domainAutostart: read(15, "read autostart of domain", [domain], bool),
   domainAddresses: read(
     353,
@@ -100,6 +102,7 @@ export const procedures = {
   domainUndefine: harmful(231, "undefine domain", [domain, flags]),
   domainRename: write(358, "rename domain", [domain, text, flags]),
   domainStart: write(9, "start domain", [domain]),
+  domainStartWith: harmful(196, "start domain", [domain, flags], domain),
   domainResume: write(28, "resume domain", [domain]),
   domainWake: write(267, "wake domain", [domain, flags]),
   domainShutdown: harmful(33, "shut down domain", [domain]),
@@ -110,7 +113,7 @@ export const procedures = {
   domainSetVcpus: write(199, "set the vCPUs of domain", [domain, uint, flags]),
   domainAttach: write(160, "attach a device to domain", [domain, string, flags]),
   domainDetach: harmful(161, "detach a device from domain", [domain, string, flags]),
-  domainUpdateDevice: write(174, "change a device of domain", [domain, string, flags]),
+  domainUpdateDevice: harmful(174, "change a device of domain", [domain, string, flags]),
   domainResizeDisk: write(251, "grow a disk of domain", [domain, string, hyper, flags]),
 
   networkList: read(283, "list networks", [bool, flags], list(network)),
@@ -138,6 +141,7 @@ export const procedures = {
     ),
   ),
   networkDefine: write(41, "define the network", [string], network),
+  networkDefineWith: write(432, "define the network", [string, flags], network),
   networkUndefine: write(49, "undefine network", [network]),
   networkStart: write(39, "start network", [network]),
   networkDestroy: harmful(42, "stop network", [network]),
@@ -182,8 +186,6 @@ export type ProcedureName = keyof typeof procedures;
 export type HarmfulName = {
   [Name in ProcedureName]: (typeof procedures)[Name]["kind"] extends "harmful" ? Name : never;
 }[ProcedureName];
-/** Still called without a permit, by resources that have not moved to the contract. */
-type Ungated = "domainUndefine" | "domainShutdown" | "domainDestroy" | "domainDetach" | "networkDestroy";
-export type HarmlessName = Exclude<ProcedureName, Exclude<HarmfulName, Ungated>>;
+export type HarmlessName = Exclude<ProcedureName, HarmfulName>;
 export type ArgsOf<Name extends ProcedureName> = Parameters<(typeof procedures)[Name]["encode"]>[0];
 export type ResultOf<Name extends ProcedureName> = ReturnType<(typeof procedures)[Name]["result"]["decode"]>;

@@ -6,8 +6,8 @@ import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { isLinkLocal } from "../network/ip";
 import type { DomainNotes, FoundDomain } from "./found";
-import { macOf } from "./interfaces";
-import { ADDRESS_SOURCES } from "./parts";
+import { ADDRESS_SOURCES } from "./interface-inputs";
+import { macOf } from "./xml/interfaces";
 
 // On a network with both families, an IPv6 address often comes first.
 const IPV4_PATIENCE_MS = 10_000;

@@ -1,17 +1,24 @@
 // A domain as state, and what the diff needs to know beyond comparing it.
+
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
-import { optional, required } from "../../../core/schema/fields";
-import { holdsFragment } from "../../client/extra-xml";
+import { optional, required, strictObject } from "../../../core/schema/fields";
+import { declarable } from "../../client/declarable";
 import { origin } from "../../client/fields";
 import { firstAddresses } from "./addresses";
-import { readDisks } from "./disks";
+import { type Disk, referenceOf } from "./device-inputs";
 import { type FoundDomain, isRunning, STATES } from "./found";
-import { type DomainInputs, domainInputs } from "./inputs";
-import { macOf, readInterfaces } from "./interfaces";
-import { pendingChanges } from "./live";
-import { type Disk, referenceOf } from "./parts";
-import { readSettings, sameMachine } from "./settings";
+import { checkDomain, type DomainInputs, domainInputs } from "./inputs";
+import type { Interface } from "./interface-inputs";
+import { bootDeviceOf, hasBootOrder, setsBootOrder } from "./xml/boot";
+import { pendingChanges } from "./xml/differences";
+import { namesOf, readDisks } from "./xml/disks";
+import { DOMAIN, heldBy } from "./xml/extra";
+import { readFilesystems } from "./xml/filesystems";
+import { readHostDevices } from "./xml/host-devices";
+import { macOf, readInterfaces } from "./xml/interfaces";
+import { readSettings, sameMachine } from "./xml/settings";
 
 const power = { follows: ["running", "managedByBmc"] };
 const network = { follows: ["interfaces", "restartOnChange", ...power.follows] };
@@ -19,7 +26,11 @@ const network = { follows: ["interfaces", "restartOnChange", ...power.follows] }
 export const domainOutputs = {
   name: domainInputs.name,
   uuid: required(z.string(), "The domain's UUID, which is also its id."),
-  state: required(z.enum(STATES), "Its power state.", power),
+  state: required(
+    z.enum([...STATES, "restarting"]),
+    'Its power state. It is "restarting" if a run ended between the stop and the start of a restart.',
+    power,
+  ),
   macs: required(z.array(z.string()), "The MAC of each interface, the declared ones first and in their order.", {
     follows: ["interfaces"],
   }),
@@ -33,42 +44,74 @@ export const domainOutputs = {
   volumes: required(z.record(z.string(), z.string()), "The id of each attached volume, by its path.", {
     follows: ["disks", "cdroms", "cloudInit"],
   }),
+  bootDisk: optional(z.string(), "The one of `disks` that boots, where the provider chooses that.", {
+    follows: ["disks"],
+  }),
   pendingRestart: required(z.boolean(), "Whether an edit is stored, but waits for the guest to restart.", {
     follows: Object.keys(domainInputs),
   }),
   origin,
 };
 
+export type DomainOutputs = Values<typeof domainOutputs>;
+
+const schema = strictObject(domainInputs, checkDomain);
+
 type Declared = Partial<DomainInputs>;
 type State = Partial<DomainInputs & Values<typeof domainOutputs>>;
 
 export function describeDomain(found: FoundDomain, known: Declared): Declared & Values<typeof domainOutputs> {
-  const { name, uuid, xml, state, addresses } = found;
+  const { name, uuid, xml, notes, state, addresses } = found;
   const settings = readSettings(found);
   const interfaces = readInterfaces(found, known.interfaces);
   const macs = [
     ...new Set([...interfaces.flatMap(({ mac }) => mac ?? []), ...xml.all("devices/interface").map(macOf)]),
   ];
-  return {
+  const described = {
     ...settings,
     ...readDisks(found, known),
     ...firstAddresses(macs.flatMap((mac) => addresses[mac] ?? [])),
     name,
     uuid,
-    state,
+    state: state === "shut off" && notes.restarting ? ("restarting" as const) : state,
     macs,
     interfaces,
     addresses,
     maxMemory: known.maxMemory || settings.maxMemory !== settings.memory ? settings.maxMemory : undefined,
     maxVcpus: known.maxVcpus || settings.maxVcpus !== settings.vcpus ? settings.maxVcpus : undefined,
     machine: known.machine && sameMachine(known.machine, settings.machine) ? known.machine : settings.machine,
-    extraXml: known.extraXml && holdsFragment(xml, known.extraXml) ? known.extraXml : undefined,
+    bootOrder: known.bootOrder && hasBootOrder(xml, known.bootOrder) ? known.bootOrder : settings.bootOrder,
+    bootDisk: bootDiskOf(found, known),
+    filesystems: readFilesystems(xml),
+    hostDevices: readHostDevices(xml),
+    extraXml: heldBy(xml, notes, DOMAIN, known.extraXml),
     autostart: found.autostart,
     running: isRunning(state),
     volumes: found.volumeIds,
-    pendingRestart: pendingChanges(found, known.managedByBmc).length > 0,
+    pendingRestart: pendingChanges(found, known.managedByBmc).length > 0 || notes.restarting === true,
     origin: found.mark?.origin,
   };
+  return declarable(schema, described, known);
+}
+
+/** Where a domain made with earlier defaults boots from another disk than the first, it is left to do so. */
+function bootDiskOf(found: FoundDomain, known: Declared): string | undefined {
+  const booting = bootDeviceOf(found.xml, "hd");
+  if (!booting || known.managedByBmc || setsBootOrder(known)) return undefined;
+  const listed = (known.disks ?? []).map(referenceOf).slice(0, found.notes.defaults ? undefined : 1);
+  return listed.find((reference) => namesOf(found, booting).includes(reference));
+}
+
+/** Whether the lists agree but for macvtap and user interfaces, which code that was imported earlier does not list. */
+function agreeOnBridged(declared: Interface[] | undefined, seen: Interface[] = []): boolean {
+  const bridged = seen.filter(({ network, bridge }) => network ?? bridge);
+  const has = (other: Interface | undefined) => (entry: [string, unknown]) =>
+    isDeepStrictEqual(entry[1], other?.[entry[0] as keyof Interface]);
+  return (
+    bridged.length < seen.length &&
+    declared?.length === bridged.length &&
+    declared.every((one, index) => one.mac && Object.entries(one).every(has(bridged[index])))
+  );
 }
 
 /** Whether the lists agree, except that one names a disk by its path where the other names the volume. */
@@ -76,7 +119,7 @@ function respelt(declared: Disk[] | undefined, seen: Disk[] = [], volumes: Recor
   const idOf = (disk: Disk) => volumes[referenceOf(disk)] ?? referenceOf(disk);
   const agree = (disk: Disk, other: Disk) =>
     idOf(disk) === idOf(other) &&
-    (["format", "bus", "serial", "cache"] as const).every((key) => !disk[key] || disk[key] === other[key]);
+    (["format", "bus", "serial", "cache", "extraXml"] as const).every((key) => !disk[key] || disk[key] === other[key]);
   return (
     declared?.length === seen.length &&
     declared.every((disk) => seen.some((other) => agree(disk, other))) &&
@@ -97,17 +140,22 @@ export function equivalentInputs(inputs: Declared, state: State) {
     cdroms: managedByBmc || respelt(inputs.cdroms, state.cdroms, state.volumes),
     // After an import, nothing tells a seed from any other CD-ROM.
     cloudInit: cloudInit && !state.cloudInit && state.cdroms?.some((one) => referenceOf(one) === cloudInit),
+    interfaces: !state.origin && agreeOnBridged(inputs.interfaces, state.interfaces),
     bootOrder: managedByBmc,
     running: managedByBmc,
   });
 }
 
 export function unreachedInputs(inputs: Declared, state: State) {
-  const { running = state.origin === "created" || undefined, managedByBmc } = inputs;
+  const { running = state.origin === "created" || state.state === "restarting" || undefined, managedByBmc } = inputs;
+  const [first, bootDisk] = [inputs.disks?.[0], managedByBmc ? undefined : state.bootDisk];
+  const idOf = (reference: string) => state.volumes?.[reference] ?? reference;
   const hasAddress = (index: number) => state.addresses?.[state.interfaces?.[index]?.mac ?? ""]?.length !== 0;
   return holding({
     running: !managedByBmc && (running ? state.running === false : running === false && state.state !== "shut off"),
-    restartOnChange: inputs.restartOnChange && state.pendingRestart,
+    restartOnChange: inputs.restartOnChange && state.pendingRestart && state.state !== "shut off",
+    // The list is compared in any order, but its first disk boots.
+    disks: first && bootDisk && idOf(referenceOf(first)) !== idOf(bootDisk),
     interfaces:
       !managedByBmc &&
       state.running &&

@@ -1,17 +1,20 @@
 import { z } from "zod";
 import type { Change } from "../../../core/resource/contract";
+import { appliedFragment } from "../../client/fragment/applied";
 import type { Marked } from "../../client/metadata";
 import type { Ref } from "../../client/rpc/procedures";
 import type { Xml } from "../../client/xml";
 import type { DhcpHost } from "../network/definition";
+import { reservedNotes } from "../network/reservations";
+import type { DiskSource } from "../storage/disk-source";
 import type { DomainInputs } from "./inputs";
-import { ADDRESS_SOURCES } from "./parts";
+import { ADDRESS_SOURCES } from "./interface-inputs";
 
-/** What the mark records of the parts that the stack manages. The running guest keeps the notes it was started with. */
+/** What the mark records of the devices and settings that the stack manages. The running guest keeps the notes it was started with. */
 export const domainNotes = z.object({
   /** Counts the edits that only a restart applies. */
   revision: z.number().default(0),
-  /** A digest of the `extraXml` that has been merged. */
+  /** A digest of the `extraXml` that has been merged, where `fragments` does not have it. */
   extra: z.string().optional(),
   /** By path, how the program named each file that it gave the domain. */
   files: z.record(z.string(), z.string()).default({}),
@@ -19,8 +22,22 @@ export const domainNotes = z.object({
   seed: z.string().optional(),
   /** By MAC, the program's interfaces, each with where to look for its address. */
   interfaces: z.record(z.string(), z.enum([...ADDRESS_SOURCES, "any"])).default({}),
-  /** The DHCP entries that were made for it, and that go when it does. */
-  reserved: z.array(z.object({ network: z.string(), mac: z.string() })).default([]),
+  ...reservedNotes.shape,
+  /** Which defaults it was made with, and keeps. Absent for the first ones, and for a domain made elsewhere. */
+  defaults: z.number().optional(),
+  /** The `extraXml` that has been merged: the domain's under "", a device's under its path or MAC. */
+  fragments: z.record(z.string(), appliedFragment).optional(),
+  /** By path, the name in the guest of each of the program's disks. */
+  targets: z.record(z.string(), z.string()).optional(),
+  /** The program's shared folders, by tag, and its host devices. */
+  filesystems: z.array(z.string()).optional(),
+  hostDevices: z.array(z.string()).optional(),
+  /** Its memory is shared only for the sake of virtiofs. */
+  sharedMemory: z.boolean().optional(),
+  /** Whether its UEFI variables hold secure boot keys, while the definition does not tell. */
+  nvramKeys: z.boolean().optional(),
+  /** It was stopped only to be started again. */
+  restarting: z.boolean().optional(),
 });
 
 export type DomainNotes = z.output<typeof domainNotes>;
@@ -39,14 +56,19 @@ export const STATES = [
 
 export type State = (typeof STATES)[number];
 
+/** The defaults that a new domain gets. */
+export const DEFAULTS = 2;
+
 export const isRunning = (state: State) => state === "running" || state === "blocked";
 
-/** A domain's definition, with what is needed to tell which of its parts a program means. */
+/** A domain's definition, with what is needed to tell which of its devices a program means. */
 export interface Definition {
   xml: Xml;
   notes: DomainNotes;
   /** By path, the ids of the volumes among its disks. */
   volumeIds: Record<string, string>;
+  /** By the path of each disk that the program did not attach, the files below it as far as they are known. */
+  backing: Record<string, string[]>;
   /** By name, the UUIDs of its networks. */
   networkIds: Record<string, string>;
 }
@@ -54,6 +76,10 @@ export interface Definition {
 export interface FoundDomain extends Ref, Definition, Marked<DomainNotes> {
   /** The running guest's XML. */
   live?: Xml;
+  /** The XML of the guest whose memory was saved to disk, and that its next start restores. */
+  saved?: Xml;
+  /** It has been undefined, and only its DHCP entries are left. */
+  gone?: boolean;
   state: State;
   autostart: boolean;
   /** By MAC. */
@@ -66,12 +92,8 @@ export type DomainChange = Change<DomainInputs, FoundDomain>;
 
 export type Edit = Pick<DomainChange, "inputs" | "written" | "kind">;
 
-/** A file on the host, as a domain's XML needs it. */
-export interface Image {
-  path: string;
-  format: string;
-  block: boolean;
-}
+/** The `path` of an RBD image is "rbd:" and its name. */
+export type Image = DiskSource;
 
 /** What the names in the inputs stand for on the host. */
 export interface Resolved {

@@ -1,22 +1,25 @@
-import { defineLegacyResource } from "../../../core/resource/legacy";
-import type { Mark } from "../../../core/resource/mark";
-import { type Host, onHost, serverOf } from "../../client/host";
-import { encodeMark, NAMESPACE, PREFIX, readMetadata } from "../../client/metadata";
-import { CODE, ignore } from "../../client/rpc/errors";
-import { Xml } from "../../client/xml";
-import { setReservation } from "../network/entries";
-import { convergeDomain, planDomain } from "./apply";
+import { defineResource } from "../../../core/resource/contract";
+import { onHost, scopeOf, serverOf } from "../../client/host";
+import { applyDomain } from "./apply";
 import { describeDomain, domainOutputs, equivalentInputs, unreachedInputs } from "./describe";
-import { domainNotes, type FoundDomain } from "./found";
-import { checkDomain, domainInputs } from "./inputs";
-import { loadDomain, lookUpDomain } from "./observe";
-import { powerOff } from "./power";
+import type { FoundDomain } from "./found";
+import { checkDomain, type DomainInputs, domainInputs } from "./inputs";
+import { domainNamed, loadDomain, lookUpDomain } from "./load";
+import { setMark } from "./mark";
+import { observeDomain } from "./observe";
+import { planBlind, planDomain } from "./plan";
+import { removal } from "./remove";
 
-const METADATA_ELEMENT = 2;
-const VIEW = { live: 1, stored: 2 };
-const UNDEFINE = { savedState: 1, snapshots: 2, variables: 4, keepVariables: 8, checkpoints: 16 };
+function namesIn({ name, interfaces }: Partial<DomainInputs>): string[] {
+  // A list that is not known yet is no list.
+  const fixed = Array.isArray(interfaces) ? interfaces.filter(({ network, ip }) => network && ip) : [];
+  return [
+    ...(name ? [`domain ${name}`] : []),
+    ...fixed.map(({ network, ip }) => `address ${ip} on network ${network}`),
+  ];
+}
 
-export const domain = defineLegacyResource(
+export const domain = defineResource(
   {
     token: "baremetal:libvirt:Domain",
     noun: "domain",
@@ -30,51 +33,21 @@ export const domain = defineLegacyResource(
     timeouts: { create: 10, update: 10, delete: 5 },
   },
   {
-    names: ({ name }) => (name ? [`domain ${name}`] : []),
+    names: namesIn,
     server: serverOf,
-    find: ({ name }, operation) => onHost(operation, (host) => load(host, name)),
-    lookup: (reference, operation) => onHost(operation, (host) => load(host, reference)),
+    scope: scopeOf,
+    find: ({ name }, operation) => onHost(operation, async (host) => loadDomain(host, await domainNamed(host, name))),
+    lookup: (id, operation) => onHost(operation, async (host) => loadDomain(host, await lookUpDomain(host, id))),
     get: (uuid, operation) => onHost(operation, (host) => loadDomain(host, { name: "", uuid })),
     identify: ({ uuid, name, mark }: FoundDomain) => ({ id: uuid, label: name, mark }),
     describe: describeDomain,
     equivalent: equivalentInputs,
     shortfall: unreachedInputs,
-    plan: (change, operation) => onHost(operation, (host) => planDomain(host, change)),
-    converge: (change, operation) => onHost(operation, (host, again) => convergeDomain(host, change, again)),
+    observe: (change, operation) => onHost(operation, (host) => observeDomain(host, change)),
+    plan: planDomain,
+    planBlind,
+    apply: applyDomain,
     setMark: (found, mark, operation) => onHost(operation, (host) => setMark(host, found, mark)),
-    remove: (found, _, operation) =>
-      onHost(operation, async (host, again) => {
-        const current = again ? await loadDomain(host, found) : found;
-        if (current) await remove(host, current);
-      }),
+    removal,
   },
 );
-
-const load = async (host: Host, reference: string) => loadDomain(host, await lookUpDomain(host, reference));
-
-/** The stored definition comes last: it is the one that counts, so a run that dies in between does both again. */
-async function setMark(host: Host, found: FoundDomain, mark: Mark | undefined): Promise<void> {
-  const write = (view: Xml, flags: number) => {
-    const { notes } = readMetadata(view, domainNotes);
-    // The devices that another owner declared are not this one's to remove.
-    const kept = found.mark?.owner === mark?.owner ? notes : domainNotes.parse({ revision: notes.revision });
-    const element = mark && String(Xml.of("mark", {}, encodeMark(mark, kept)));
-    return host.call("domainSetMetadata", found, METADATA_ELEMENT, element, mark && PREFIX, NAMESPACE, flags);
-  };
-  if (found.live) await write(found.live, VIEW.live).catch(ignore(CODE.invalidOperation));
-  await write(found.xml, VIEW.stored);
-}
-
-async function remove(host: Host, found: FoundDomain): Promise<void> {
-  if (found.live) await powerOff(host, found);
-  for (const { network, mac } of found.notes.reserved) await setReservation(host, network, mac, undefined);
-  // A definition made by hand may use the distribution's template itself as the guest's variables.
-  const variables = found.xml.get("os/nvram")?.trim() ?? "";
-  const shared = variables.startsWith("/usr/") || variables === found.xml.get("os/nvram@template");
-  const flags =
-    UNDEFINE.savedState |
-    UNDEFINE.snapshots |
-    UNDEFINE.checkpoints |
-    (shared ? UNDEFINE.keepVariables : UNDEFINE.variables);
-  await host.call("domainUndefine", found, flags).catch(ignore(CODE.noDomain));
-}

@@ -6,7 +6,19 @@ import { parseMac } from "../../../core/schema/mac";
 import { duration, formatSize, parseSize, size } from "../../../core/schema/units";
 import { fragmentOf } from "../../client/extra-xml";
 import { hostPath, imageReference, line, objectName } from "../../client/fields";
-import { asCpu, asGraphics, count, cpu, disk, graphics, networkInterface, referenceOf } from "./parts";
+import {
+  asCpu,
+  asGraphics,
+  count,
+  cpu,
+  disk,
+  filesystem,
+  graphics,
+  hostDevice,
+  hostDeviceId,
+  referenceOf,
+} from "./device-inputs";
+import { networkInterface } from "./interface-inputs";
 
 const MIB = 2 ** 20;
 
@@ -31,7 +43,7 @@ function checkIgnition(text: string): void {
     // The parser's own message would quote the secret.
     throw new ProviderError("is not valid JSON");
   }
-  if (Buffer.byteLength(text) > 100_000) {
+  if (Buffer.byteLength(text) > 100_000 || Buffer.byteLength(text.replaceAll(",", ",,")) > 130_000) {
     throw new ProviderError("is too long for QEMU's command line; upload it as a Volume and give its id");
   }
 }
@@ -44,7 +56,7 @@ export const domainInputs = {
   maxVcpus: optional(count, "How far `vcpus` can grow without a restart. Defaults to `vcpus`."),
   cpu: optional(
     z.union([line, cpu]),
-    'A mode such as "host-model", a model\'s name, or both with a topology. Under KVM a new domain gets "host-passthrough".',
+    'A mode such as "host-model", a model\'s name, or both with a topology. Under KVM a new domain gets "host-passthrough"; emulated, "maximum" on x86 and "cortex-a57" on aarch64.',
     {
       canonical: asCpu,
     },
@@ -55,13 +67,22 @@ export const domainInputs = {
   ),
   arch: optional(line, "The guest's architecture. Defaults to the host's."),
   machine: optional(line, 'The machine type. A new domain gets "q35" on x86 and "virt" on ARM and RISC-V.'),
-  firmware: optional(z.enum(["bios", "uefi", "efi"]), 'How it boots: "bios" or "uefi" (also spelt "efi").', {
-    canonical: (name) => (name === "efi" ? "uefi" : name),
-  }),
+  firmware: optional(
+    z.enum(["bios", "uefi", "efi"]),
+    'How it boots: "bios" or "uefi" (also spelt "efi"). A new aarch64 domain with no `kernel` gets "uefi".',
+    {
+      canonical: (name) => (name === "efi" ? "uefi" : name),
+    },
+  ),
   secureBoot: optional(
     z.boolean(),
     "Whether UEFI enforces secure boot, with the distribution's keys. It implies UEFI.",
     { default: false },
+  ),
+  resetNvram: optional(
+    z.boolean(),
+    "Lets a change of `secureBoot` discard the guest's UEFI variables, which hold its keys and boot entries.",
+    { local: true, default: false },
   ),
   tpm: optional(z.boolean(), "Whether it has an emulated TPM 2.0, which needs swtpm on the host.", { default: false }),
   disks: optional(z.array(disk), "Its disks; the first boots. Disks that others attach are left alone.", {
@@ -87,6 +108,8 @@ export const domainInputs = {
   initrd: optional(imageReference, "The initial RAM disk for `kernel`."),
   cmdline: optional(line, "The command line for `kernel`."),
   interfaces: optional(z.array(networkInterface), "Its network interfaces. Those that others attach are left alone."),
+  filesystems: optional(z.array(filesystem), "Folders of the host to share with it.", { key: ({ target }) => target }),
+  hostDevices: optional(z.array(hostDevice), "Devices of the host to pass through to it.", { key: hostDeviceId }),
   console: optional(
     z.union([
       z.boolean(),
@@ -146,6 +169,12 @@ export const checkDomain: Rule<typeof domainInputs> = (inputs, complain) => {
     });
   once("disks", inputs.disks?.map(referenceOf));
   once("cdroms", inputs.cdroms?.map(referenceOf));
+  once(
+    "filesystems",
+    inputs.filesystems?.map(({ target }) => target),
+    "target",
+  );
+  once("hostDevices", inputs.hostDevices?.map(hostDeviceId));
   once(
     "interfaces",
     inputs.interfaces?.map(({ mac }) => mac && parseMac(mac)),

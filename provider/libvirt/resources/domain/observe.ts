@@ -1,79 +1,57 @@
-import { isUuid, parseVolumeId, volumeId } from "../../client/fields";
-import type { Caller, Host } from "../../client/host";
-import { readMetadata } from "../../client/metadata";
-import { CODE, ignore } from "../../client/rpc/errors";
-import type { Ref } from "../../client/rpc/procedures";
-import { Xml } from "../../client/xml";
-import { readNetwork } from "../network/definition";
-import { readFacts, volumeAt } from "../storage/volumes";
-import { readAddresses } from "./addresses";
-import { sourceOf } from "./disks";
-import { domainNotes, type FoundDomain, STATES, type State } from "./found";
-import { attachmentOf, macOf } from "./interfaces";
+// What a plan needs to know of the host, beside the domain itself.
+import { ProviderError } from "../../../core/runtime/errors";
+import { type Capabilities, capabilitiesOf } from "../../client/capabilities";
+import { isUuid } from "../../client/fields";
+import type { Host } from "../../client/host";
+import { lookUpNetwork } from "../network/load";
+import { referenceOf } from "./device-inputs";
+import type { DomainChange, Image, Resolved } from "./found";
+import { byName, imageOf } from "./images";
+import { isInline } from "./inputs";
 
-// Without its passwords, a definition that is sent back would lose them.
-const STORED_WITH_PASSWORDS = 3;
-const STORED_NETWORK = 1;
-
-/** By name, or else by UUID. */
-export async function lookUpDomain(host: Caller, reference: string): Promise<Ref | undefined> {
-  const named = await host.call("domainByName", reference).catch(ignore(CODE.noDomain));
-  return named ?? (isUuid(reference) ? host.call("domainByUuid", reference).catch(ignore(CODE.noDomain)) : undefined);
+export interface Surroundings {
+  capabilities: Capabilities;
+  resolved: Resolved;
+  /** The domain runs, but has no stored definition. */
+  transient: boolean;
 }
 
-export const stateOf = async (host: Caller, domain: Ref): Promise<State> =>
-  STATES[await host.call("domainState", domain, 0)] ?? "unknown";
-
-export async function loadDomain(host: Host, domain: Ref | undefined): Promise<FoundDomain | undefined> {
-  if (!domain) return undefined;
-  try {
-    const [stored, state, autostart] = await Promise.all([
-      host.call("domainXml", domain, STORED_WITH_PASSWORDS),
-      stateOf(host, domain),
-      host.call("domainAutostart", domain),
-    ]);
-    const xml = Xml.parse(stored);
-    const { mark, notes } = readMetadata(xml, domainNotes);
-    const ref = { name: xml.get("name") ?? "", uuid: domain.uuid };
-    const running = async () => {
-      const live = state === "shut off" ? undefined : Xml.parse(await host.call("domainXml", ref, 0));
-      return { live, addresses: live ? await readAddresses(host, ref, live, notes.interfaces) : {} };
-    };
-    const [guest, volumeIds, networks] = await Promise.all([
-      running(),
-      volumesOf(host, xml, notes.files),
-      networksOf(host, xml),
-    ]);
-    return { ...ref, xml, mark, notes, state, autostart, volumeIds, ...guest, ...networks };
-  } catch (error) {
-    return ignore(CODE.noDomain)(error);
-  }
+export async function observeDomain(host: Host, change: DomainChange): Promise<Surroundings> {
+  const { found } = change;
+  const [capabilities, resolved, transient] = await Promise.all([
+    capabilitiesOf(host),
+    resolve(host, change),
+    found?.live && !found.mark ? host.call("domainPersistent", found).then((persistent) => !persistent) : false,
+  ]);
+  return { capabilities, resolved, transient };
 }
 
-async function volumesOf(host: Host, xml: Xml, noted: Record<string, string>): Promise<FoundDomain["volumeIds"]> {
-  const sources = xml.all("devices/disk").flatMap((disk) => sourceOf(disk) ?? []);
-  const pairs = sources.map(async (source) => {
-    if (!source.startsWith("/")) return [(await readFacts(host, parseVolumeId(source)).catch(ignore()))?.path, source];
-    if (noted[source] && noted[source] !== source) return [source, noted[source]];
-    const volume = await volumeAt(host, source);
-    return [source, volume && volumeId(volume)];
-  });
-  return Object.fromEntries((await Promise.all(pairs)).filter(([path, id]) => path && id));
-}
-
-async function networksOf(host: Host, xml: Xml): Promise<Pick<FoundDomain, "networkIds" | "reservations">> {
-  const networkIds: [string, string][] = [];
-  const reservations: FoundDomain["reservations"] = {};
-  const read = async (element: Xml) => {
-    const { network: name } = attachmentOf(element);
-    if (!name) return;
-    const network = await host.call("networkByName", name);
-    networkIds.push([name, network.uuid]);
-    const { dhcpHosts } = readNetwork(Xml.parse(await host.call("networkXml", network, STORED_NETWORK)));
-    const reserved = dhcpHosts.find(({ mac }) => mac === macOf(element));
-    if (reserved) reservations[macOf(element)] = reserved;
+/** Looks up the volumes and networks that the inputs name. */
+async function resolve(host: Host, { inputs, found }: DomainChange): Promise<Resolved> {
+  const { disks = [], cdroms = [], interfaces = [], cloudInit, kernel, initrd, ignition } = inputs;
+  const references = [...[...disks, ...cdroms].map(referenceOf), cloudInit, kernel, initrd];
+  if (ignition && !isInline(ignition)) references.push(ignition);
+  const images = new Map<string, Image>();
+  const networks = new Map<string, string | undefined>();
+  await Promise.all([
+    ...references.map(async (reference) => {
+      if (!reference) return;
+      try {
+        images.set(reference, await imageOf(host, reference));
+      } catch (error) {
+        // A disk that is attached already stays so, though its pool is stopped or its file missing.
+        // In a preview, a volume may not exist yet.
+        const [attached] = Object.entries(found?.notes.files ?? {}).find(([, name]) => name === reference) ?? [];
+        if (!(attached || host.operation.preview) || (error as Error).constructor !== ProviderError) throw error;
+        images.set(reference, byName(attached ?? reference));
+      }
+    }),
+    ...interfaces.map(async ({ network }) => {
+      if (network && isUuid(network)) networks.set(network, (await lookUpNetwork(host, network))?.name);
+    }),
+  ]);
+  return {
+    image: (reference) => images.get(reference) ?? byName(reference),
+    networkName: (reference) => networks.get(reference) ?? reference,
   };
-  // A domain may name a network that does not exist, or a daemon have no network driver.
-  await Promise.all(xml.all("devices/interface").map((element) => read(element).catch(ignore())));
-  return { networkIds: Object.fromEntries(networkIds), reservations };
 }

@@ -1,23 +1,19 @@
 import { formatDuration } from "../../../core/runtime/duration";
-import { ProviderError } from "../../../core/runtime/errors";
+import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { permit } from "../../../core/safety/permit";
 import { parseDuration } from "../../../core/schema/units";
 import { capabilitiesOf } from "../../client/capabilities";
 import type { Host } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { explainStartFailure } from "./denials";
-import { type DomainChange, isRunning, type State } from "./found";
-import { stateOf } from "./observe";
+import { resettingNvram, type Stop, stopping } from "./effects";
+import { isRunning, type State } from "./found";
+import { stateOf } from "./load";
 
 // A guest that is still booting misses the power button.
 const ASK_EVERY_MS = 5000;
-
-/** Whether the domain should run, or `undefined` where that is not this program's business. */
-export function wantsRunning({ inputs, kind, mark, unfinished }: DomainChange): boolean | undefined {
-  if (inputs.managedByBmc) return kind === "create" ? inputs.running : undefined;
-  // The run that failed may have been half way through a restart.
-  return inputs.running ?? (mark.origin === "created" || (unfinished && inputs.restartOnChange) ? true : undefined);
-}
+const START = { paused: 1, resetNvram: 32 };
 
 /** From any state. Another client, or a call of ours whose connection broke, may be changing it meanwhile. */
 export async function start(host: Host, domain: Ref, seen: State): Promise<void> {
@@ -35,7 +31,7 @@ export async function start(host: Host, domain: Ref, seen: State): Promise<void>
     try {
       if (state === "paused") await host.call("domainResume", domain);
       else if (state === "suspended") await host.call("domainWake", domain, 0);
-      else if (state === "crashed") await host.call("domainDestroy", domain);
+      else if (state === "crashed") await powerOff(host, domain, "reboot");
       else await host.call("domainStart", domain);
     } catch (error) {
       if (!hasCode(error)) throw error;
@@ -47,28 +43,57 @@ export async function start(host: Host, domain: Ref, seen: State): Promise<void>
   }
 }
 
-/** Asks the guest to shut down, and uses force only when its time is up. */
-export async function shutDown(host: Host, domain: Ref, seen: State, timeout: string | number = "60s"): Promise<void> {
+/** `undefined` where there is nothing to stop. */
+async function permitToStop(host: Host, domain: Ref, action: Stop) {
+  const state = (await stateOf(host, domain).catch(ignore(CODE.noDomain))) ?? "shut off";
+  return state === "shut off"
+    ? undefined
+    : { state, allowed: await permit(host.operation, () => stopping(domain, action)) };
+}
+
+/** Asks the guest to shut down, and uses force only when its time is up. `first` runs once that is permitted. */
+export async function shutDown(
+  host: Host,
+  domain: Ref,
+  action: Stop,
+  timeout: string | number = "60s",
+  first?: () => Promise<void>,
+): Promise<void> {
   const deadline = Date.now() + parseDuration(timeout);
+  const { state: seen, allowed } = (await permitToStop(host, domain, action)) ?? {};
+  if (!allowed) return;
+  await first?.();
   if (seen === "paused") await host.call("domainResume", domain).catch(ignore());
   if (seen === "suspended") await host.call("domainWake", domain, 0).catch(ignore());
   let asked = 0;
-  for (let state = seen; state !== "shut off"; state = await stateOf(host, domain)) {
-    if (Date.now() >= deadline || state === "crashed") {
+  for (let state: State | undefined = seen; state !== "shut off"; state = await stateOf(host, domain)) {
+    if (state === "crashed") return powerOff(host, domain, action);
+    if (Date.now() >= deadline) {
       host.operation.warn(
         `The domain ${domain.name} did not shut down within ${formatDuration(parseDuration(timeout))}, so it is powered off.`,
       );
-      return powerOff(host, domain);
+      return powerOff(host, domain, action);
     }
     if (Date.now() - asked > ASK_EVERY_MS) {
       asked = Date.now();
-      await host.call("domainShutdown", domain).catch(ignore());
+      await host.harm(allowed, "domainShutdown", domain).catch(ignore());
     }
     host.operation.progress(`waiting for domain ${domain.name} to shut down`);
     await host.operation.sleep(100);
   }
 }
 
-export async function powerOff(host: Host, domain: Ref): Promise<void> {
-  await host.call("domainDestroy", domain).catch(ignore(CODE.invalidOperation, CODE.noDomain));
+export async function powerOff(host: Host, domain: Ref, action: Stop): Promise<void> {
+  const { allowed } = (await permitToStop(host, domain, action)) ?? {};
+  if (allowed) await host.harm(allowed, "domainDestroy", domain).catch(ignore(CODE.invalidOperation, CODE.noDomain));
+}
+
+/** libvirt copies the variables from their template only at a start. Started paused, the guest runs no instruction. */
+export async function resetNvram(host: Host, domain: Ref): Promise<void> {
+  const allowed = await permit(host.operation, async () => {
+    if ((await stateOf(host, domain)) === "shut off") return resettingNvram(domain);
+    throw new LookAgain(`The domain ${domain.name} was started before its UEFI variables could be made anew.`);
+  });
+  await host.harm(allowed, "domainStartWith", domain, START.paused | START.resetNvram);
+  await host.harm(allowed, "domainDestroy", domain);
 }

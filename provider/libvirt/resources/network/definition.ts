@@ -51,6 +51,8 @@ export const dhcpHostXml = ({ ip, mac, hostname }: DhcpHost) => Xml.of("host", {
 
 const dnsmasqOptionsOf = (network: Xml) => network.children.find(({ namespace }) => namespace === DNSMASQ);
 
+type Settings = ReturnType<typeof readNetwork>;
+
 export function readNetwork(network: Xml) {
   const forward = network.find("forward");
   const ranges = network.all("ip/dhcp/range");
@@ -61,7 +63,9 @@ export function readNetwork(network: Xml) {
       .flatMap((ip) => subnetOf(ip) ?? [])
       .map(formatSubnet),
     bridge: network.get("bridge@name"),
+    openvswitch: network.get("virtualport@type") === "openvswitch",
     forwardDevice: forward?.get("@dev"),
+    natIpv6: forward?.get("nat@ipv6") === "yes",
     mtu: network.number("mtu@size"),
     dhcp: ranges.length > 0,
     dhcpRanges: ranges.map((range) => ({ start: addressOf(range), end: canonicalIp(range.get("@end") ?? "") })),
@@ -88,11 +92,18 @@ export function editNetwork(network: Xml, edit: Edit): void {
 
   set("mode", "nat", (mode) => {
     // The host's own bridge is not one that libvirt may create, and the other way round.
-    if ([mode, before.mode].includes("bridge")) network.drop("bridge", "mac", "ip", "dns", "domain", "mtu");
+    if ([mode, before.mode].includes("bridge"))
+      network.drop("bridge", "mac", "ip", "dns", "domain", "mtu", "virtualport");
     network.drop("forward");
     if (mode !== "isolated") network.ensure("forward").set({ mode });
   });
   set("bridge", undefined, (name) => network.ensure("bridge").set({ name }));
+  const { inputs, written } = edit;
+  if (inputs.mode === "bridge" && written.bridge && !inputs.bridge) network.drop("bridge");
+  set("openvswitch", false, (present) => {
+    network.drop("virtualport");
+    if (present) network.ensure("virtualport").set({ type: "openvswitch" });
+  });
   set("forwardDevice", null, (dev) =>
     network
       .drop("forward/interface")
@@ -109,6 +120,7 @@ export function editNetwork(network: Xml, edit: Edit): void {
     if (options.length > 0) network.append(Xml.namespaced(DNSMASQ, "dnsmasq:options", ...options));
   });
   set("cidrs", [], (cidrs) => setSubnets(network, cidrs));
+  setNatIpv6(network, edit, before);
 
   const moved = !isDeepStrictEqual(before.cidrs, readNetwork(network).cidrs);
   const wantsDhcp = goal(edit, "dhcp", true) ?? (before.dhcp || before.cidrs.length === 0);
@@ -116,6 +128,19 @@ export function editNetwork(network: Xml, edit: Edit): void {
   else if (!wantsDhcp || edit.written.dhcpRanges) network.drop("ip/dhcp/range");
   if (!edit.inputs.dhcpRanges && wantsDhcp && (moved || !readNetwork(network).dhcp)) addDefaultRanges(network);
   setHosts(network, edit);
+}
+
+/** Whether it does NAT and has an IPv6 subnet to which no router on the way would send replies. */
+export const needsNatIpv6 = ({ mode, cidrs }: Pick<Settings, "mode" | "cidrs">) =>
+  mode === "nat" && cidrs.some((cidr) => /^f[cd][\da-f]{2}:/.test(cidr));
+
+function setNatIpv6(network: Xml, edit: Edit, before: Settings): void {
+  const now = readNetwork(network);
+  const gained = needsNatIpv6(now) && !needsNatIpv6(before);
+  const wanted = goal(edit, "natIpv6", needsNatIpv6(now)) ?? (gained || now.natIpv6);
+  if (wanted === now.natIpv6) return;
+  if (now.mode !== "nat") throw new Refusal(`The network ${network.get("name")} needs mode "nat" for natIpv6.`);
+  network.ensure("forward/nat").set({ ipv6: wanted ? "yes" : undefined });
 }
 
 function setSubnets(network: Xml, cidrs: string[]): void {

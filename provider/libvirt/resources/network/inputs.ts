@@ -65,9 +65,16 @@ export const networkInputs = {
     'IPv4 and IPv6 subnets, such as "10.0.0.0/24". The host takes the first address, or the one written.',
   ),
   bridge: optional(deviceName, 'The bridge device. libvirt chooses one, except in mode "bridge".'),
+  openvswitch: optional(z.boolean(), 'In mode "bridge", whether `bridge` is an Open vSwitch bridge.', {
+    default: false,
+  }),
   forwardDevice: optional(
     deviceName,
-    'In modes "nat" and "route", the only host device through which traffic may leave.',
+    'In modes "nat" and "route", the only host device through which traffic may leave. In mode "bridge", a device to share through macvtap, in place of `bridge`.',
+  ),
+  natIpv6: optional(
+    z.boolean(),
+    'In mode "nat", whether IPv6 is masqueraded too, rather than routed. It is turned on for a network that gains a private IPv6 subnet (fc00::/7).',
   ),
   mtu: optional(z.int().min(68).max(65535), "The bridge's MTU."),
   dhcp: optional(
@@ -101,13 +108,17 @@ export type NetworkInputs = Values<typeof networkInputs>;
 export const checkNetwork: Rule<typeof networkInputs> = (inputs, complain) => {
   const { mode, cidrs, dhcpRanges = [], dhcpHosts = [] } = inputs;
   if (mode === "bridge") {
-    if (!inputs.bridge) complain("bridge", 'is required in mode "bridge"');
+    if (!inputs.bridge && !inputs.forwardDevice)
+      complain("bridge", 'is required in mode "bridge", or else forwardDevice');
     for (const key of ["cidrs", "dhcpRanges", "dhcpHosts", "dnsDomain", "dnsHosts", "dnsmasqOptions", "mtu"] as const) {
       if (String(inputs[key] ?? "") !== "") {
         complain(key, 'cannot be set in mode "bridge", where libvirt runs no services');
       }
     }
   }
+  if (inputs.openvswitch && (mode !== "bridge" || !inputs.bridge))
+    complain("openvswitch", 'needs mode "bridge" and a bridge');
+  if (inputs.natIpv6 && mode && mode !== "nat") complain("natIpv6", 'needs mode "nat"');
   if (inputs.dhcp === false && dhcpRanges.length > 0) complain("dhcpRanges", "cannot be given while dhcp is false");
   if (inputs.dhcp === true && inputs.dhcpRanges?.length === 0) {
     complain("dhcpRanges", "must not be empty while dhcp is true");

@@ -1,13 +1,13 @@
-import { compact } from "../../../core/runtime/values";
-import { formatSize } from "../../../core/schema/units";
-import type { Xml } from "../../client/xml";
-import type { Definition } from "./found";
-import { type DomainInputs, domainInputs } from "./inputs";
-import { CPU_MODES, type Cpu, type Graphics } from "./parts";
-
-export const IGNITION = "opt/com.coreos/config";
-
-export const isX86 = (arch = "") => /^(x86_64|i686)$/.test(arch);
+import { compact } from "../../../../core/runtime/values";
+import { formatSize } from "../../../../core/schema/units";
+import { scaleOf } from "../../../client/fragment/values";
+import type { Xml } from "../../../client/xml";
+import { CPU_MODES, type Cpu, type Graphics } from "../device-inputs";
+import type { Definition } from "../found";
+import { type DomainInputs, domainInputs } from "../inputs";
+import { bootOrderOf } from "./boot";
+import { readFirmware } from "./firmware";
+import { ignitionOf } from "./ignition";
 
 /** libvirt stores an alias such as "q35" as the version that it stands for today. */
 export function sameMachine(declared: string, actual = ""): boolean {
@@ -18,10 +18,13 @@ export function sameMachine(declared: string, actual = ""): boolean {
   return declared === actual || declared === family;
 }
 
-/** The current and the most memory, in bytes. libvirt always reports KiB. */
+export const bytesIn = (element: Xml | undefined, key = "") =>
+  element ? (element.number(key) ?? 0) * scaleOf(element) : 0;
+
+/** The current and the most memory, in bytes. */
 export function memoryOf(xml: Xml): [number, number] {
-  const most = (xml.number("memory") ?? 0) * 1024;
-  return [(xml.number("currentMemory") ?? 0) * 1024 || most, most];
+  const most = bytesIn(xml.find("memory"));
+  return [bytesIn(xml.find("currentMemory")) || most, most];
 }
 
 /** QEMU rounds memory up to these. */
@@ -30,19 +33,6 @@ export const mebibytes = (bytes: number) => Math.ceil(bytes / 2 ** 20);
 export function vcpusOf(xml: Xml): [number, number] {
   const most = xml.number("vcpu") ?? 1;
   return [xml.number("vcpu@current") ?? most, most];
-}
-
-export const ignitionEntry = (xml: Xml) => xml.all("sysinfo/entry").find((entry) => entry.get("@name") === IGNITION);
-
-function bootOrderOf(xml: Xml) {
-  const order = (device: Xml) => device.number("boot@order") ?? 0;
-  const numbered = (xml.find("devices")?.children ?? []).filter(order).sort((one, other) => order(one) - order(other));
-  const kinds = numbered.map((one) =>
-    one.name === "interface" ? "network" : one.get("@device") === "cdrom" ? "cdrom" : "hd",
-  );
-  return domainInputs.bootOrder.safeParse([
-    ...new Set([...xml.all("os/boot").map((boot) => boot.get("@dev")), ...kinds]),
-  ]).data;
 }
 
 export function cpuOf(xml: Xml): Cpu | undefined {
@@ -63,11 +53,10 @@ export function graphicsOf(xml: Xml): Graphics {
 export function readSettings({ xml, notes }: Pick<Definition, "xml" | "notes">) {
   const [[memory, maxMemory], [vcpus, maxVcpus]] = [memoryOf(xml), vcpusOf(xml)];
   const named = (path: string | undefined) => path && (notes.files[path] ?? path);
-  const keys = xml.all("os/firmware/feature").find((feature) => feature.get("@name") === "enrolled-keys");
   const logFile =
     xml.get("devices/serial/log@file") ??
     (xml.get("devices/serial@type") === "file" && xml.get("devices/serial/source@path"));
-  const ignition = ignitionEntry(xml);
+  const ignition = ignitionOf(xml);
   return {
     memory: formatSize(memory),
     maxMemory: formatSize(maxMemory),
@@ -77,14 +66,13 @@ export function readSettings({ xml, notes }: Pick<Definition, "xml" | "notes">) 
     type: domainInputs.type.safeParse(xml.get("@type")).data,
     arch: xml.get("os/type@arch"),
     machine: xml.get("os/type@machine"),
-    firmware: xml.get("os@firmware") === "efi" || xml.get("os/loader@type") === "pflash" ? "uefi" : "bios",
-    secureBoot: (keys?.get("@enabled") ?? xml.get("os/loader@secure")) === "yes",
+    ...readFirmware({ xml, notes }),
     tpm: xml.find("devices/tpm") !== undefined,
     bootOrder: bootOrderOf(xml),
     kernel: named(xml.get("os/kernel")),
     initrd: named(xml.get("os/initrd")),
     cmdline: xml.get("os/cmdline"),
-    ignition: named(ignition?.get("@file")) ?? ignition?.text,
+    ignition: named(ignition?.file) ?? ignition?.json,
     console: logFile ? { logFile } : (xml.find("devices/serial") ?? xml.find("devices/console")) !== undefined,
     graphics: graphicsOf(xml),
   } satisfies Partial<DomainInputs>;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { isUuid } from "../../client/fields";
+import { appliedFragment } from "../../client/fragment/applied";
 import type { Caller, Host } from "../../client/host";
 import { type Marked, readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
@@ -11,8 +12,10 @@ import { readNetwork } from "./definition";
 const INACTIVE_XML = 1;
 
 export const networkNotes = z.object({
-  /** A digest of the `extraXml` that has been merged. */
+  /** A digest of the last `extraXml` that changed the definition. The running network keeps the one it started with. */
   extra: z.string().optional(),
+  /** The `extraXml` that has been merged. */
+  fragment: appliedFragment.optional(),
 });
 
 export interface FoundNetwork extends Ref, Marked<z.output<typeof networkNotes>> {
@@ -23,9 +26,12 @@ export interface FoundNetwork extends Ref, Marked<z.output<typeof networkNotes>>
   autostart: boolean;
 }
 
+export const networkNamed = (host: Caller, name: string) =>
+  host.call("networkByName", name).catch(ignore(CODE.noNetwork));
+
 /** By name, or else by UUID. */
 export async function lookUpNetwork(host: Caller, reference: string): Promise<Ref | undefined> {
-  const named = await host.call("networkByName", reference).catch(ignore(CODE.noNetwork));
+  const named = await networkNamed(host, reference);
   return named ?? (isUuid(reference) ? host.call("networkByUuid", reference).catch(ignore(CODE.noNetwork)) : undefined);
 }
 
@@ -71,13 +77,26 @@ export function readInEffect(xml: Xml, live: Xml | undefined) {
   };
 }
 
-/** The inputs in which a definition differs from what is running, and that only a restart applies. */
+/** The inputs that only a restart applies. */
+export const COLD = [
+  "mode",
+  "cidrs",
+  "natIpv6",
+  "bridge",
+  "openvswitch",
+  "forwardDevice",
+  "mtu",
+  "dnsDomain",
+  "dnsmasqOptions",
+  "extraXml",
+] as const;
+
+/** The inputs in which a definition differs from what is running, of those. */
 export function awaitingRestart(xml: Xml, live: Xml | undefined): string[] {
   if (!live) return [];
   const [stored, running] = [xml, live].map((one) => ({
     ...readNetwork(one),
     extraXml: readMetadata(one, networkNotes).notes.extra,
   }));
-  const cold = ["mode", "cidrs", "bridge", "forwardDevice", "mtu", "dnsDomain", "dnsmasqOptions", "extraXml"] as const;
-  return cold.filter((key) => !isDeepStrictEqual(stored?.[key], running?.[key]));
+  return COLD.filter((key) => !isDeepStrictEqual(stored?.[key], running?.[key]));
 }

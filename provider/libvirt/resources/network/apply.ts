@@ -1,0 +1,96 @@
+import type { Mark } from "../../../core/resource/mark";
+import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { permit } from "../../../core/safety/permit";
+import { parseFragment } from "../../client/extra-xml";
+import { autostartGoal } from "../../client/fields";
+import { auditFragments } from "../../client/fragment/audit";
+import type { Host } from "../../client/host";
+import { writeMetadata } from "../../client/metadata";
+import { CODE, hasCode, ignore } from "../../client/rpc/errors";
+import { readNetwork } from "./definition";
+import { draft, type NetworkChange } from "./draft";
+import { applyEntries } from "./entries";
+import { guestsOn } from "./guests";
+import { awaitingRestart, editingNetwork, type FoundNetwork, loadNetwork, networkNamed } from "./load";
+import { ipv6Warnings, type NetworkStep, stopping, waitsForRestart } from "./plan";
+
+const VALIDATE = 1;
+
+/** It reads the network again first, since its domains write to the same definition. */
+export async function applyNetwork(host: Host, change: NetworkChange, steps: NetworkStep[]): Promise<FoundNetwork> {
+  const { operation } = host;
+  const { inputs, written, mark } = change;
+  const ref = change.found ?? { name: inputs.name, uuid: mark.claim };
+  async function reload(): Promise<FoundNetwork> {
+    const found = await loadNetwork(host, ref);
+    if (!found) throw new ProviderError(`The network ${inputs.name} was deleted while it was being changed.`);
+    change.saw(found);
+    return found;
+  }
+  const before = change.found ? await reload() : await loadNetwork(host, ref);
+  if (before) change.saw(before);
+  const found = await define(host, change, before, reload);
+
+  const autostart = autostartGoal(change, true);
+  if (autostart !== undefined && autostart !== found.autostart)
+    await host.call("networkSetAutostart", found, autostart);
+
+  const reasons = awaitingRestart(found.xml, found.live);
+  const restart = reasons.length > 0 && steps.some((step) => step.do === "restart");
+  if (restart) {
+    const allowed = await permit(operation, async () =>
+      stopping(found, "restart", reasons, await guestsOn(host, found)),
+    );
+    operation.warn(`restarting network ${found.name} ${allowed.effect.purpose}`);
+    await host.harm(allowed, "networkDestroy", found).catch(ignore(CODE.invalidOperation));
+  } else if (reasons.length > 0) operation.warn(waitsForRestart(found.name, reasons, await guestsOn(host, found)));
+  for (const warning of ipv6Warnings(inputs, readNetwork(found.xml))) operation.warn(warning);
+
+  const listedBefore = [...(written.dhcpHosts ?? []), ...(written.dnsHosts ?? [])].map(({ ip }) => ip);
+  if (restart || !found.live) await host.call("networkStart", found);
+  else await applyEntries(host, found, listedBefore);
+  return reload();
+}
+
+async function define(
+  host: Host,
+  change: NetworkChange,
+  before: FoundNetwork | undefined,
+  reload: () => Promise<FoundNetwork>,
+) {
+  const { inputs, mark } = change;
+  const { xml, notes, fresh } = draft(change, before);
+  let found = before;
+  if (!found || String(xml) !== String(found.xml)) {
+    await host.call("networkDefine", String(xml)).catch(async (error) => {
+      const taken = !before && hasCode(error) && (await networkNamed(host, inputs.name));
+      throw taken ? new LookAgain(`Somebody else has just made a network ${inputs.name}.`) : error;
+    });
+    found = await reload();
+  }
+  if (!fresh || !notes.fragment) return found;
+
+  const merged = { input: "extraXml", stored: found.xml, fragment: parseFragment("network", fresh) };
+  const validate = () => host.call("networkDefineWith", String(xml), VALIDATE);
+  const spellings = await auditFragments([merged], { spellings: [] }, validate).catch(async (error) => {
+    const sound = before?.xml ?? draft({ ...change, inputs: { ...inputs, extraXml: undefined } }, undefined).xml;
+    await host.call("networkDefine", String(sound));
+    await reload();
+    throw error;
+  });
+  if (spellings.length === 0) return found;
+  writeMetadata(found.xml, mark, { extra: notes.extra, fragment: { ...notes.fragment, spellings } });
+  await host.call("networkDefine", String(found.xml));
+  return reload();
+}
+
+export function setMark(host: Host, found: FoundNetwork, mark: Mark | undefined): Promise<void> {
+  return editingNetwork(host, found.name, async () => {
+    const current = await loadNetwork(host, found);
+    if (!current || JSON.stringify(current.mark) === JSON.stringify(mark)) return;
+    const { extra, fragment } = current.notes;
+    // What another owner merged is not this one's to take out.
+    writeMetadata(current.xml, mark, { extra, fragment: current.mark?.owner === mark?.owner ? fragment : undefined });
+    await host.call("networkDefine", String(current.xml));
+  });
+}
