@@ -21,7 +21,10 @@ const BUNDLES = [
     format: "esm",
     splitting: true,
     outExtension: { ".js": ".mjs" },
-    external: dependencies.filter((name) => !["zod", "p-retry", "p-limit", "@xmldom/xmldom"].includes(name)),
+    external: [
+      "#unpack-worker",
+      ...dependencies.filter((name) => !["zod", "p-retry", "p-limit", "@xmldom/xmldom"].includes(name)),
+    ],
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
@@ -31,7 +34,7 @@ const BUNDLES = [
     entryPoints: { dynamic: "provider/hosts/dynamic/host.ts" },
     outdir: "dist/provider",
     format: "cjs",
-    external: ["@pulumi/pulumi", ...dependencies.filter((name) => name !== "p-retry")],
+    external: ["@pulumi/pulumi", "#unpack-worker", ...dependencies.filter((name) => name !== "p-retry")],
   },
   { entryPoints: SDK, outdir: "dist/sdk", format: "cjs", packages: "external" },
 ];
