@@ -1320,6 +1320,11 @@ export interface DeploymentArgs {
    * the next re-image, or "rebuild" now. Defaults to `"fail"`.
    */
   onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
+  /**
+   * Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image
+   * it is also downloaded, once a run, and compared with its checksum. Defaults to `true`.
+   */
+  verifyImage?: pulumi.Input<boolean>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   rebuildTrigger?: pulumi.Input<string | number>;
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
@@ -1396,6 +1401,11 @@ export class Deployment extends pulumi.CustomResource {
    * the next re-image, or "rebuild" now. Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /**
+   * Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image
+   * it is also downloaded, once a run, and compared with its checksum. Defaults to `true`.
+   */
+  declare readonly verifyImage: pulumi.Output<boolean | undefined>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
@@ -1453,6 +1463,7 @@ export class Deployment extends pulumi.CustomResource {
       "deploySteps",
       "instanceInfo",
       "onChange",
+      "verifyImage",
       "rebuildTrigger",
       "alreadyDeployed",
       "fromHostFile",

@@ -1,4 +1,4 @@
-import { isHarmful } from "../../core/resource/effect";
+import { type Effect, isHarmful } from "../../core/resource/effect";
 import { ProviderError, Refusal, Transient } from "../../core/runtime/errors";
 import { Locks } from "../../core/runtime/locks";
 import type { Operation } from "../../core/runtime/operation";
@@ -60,6 +60,9 @@ export class Machine {
   readonly client: Client;
   gated = false;
   private readAt = 0;
+  private commanded = false;
+  /** What the node ran before we deployed it. A plan cannot know the new fingerprint, so what follows goes by this. */
+  private replaced?: Pick<Effect, "fingerprint">;
 
   constructor(
     public node: Node,
@@ -207,7 +210,7 @@ export class Machine {
         return { ...effect(), harm: "none" };
       }
       if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
-      return effect();
+      return { ...effect(), ...this.replaced };
     });
   }
 
@@ -224,6 +227,10 @@ export class Machine {
       async () => provisionRequest(await this.permit(verb, steps), this.node, verb, payload),
       (node) => node.provision_state !== state || node.provision_updated_at !== before.provision_updated_at,
     );
+    if (outcome !== "overtaken") {
+      this.commanded = true;
+      if (["active", "rebuild", "adopt"].includes(verb)) this.replaced ??= { fingerprint: fingerprintOf(before) };
+    }
     if (outcome === "accepted") {
       const working = stateAfter(verb, state);
       if (working) this.expect({ provision_state: working, last_error: null });
@@ -243,8 +250,8 @@ export class Machine {
   }
 
   private async wait(): Promise<void> {
-    // A hold is somebody's to end, and may be part of the plan.
-    const stalled = !isHeld(this.node) && whyStalled(this.node);
+    // A hold among the steps that we have just asked for is expected. One that we come upon may never end.
+    const stalled = !(this.commanded && isHeld(this.node)) && whyStalled(this.node);
     if (stalled) throw new ProviderError(`Gave up waiting for ${this.title}: ${stalled}.`);
     this.see(await awaitChange(this.node, this.operation));
   }

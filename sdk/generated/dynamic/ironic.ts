@@ -485,6 +485,11 @@ export class Deployment extends DynamicResource {
    * the next re-image, or "rebuild" now. Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
+  /**
+   * Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image
+   * it is also downloaded, once a run, and compared with its checksum. Defaults to `true`.
+   */
+  declare readonly verifyImage: pulumi.Output<boolean | undefined>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
   declare readonly rebuildTrigger: pulumi.Output<string | number | undefined>;
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
@@ -542,6 +547,7 @@ export class Deployment extends DynamicResource {
       "deploySteps",
       "instanceInfo",
       "onChange",
+      "verifyImage",
       "rebuildTrigger",
       "alreadyDeployed",
       "fromHostFile",

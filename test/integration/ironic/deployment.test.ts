@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
 
+const lastVerb = (proxy) => proxy.writes.findLast(({ json }) => json?.target).json;
+
 /** An available node made by hand, and a Deployment for it. */
 async function deployed(more = {}) {
   const context = await site();
@@ -13,7 +15,7 @@ async function deployed(more = {}) {
 
 test("a deployment is made once, found again without state, and undeployed through cleaning", async () => {
   const { api, node, deployment, inputs, verbs, proxy } = await deployed({ metaData: { hostname: "a" } });
-  expect(proxy.writes.at(-1).json).toEqual({
+  expect(lastVerb(proxy)).toEqual({
     target: "active",
     configdrive: { user_data: inputs.userData, meta_data: { hostname: "a" } },
   });
@@ -38,12 +40,8 @@ test.each([
   ["SHA-256", `sha256:${"A".repeat(64)}`, { image_os_hash_algo: "sha256", image_os_hash_value: "a".repeat(64) }],
   ["SHA-512", "b".repeat(128), { image_os_hash_algo: "sha512", image_os_hash_value: "b".repeat(128) }],
   ["MD5", "c".repeat(32), { image_checksum: "c".repeat(32) }],
-  [
-    "a URL",
-    "http://images.example/SHA256SUMS",
-    { image_os_hash_algo: "sha256", image_os_hash_value: "http://images.example/SHA256SUMS" },
-  ],
-])("a checksum given as %s fills the right fields [I14]", async (_, checksum, fields) => {
+  ["a URL", "http://images.example/SHA256SUMS", { image_checksum: "http://images.example/SHA256SUMS" }],
+])("a checksum given as %s fills the right fields", async (_, checksum, fields) => {
   const { api, node, deployment, inputs } = await deployed({ image: { ...IMAGE, checksum } });
   expect((await api.node(node.uuid)).instance_info).toMatchObject(fields);
   await deployment.refresh();
@@ -53,7 +51,7 @@ test.each([
   );
 });
 
-test("a change fails, waits or re-images as onChange says, and a trigger re-images once [I16]", async () => {
+test("a change fails, waits or re-images as onChange says, and a trigger re-images once", async () => {
   const { api, node, deployment, inputs, verbs, proxy } = await deployed();
   const edited = { ...inputs, userData: "#cloud-config\nsecond: true\n" };
   await expect(deployment.preview(edited)).rejects.toThrow(/change to userData needs a re-image/);
@@ -71,7 +69,7 @@ test("a change fails, waits or re-images as onChange says, and a trigger re-imag
   const triggered = { ...deferred, rebuildTrigger: 1 };
   expect(await deployment.preview(triggered)).toMatch(/will re-image/);
   await deployment.up(triggered);
-  expect(proxy.writes.at(-1).json).toEqual({ target: "rebuild", configdrive: { user_data: edited.userData } });
+  expect(lastVerb(proxy)).toEqual({ target: "rebuild", configdrive: { user_data: edited.userData } });
   expect(deployment.outputs.rebuildPending).toBe(false);
   deployment.forget();
   await deployment.up(triggered);
@@ -161,7 +159,7 @@ test("a node that rests in manageable is cleaned on its way, and the preview say
   };
   expect(await deployment.preview(inputs)).toMatch(/will clean.*\nwill deploy/);
   await deployment.up(inputs);
-  expect(proxy.writes.at(-1).json.deploy_steps).toEqual([{ ...deploySteps[0], args: {} }]);
+  expect(lastVerb(proxy).deploy_steps).toEqual([{ ...deploySteps[0], args: {} }]);
   await deployment.up({ ...inputs, instanceInfo: { root_gb: 20 } });
   expect(verbs()).toEqual(["provide", "active"]);
   expect((await api.node(node.uuid)).instance_info).toMatchObject({ boot_iso: inputs.liveIso, root_gb: 20 });
@@ -170,7 +168,9 @@ test("a node that rests in manageable is cleaned on its way, and the preview say
 test("moving to another node deploys there first, and the preview names the cleaning", async () => {
   const { api, byHand, node, deployment, inputs, verbs } = await deployed();
   const other = await byHand({}, "available");
-  expect(await deployment.preview({ ...inputs, node: other.uuid })).toContain(`will clean node ${node.name}`);
+  expect(await deployment.preview({ ...inputs, node: other.uuid })).toContain(
+    `will undeploy node ${node.name}, erasing its disks`,
+  );
   expect(await deployment.up({ ...inputs, node: other.uuid })).toBe("replace");
   expect(verbs()).toEqual(["active", "active", "deleted"]);
   expect((await api.node(other.uuid)).provision_state).toBe("active");

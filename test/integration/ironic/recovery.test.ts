@@ -10,7 +10,7 @@ async function ownIronic(options) {
   return ironic;
 }
 
-test("an edit waits for a node that is locked [I1]", async () => {
+test("an edit waits for a node that is locked", async () => {
   const { node: declare, api, proxy } = await site({ ironic: await ownIronic({ delays: { power: 2 } }) });
   const node = declare();
   await node.up({ ...FAKE, provisionState: "enroll" });
@@ -20,7 +20,7 @@ test("an edit waits for a node that is locked [I1]", async () => {
   expect((await api.node(node.id)).extra.rack).toBe("r2");
 });
 
-test("a timeout gives the state, and the next run joins the deployment under way [I7]", async () => {
+test("a timeout gives the state, and the next run joins the deployment under way", async () => {
   const {
     byHand,
     deployment: declare,
@@ -39,7 +39,7 @@ test("a timeout gives the state, and the next run joins the deployment under way
   expect(stack.log.join("\n")).toMatch(/"deploying", step deploy.deploy \(\d+s\)/);
 });
 
-test("a failed deployment is reported, and can be retried with its config drive or destroyed [I4, I15]", async () => {
+test("a failed deployment is reported, and can be retried with its config drive or destroyed", async () => {
   const ironic = await ownIronic({ delays: { deploy: 2 } });
   const { stack, byHand, deployment: declare, api, proxy } = await site({ ironic });
   const nodes = await Promise.all([byHand({}, "available"), byHand({}, "available")]);
@@ -67,7 +67,7 @@ test("a failed deployment is reported, and can be retried with its config drive 
   expect(deploys().map(({ json }) => json.configdrive)).toEqual(Array(3).fill({ network_data: networkData }));
 });
 
-test("a conductor that is late is waited for, and a driver that never shows is an error that lists the others [I6]", async () => {
+test("a conductor that is late is waited for, and a driver that never shows is an error that lists the others", async () => {
   const ironic = await ownIronic({ apiOnly: true });
   const { node: declare, proxy } = await site({ ironic });
   const node = declare();
@@ -81,7 +81,7 @@ test("a conductor that is late is waited for, and a driver that never shows is a
   );
 });
 
-test("an older Ironic gets its own version, and a newer field names the version that it needs [I17]", async () => {
+test("an older Ironic gets its own version, and a newer field names the version that it needs", async () => {
   const { node: declare, proxy } = await site({ ironic: await ownIronic({ pinRelease: "2023.1" }) });
   const node = declare();
   await node.up(FAKE);
@@ -99,7 +99,7 @@ test("a request that Ironic will never accept is sent once, and fails in its wor
   expect(proxy.writes).toHaveLength(1);
 });
 
-describe("deleting [I8]", () => {
+describe("deleting", () => {
   test("an operator's maintenance is respected, and ends nothing", async () => {
     const { node: declareNode, deployment: declare, api, proxy } = await site();
     const [node, deployment] = [declareNode(), declare()];
@@ -172,7 +172,7 @@ describe("with an agent that never calls back", () => {
   });
   afterAll(() => ironic.stop());
 
-  test("an undeploy whose cleaning fails is no success, until a later run has cleaned [I5]", async () => {
+  test("an undeploy whose cleaning fails is no success, until a later run has cleaned", async () => {
     const { node: declareNode, deployment: declare, api, powerActions } = await site({ ironic });
     const [node, deployment] = [declareNode(), declare()];
     await node.up(FAKE);
@@ -197,7 +197,7 @@ describe("with an agent that never calls back", () => {
     expect(await api.node(node.name)).toBeUndefined();
   });
 
-  test("a node that waits for inspection is deleted by aborting it [I9]", async () => {
+  test("a node that waits for inspection is deleted by aborting it", async () => {
     const { node: declare, stack, api, verbs } = await site({ ironic });
     const node = declare();
     const run = node.up({ ...FAKE, inspectInterface: "agent", inspect: true }).catch((error) => error);

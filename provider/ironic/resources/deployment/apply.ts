@@ -15,6 +15,7 @@ import { describeImage, identify, isSameImage } from "./image";
 import type { DeploymentChange } from "./inputs";
 import { payloadOf } from "./instance-info";
 import { type DeploymentStep, membershipOf, planDeployment, type Seen } from "./plan";
+import { powerOff } from "./power";
 import {
   completedRevision,
   deploymentNotes,
@@ -24,7 +25,7 @@ import {
   revisionOf,
   runningImage,
 } from "./revision";
-import { attachVif, detachVif } from "./vifs";
+import { rewire } from "./vifs";
 import { Writer } from "./writer";
 
 const LAST_WRITE_MS = 3000;
@@ -74,9 +75,7 @@ class Deployer {
     else if (step.do === "record") await this.record();
     else if (step.do === "deploy") await this.deploy(step);
     else if (step.do === "rebuild") await this.rebuild(step);
-    else if (step.do === "detach") await detachVif(machine, step.vif);
-    else if (step.do === "attach" && this.change.found && !this.steps.some((one) => one.do === "deploy"))
-      await this.attach(step);
+    else if (step.do === "wire" && !this.reservesFirst) await this.wire(step);
     else if (step.do === "restore") await machine.reach("restored");
     else if (step.do === "rescue") {
       await writer.write("info", () => ({ rescued: true }));
@@ -84,15 +83,17 @@ class Deployer {
     }
   }
 
-  /** The note goes first, so that a VIF which the program drops is known to be ours whenever the run ends. */
-  private async attach({ vif }: { vif: string }): Promise<void> {
-    await this.writer.write("info", (node) => ({ vifs: [...new Set([...(deploymentNotes(node).vifs ?? []), vif])] }));
-    await attachVif(this.machine, vif);
+  /** On a node that runs nothing of ours, VIFs wait until it is reserved. */
+  private get reservesFirst(): boolean {
+    return this.steps.some((step) => step.do === "deploy" || step.do === "record");
   }
 
-  /** On a node that had no deployment, VIFs wait until it is reserved. */
-  private async attachAll(): Promise<void> {
-    for (const step of this.steps) if (step.do === "attach") await this.attach(step);
+  /** The note goes first, so that a VIF which the program drops is known to be ours whenever the run ends. */
+  private async wire(step = this.steps.find((one) => one.do === "wire")): Promise<void> {
+    if (!step) return;
+    const noted = (node: Node) => [...new Set([...(deploymentNotes(node).vifs ?? []), ...step.attach])];
+    await this.writer.write("info", (node) => ({ vifs: noted(node) }));
+    await rewire(this.machine, step.attach, step.detach);
   }
 
   /** The notes that hold once the steps for the disk and the VIFs are done. */
@@ -103,6 +104,7 @@ class Deployer {
 
   private async keep({ deferred, adopting }: Step<"keep">): Promise<void> {
     const { inputs, machine } = this;
+    await this.powerOffIfDue();
     // A re-image that was prepared and is no longer wanted leaves its image behind in `instance_info`.
     const unsent = isRebuildUnsent(machine.node);
     const undo = unsent && deferred.length === 0;
@@ -119,7 +121,7 @@ class Deployer {
     // The stack did not put the workload there, so by default it must not erase it.
     if (change.kind === "create") writer.mark = { ...change.mark, origin: "adopted" };
     await writer.write("image", (node) => ({ revision: completedRevision(inputs, node), ran: true }));
-    if (!change.found) await this.attachAll();
+    await this.wire();
     await this.machine.reach("adopted");
   }
 
@@ -133,7 +135,7 @@ class Deployer {
       forced,
       unrecorded,
     }));
-    await this.attachAll();
+    await this.wire();
     await machine.reach("active", { active: payload, rebuild: payload });
     await this.finishImaging();
   }
@@ -160,7 +162,13 @@ class Deployer {
     await this.finishImaging();
   }
 
+  /** Comes before the notes that say that the deploy is over, so that it stays due if the run dies. */
+  private async powerOffIfDue(): Promise<void> {
+    if (this.steps.some((step) => step.do === "power off")) await powerOff(this.machine);
+  }
+
   private async finishImaging(): Promise<void> {
+    await this.powerOffIfDue();
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),

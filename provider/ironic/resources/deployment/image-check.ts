@@ -1,14 +1,15 @@
-import { messageOf, Refusal } from "../../../core/runtime/errors";
+import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { child } from "../../../core/runtime/values";
 import { labelOf, type Node } from "../../client/types";
+import { imageServers } from "./image-servers";
 import type { DeploymentInputs } from "./inputs";
 
-const PATIENCE_MS = 5000;
-// Names that are reserved never to resolve (RFC 6761).
-const UNRESOLVABLE = /\.(example|invalid)$/;
-
 const isHttp = (url: string | undefined): url is string => /^https?:\/\//i.test(url ?? "");
+
+/** Whether Ironic's agent writes the image, and so needs its checksum. */
+export function usesAgent({ instanceInfo }: Partial<DeploymentInputs>, node: Node): boolean {
+  return ["direct", "autodetect"].includes(String(instanceInfo?.deploy_interface ?? node.deploy_interface));
+}
 
 /** What Ironic's `direct` deploy interface would reject in these inputs, but only once the node has been cleaned. */
 export function imageFlaw({ image, instanceInfo = {} }: Partial<DeploymentInputs>): string | undefined {
@@ -17,25 +18,20 @@ export function imageFlaw({ image, instanceInfo = {} }: Partial<DeploymentInputs
   return image.kernel && !instanceInfo.root_gb ? "a partition image needs instanceInfo.root_gb" : undefined;
 }
 
-const answers = () => new Map<string, Promise<number | string>>();
-
-/** The status that a URL gives, or why it gives none. Ironic checks an image with the same request. */
-async function head(text: string): Promise<number | string> {
-  const { fetch } = await import("undici");
-  try {
-    const url = new URL(text);
-    if (UNRESOLVABLE.test(url.hostname)) return "ENOTFOUND";
-    const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
-    const headers = login ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` } : undefined;
-    Object.assign(url, { username: "", password: "" });
-    return (await fetch(url, { method: "HEAD", headers, signal: AbortSignal.timeout(PATIENCE_MS) })).status;
-  } catch (error) {
-    return String(child(child(error, "cause"), "code") ?? messageOf(error));
-  }
-}
-
-/** Refuses a file that its server does not have. Returns a warning for each that could not be checked from here. */
-export async function checkImage({ image, liveIso }: DeploymentInputs, node: Node, operation: Operation) {
+/**
+ * Refuses a file that its server does not have and, with `digest`, an image that does not match its checksum.
+ * Returns a warning for each that could not be checked from here, since the conductor may reach what we cannot.
+ */
+export async function checkImage(inputs: DeploymentInputs, node: Node, digest: boolean, operation: Operation) {
+  const { image, liveIso } = inputs;
+  const servers = operation.session.service(imageServers);
+  const title = `node ${labelOf(node)}`;
+  const refusal = (why: string) =>
+    new Refusal(
+      `Node ${labelOf(node)} was left as it is: ${why}. Correct that, or set verifyImage: false if Ironic is served another file.`,
+    );
+  const warning = (input: string, why: string) =>
+    `${input} cannot be checked from here (${why}); if Ironic cannot fetch it either, ${title} is left down`;
   const urls = {
     "image.source": image?.source,
     "image.checksum": image?.checksum,
@@ -43,23 +39,20 @@ export async function checkImage({ image, liveIso }: DeploymentInputs, node: Nod
     "image.ramdisk": image?.ramdisk,
     liveIso,
   };
-  const asked = operation.session.service(answers);
-  const warnings: string[] = [];
-  for (const [input, url] of Object.entries(urls)) {
-    if (!isHttp(url)) continue;
-    const answering = asked.get(url) ?? head(url);
-    asked.set(url, answering);
-    const answer = await operation.wait(answering);
-    if (answer === 404 || answer === 410) {
-      throw new Refusal(
-        `Node ${labelOf(node)} was left as it is: the server of ${input} has no such file (HTTP ${answer}). Correct the URL.`,
-      );
-    }
-    if (typeof answer === "number" && answer < 400) continue;
-    const why = typeof answer === "number" ? `HTTP ${answer}` : answer;
-    warnings.push(
-      `${input} cannot be checked from here (${why}); if Ironic cannot fetch it either, node ${labelOf(node)} is left down`,
-    );
-  }
-  return warnings;
+  const warnings = await Promise.all(
+    Object.entries(urls).map(async ([input, url]) => {
+      const trouble = isHttp(url) ? await operation.wait(servers.troubleWith(url)) : undefined;
+      if (trouble === "HTTP 404" || trouble === "HTTP 410")
+        throw refusal(`the server of ${input} has no such file (${trouble})`);
+      return trouble ? [warning(input, trouble)] : [];
+    }),
+  ).then((lists) => lists.flat());
+  if (!digest || warnings.length > 0 || !isHttp(image?.source) || !image.checksum || /^file:/i.test(image.checksum))
+    return warnings;
+
+  operation.progress(`checking the image for ${title} against its checksum`);
+  const verdict = await operation.untimed(servers.compare(image.source, image.checksum));
+  if ("trouble" in verdict) return [warning("image.checksum", verdict.trouble)];
+  if (!verdict.matches) throw refusal(`image.source does not match image.checksum (its SHA-256 is ${verdict.sha256})`);
+  return [];
 }

@@ -46,7 +46,7 @@ export const deployment = defineResource(
       ),
       rolloutPending: optional(z.boolean(), "True if the wait for `readyWhen`, or `rollout.after`, is still owed."),
       nodeEnrolledAt: optional(z.string(), "When Ironic enrolled the node.", { follows: ["node"] }),
-      lastError: optional(z.string(), "The last error that Ironic met with the node."),
+      lastError: optional(z.string(), "The last error that Ironic met with the node.", { secret: true }),
     },
   },
   {

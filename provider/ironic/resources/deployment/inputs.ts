@@ -5,7 +5,6 @@ import { jsonMap, object, optional, parsedBy, type Rule, required, text } from "
 import { hostNetwork, toNetworkData } from "../../../network";
 import { markedMap } from "../../client/marks";
 import { reference } from "../../client/names";
-import { CREDENTIAL_KEY } from "../../client/patch";
 import type { Node } from "../../client/types";
 import { readyWhen, rollout } from "../rollout/inputs";
 
@@ -33,7 +32,7 @@ const deployStep = object("DeployStep", {
   ),
   step: required(text, "The step's name."),
   priority: required(z.int().min(0), "Higher runs earlier, and 0 turns the step off."),
-  args: optional(jsonMap, "The step's arguments.", { secret: CREDENTIAL_KEY }),
+  args: optional(jsonMap, "The step's arguments."),
 });
 
 const rescue = object("Rescue", {
@@ -51,14 +50,8 @@ export const driveFields = {
     "The user data, for cloud-init or Ignition.",
     { secret: true, local: true },
   ),
-  networkData: optional(jsonMap, "Network settings, in OpenStack's network_data format.", {
-    local: true,
-    secret: CREDENTIAL_KEY,
-  }),
-  metaData: optional(jsonMap, "Metadata, such as `hostname` and `public_keys`.", {
-    local: true,
-    secret: CREDENTIAL_KEY,
-  }),
+  networkData: optional(jsonMap, "Network settings, in OpenStack's network_data format.", { local: true }),
+  metaData: optional(jsonMap, "Metadata, such as `hostname` and `public_keys`.", { local: true }),
   vendorData: optional(jsonMap, "The vendor data.", { secret: true, local: true }),
 };
 
@@ -71,19 +64,24 @@ export const deploymentFields = {
     local: true,
   }),
   vifs: optional(
-    z.array(text),
+    z.array(text).refine((ids) => new Set(ids).size === ids.length, "names a port twice"),
     "The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running machine interrupts it.",
   ),
   deploySteps: optional(z.array(deployStep), "Steps to add to the deployment.", { local: true }),
   instanceInfo: optional(
     markedMap,
     "Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing.",
-    { secret: CREDENTIAL_KEY, optIn: true },
+    { optIn: true },
   ),
   onChange: optional(
     z.enum(["fail", "defer", "rebuild"]),
     'What a changed image, config drive or deploy step does to a running machine: "fail" the preview, "defer" it to the next re-image, or "rebuild" now.',
     { local: true, default: "fail" },
+  ),
+  verifyImage: optional(
+    z.boolean(),
+    "Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image it is also downloaded, once a run, and compared with its checksum.",
+    { local: true, default: true },
   ),
   rebuildTrigger: optional(
     z.union([z.string(), z.number()], "must be a string or a number"),

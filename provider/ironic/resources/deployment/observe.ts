@@ -6,12 +6,12 @@ import { isDeployed, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { nodeFor, nodeIfAny, readNode } from "../common";
 import { sparedFor } from "../node/notes";
-import { checkImage } from "./image-check";
+import { checkImage, usesAgent } from "./image-check";
 import type { DeploymentChange } from "./inputs";
 import { planDeployment, type Seen } from "./plan";
 import { remainsOn } from "./remove";
 import { deploymentNotes } from "./revision";
-import { listVifs, withVifs } from "./vifs";
+import { listVifs, needsVif, withVifs } from "./vifs";
 
 /** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
 export async function deploymentOn(reference: string, operation: Operation): Promise<Node | undefined> {
@@ -50,12 +50,16 @@ export async function observeDeployment(change: DeploymentChange, operation: Ope
   const real = found ?? (await (preview || change.lost ? nodeIfAny : nodeFor)(inputs.node, operation));
   const expected = expectedNode(real?.uuid ?? inputs.node, operation);
   const node = expected ? { ...expected.node, ...(real && { instance_info: real.instance_info }) } : real;
-  const managed = real && (inputs.vifs || deploymentNotes(real).vifs);
+  const managed = real && (inputs.vifs || deploymentNotes(real).vifs || needsVif(real));
   const vifs = managed ? ((real.vifs as string[] | undefined) ?? (await listVifs(real, operation))) : [];
   const seen = { node, vifs, preview, erased: expected?.erased ?? false, warnings: [] };
 
   // The image matters here only where something is erased for its sake.
-  const erases = planDeployment(change, seen).steps.some(({ effect }) => effect?.harm === "erase");
+  const { steps } = planDeployment(change, seen);
+  const erases = steps.some(({ effect }) => effect?.harm === "erase");
   const known = !change.unknown.includes("image") && !change.unknown.includes("liveIso");
-  return node && erases && known ? { ...seen, warnings: await checkImage(inputs, node, operation) } : seen;
+  if (!node || !erases || !known || inputs.verifyImage === false) return seen;
+  // The agent finds a wrong digest only when it has overwritten the disk.
+  const digest = !preview && usesAgent(inputs, node) && steps.some((step) => step.do === "rebuild");
+  return { ...seen, warnings: await checkImage(inputs, node, digest, operation) };
 }

@@ -8,6 +8,7 @@ import { sparedFor } from "../node/notes";
 import { imageFlaw } from "./image-check";
 import type { DeploymentInputs } from "./inputs";
 import { alreadyDeployedRefusal, deployEffects, rebuildCauses } from "./plan";
+import { powerOffEffect } from "./power";
 
 type Change = BlindChange<DeploymentInputs, { nodeName?: string; currentProvisionState: string }>;
 
@@ -43,7 +44,7 @@ function onOneOf(candidates: Expected[], name: string): Effect[] {
   let counted = true;
   for (const candidate of candidates) {
     if (sparedFor(candidate.node)) continue;
-    for (const effect of deployEffects(candidate.node)) {
+    for (const effect of [...deployEffects(candidate.node), powerOffEffect(candidate.node) ?? []].flat()) {
       if (effect.harm === "erase" || !effects.has(effect.action)) effects.set(effect.action, effect);
       if (effect.harm !== "erase" || candidate.erased || candidate.taken || !counted) continue;
       candidate.taken = true;

@@ -7,14 +7,16 @@ import { effectOf, effectsToReach, fingerprintOf, settled } from "../../client/e
 import { cannot } from "../../client/machine";
 import { inOurMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
-import { isDeployed, isMoving, isRecoverable, next, obstacle } from "../../client/states";
+import { isDeployed, isMoving, isRecoverable, next, obstacle, whyStalled } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { type Membership, termsFor } from "../rollout/members";
 import { type Course, courseFor, WAYS_ON } from "./course";
-import { imageFlaw } from "./image-check";
+import { imageFlaw, usesAgent } from "./image-check";
 import type { DeploymentChange, DeploymentInputs } from "./inputs";
 import { losesDrive } from "./instance-info";
-import { deploymentNotes, newlyRead } from "./revision";
+import { powerOffEffect } from "./power";
+import { deploymentNotes, isRebuildUnsent, newlyRead } from "./revision";
+import { needsVif } from "./vifs";
 
 export interface Seen {
   /** In a preview, as its Node will leave it. Absent if there is none. */
@@ -32,8 +34,8 @@ export type DeploymentStep = { effect?: Effect } & (
   | { do: "wait" }
   /** The step before it brings this about too. */
   | { do: "announce" }
-  | { do: "rescue" | "restore" }
-  | { do: "attach" | "detach"; vif: string }
+  | { do: "rescue" | "restore" | "power off" }
+  | { do: "wire"; attach: string[]; detach: string[] }
 );
 
 /** The inputs that reach a machine only with an image. */
@@ -100,12 +102,15 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
 
   const steps = [
     ...leavingRescue(change, node),
-    ...vifSteps(inputs, seen, node),
+    ...vifSteps(change, seen, node),
     ...diskSteps(change, node, course),
+    ...poweringOff(change, node, course),
     ...enteringRescue(change, node),
   ];
   if (steps.some(({ effect }) => effect && isHarmful(effect)) && isDeployed(node)) termsFor(membershipOf(change), node);
   if (!isMoving(seen.node)) return { steps, notes };
+  const stalled = whyStalled(seen.node);
+  if (stalled) notes.push(`as things stand the wait for node ${labelOf(node)} will fail: ${stalled}`);
   // A machine that is still being imaged has no fingerprint yet.
   const doubt = isDeployed(node) ? `it is still in state "${seen.node.provision_state}"` : undefined;
   const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
@@ -128,18 +133,26 @@ function diskSteps(change: DeploymentChange, node: Node, course: Exclude<Course,
   return [{ ...course, effect: { ...effectOf("rebuild", node), doubt: `${open.join(", ")} is not known yet` } }];
 }
 
-function vifSteps({ vifs = [] }: DeploymentInputs, seen: Seen, node: Node): DeploymentStep[] {
+function vifSteps({ inputs: { vifs = [] }, unknown }: DeploymentChange, seen: Seen, node: Node): DeploymentStep[] {
   if (vifs.length > 0 && node.network_interface === "noop" && !seen.preview) {
     throw new Refusal(
       `Node ${labelOf(node)} has the networkInterface "noop", which ignores VIFs. Set "flat" or "neutron" on its Node.`,
     );
   }
-  const dropped = (deploymentNotes(node).vifs ?? []).filter((vif) => !vifs.includes(vif) && seen.vifs.includes(vif));
-  const effect = { ...effectOf("detach", node), because: ["vifs"] };
-  return [
-    ...dropped.map((vif, at) => ({ do: "detach" as const, vif, effect: at === 0 ? effect : undefined })),
-    ...vifs.filter((vif) => !seen.vifs.includes(vif)).map((vif) => ({ do: "attach" as const, vif })),
-  ];
+  const doubt = unknown.includes("vifs") ? "vifs is not known yet" : undefined;
+  const ours = (deploymentNotes(node).vifs ?? []).filter((vif) => seen.vifs.includes(vif));
+  const detach = ours.filter((vif) => doubt || !vifs.includes(vif));
+  const attach = vifs.filter((vif) => !seen.vifs.includes(vif));
+  const effect = detach.length > 0 ? { ...effectOf("detach", node), because: ["vifs"], doubt } : undefined;
+  return attach.length + detach.length > 0 ? [{ do: "wire", attach, detach, effect }] : [];
+}
+
+function poweringOff({ inputs }: DeploymentChange, node: Node, course: Course): DeploymentStep[] {
+  const { unrecorded, next } = deploymentNotes(node);
+  const cutShort = (unrecorded || (next && !isRebuildUnsent(node))) && node.power_state !== "power off";
+  const due = course.do === "deploy" || course.do === "rebuild" || (course.do === "keep" && cutShort);
+  const effect = due && !inputs.rescue && powerOffEffect(node);
+  return effect ? [{ do: "power off", effect }] : [];
 }
 
 const inRescue = (node: Node) => node.provision_state.includes("rescue");
@@ -153,6 +166,8 @@ function enteringRescue({ inputs, written, unknown, unfinished }: DeploymentChan
   const effect = { ...effectOf("rescue", node), purpose: "by rebooting it into the rescue ramdisk" };
   if (unknown.includes("rescue")) return [{ do: "rescue", effect: { ...effect, doubt: "rescue is not known yet" } }];
   if (!inputs.rescue) return [];
+  if (node.rescue_interface === "no-rescue")
+    throw cannot("rescued", node, 'its rescueInterface is "no-rescue". Set "agent" on its Node');
   const samePassword = !written.rescue || (!unfinished && written.rescue.password === inputs.rescue.password);
   if (node.provision_state === "rescue" && deploymentNotes(node).rescued && samePassword) return [];
   return [{ do: "rescue", effect }];
@@ -175,6 +190,10 @@ function remarksOn({ inputs }: DeploymentChange, node: Node, course: Course): st
   ];
 }
 
+function lacksMtu(networkData: DeploymentInputs["networkData"]): boolean {
+  return Array.isArray(networkData?.links) && networkData.links.some((link) => !child(link, "mtu"));
+}
+
 /** Refuses a deploy or a re-image that cannot succeed. Returns what else to say of it. */
 function checkImaging(change: DeploymentChange, seen: Seen, node: Node, course: "deploy" | "rebuild"): string[] {
   const { inputs, found, unknown } = change;
@@ -187,8 +206,10 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, course: 
     throw refuse(`another tool has reserved it for the instance ${node.instance_uuid}`);
   if (course === "rebuild" && inputs.rescue) throw refuse("it is to be in rescue. Take out `rescue` first");
   const flaw = open ? undefined : imageFlaw(inputs);
-  const deployInterface = String(inputs.instanceInfo?.deploy_interface ?? node.deploy_interface);
-  if (flaw && ["direct", "autodetect"].includes(deployInterface)) throw refuse(flaw);
+  if (flaw && usesAgent(inputs, node)) throw refuse(flaw);
+  const kept = seen.vifs.filter((vif) => !deploymentNotes(node).vifs?.includes(vif));
+  if (needsVif(node) && !inputs.vifs?.length && !unknown.includes("vifs") && kept.length === 0)
+    throw refuse(`its networkInterface "${node.network_interface}" needs a Neutron port. Give one in \`vifs\``);
 
   const from = leavingRescue(change, node).length > 0 ? { ...node, provision_state: "active" } : node;
   const standing = { ...from, maintenance: node.maintenance && !inOurMaintenance(node) && !isRecoverable(node) };
@@ -201,6 +222,9 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, course: 
     ...(flaw ? [`with Ironic's direct deploy interface, ${flaw}`] : []),
     ...(course === "rebuild" && losesDrive(inputs, node)
       ? [`the config drive of node ${labelOf(node)} will be lost, but for what the program declares of it`]
+      : []),
+    ...(inputs.vifs?.length && lacksMtu(inputs.networkData)
+      ? ["Ironic will replace networkData with what Neutron says of the VIFs, since a link in it has no mtu"]
       : []),
     ...(blocked ? [`as things stand that will fail: ${blocked}`] : []),
   ];

@@ -1,9 +1,17 @@
 import { ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import { isRejected } from "../../client/answers";
 import { clientOf } from "../../client/client";
 import { detachRequest } from "../../client/guarded";
 import type { Machine } from "../../client/machine";
 import { labelOf, type Node } from "../../client/types";
+
+const NO_FREE_PORT = /not enough free physical ports/;
+
+/** Whether a deploy without a VIF fails, which Ironic finds out only after powering the machine off. */
+export function needsVif({ network_interface: network, deploy_interface: deploy }: Node): boolean {
+  return (network === "flat" || network === "neutron") && deploy !== "fake";
+}
 
 export async function listVifs(node: Node, operation: Operation): Promise<string[]> {
   const request = { action: `list the VIFs of node ${labelOf(node)}`, path: ["nodes", node.uuid, "vifs"] };
@@ -16,7 +24,30 @@ export async function withVifs(node: Node | undefined, known: { vifs?: string[] 
   return node && known.vifs ? { ...node, vifs: await listVifs(node, operation) } : node;
 }
 
-export async function attachVif(machine: Machine, id: string): Promise<void> {
+/** Ironic checks a port only as it attaches it, which may need the place of an old one. If that fails, the old return. */
+export async function rewire(machine: Machine, attach: string[], detach: string[]): Promise<void> {
+  const [leaving, left] = [[...detach], [] as string[]];
+  for (const id of attach) {
+    for (let attached = false; !attached; ) {
+      try {
+        await attachVif(machine, id);
+        attached = true;
+      } catch (error) {
+        const old = isRejected(error, 400) && NO_FREE_PORT.test(error.reason) && leaving.shift();
+        if (!old) {
+          for (const vif of left) await attachVif(machine, vif).catch(() => {});
+          throw error;
+        }
+        await detachVif(machine, old);
+        left.push(old);
+      }
+    }
+    left.length = 0;
+  }
+  for (const id of leaving) await detachVif(machine, id);
+}
+
+async function attachVif(machine: Machine, id: string): Promise<void> {
   const { operation, title } = machine;
   const isAttached = async () => (await listVifs(machine.node, operation)).includes(id);
   const request = { action: `attach the VIF ${id} to ${title}`, path: ["nodes", machine.node.uuid, "vifs"] };

@@ -16,7 +16,8 @@ export async function runHook(hook: "before" | "after", rollout: Rollout, node: 
   if (!rollout[hook]) return;
   const { command, url = "", timeout = "30m" } = rollout[hook];
   const [name, { group }, limit] = [labelOf(node), rollout, parseDuration(timeout)];
-  const signal = AbortSignal.any([operation.signal, AbortSignal.timeout(limit)]);
+  const expiry = AbortSignal.timeout(limit);
+  const signal = AbortSignal.any([operation.signal, expiry]);
   const env = {
     ...process.env,
     // It holds the stack's secrets.
@@ -33,7 +34,7 @@ export async function runHook(hook: "before" | "after", rollout: Rollout, node: 
     );
   } catch (error) {
     operation.signal.throwIfAborted();
-    const why = signal.aborted ? `it did not end within ${formatDuration(limit)}` : messageOf(error);
+    const why = expiry.aborted ? `it did not end within ${formatDuration(limit)}` : messageOf(error);
     const outcome = hook === "before" ? "so the machine was not touched" : "and the next run tries it again";
     throw new ProviderError(`rollout.${hook} failed for node ${name}, ${outcome}: ${why}`);
   }

@@ -43,15 +43,15 @@ interface Turn {
 
 const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? "15m");
 
-/** Returns once taking this node down keeps the group within its limit. */
-async function awaitTurn(group: Group, rollout: Rollout, turn: Turn): Promise<void> {
+/** Gives the node a place once that keeps the group within its limit. One that `resumes` was drained by an earlier run. */
+async function awaitTurn(group: Group, rollout: Rollout, turn: Turn, resumes: boolean): Promise<void> {
   const { node, operation, title } = turn.machine;
   const { group: name, maxUnavailable = 1, maxFailures = 1 } = rollout;
   const untouched = (why: string) => new ProviderError(`The ${title} was left untouched: ${why}.`);
   for (; ; await operation.sleep(POLL_MS)) {
     if (group.failed.size >= maxFailures)
       throw untouched(`rollout "${name}" stopped after ${[...group.failed.values()].join(", ")} failed`);
-    if (group.working.size >= maxUnavailable) continue;
+    if (group.working.size >= maxUnavailable || group.working.has(node.uuid)) continue;
 
     const busy = new Set(group.working);
     // A probe that this machine fails too may say more about the way from here than about the others.
@@ -59,10 +59,12 @@ async function awaitTurn(group: Group, rollout: Rollout, turn: Turn): Promise<vo
     const members = await membersOf(name, turn.membership.owner, operation);
     const others = members.filter(({ uuid }) => uuid !== node.uuid && !busy.has(uuid));
     const outages = await Promise.all(others.map((member) => outageOf(member, thorough, operation)));
-    const down = others.flatMap((member, at) => (outages[at] ? { member, ...outages[at] } : []));
-    if (group.failed.size >= maxFailures) continue;
+    const down = others
+      .flatMap((member, at) => (outages[at] ? { member, ...outages[at] } : []))
+      .filter(({ kind }) => !resumes || kind !== "drained");
+    if (group.failed.size >= maxFailures || group.working.has(node.uuid)) continue;
     const unavailable = new Set([...busy, ...group.working, ...down.map(({ member }) => member.uuid)]);
-    if (unavailable.size < maxUnavailable) return;
+    if (unavailable.size < maxUnavailable) return void group.working.add(node.uuid);
 
     // Members that no operation of this run is at work on may never come back, and with --parallel 1 none can be.
     if (busy.size + group.working.size > 0 || down.some(({ kind }) => kind === "passing")) group.hopeful = Date.now();
@@ -120,20 +122,18 @@ export async function inRollout(
   all.set(rollout.group, group);
   group.hopeful = Date.now();
 
-  // One that is down already, or was drained in its turn, costs the group nothing more.
-  const isOut = async () =>
-    stoppage(node) ||
-    (notesOf<RolloutNotes>(node, membership.holder).drained && rollout.before) ||
-    (await unreadiness(node, false, operation));
-  if (takesDown && !(await isOut())) {
+  // One that is down already costs the group nothing more.
+  if (takesDown && !stoppage(node) && !(await unreadiness(node, false, operation))) {
     operation.progress(`${machine.title} is waiting for its turn in rollout "${rollout.group}"`);
-    const admission = group.queue.hold(rollout.group, operation, async () => {
-      await awaitTurn(group, rollout, turn);
-      group.working.add(node.uuid);
-    });
-    await operation.untimed(admission);
+    const resumes = notesOf<RolloutNotes>(node, membership.holder).drained === true;
+    const admit = () => awaitTurn(group, rollout, turn, resumes);
+    // Those in the queue are waiting for a drained member, so it goes past them.
+    await operation.untimed(resumes ? admit() : group.queue.hold(rollout.group, operation, admit));
+  } else {
+    // The machine's other resource may be at work on it.
+    while (group.working.has(node.uuid)) await operation.untimed(operation.sleep(POLL_MS));
+    group.working.add(node.uuid);
   }
-  group.working.add(node.uuid);
   try {
     if (takesDown) await machine.look();
     await takeTurn(turn, takesDown, work);

@@ -17,7 +17,8 @@ export function probeFor(readyWhen: ReadyWhen | undefined, host: string): Probe 
 
 /** Why the machine is not ready, or `undefined` if it is. */
 export async function whyNotReady(probe: Probe, operation: Operation): Promise<string | undefined> {
-  const signal = AbortSignal.any([operation.signal, AbortSignal.timeout(ATTEMPT_MS)]);
+  const expiry = AbortSignal.timeout(ATTEMPT_MS);
+  const signal = AbortSignal.any([operation.signal, expiry]);
   try {
     if ("url" in probe) await fetchOnce(probe, signal);
     else {
@@ -28,7 +29,7 @@ export async function whyNotReady(probe: Probe, operation: Operation): Promise<s
     }
     return undefined;
   } catch (error) {
-    const cause = signal.aborted ? "no answer" : (child(error, "code") ?? messageOf(error));
+    const cause = expiry.aborted ? "no answer" : (child(error, "code") ?? messageOf(error));
     return `${"url" in probe ? probe.url : `${probe.host} port ${probe.port}`}: ${cause}`;
   }
 }
