@@ -1,20 +1,10 @@
 import { expect, test } from "vitest";
-import { FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
+import { deployedByHand, FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
 
 const lastVerb = (proxy) => proxy.writes.findLast(({ json }) => json?.target).json;
 
-/** An available node made by hand, and a Deployment for it. */
-async function deployed(more = {}) {
-  const context = await site();
-  const node = await context.byHand({}, "available");
-  const deployment = context.deployment();
-  const inputs = { node: node.uuid, image: IMAGE, userData: "#cloud-config\nfirst: true\n", ...more };
-  await deployment.up(inputs);
-  return { ...context, node, deployment, inputs };
-}
-
 test("a deployment is made once, found again without state, and undeployed through cleaning", async () => {
-  const { api, node, deployment, inputs, verbs, proxy } = await deployed({ metaData: { hostname: "a" } });
+  const { api, node, deployment, inputs, verbs, proxy } = await deployedByHand({ metaData: { hostname: "a" } });
   expect(lastVerb(proxy)).toEqual({
     target: "active",
     configdrive: { user_data: inputs.userData, meta_data: { hostname: "a" } },
@@ -42,7 +32,7 @@ test.each([
   ["MD5", "c".repeat(32), { image_checksum: "c".repeat(32) }],
   ["a URL", "http://images.example/SHA256SUMS", { image_checksum: "http://images.example/SHA256SUMS" }],
 ])("a checksum given as %s fills the right fields", async (_, checksum, fields) => {
-  const { api, node, deployment, inputs } = await deployed({ image: { ...IMAGE, checksum } });
+  const { api, node, deployment, inputs } = await deployedByHand({ image: { ...IMAGE, checksum } });
   expect((await api.node(node.uuid)).instance_info).toMatchObject(fields);
   await deployment.refresh();
   expect(await deployment.diff(inputs)).toEqual([]);
@@ -52,7 +42,7 @@ test.each([
 });
 
 test("a change fails, waits or re-images as onChange says, and a trigger re-images once", async () => {
-  const { api, node, deployment, inputs, verbs, proxy } = await deployed();
+  const { api, node, deployment, inputs, verbs, proxy } = await deployedByHand();
   const edited = { ...inputs, userData: "#cloud-config\nsecond: true\n" };
   await expect(deployment.preview(edited)).rejects.toThrow(/change to userData needs a re-image/);
   await expect(deployment.up(edited)).rejects.toThrow(/userData/);
@@ -79,7 +69,7 @@ test("a change fails, waits or re-images as onChange says, and a trigger re-imag
 });
 
 test("the same digest at a new URL is no change, and a new digest at the same URL is one", async () => {
-  const { deployment, inputs } = await deployed();
+  const { deployment, inputs } = await deployedByHand();
   expect(await deployment.diff({ ...inputs, image: { ...IMAGE, source: "http://mirror.example/one.qcow2" } })).toEqual(
     [],
   );
@@ -89,7 +79,7 @@ test("the same digest at a new URL is no change, and a new digest at the same UR
 });
 
 test("a re-image that was prepared but never sent is undone when the program goes back", async () => {
-  const { stack, proxy, api, node, deployment, inputs, verbs } = await deployed({ onChange: "rebuild" });
+  const { stack, proxy, api, node, deployment, inputs, verbs } = await deployedByHand({ onChange: "rebuild" });
   proxy.inject({ at: ({ json }) => json?.target === "rebuild", fault: "reset", before: () => stack.kill() });
   await expect(deployment.up({ ...inputs, image: OTHER_IMAGE })).rejects.toThrow(/killed/);
   await deployment.up({ ...inputs, onChange: "fail" });
@@ -166,7 +156,7 @@ test("a node that rests in manageable is cleaned on its way, and the preview say
 });
 
 test("moving to another node deploys there first, and the preview names the cleaning", async () => {
-  const { api, byHand, node, deployment, inputs, verbs } = await deployed();
+  const { api, byHand, node, deployment, inputs, verbs } = await deployedByHand();
   const other = await byHand({}, "available");
   expect(await deployment.preview({ ...inputs, node: other.uuid })).toContain(
     `will undeploy node ${node.name}, erasing its disks`,
@@ -177,7 +167,7 @@ test("moving to another node deploys there first, and the preview names the clea
 });
 
 test("a node undeployed by hand leaves the state at the next refresh", async () => {
-  const { api, node, deployment } = await deployed();
+  const { api, node, deployment } = await deployedByHand();
   await api.provision(node.uuid, "deleted");
   expect(await deployment.refresh()).toBe(false);
 });

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { createStack } from "../../../tools/lab/handlers";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
@@ -36,4 +38,28 @@ export async function site({ ironic = lab.ironic, config = {}, finished = onTest
     verbs: () => targets("provision").map(({ json }) => json.target),
     powerActions: () => targets("power").map(({ json }) => json.target),
   };
+}
+
+/** An available node made by hand, and a Deployment that has been brought up on it. */
+export async function deployedByHand(more = {}, options = {}) {
+  const context = await site(options);
+  const node = await context.byHand({}, "available");
+  const deployment = context.deployment();
+  const inputs = { node: node.uuid, image: IMAGE, userData: "#cloud-config\nfirst: true\n", ...more };
+  await deployment.up(inputs);
+  return { ...context, node, deployment, inputs };
+}
+
+/** A web server for this test. A path has content, or `{ status, headers }`. `downloads` lists each GET. */
+export async function serve(files) {
+  const downloads = [];
+  const server = createServer(({ method, url }, response) => {
+    const file = files[url] ?? { status: 404 };
+    if (method === "GET") downloads.push(url);
+    if (file.status) response.writeHead(file.status, file.headers).end();
+    else response.writeHead(200, { "content-length": Buffer.byteLength(file) }).end(file);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return { url: `http://127.0.0.1:${server.address().port}`, downloads };
 }
