@@ -7,7 +7,7 @@ import { mac } from "../core/schema/mac";
 import { clientOf } from "./client/client";
 import { markOf } from "./client/marks";
 import { reference, trait } from "./client/names";
-import { partsOf, portAt } from "./client/objects";
+import { portAt, portsOf } from "./client/objects";
 import { camelCase, fromWire, toWire } from "./client/spelling";
 import { labelOf, type Node } from "./client/types";
 import { nodeFor } from "./resources/common";
@@ -49,7 +49,7 @@ const getNode = defineFunction({
     const id = inputs.mac ? (await portAt(inputs.mac, operation))?.node_uuid : (inputs.uuid ?? inputs.name);
     if (!id) throw new ProviderError(`No node has a port with the MAC ${inputs.mac}.`);
     const node = await nodeFor(id, operation);
-    return { ...summarise(node), macs: (await partsOf("ports", node.uuid, operation)).map(({ address }) => address) };
+    return { ...summarise(node), macs: (await portsOf("ports", node.uuid, operation)).map(({ address }) => address) };
   },
 });
 

@@ -5,8 +5,7 @@ import { functions } from "./functions";
 import { allocation } from "./resources/allocation";
 import { deployment } from "./resources/deployment";
 import { node } from "./resources/node";
-import { port } from "./resources/port";
-import { portGroup } from "./resources/port-group";
+import { port, portGroup } from "./resources/port";
 
 export const ironic: Module = {
   config: z.object(connectionFields),

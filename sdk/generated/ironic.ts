@@ -126,6 +126,67 @@ export interface LogicalDiskArgs {
   sharePhysicalDisks?: pulumi.Input<boolean>;
 }
 
+export interface FirmwareArgs {
+  /** What to flash: "bios", "bmc" or "nic:<id>". */
+  component: pulumi.Input<string>;
+  /** Where the BMC fetches the file. */
+  url: pulumi.Input<string>;
+  /** The version that the component reports once it has the file. If it does, nothing is flashed. */
+  version: pulumi.Input<string>;
+  /** The file's SHA-256 or SHA-512 digest. The provider downloads the file and checks it before flashing. */
+  checksum?: pulumi.Input<string>;
+}
+
+export interface CleanStepArgs {
+  /** The interface that has the step. */
+  interface: pulumi.Input<"bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor">;
+  /** The step's name. */
+  step: pulumi.Input<string>;
+  /** The step's arguments. */
+  args?: pulumi.Input<Record<string, Json>>;
+}
+
+export interface RolloutArgs {
+  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
+  group: pulumi.Input<string>;
+  /** The most members that may be down at once. Defaults to `1`. */
+  maxUnavailable?: pulumi.Input<number>;
+  /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
+  maxFailures?: pulumi.Input<number>;
+  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
+  before?: pulumi.Input<RolloutHookArgs>;
+  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
+  after?: pulumi.Input<RolloutHookArgs>;
+}
+
+export interface RolloutHookArgs {
+  /**
+   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
+   * environment name the machine.
+   */
+  command?: pulumi.Input<pulumi.Input<string>[]>;
+  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
+  url?: pulumi.Input<string>;
+  /** How long it may take. Defaults to `"30m"`. */
+  timeout?: pulumi.Input<string | number>;
+}
+
+export interface ReadyWhenArgs {
+  /** A port that accepts connections once the machine is ready. */
+  tcpPort?: pulumi.Input<number>;
+  /**
+   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
+   * the node's name.
+   */
+  host?: pulumi.Input<string>;
+  /** A URL that answers with a status below 400 once the machine is ready. */
+  url?: pulumi.Input<string>;
+  /** Whether to accept any certificate at `url`. */
+  insecure?: pulumi.Input<boolean>;
+  /** How long to wait after Ironic has finished. Defaults to `"15m"`. */
+  timeout?: pulumi.Input<string | number>;
+}
+
 export interface ImageArgs {
   /** The image's URL, or anything else that Ironic takes as `image_source`. */
   source: pulumi.Input<string>;
@@ -259,47 +320,6 @@ export interface DeployStepArgs {
 export interface RescueArgs {
   /** The password of the ramdisk's `rescue` user. A new one boots the ramdisk again. */
   password: pulumi.Input<string>;
-}
-
-export interface RolloutArgs {
-  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
-  group: pulumi.Input<string>;
-  /** The most members that may be down at once. Defaults to `1`. */
-  maxUnavailable?: pulumi.Input<number>;
-  /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
-  maxFailures?: pulumi.Input<number>;
-  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
-  before?: pulumi.Input<RolloutHookArgs>;
-  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
-  after?: pulumi.Input<RolloutHookArgs>;
-}
-
-export interface RolloutHookArgs {
-  /**
-   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
-   * environment name the machine.
-   */
-  command?: pulumi.Input<pulumi.Input<string>[]>;
-  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
-  url?: pulumi.Input<string>;
-  /** How long it may take. Defaults to `"30m"`. */
-  timeout?: pulumi.Input<string | number>;
-}
-
-export interface ReadyWhenArgs {
-  /** A port that accepts connections once the machine is ready. */
-  tcpPort?: pulumi.Input<number>;
-  /**
-   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
-   * the node's name.
-   */
-  host?: pulumi.Input<string>;
-  /** A URL that answers with a status below 400 once the machine is ready. */
-  url?: pulumi.Input<string>;
-  /** Whether to accept any certificate at `url`. */
-  insecure?: pulumi.Input<boolean>;
-  /** How long to wait after Ironic has finished. Defaults to `"15m"`. */
-  timeout?: pulumi.Input<string | number>;
 }
 
 export interface NodeSummary {
@@ -458,6 +478,67 @@ export interface LogicalDisk {
   sharePhysicalDisks?: boolean;
 }
 
+export interface Firmware {
+  /** What to flash: "bios", "bmc" or "nic:<id>". */
+  component: string;
+  /** Where the BMC fetches the file. */
+  url: string;
+  /** The version that the component reports once it has the file. If it does, nothing is flashed. */
+  version: string;
+  /** The file's SHA-256 or SHA-512 digest. The provider downloads the file and checks it before flashing. */
+  checksum?: string;
+}
+
+export interface CleanStep {
+  /** The interface that has the step. */
+  interface: "bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor";
+  /** The step's name. */
+  step: string;
+  /** The step's arguments. */
+  args?: Record<string, Json>;
+}
+
+export interface Rollout {
+  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
+  group: string;
+  /** The most members that may be down at once. Defaults to `1`. */
+  maxUnavailable?: number;
+  /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
+  maxFailures?: number;
+  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
+  before?: RolloutHook;
+  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
+  after?: RolloutHook;
+}
+
+export interface RolloutHook {
+  /**
+   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
+   * environment name the machine.
+   */
+  command?: string[];
+  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
+  url?: string;
+  /** How long it may take. Defaults to `"30m"`. */
+  timeout?: string | number;
+}
+
+export interface ReadyWhen {
+  /** A port that accepts connections once the machine is ready. */
+  tcpPort?: number;
+  /**
+   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
+   * the node's name.
+   */
+  host?: string;
+  /** A URL that answers with a status below 400 once the machine is ready. */
+  url?: string;
+  /** Whether to accept any certificate at `url`. */
+  insecure?: boolean;
+  /** How long to wait after Ironic has finished. Defaults to `"15m"`. */
+  timeout?: string | number;
+}
+
 export interface Image {
   /** The image's URL, or anything else that Ironic takes as `image_source`. */
   source: string;
@@ -591,47 +672,6 @@ export interface Rescue {
   password: string;
 }
 
-export interface Rollout {
-  /** The group's name. Its members are this stack's machines whose Node or Deployment gives the same one. */
-  group: string;
-  /** The most members that may be down at once. Defaults to `1`. */
-  maxUnavailable?: number;
-  /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
-  maxFailures?: number;
-  /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
-  before?: RolloutHook;
-  /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
-  after?: RolloutHook;
-}
-
-export interface RolloutHook {
-  /**
-   * A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its
-   * environment name the machine.
-   */
-  command?: string[];
-  /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
-  url?: string;
-  /** How long it may take. Defaults to `"30m"`. */
-  timeout?: string | number;
-}
-
-export interface ReadyWhen {
-  /** A port that accepts connections once the machine is ready. */
-  tcpPort?: number;
-  /**
-   * The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else
-   * the node's name.
-   */
-  host?: string;
-  /** A URL that answers with a status below 400 once the machine is ready. */
-  url?: string;
-  /** Whether to accept any certificate at `url`. */
-  insecure?: boolean;
-  /** How long to wait after Ironic has finished. Defaults to `"15m"`. */
-  timeout?: string | number;
-}
-
 export interface NodeArgs {
   /** The node's name, by which it is found. Defaults to the Pulumi name. */
   name?: pulumi.Input<string>;
@@ -728,8 +768,24 @@ export interface NodeArgs {
   rootDevice?: pulumi.Input<RootDeviceArgs>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   raid?: pulumi.Input<RaidArgs>;
-  /** BIOS settings by name. Applying them is a manual cleaning. */
+  /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   bios?: pulumi.Input<Record<string, Json>>;
+  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  firmware?: pulumi.Input<pulumi.Input<FirmwareArgs>[]>;
+  /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
+  cleanSteps?: pulumi.Input<pulumi.Input<CleanStepArgs>[]>;
+  /**
+   * What a change to `bios` or `firmware` does on a deployed node: "fail" the preview, "defer" it until the node
+   * is idle, or "service" the machine, which reboots it and keeps its disks. Defaults to `"fail"`.
+   */
+  serviceOnChange?: pulumi.Input<"fail" | "defer" | "service">;
+  /**
+   * Limits how many machines of a group are rebooted, powered off or serviced at once. Defaults to its
+   * Deployment's.
+   */
+  rollout?: pulumi.Input<RolloutArgs>;
+  /** When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's. */
+  readyWhen?: pulumi.Input<ReadyWhenArgs>;
   /**
    * Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
@@ -744,10 +800,17 @@ export interface NodeArgs {
   inspect?: pulumi.Input<boolean>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   inspectTrigger?: pulumi.Input<string | number>;
-  /** Whether it is powered. Powering off does not wait for the operating system. Not managed if unset. */
+  /** Whether it is powered. Not managed if unset. */
   powerState?: pulumi.Input<"on" | "off" | "power on" | "power off">;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   rebootTrigger?: pulumi.Input<string | number>;
+  /**
+   * Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not.
+   * Otherwise they cut the power. Defaults to `false`.
+   */
+  softPower?: pulumi.Input<boolean>;
+  /** How long the operating system may take. If unset, the site decides. */
+  softPowerTimeout?: pulumi.Input<string | number>;
   /** Whether it is in maintenance. Not managed if unset. */
   maintenance?: pulumi.Input<boolean>;
   /** Why it is in maintenance. */
@@ -889,8 +952,24 @@ export class Node extends pulumi.CustomResource {
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   declare readonly raid: pulumi.Output<Raid | undefined>;
-  /** BIOS settings by name. Applying them is a manual cleaning. */
+  /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   declare readonly bios: pulumi.Output<Record<string, Json> | undefined>;
+  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  declare readonly firmware: pulumi.Output<Firmware[] | undefined>;
+  /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
+  declare readonly cleanSteps: pulumi.Output<CleanStep[] | undefined>;
+  /**
+   * What a change to `bios` or `firmware` does on a deployed node: "fail" the preview, "defer" it until the node
+   * is idle, or "service" the machine, which reboots it and keeps its disks. Defaults to `"fail"`.
+   */
+  declare readonly serviceOnChange: pulumi.Output<"fail" | "defer" | "service" | undefined>;
+  /**
+   * Limits how many machines of a group are rebooted, powered off or serviced at once. Defaults to its
+   * Deployment's.
+   */
+  declare readonly rollout: pulumi.Output<Rollout | undefined>;
+  /** When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's. */
+  declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
    * Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
@@ -905,10 +984,17 @@ export class Node extends pulumi.CustomResource {
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   declare readonly inspectTrigger: pulumi.Output<string | number | undefined>;
-  /** Whether it is powered. Powering off does not wait for the operating system. Not managed if unset. */
+  /** Whether it is powered. Not managed if unset. */
   declare readonly powerState: pulumi.Output<"on" | "off" | "power on" | "power off" | undefined>;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   declare readonly rebootTrigger: pulumi.Output<string | number | undefined>;
+  /**
+   * Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not.
+   * Otherwise they cut the power. Defaults to `false`.
+   */
+  declare readonly softPower: pulumi.Output<boolean | undefined>;
+  /** How long the operating system may take. If unset, the site decides. */
+  declare readonly softPowerTimeout: pulumi.Output<string | number | undefined>;
   /** Whether it is in maintenance. Not managed if unset. */
   declare readonly maintenance: pulumi.Output<boolean | undefined>;
   /** Why it is in maintenance. */
@@ -941,6 +1027,12 @@ export class Node extends pulumi.CustomResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** The state that this stack brings it to when it is not deployed, if any. */
   declare readonly restingState: pulumi.Output<string | undefined>;
+  /** Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change. */
+  declare readonly pendingSettings: pulumi.Output<string[] | undefined>;
+  /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
+  declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
+  declare readonly health: pulumi.Output<string | undefined>;
   /** Why Ironic itself put it in maintenance, such as "power failure". */
   declare readonly fault: pulumi.Output<string | undefined>;
   /** The last error that Ironic met with it. */
@@ -995,12 +1087,19 @@ export class Node extends pulumi.CustomResource {
       "rootDevice",
       "raid",
       "bios",
+      "firmware",
+      "cleanSteps",
+      "serviceOnChange",
+      "rollout",
+      "readyWhen",
       "provisionState",
       "alreadyDeployed",
       "inspect",
       "inspectTrigger",
       "powerState",
       "rebootTrigger",
+      "softPower",
+      "softPowerTimeout",
       "maintenance",
       "maintenanceReason",
       "protected",
@@ -1010,6 +1109,9 @@ export class Node extends pulumi.CustomResource {
       "onDelete",
       "currentProvisionState",
       "restingState",
+      "pendingSettings",
+      "rolloutPending",
+      "health",
       "fault",
       "lastError",
     ];
@@ -1029,6 +1131,7 @@ export class Node extends pulumi.CustomResource {
           portGroups: { properties: "by key", extra: "by key" },
           raid: { logicalDisks: { physicalDisks: "by key" } },
           bios: "by key",
+          cleanSteps: { args: "by key" },
         }),
         opts,
       );

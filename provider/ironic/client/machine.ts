@@ -8,15 +8,15 @@ import { isRejected, RetryableStatus } from "./answers";
 import { type Client, clientOf, type Request } from "./client";
 import { ConnectionLost } from "./connection";
 import { effectOf, fingerprintOf, type PowerTarget } from "./effects";
+import { whyNoFastTrack } from "./fast-track";
 import { powerRequest, provisionRequest } from "./guarded";
 import { failureOf } from "./history";
 import { markOf, markPatch } from "./marks";
 import { readObject } from "./objects";
-import { fieldsOf, type PatchStep } from "./patch";
+import type { PatchStep } from "./patch";
 import { type Goal, hasFailed, isHeld, isMoving, next, stateAfter, type Verb, whyStalled } from "./states";
 import { labelOf, type Node, type Step } from "./types";
 import { awaitChange } from "./watcher";
-import { countWipe } from "./wipes";
 
 /** The node was deleted while an operation was at work on it. */
 export class Vanished extends ProviderError {
@@ -30,7 +30,7 @@ const ACTIONS: Record<Goal, string> = {
   manageable: "manage",
   available: "provide",
   inspected: "inspect",
-  configured: "configure RAID or BIOS on",
+  configured: "configure",
   active: "deploy",
   rebuilt: "re-image",
   adopted: "record the deployment on",
@@ -58,7 +58,6 @@ const locks = () => new Locks();
 /** One node as one operation works on it: observe, write at most one thing, observe again. */
 export class Machine {
   readonly client: Client;
-  gated = false;
   private readAt = 0;
   private commanded = false;
   /** What the node ran before we deployed it. A plan cannot know the new fingerprint, so what follows goes by this. */
@@ -129,10 +128,7 @@ export class Machine {
       if (isMoving(this.node) && (await decide(this.node)).length > 0) await this.rest();
       const body = await decide(this.node);
       if (body.length === 0) return undefined;
-      // Otherwise the old driver's interfaces would stay, and Ironic would refuse the new one.
-      const reset = fieldsOf(body).includes("driver") && (await this.client.version(this.operation)).minor >= 45;
-      const query = { reset_interfaces: reset || undefined };
-      return { action: `update ${this.title}`, method: "PATCH", path: ["nodes", this.node.uuid], query, body };
+      return { action: `update ${this.title}`, method: "PATCH", path: ["nodes", this.node.uuid], body };
     });
     if (patched) this.see(patched);
   }
@@ -204,11 +200,6 @@ export class Machine {
   permit(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Permit> {
     return permit(this.operation, async () => {
       const effect = () => effectOf(verb, this.node, steps);
-      if (!this.gated) {
-        if (effect().harm === "erase" && verb !== "active")
-          await countWipe(this.node.uuid, labelOf(this.node), this.operation);
-        return { ...effect(), harm: "none" };
-      }
       if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
       return { ...effect(), ...this.replaced };
     });
@@ -232,6 +223,8 @@ export class Machine {
       if (["active", "rebuild", "adopt"].includes(verb)) this.replaced ??= { fingerprint: fingerprintOf(before) };
     }
     if (outcome === "accepted") {
+      const lost = whyNoFastTrack(before, verb);
+      if (lost) this.operation.warn(`Fast track was lost, and ${this.title} boots the agent again: ${lost}.`);
       const working = stateAfter(verb, state);
       if (working) this.expect({ provision_state: working, last_error: null });
       else await this.look();

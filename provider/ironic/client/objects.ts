@@ -50,7 +50,7 @@ export async function portAt(address: string, operation: Operation): Promise<Por
 }
 
 /** A node's ports or port groups. A node that has just been deleted has none. */
-export async function partsOf<C extends "ports" | "portgroups">(
+export async function portsOf<C extends "ports" | "portgroups">(
   collection: C,
   node: string,
   operation: Operation,

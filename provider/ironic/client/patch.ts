@@ -25,10 +25,6 @@ const RESET: Bag = {
 /** The fields that stay as they are when the program drops them. */
 const KEPT = ["uuid", "driver", "protected", "protected_reason", "retired", "retired_reason"];
 
-/** The keys that Ironic masks, and so the ones that hold credentials. */
-export const CREDENTIAL_KEY =
-  /pass(word|wd|phrase)|admin_?pass|secret|token|private_key|key_contents|(auth|priv|kg|encryption)_key|community|configdrive/i;
-
 export function isMasked(value: unknown): boolean {
   return JSON.stringify(value ?? null).includes("******");
 }
@@ -56,7 +52,12 @@ export function patchFor(current: Bag, { now, before = {}, distrust }: Wanted): 
     if (now[field] === undefined && KEPT.includes(field)) return [];
     const value = now[field] ?? RESET[field] ?? null;
     if (isDeepStrictEqual(current[field] ?? null, value)) return [];
-    return [value === null ? { op: "remove", path: `/${field}` } : { op: "add", path: `/${field}`, value }];
+    // Ironic answers 500 to the removal of `automated_clean`.
+    return [
+      value === null && field !== "automated_clean"
+        ? { op: "remove", path: `/${field}` }
+        : { op: "add", path: `/${field}`, value },
+    ];
   });
 }
 

@@ -31,6 +31,7 @@ export interface Node extends Entity {
   maintenance: boolean;
   maintenance_reason: string | null;
   fault?: string | null;
+  health?: string | null;
   protected?: boolean;
   protected_reason?: string | null;
   retired?: boolean;

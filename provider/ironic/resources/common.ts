@@ -8,6 +8,8 @@ import { markOf } from "../client/marks";
 import { readObject } from "../client/objects";
 import { type Entity, labelOf, type Node } from "../client/types";
 
+export const DEPLOYMENT = "baremetal:ironic:Deployment";
+
 export const server = (operation: Operation) => clientOf(operation).endpoint(operation);
 
 export function identityOf(entity: Entity, label = labelOf(entity)): Identity {

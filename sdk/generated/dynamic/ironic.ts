@@ -6,8 +6,10 @@ import { properties } from "../../properties";
 import type {
   AllocationArgs,
   Bmc,
+  CleanStep,
   DeploymentArgs,
   DeployStep,
+  Firmware,
   HostNetwork,
   Image,
   NodeArgs,
@@ -26,9 +28,13 @@ export type {
   AllocationArgs,
   Bmc,
   BmcArgs,
+  CleanStep,
+  CleanStepArgs,
   DeploymentArgs,
   DeployStep,
   DeployStepArgs,
+  Firmware,
+  FirmwareArgs,
   HostBond,
   HostBondArgs,
   HostDns,
@@ -166,8 +172,24 @@ export class Node extends DynamicResource {
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   declare readonly raid: pulumi.Output<Raid | undefined>;
-  /** BIOS settings by name. Applying them is a manual cleaning. */
+  /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   declare readonly bios: pulumi.Output<Record<string, Json> | undefined>;
+  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  declare readonly firmware: pulumi.Output<Firmware[] | undefined>;
+  /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
+  declare readonly cleanSteps: pulumi.Output<CleanStep[] | undefined>;
+  /**
+   * What a change to `bios` or `firmware` does on a deployed node: "fail" the preview, "defer" it until the node
+   * is idle, or "service" the machine, which reboots it and keeps its disks. Defaults to `"fail"`.
+   */
+  declare readonly serviceOnChange: pulumi.Output<"fail" | "defer" | "service" | undefined>;
+  /**
+   * Limits how many machines of a group are rebooted, powered off or serviced at once. Defaults to its
+   * Deployment's.
+   */
+  declare readonly rollout: pulumi.Output<Rollout | undefined>;
+  /** When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's. */
+  declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
    * Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack
    * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
@@ -182,10 +204,17 @@ export class Node extends DynamicResource {
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   declare readonly inspectTrigger: pulumi.Output<string | number | undefined>;
-  /** Whether it is powered. Powering off does not wait for the operating system. Not managed if unset. */
+  /** Whether it is powered. Not managed if unset. */
   declare readonly powerState: pulumi.Output<"on" | "off" | "power on" | "power off" | undefined>;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   declare readonly rebootTrigger: pulumi.Output<string | number | undefined>;
+  /**
+   * Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not.
+   * Otherwise they cut the power. Defaults to `false`.
+   */
+  declare readonly softPower: pulumi.Output<boolean | undefined>;
+  /** How long the operating system may take. If unset, the site decides. */
+  declare readonly softPowerTimeout: pulumi.Output<string | number | undefined>;
   /** Whether it is in maintenance. Not managed if unset. */
   declare readonly maintenance: pulumi.Output<boolean | undefined>;
   /** Why it is in maintenance. */
@@ -218,6 +247,12 @@ export class Node extends DynamicResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** The state that this stack brings it to when it is not deployed, if any. */
   declare readonly restingState: pulumi.Output<string | undefined>;
+  /** Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change. */
+  declare readonly pendingSettings: pulumi.Output<string[] | undefined>;
+  /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
+  declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
+  declare readonly health: pulumi.Output<string | undefined>;
   /** Why Ironic itself put it in maintenance, such as "power failure". */
   declare readonly fault: pulumi.Output<string | undefined>;
   /** The last error that Ironic met with it. */
@@ -272,12 +307,19 @@ export class Node extends DynamicResource {
       "rootDevice",
       "raid",
       "bios",
+      "firmware",
+      "cleanSteps",
+      "serviceOnChange",
+      "rollout",
+      "readyWhen",
       "provisionState",
       "alreadyDeployed",
       "inspect",
       "inspectTrigger",
       "powerState",
       "rebootTrigger",
+      "softPower",
+      "softPowerTimeout",
       "maintenance",
       "maintenanceReason",
       "protected",
@@ -287,6 +329,9 @@ export class Node extends DynamicResource {
       "onDelete",
       "currentProvisionState",
       "restingState",
+      "pendingSettings",
+      "rolloutPending",
+      "health",
       "fault",
       "lastError",
     ];
@@ -303,6 +348,7 @@ export class Node extends DynamicResource {
         portGroups: { properties: "by key", extra: "by key" },
         raid: { logicalDisks: { physicalDisks: "by key" } },
         bios: "by key",
+        cleanSteps: { args: "by key" },
       }),
       opts,
     );

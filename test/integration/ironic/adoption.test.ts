@@ -70,7 +70,7 @@ test.each(["enroll", "manageable", "available", "active"])(
   },
 );
 
-test("a MAC on another node is refused, naming both, and a node without one is never looked up by MAC [I2]", async () => {
+test("a MAC on another node is refused, naming both, and a node without one is never looked up by MAC", async () => {
   const { node: declare, byHand, api, proxy } = await site();
   const [holder, bystander, address] = [await byHand(), await byHand(), uniqueMac()];
   await api.post("/v1/ports", { node_uuid: holder.uuid, address });

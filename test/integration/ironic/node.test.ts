@@ -52,7 +52,7 @@ test("a node is created, edited in place, refreshed and deleted", async () => {
   expect(await api.node(node.name)).toBeUndefined();
 });
 
-test("what others add is no drift, and survives an edit [I11]", async () => {
+test("what others add is no drift, and survives an edit", async () => {
   const { node: declare, api } = await site();
   const node = declare();
   const inputs = {
@@ -120,7 +120,7 @@ test("keys that a patch path cannot spell are written and removed", async () => 
   expect(Object.keys((await api.node(node.id)).extra).sort()).toEqual(["constructor", "pulumi_baremetal"]);
 });
 
-test("root device hints keep their types and operators [I13]", async () => {
+test("root device hints keep their types and operators", async () => {
   const { node: declare, api } = await site();
   const node = declare();
   const inputs = {
@@ -143,7 +143,7 @@ test("root device hints keep their types and operators [I13]", async () => {
   await expect(node.preview({ ...inputs, rootDevice: { size: "big" } })).rejects.toThrow(/rootDevice.size/);
 });
 
-test("a password is written when it changes, and the mask is never sent back [I10]", async () => {
+test("a password is written when it changes, and the mask is never sent back", async () => {
   const { node: declare, proxy, api } = await site();
   const node = declare();
   const bmc = { address: "redfish://bmc.example/redfish/v1/Systems/1", username: "admin", password: "first-secret" };

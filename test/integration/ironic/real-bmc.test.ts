@@ -33,7 +33,7 @@ describe("a Redfish BMC on IPv6, with a private CA", () => {
     provisionState: "manageable",
   });
 
-  test("is managed through its CA, with an image server of its own and no diff [I12]", async () => {
+  test("is managed through its CA, with an image server of its own and no diff", async () => {
     const node = resource("ironic:Node");
     const declared = { ...inputs(0, { caPath: redfish.caFile }), externalHttpUrl: "http://[fd00::2]:6180" };
     await node.up(declared);
@@ -47,7 +47,7 @@ describe("a Redfish BMC on IPv6, with a private CA", () => {
     expect(await node.diff(declared)).toEqual([]);
   });
 
-  test("is not trusted without it, unless the check is off [I18]", async () => {
+  test("is not trusted without it, unless the check is off", async () => {
     const node = resource("ironic:Node");
     await expect(node.up(inputs(1, {}))).rejects.toThrow(/BMC.*certificate verify failed/s);
     await node.up(inputs(1, { disableCertificateVerification: true }));

@@ -111,9 +111,8 @@ describe("deleting", () => {
       await expect(resource.destroy()).rejects.toThrow(/in maintenance \(changing a fan\)/);
     expect(proxy.writes).toEqual([]);
 
-    // A deployment that a killed run never recorded is still the stack's own.
     await api.delete(`/v1/nodes/${node.id}/maintenance`);
-    await node.destroy();
+    for (const resource of [deployment, node]) await resource.destroy();
     expect(proxy.writes.filter(({ status }) => status < 300).map(({ method, json }) => json?.target ?? method)).toEqual(
       ["deleted", "DELETE"],
     );

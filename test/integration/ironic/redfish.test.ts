@@ -20,7 +20,7 @@ async function guardedBmc() {
   return { redfish, inputs, ...(await site({ ironic })) };
 }
 
-test("a wrong password fails with Ironic's reason, and the right one carries on with the same node [I3]", async () => {
+test("a wrong password fails with Ironic's reason, and the right one carries on with the same node", async () => {
   const { node: declare, inputs, api, verbs } = await guardedBmc();
   const node = declare();
   await expect(node.up(inputs("wrong-password"))).rejects.toThrow(

@@ -207,7 +207,6 @@ export async function applyDeployment(
   const machine = new Machine(node, operation, (latest) => {
     if (change.found || markOf(latest, "instance_info")) change.saw(latest);
   });
-  machine.gated = true;
   if (steps[0]?.do !== "wait") for (const note of planDeployment(change, seen).notes ?? []) operation.warn(note);
   try {
     await new Deployer(change, machine, steps).run();

@@ -1,10 +1,8 @@
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import { imageServers, isHttp } from "../../client/image-servers";
 import { labelOf, type Node } from "../../client/types";
-import { imageServers } from "./image-servers";
 import type { DeploymentInputs } from "./inputs";
-
-const isHttp = (url: string | undefined): url is string => /^https?:\/\//i.test(url ?? "");
 
 /** Whether Ironic's agent writes the image, and so needs its checksum. */
 export function usesAgent({ instanceInfo }: Partial<DeploymentInputs>, node: Node): boolean {

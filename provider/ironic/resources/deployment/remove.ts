@@ -114,7 +114,6 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
 
   async apply({ found, mark }, _, operation) {
     const machine = new Machine(found, operation);
-    machine.gated = true;
     try {
       await undeploy(machine, markOf(found, "instance_info") ?? mark);
     } catch (error) {

@@ -1,86 +1,147 @@
+import { LookAgain } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { withMaintenance } from "../../client/maintenance";
 import { fingerprint } from "../../client/marks";
 import { isDeployed } from "../../client/states";
-import { agendaFor, isEdited } from "./agenda";
-import { configure, recordFinishedCleaning } from "./configuration";
+import { inRollout } from "../rollout";
+import { isTurnOpen } from "../rollout/members";
+import { applySettings, recordOutcome, syncRaidTarget } from "./configure";
 import { verifyCredentials } from "./credentials";
 import { enrol, syncFields, syncTraits } from "./edits";
+import { type FoundNode, isEdited, type NodeChange, withDetails } from "./find";
+import { edited } from "./forecast";
 import { NodeMachine } from "./node-machine";
-import { goesOn } from "./notes";
-import { type FoundNode, type NodeChange, withParts } from "./observe";
-import { canStepBack, guardedEdits } from "./plan";
-import { syncParts } from "./ports";
+import { goesOn, isTaken } from "./notes";
+import { canStepBack, guardedEdits, type NodeStep, remarks, type Seen, takesDown } from "./plan";
+import { syncPorts } from "./ports";
 import { applyPower } from "./power";
+import { provisioningFor } from "./provisioning";
+import { unapplied } from "./settings";
+import { membershipOf } from "./standing-notes";
 
-/** Edits come first, so that a node gets new credentials before it is asked to use them, and a dead BMC blocks none. */
-export async function convergeNode(change: NodeChange, operation: Operation): Promise<FoundNode> {
-  const { inputs } = change;
-  const found: FoundNode = change.found ?? { node: await enrol(change, operation), ports: [], groups: [] };
-  change.saw(found);
-  const machine = new NodeMachine(found.node, operation, (node) => {
-    change.saw({ ...found, node });
-    found.node = node;
-  });
-  // Once the fields are written, masked values need not be written again.
-  const synced = { ...change, written: inputs, unfinished: false };
-  const edit = (what: NodeChange) =>
-    withMaintenance(machine, guardedEdits(what, found).length > 0, async () => {
-      await syncFields(machine, what);
-      await syncParts(machine, what, found);
+class NodeRun {
+  private readonly inputs;
+  private readonly machine;
+  /** The change once its fields are written, after which masked values need not be written again. */
+  private readonly synced;
+
+  constructor(
+    private readonly change: NodeChange,
+    private readonly found: FoundNode,
+    private readonly seen: Seen,
+    operation: Operation,
+  ) {
+    this.inputs = change.inputs;
+    this.synced = { ...change, found, written: change.inputs, unfinished: false };
+    this.machine = new NodeMachine(found.node, operation, (node) => {
+      change.saw({ ...found, node });
+      found.node = node;
     });
-
-  if (inputs.maintenance === false) await machine.setMaintenance(false);
-  if (inputs.retired && !machine.node.retired && !isDeployed(machine.node)) {
-    await machine.rest();
-    if (machine.node.provision_state === "available") await machine.reach("manageable");
   }
-  if (inputs.portGroups?.length && change.found) Object.assign(found, await withParts(machine.node, inputs, operation));
-  if (canStepBack(machine.node) && guardedEdits(change, found).length > 0) await machine.reach("manageable");
-  await edit(change.found ? change : synced);
-  await syncTraits(machine, change);
-  await verifyCredentials(machine, change);
 
-  await provision(machine, change, async () => {
-    // Inspection overwrites properties, and may add and remove ports.
-    Object.assign(found, await withParts(machine.node, inputs, operation));
-    await edit(synced);
-  });
-  await applyPower(machine, change);
-  if (inputs.maintenance && (inputs.maintenanceReason || !machine.node.maintenance)) {
-    if (!machine.node.maintenance) await machine.rest();
-    await machine.setMaintenance(inputs.maintenanceReason ?? null);
+  /** Edits come first, so that a node gets new credentials before it is asked to use them, and a dead BMC blocks none. */
+  async run(steps: NodeStep[]): Promise<void> {
+    const { machine, inputs, seen } = this;
+    if (inputs.maintenance === false) await machine.setMaintenance(false);
+    if (steps[0]?.do === "wait") {
+      await machine.rest();
+      throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
+    }
+    await recordOutcome(machine, inputs, seen);
+    await this.edit();
+    await this.provision(steps);
+    await this.runInTurn(steps);
+    if (inputs.maintenance && (inputs.maintenanceReason || !machine.node.maintenance)) {
+      if (!machine.node.maintenance) await machine.rest();
+      await machine.setMaintenance(inputs.maintenanceReason ?? null);
+    }
   }
-  return found;
+
+  private async edit(): Promise<void> {
+    const { machine, change, inputs, found } = this;
+    if (inputs.retired && !machine.node.retired && !isDeployed(machine.node)) {
+      await machine.rest();
+      if (machine.node.provision_state === "available") await machine.reach("manageable");
+    }
+    if (inputs.portGroups?.length && change.found) await this.readPorts();
+    if (canStepBack(machine.node) && guardedEdits(change, found, this.seen.isEnabled).length > 0)
+      await machine.reach("manageable");
+    await this.write(change.found ? change : this.synced);
+    await syncTraits(machine, change);
+    await verifyCredentials(machine, change);
+    // A RAID edit that failed and was taken back has left its layout as the target.
+    const keepsArray = inputs.raid && !unapplied(inputs, machine.node, this.seen).includes("raid");
+    if (change.unfinished && keepsArray && !isTaken(machine.node)) await syncRaidTarget(machine, inputs);
+  }
+
+  private write(change: NodeChange): Promise<void> {
+    const { machine, found } = this;
+    const { isEnabled } = this.seen;
+    return withMaintenance(machine, guardedEdits(change, found, isEnabled).length > 0, async () => {
+      await syncFields(machine, change, isEnabled);
+      await syncPorts(machine, change, found);
+    });
+  }
+
+  private async readPorts(): Promise<void> {
+    const { portGroups } = this.inputs;
+    const { ports, groups } =
+      (await withDetails(this.machine.node, { portGroups }, this.machine.operation)) ?? this.found;
+    Object.assign(this.found, { ports, groups });
+  }
+
+  private async provision(steps: NodeStep[]): Promise<void> {
+    const { machine, inputs, change } = this;
+    const returns = steps.some((step) => step.do === "rest" && step.goal === "available");
+    if (returns && !inputs.provisionState && !goesOn(machine.node)) await machine.note({ goesOn: true });
+    for (const step of steps) {
+      if (step.do === "configure") await applySettings(machine, inputs, this.found, step);
+      else if (step.do === "rest") await machine.reach(step.goal);
+      else if (step.do === "inspect") {
+        if (inputs.inspectTrigger !== undefined && isEdited(change, "inspectTrigger")) {
+          const { uuid, inspection_finished_at: before } = machine.node;
+          await machine.note({ inspected: { value: fingerprint(uuid, inputs.inspectTrigger), before } });
+        }
+        await machine.reach("inspected");
+        await this.readPorts();
+      } else continue;
+      // Inspection overwrites properties and ports, and deleting an array drops the root device hint.
+      await this.write(this.synced);
+    }
+  }
+
+  private async runInTurn(steps: NodeStep[]): Promise<void> {
+    const { machine, inputs, change } = this;
+    const work = async () => {
+      for (const step of steps) {
+        if (step.do === "service") await applySettings(machine, inputs, this.found, step);
+        if (step.do === "service" || step.do === "restore") await machine.reach("restored");
+      }
+      await recordOutcome(machine, inputs, {});
+      await applyPower(machine, change);
+    };
+    const down = isDeployed(machine.node) && steps.some(takesDown);
+    if (down || isTurnOpen(machine.node, "extra")) await inRollout(machine, membershipOf(change), down, work);
+    else await work();
+  }
 }
 
-async function provision(
-  machine: NodeMachine,
+export async function applyNode(
   change: NodeChange,
-  afterInspection: () => Promise<void>,
-): Promise<void> {
-  const { inputs } = change;
-  const foreseen = agendaFor(change, machine.node);
-  if (!foreseen.rest && !foreseen.inspect && foreseen.configure.length === 0) {
-    for (const remark of foreseen.skipped) machine.operation.warn(`${machine.title}: ${remark}`);
-    return;
-  }
-  // What an earlier run set going may be the very thing that is wanted.
-  const joined = machine.node.provision_state.startsWith("inspect");
-  await machine.rest();
-  await recordFinishedCleaning(machine);
-  const agenda = agendaFor(change, machine.node);
-  for (const remark of agenda.skipped) machine.operation.warn(`${machine.title}: ${remark}`);
-
-  if (agenda.provides && !inputs.provisionState && !goesOn(machine.node)) await machine.note({ goesOn: true });
-  if (agenda.configure.length > 0) await configure(machine, inputs, agenda.configure);
-  if (agenda.inspect) {
-    if (inputs.inspectTrigger !== undefined && isEdited(change, "inspectTrigger")) {
-      const { uuid, inspection_finished_at: before } = machine.node;
-      await machine.note({ inspected: { value: fingerprint(uuid, inputs.inspectTrigger), before } });
-    }
-    await machine.reach("inspected");
-  }
-  if (agenda.inspect || joined) await afterInspection();
-  if (agenda.rest) await machine.reach(agenda.rest);
+  steps: NodeStep[],
+  operation: Operation,
+  seen: Seen,
+): Promise<FoundNode> {
+  const planned = edited(change, seen.isEnabled);
+  if (steps[0]?.do !== "wait")
+    for (const remark of remarks(change, planned, provisioningFor(change, planned, seen), seen)) operation.warn(remark);
+  const found: FoundNode = change.found ?? {
+    node: await enrol(change, planned, seen.isEnabled, operation),
+    ports: [],
+    groups: [],
+  };
+  found.firmware = seen.firmware ?? found.firmware;
+  change.saw(found);
+  await new NodeRun(change, found, seen, operation).run(steps);
+  return found;
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { ProviderError } from "../../../core/runtime/errors";
-import { Rejected, RetryableStatus } from "../../client/answers";
+import { Denied, Rejected, RetryableStatus } from "../../client/answers";
 import { Machine } from "../../client/machine";
 import { patchFor } from "../../client/patch";
+import type { NodeChange } from "./find";
 import type { NodeInputs } from "./inputs";
-import type { NodeChange } from "./observe";
 import { wireFields } from "./wire";
 
 // More failed logins could lock the BMC's account.
@@ -29,6 +29,10 @@ async function loginFailure({ client, node, operation, title }: Machine): Promis
       await client.attempt(request, operation);
       return undefined;
     } catch (error) {
+      if (error instanceof Denied) {
+        operation.warn(`The BMC credentials of ${title} are written, but bmc.verify cannot try them: ${error.reason}.`);
+        return undefined;
+      }
       if (error instanceof Rejected) return error.reason;
       if (error instanceof RetryableStatus && error.status === 500 && error.reason && ++tries >= MOST_TRIES)
         return error.reason;

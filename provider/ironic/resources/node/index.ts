@@ -1,28 +1,32 @@
-import { z } from "zod";
-import { defineLegacyResource } from "../../../core/resource/legacy";
-import { optional, required } from "../../../core/schema/fields";
+import { defineResource, type InState } from "../../../core/resource/contract";
 import { tryMac } from "../../../core/schema/mac";
 import { Machine } from "../../client/machine";
-import { EDIT_REASON } from "../../client/maintenance";
-import { claimPatch, markOf } from "../../client/marks";
+import { claimPatch } from "../../client/marks";
 import { portAt, readObject } from "../../client/objects";
 import { loginScope } from "../../client/scope";
 import { isDeployed } from "../../client/states";
-import { identityOf, server } from "../common";
-import { isTaken } from "./agenda";
-import { convergeNode } from "./apply";
-import { unapplied } from "./configuration";
+import { DEPLOYMENT, identityOf, server } from "../common";
+import { applyNode } from "./apply";
+import { describeNode, equivalent, type NodeState, nodeOutputs, shortfall, troubleOf } from "./describe";
+import { type FoundNode, findNode, withDetails } from "./find";
 import { checkNode, nodeFields } from "./inputs";
-import { goesOn } from "./notes";
-import { type FoundNode, findNode, withParts } from "./observe";
+import { observeNode } from "./observe";
 import { planNode } from "./plan";
-import { describeParts } from "./ports";
-import { removeNode } from "./remove";
-import { describeFields } from "./wire";
+import { planBlind } from "./plan-blind";
+import { removal } from "./remove";
+import { claimNotes } from "./standing-notes";
 
-const MOVES = ["provisionState", "retired", "inspect", "inspectTrigger", "raid", "bios"];
+/** Whether enrolling the machine anew could erase what this stack has so far kept. */
+async function mayHoldData(id: string, state: NodeState, inState: InState): Promise<boolean> {
+  const { currentProvisionState = "", restingState, alreadyDeployed } = state;
+  if (isDeployed({ provision_state: currentProvisionState }) || alreadyDeployed || state.protected) return true;
+  const leftAlone = currentProvisionState !== "available" && restingState === undefined;
+  const wouldErase = restingState === "manageable" && (state.raid || state.cleanSteps);
+  // A Node's state dates from before its Deployment, unless a refresh came since.
+  return leftAlone || !!wouldErase || (await inState(DEPLOYMENT, id)) !== false;
+}
 
-export const node = defineLegacyResource(
+export const node = defineResource(
   {
     token: "baremetal:ironic:Node",
     noun: "node",
@@ -37,25 +41,22 @@ export const node = defineLegacyResource(
     },
     inputs: nodeFields,
     check: checkNode,
-    outputs: {
-      uuid: required(z.string(), "The node's UUID."),
-      currentProvisionState: required(z.string(), "Its provision state when last seen.", { follows: MOVES }),
-      restingState: optional(z.string(), "The state that this stack brings it to when it is not deployed, if any.", {
-        follows: MOVES,
-      }),
-      fault: optional(z.string(), 'Why Ironic itself put it in maintenance, such as "power failure".'),
-      lastError: optional(z.string(), "The last error that Ironic met with it."),
-    },
+    outputs: nodeOutputs,
   },
   {
     server,
     scope: loginScope,
     find: findNode,
+    observe: observeNode,
     plan: planNode,
-    converge: convergeNode,
+    planBlind,
+    apply: applyNode,
+    removal,
+    describe: describeNode,
+    equivalent,
+    shortfall,
     identify: (found: FoundNode) => identityOf(found.node),
-    get: async (id, operation, known) => withParts(await readObject("nodes", id, operation), known, operation),
-    remove: (found, removal, operation) => removeNode(found.node, removal, operation),
+    isLost: (id, state, _, inState) => mayHoldData(id, state, inState),
 
     names: ({ name, uuid, ports, portGroups }) => [
       ...[name, uuid].flatMap((reference) => (reference ? [`node ${reference}`] : [])),
@@ -65,57 +66,20 @@ export const node = defineLegacyResource(
         : []),
     ],
 
-    // Ironic deletes a node's ports with it.
-    async getForRemoval(id, operation) {
+    async get(id, operation, known) {
       const node = await readObject("nodes", id, operation);
-      return node && { node, ports: [], groups: [] };
+      const refreshing = operation.readOnly && !operation.preview;
+      if (node && refreshing) for (const trouble of troubleOf(node)) operation.warn(trouble);
+      return withDetails(node, known, operation);
     },
 
     async lookup(reference, operation) {
       const address = tryMac(reference);
       const port = address ? await portAt(address, operation) : undefined;
-      return withParts(await readObject("nodes", port?.node_uuid ?? reference, operation), {}, operation);
+      return withDetails(await readObject("nodes", port?.node_uuid ?? reference, operation), {}, operation);
     },
 
-    describe(found, known) {
-      const { node } = found;
-      const state = node.provision_state;
-      const missing = isTaken(node) ? [] : unapplied(known, node);
-      const resting = state === "enroll" || state === "manageable" || state === "available" ? state : undefined;
-      const onward = known.name !== undefined && goesOn(node) ? (node.retired ? "manageable" : "available") : undefined;
-      return {
-        ...describeFields(node, known),
-        ...describeParts(found, known),
-        raid: missing.includes("raid") ? undefined : known.raid,
-        bios: missing.includes("bios") ? undefined : known.bios,
-        provisionState: isTaken(node) ? known.provisionState : resting,
-        uuid: node.uuid,
-        currentProvisionState: state,
-        restingState: known.provisionState ?? onward,
-        fault: node.fault ?? undefined,
-        lastError: node.last_error ?? undefined,
-      };
-    },
-
-    // Nothing leads back to "enroll", and a deployed node is never moved.
-    equivalent: ({ provisionState }, { currentProvisionState = "" }) =>
-      provisionState === "enroll" || isDeployed({ provision_state: currentProvisionState }) ? ["provisionState"] : [],
-
-    shortfall({ provisionState }, { restingState, currentProvisionState = "", maintenance, maintenanceReason, fault }) {
-      if (maintenanceReason === EDIT_REASON) return ["maintenance"];
-      const stopped = ["enroll", "manageable", "inspect failed", "clean failed"].includes(currentProvisionState);
-      const free = !maintenance || fault === "clean failure";
-      return !provisionState && restingState && restingState !== currentProvisionState && stopped && free
-        ? ["provisionState"]
-        : [];
-    },
-
-    async setMark({ node }, mark, operation) {
-      // Discovery enrols without a name. Once named, the node could not be told from one that an operator holds back.
-      const takenOver = markOf(node) && markOf(node)?.owner !== mark?.owner && mark?.origin === "adopted";
-      const notes =
-        !node.name && mark?.origin === "adopted" ? { goesOn: true } : takenOver ? { goesOn: undefined } : {};
-      await new Machine(node, operation).patch((latest) => claimPatch(node, latest, mark, notes));
-    },
+    setMark: ({ node }, mark, operation) =>
+      new Machine(node, operation).patch((latest) => claimPatch(node, latest, mark, claimNotes(node, mark))),
   },
 );

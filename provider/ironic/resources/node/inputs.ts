@@ -2,13 +2,14 @@ import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
 import { flagged, jsonMap, object, optional, type Rule, required, text } from "../../../core/schema/fields";
 import { tryMac } from "../../../core/schema/mac";
+import { duration, parseDuration } from "../../../core/schema/units";
 import { bmc } from "../../client/bmc";
 import { maintenanceForUpdates } from "../../client/maintenance";
 import { markedMap } from "../../client/marks";
 import { name, reference, trait, uuid } from "../../client/names";
-import { CREDENTIAL_KEY } from "../../client/patch";
-import { portFields, portGroupFields } from "../parts";
-import { raid, rootDevice } from "./disks";
+import { portFields, portGroupFields } from "../port/inputs";
+import { readyWhen, rollout } from "../rollout/inputs";
+import { cleanStep, firmwareImage, raid, rootDevice } from "./hardware";
 
 const driverInterface = (kind: string) => optional(text, `The ${kind} interface. If unset, Ironic picks one.`);
 
@@ -17,9 +18,7 @@ export const plainFields = {
   name: optional(name, "The node's name, by which it is found. Defaults to the Pulumi name."),
   description: optional(text.max(4096), "A description."),
   driver: optional(text, 'The hardware type, such as "ipmi" or "redfish". Overrides the one that `bmc` implies.'),
-  driverInfo: optional(jsonMap, "The driver's settings, in Ironic's keys. They override those that `bmc` implies.", {
-    secret: CREDENTIAL_KEY,
-  }),
+  driverInfo: optional(jsonMap, "The driver's settings, in Ironic's keys. They override those that `bmc` implies."),
   biosInterface: driverInterface("BIOS"),
   bootInterface: driverInterface("boot"),
   consoleInterface: driverInterface("console"),
@@ -115,7 +114,34 @@ export const nodeFields = {
   }),
   rootDevice: optional(rootDevice, "Which disk gets the image. Kept in `properties.root_device`.", { optIn: true }),
   raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks."),
-  bios: optional(jsonMap, "BIOS settings by name. Applying them is a manual cleaning.", { secret: CREDENTIAL_KEY }),
+  bios: optional(
+    jsonMap,
+    "BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says.",
+  ),
+  firmware: optional(
+    z.array(firmwareImage),
+    "The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says.",
+    { key: ({ component }) => component },
+  ),
+  cleanSteps: optional(
+    z.array(cleanStep),
+    "Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`.",
+  ),
+  serviceOnChange: optional(
+    z.enum(["fail", "defer", "service"]),
+    'What a change to `bios` or `firmware` does on a deployed node: "fail" the preview, "defer" it until the node is idle, or "service" the machine, which reboots it and keeps its disks.',
+    { local: true, default: "fail" },
+  ),
+  rollout: optional(
+    rollout,
+    "Limits how many machines of a group are rebooted, powered off or serviced at once. Defaults to its Deployment's.",
+    { local: true },
+  ),
+  readyWhen: optional(
+    readyWhen,
+    "When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's.",
+    { local: true },
+  ),
   provisionState: optional(
     z.enum(["enroll", "manageable", "available"]),
     'Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
@@ -128,12 +154,16 @@ export const nodeFields = {
   ),
   inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", { local: true }),
   inspectTrigger: trigger("inspects the node again"),
-  powerState: optional(
-    powerState,
-    "Whether it is powered. Powering off does not wait for the operating system. Not managed if unset.",
-    { optIn: true },
-  ),
+  powerState: optional(powerState, "Whether it is powered. Not managed if unset.", { optIn: true }),
   rebootTrigger: trigger("power-cycles the node"),
+  softPower: optional(
+    z.boolean(),
+    "Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not. Otherwise they cut the power.",
+    { local: true, default: false },
+  ),
+  softPowerTimeout: optional(duration, "How long the operating system may take. If unset, the site decides.", {
+    local: true,
+  }),
   maintenance: optional(z.boolean(), "Whether it is in maintenance. Not managed if unset.", { optIn: true }),
   maintenanceReason: optional(text, "Why it is in maintenance.", { optIn: true }),
   protected: optional(
@@ -156,12 +186,18 @@ export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
   if (node.alreadyDeployed && node.provisionState === "available")
     complain("provisionState", 'cannot be "available" with alreadyDeployed, since that would erase the disks');
   if (node.provisionState === "enroll") {
-    for (const key of ["inspect", "inspectTrigger", "raid", "bios"] as const) {
+    for (const key of ["inspect", "inspectTrigger", "raid", "bios", "firmware", "cleanSteps"] as const) {
       if (node[key]) complain(key, 'needs a node that gets further than provisionState "enroll"');
     }
   }
   if (node.rootDevice && node.properties?.root_device)
     complain("rootDevice", "is also given as properties.root_device");
+  if (node.softPowerTimeout !== undefined && !node.softPower) complain("softPowerTimeout", "needs softPower: true");
+  else if (parseDuration(node.softPowerTimeout ?? 1) <= 0) complain("softPowerTimeout", "must be more than 0");
+  node.firmware?.forEach(({ component }, index, all) => {
+    if (all.findIndex((other) => other.component === component) < index)
+      complain(["firmware", index, "component"], "is listed twice");
+  });
 
   const groups = node.portGroups?.map((group) => group.name) ?? [];
   const addresses = node.ports?.map(({ address }) => tryMac(address)) ?? [];

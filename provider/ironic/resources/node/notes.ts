@@ -1,4 +1,5 @@
 import { markOf, notesOf } from "../../client/marks";
+import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
 
 /** A trigger that was pulled, and what the node showed before. Once it shows something else, the action happened. */
@@ -7,8 +8,10 @@ export interface Pulled {
   before: string | null;
 }
 
-/** Fingerprints of `raid` and `bios`. */
-export type Configuration = { raid?: string; bios?: string };
+/** The inputs that Ironic applies by a manual cleaning, in the order of their steps. */
+export const SETTINGS = ["raid", "bios", "firmware", "cleanSteps"] as const;
+export type Setting = (typeof SETTINGS)[number];
+export type Fingerprints = Partial<Record<Setting, string>>;
 
 export interface NodeNotes {
   /** Though adopted, it goes on to `available`: it was discovered nameless, or we took it out of that state. */
@@ -17,23 +20,40 @@ export interface NodeNotes {
   spared: "declared" | "lost";
   /** To be protected once deployed, which is the earliest that Ironic allows it. */
   protect: { reason?: string };
+  /** To be powered off again after a deploy. */
+  power: "power off" | "soft power off";
   maintenanceForUpdates: true;
+  uncleanedAt: string | null;
   inspected: Pulled;
   rebooted: Pulled;
-  applied: Configuration;
-  /** A manual cleaning that was about to be requested when the node's state was last changed at `after`. */
-  applying: { parts: Configuration; after: string | null };
+  /** The settings that an edit asked for, where being declared is not enough. */
+  asked: Fingerprints;
+  /** A servicing of ours began, and the node has not been seen active since. */
+  servicing: true;
+  applied: Fingerprints;
+  /** A cleaning or servicing that was about to be requested when the node's state was last changed at `after`. */
+  applying: {
+    parts: Fingerprints;
+    after: string | null;
+    /** The fingerprint of `raid_config` then, which tells whether a failed cleaning got as far as the array. */
+    array?: string;
+  };
 }
 
 export const nodeNotes = (node: Node) => notesOf<NodeNotes>(node);
 
 /** Why an idle node must not be cleaned without being asked. One that is `available` has been cleaned since. */
 export function sparedFor(node: Node): NodeNotes["spared"] | undefined {
-  return node.provision_state === "available" ? undefined : nodeNotes(node).spared;
+  const state = node.provision_state;
+  return state === "available" || (isDeployed(node) && state !== "adopt failed") ? undefined : nodeNotes(node).spared;
 }
 
 /** Whether the node goes on to `available` when the program names no state. */
 export function goesOn(node: Node): boolean {
-  if (sparedFor(node)) return false;
-  return markOf(node)?.origin === "created" || nodeNotes(node).goesOn === true;
+  return !sparedFor(node) && (markOf(node)?.origin === "created" || nodeNotes(node).goesOn === true);
+}
+
+/** Whether a Deployment, of any stack, has the node. */
+export function isTaken(node: Node): boolean {
+  return isDeployed(node) || markOf(node, "instance_info") !== undefined;
 }

@@ -1,56 +1,78 @@
-import type { Change } from "../../../core/resource/contract";
+import { isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { partsOf, portAt, readObject } from "../../client/objects";
-import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
-import type { NodeInputs } from "./inputs";
+import { child } from "../../../core/runtime/values";
+import { clientOf } from "../../client/client";
+import { expectNode } from "../../client/expected";
+import { BIOS_SINCE, FIRMWARE_SINCE, readBios, readFirmware, SERVICING_SINCE } from "../../client/firmware";
+import { expectMaintenanceAllowed } from "../../client/maintenance";
+import { readObject } from "../../client/objects";
+import { camelCase, toWire } from "../../client/spelling";
+import type { Version } from "../../client/versions";
+import type { NodeChange } from "./find";
+import { checkFirmwareFiles } from "./firmware-files";
+import { plainFields } from "./inputs";
+import { driverOf, enabledInterfaces } from "./interfaces";
+import { planNode, type Seen } from "./plan";
+import { assertPortsFree, listedPorts } from "./ports";
+import { staleFirmware, unapplied } from "./settings";
+import { checkSharedBmc } from "./shared-bmc";
 
-export interface FoundNode {
-  node: Node;
-  ports: Port[];
-  groups: PortGroup[];
+function assertVersion(change: NodeChange, version: Version): void {
+  const { inputs } = change;
+  version.requireFields("nodes", toWire(inputs, { ...plainFields, protected: true }), camelCase);
+  for (const { kind, wanted } of listedPorts(change)) {
+    const noun = kind === "ports" ? "port" : "port group";
+    version.requireFields(kind, wanted.now, (field) => `The ${camelCase(field)} of a ${noun}`);
+  }
+  if (Object.keys(inputs.bios ?? {}).length > 0) version.require(BIOS_SINCE, "bios");
+  if (inputs.firmware?.length) version.require(FIRMWARE_SINCE, "firmware");
+  if (inputs.serviceOnChange === "service") version.require(SERVICING_SINCE, 'serviceOnChange: "service"');
 }
 
-export type NodeChange = Change<NodeInputs, FoundNode>;
-
-/** Port groups are rare, so they are read only where there is a sign of one. */
-export async function withParts(
-  node: Node | undefined,
-  known: NodeInputs,
-  operation: Operation,
-): Promise<FoundNode | undefined> {
-  if (!node) return undefined;
-  const ports = await partsOf("ports", node.uuid, operation);
-  const bonded = known.portGroups?.length || ports.some((port) => port.portgroup_uuid);
-  return { node, ports, groups: bonded ? await partsOf("portgroups", node.uuid, operation) : [] };
-}
-
-/** By UUID or name, and then by MAC. It refuses whenever those disagree. */
-export async function findNode(inputs: NodeInputs, operation: Operation): Promise<FoundNode | undefined> {
-  const read = (reference?: string) => (reference ? readObject("nodes", reference, operation) : undefined);
-  const [byUuid, byName, ...ports] = await Promise.all([
-    read(inputs.uuid),
-    read(inputs.name),
-    ...(inputs.ports ?? []).map(({ address }) => portAt(address, operation)),
-  ]);
-  if (byUuid && byName && byUuid.uuid !== byName.uuid) {
+async function assertSameNode(change: NodeChange, operation: Operation): Promise<void> {
+  const { inputs, found, lost } = change;
+  const uuid = found?.node.uuid ?? change.id;
+  if (uuid && inputs.uuid && inputs.uuid !== uuid)
     throw new Refusal(
-      `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed.`,
+      `Node ${inputs.name} has the UUID ${uuid}, which cannot change. Correct \`uuid\`, or leave it out.`,
+    );
+  if (found) return assertPortsFree(change, found, operation);
+  if (lost && inputs.name && (await readObject("nodes", inputs.name, operation))) {
+    throw new Refusal(
+      `Ironic lost node ${inputs.name}, and now has another of that name. To adopt that one, run \`pulumi up --replace\` on this Node, which deletes nothing.`,
     );
   }
-  let node = byUuid ?? byName;
-  for (const port of ports) {
-    const holder = port && port.node_uuid !== node?.uuid ? await read(port.node_uuid) : undefined;
-    if (!port || !holder) continue;
-    if (node || holder.name) throw macConflict(port, holder, node ? labelOf(node) : inputs.name);
-    node = holder;
-  }
-  return withParts(node, inputs, operation);
 }
 
-export function macConflict(port: Port, holder: Node, declaredOn: string | undefined): Refusal {
-  return new Refusal(
-    `The MAC ${port.address} is declared on node ${declaredOn}, but is on node ${labelOf(holder)}. Neither was changed. ` +
-      "If they are one machine, declare it under the name that it has; otherwise correct the MAC.",
-  );
+export async function observeNode(change: NodeChange, operation: Operation): Promise<Seen> {
+  const { inputs, found } = change;
+  const node = found?.node;
+  assertVersion(change, await clientOf(operation).version(operation));
+  await assertSameNode(change, operation);
+  const implies = inputs.bmc || inputs.raid || (node && driverOf(inputs, node) !== node.driver);
+  const seen: Seen = {
+    isEnabled: await enabledInterfaces(implies ? driverOf(inputs, node) : undefined, operation),
+    firmware: node && inputs.firmware && (found.firmware ?? (await readFirmware(node, operation))),
+    bios: node && unapplied(inputs, node, {}).includes("bios") ? await readBios(node, operation) : undefined,
+    warnings: [],
+  };
+
+  // What else is worth a check depends on what is to be done.
+  const { steps, after } = planNode(change, seen);
+  if (!after) return seen;
+  const effects = steps.flatMap(({ effect }) => effect ?? []);
+  const settings = steps.flatMap((step) => ("settings" in step ? step.settings : []));
+  await checkSharedBmc(change, effects.some(isHarmful) || steps.some((step) => step.do === "inspect"), operation);
+  if (settings.includes("firmware") && !change.unknown.includes("firmware"))
+    seen.warnings.push(...(await checkFirmwareFiles(staleFirmware(inputs, after, seen), after, operation)));
+  const strange = Object.keys(inputs.bios ?? {}).filter((name) => child(seen.bios, name) === undefined);
+  if (settings.includes("bios") && strange.length > 0 && Object.keys(seen.bios ?? {}).length > 0)
+    seen.warnings.push(
+      `its BMC reports no BIOS setting ${strange.join(", ")}; Ironic waits in vain for one that the BMC ignores`,
+    );
+
+  if (node && inputs.maintenanceForUpdates) expectMaintenanceAllowed(node, operation);
+  expectNode(operation, after, effects);
+  return seen;
 }

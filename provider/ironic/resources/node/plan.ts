@@ -1,75 +1,175 @@
+import type { Plan } from "../../../core/resource/contract";
+import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
-import { clientOf } from "../../client/client";
-import { expectMaintenanceAllowed, planMaintenance } from "../../client/maintenance";
-import { camelCase, toWire } from "../../client/spelling";
-import type { Node } from "../../client/types";
-import { countWipe } from "../../client/wipes";
-import { agendaFor } from "./agenda";
-import { guardedFieldEdits } from "./edits";
-import { plainFields } from "./inputs";
-import type { FoundNode, NodeChange } from "./observe";
-import { assertPartsFree, declaredParts, guardedPartEdits } from "./ports";
-import { powerActionFor } from "./power";
+import { effectOf, effectsToReach, type PowerTarget, settled } from "../../client/effects";
+import { cannot } from "../../client/machine";
+import { inOurMaintenance, planMaintenance } from "../../client/maintenance";
+import { isDeployed, isMoving, next } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
+import { termsFor } from "../rollout/members";
+import { fieldPatch, guardedFieldEdits } from "./edits";
+import { type FoundNode, isEdited, type NodeChange } from "./find";
+import { edited } from "./forecast";
+import type { NodeInputs } from "./inputs";
+import { assertSoftwareRaidPossible, bootsOtherwise, driverOf, type IsEnabled } from "./interfaces";
+import { isTaken, nodeNotes, type Setting, sparedFor } from "./notes";
+import { possibleEffects } from "./plan-blind";
+import { guardedListEdits, portEffects } from "./ports";
+import { powerTargetFor } from "./power";
+import { type Provisioning, provisioningFor } from "./provisioning";
+import { type Reported, stepsFor } from "./settings";
+import { membershipOf } from "./standing-notes";
 
-export function guardedEdits(change: NodeChange, found: FoundNode): string[] {
-  return [...guardedFieldEdits(change, found.node), ...guardedPartEdits(change, found)];
+export interface Seen extends Reported {
+  isEnabled: IsEnabled;
+  warnings: string[];
+}
+
+export type NodeStep = { effect?: Effect } & (
+  | { do: "edit" | "inspect" | "restore" }
+  /** Ironic is at work on the node. What follows is a forecast, and is planned again afterwards. */
+  | { do: "wait" }
+  /** Another step brings this about, or may. */
+  | { do: "announce" }
+  | { do: "configure" | "service"; settings: Setting[] }
+  | { do: "rest"; goal: "manageable" | "available" }
+  | { do: "power"; target: PowerTarget }
+);
+
+export function guardedEdits(change: NodeChange, found: FoundNode, isEnabled: IsEnabled): string[] {
+  const node = settled(found.node);
+  return [
+    ...guardedFieldEdits(fieldPatch(change, found.node, isEnabled), node),
+    ...guardedListEdits(change, { ...found, node }),
+  ];
 }
 
 /** From here `manage` leads, harmlessly, to a state that allows every edit. */
-export function canStepBack(node: Node): boolean {
-  return node.provision_state === "inspect failed";
+export const canStepBack = (node: Node) => node.provision_state === "inspect failed";
+
+/** Ironic would find this out only after it has booted the agent. */
+export function assertInterfacesFor(settings: Setting[], node: Node): void {
+  const lacking = settings.find((setting) => node[`${setting}_interface`] === `no-${setting}`);
+  if (!lacking) return;
+  throw new Refusal(
+    `Node ${labelOf(node)} has the ${lacking}Interface "no-${lacking}", which cannot apply ${lacking}. Set ${lacking}Interface to one that can.`,
+  );
 }
 
-async function assertPossible(change: NodeChange, operation: Operation): Promise<void> {
+/** `after` is the node as the run will leave it. */
+export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { after?: Node } {
   const { inputs, found, unknown } = change;
-  const version = await clientOf(operation).version(operation);
-  version.requireFields("nodes", toWire(inputs, { ...plainFields, protected: true }), camelCase);
-  for (const [collection, fields] of declaredParts(change)) {
-    version.requireFields(
-      collection,
-      fields,
-      (field) => `The ${camelCase(field)} of a ${collection === "ports" ? "port" : "port group"}`,
-    );
-  }
-  if (!found) {
-    if (inputs.driver || inputs.bmc || unknown.includes("driver") || unknown.includes("bmc")) return;
+  if (!found && !driverOf(inputs) && !unknown.includes("driver") && !unknown.includes("bmc")) {
+    if (change.lost)
+      return { steps: [], notes: [`Ironic lost node ${inputs.name}; enrolling it takes \`bmc\` or \`driver\`.`] };
     throw new Refusal(`Node ${inputs.name} does not exist, and creating it takes \`bmc\` or \`driver\`.`);
   }
-  if (inputs.uuid && inputs.uuid !== found.node.uuid) {
-    throw new Refusal(
-      `Node ${inputs.name} has the UUID ${found.node.uuid}, which cannot change. Correct \`uuid\`, or leave it out.`,
-    );
+  const node = edited(change, seen.isEnabled);
+  const provisioning = provisioningFor(change, node, seen);
+  const { configure, service, inspect, rest } = provisioning;
+  if (configure.includes("raid")) assertSoftwareRaidPossible(inputs, node, seen.isEnabled);
+  assertInterfacesFor([...configure, ...service], node);
+
+  const steps: NodeStep[] = [
+    { do: "edit" },
+    ...(found ? portEffects(change, found) : []).map((effect) => ({ do: "announce" as const, effect })),
+    ...idleSteps(change, node, provisioning, seen),
+    ...runningSteps(change, node, provisioning, seen),
+  ];
+  const listed = steps.flatMap(({ effect }) => effect ?? []);
+  for (const effect of possibleEffects(inputs, unknown, node, change.kind !== "update")) {
+    if (listed.some(({ action, harm }) => action === effect.action && harm === effect.harm)) continue;
+    steps.push({ do: "announce", effect: { ...effect, doubt: `${effect.because.join(", ")} is not known yet` } });
   }
-  await assertPartsFree(change, found, operation);
+  if (isDeployed(node) && steps.some(takesDown)) termsFor(membershipOf(change), node);
+
+  const guarded = found && !canStepBack(found.node) ? guardedEdits(change, found, seen.isEnabled) : [];
+  const notes = [
+    ...(found ? planMaintenance(settled(found.node), guarded, inputs.maintenanceForUpdates) : []),
+    ...(found?.node.maintenance && inputs.maintenance === false
+      ? [`will take node ${node.name} out of maintenance`]
+      : []),
+    ...remarks(change, node, provisioning, seen),
+  ];
+  const state = rest ?? (inspect || configure.length > 0 ? "manageable" : node.provision_state);
+  const after = { ...node, provision_state: state };
+  const waits = steps.length > 1 || inputs.powerState || nodeNotes(node).applying;
+  if (!found || !isMoving(found.node) || !waits) return { steps, notes, after };
+  // A machine that is still being imaged has no fingerprint yet.
+  const doubt = isDeployed(node) ? `it is still in state "${found.node.provision_state}"` : undefined;
+  const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
+  return { steps: [{ do: "wait" }, ...forecast], notes, after };
 }
 
-export async function planNode(change: NodeChange, operation: Operation): Promise<string[]> {
-  await assertPossible(change, operation);
-  const { inputs, found, unknown } = change;
-  const node = found?.node;
-  const title = `node ${inputs.name}`;
-  const { inspect, configure, provides, skipped } = agendaFor(change, node);
-  const erases = provides && (inputs.automatedClean ?? node?.automated_clean) !== false;
-  const power = node && powerActionFor(change, node);
-  if (operation.preview && (erases || configure.length > 0))
-    await countWipe(node?.uuid ?? title, String(inputs.name), operation);
-  if (node && inputs.maintenanceForUpdates) expectMaintenanceAllowed(node, operation);
+export const takesDown = (step: NodeStep) =>
+  ["service", "restore", "power"].includes(step.do) && !!step.effect && isHarmful(step.effect);
 
-  const unsure =
-    change.kind === "update"
-      ? unknown.filter((key) => ["rebootTrigger", "inspectTrigger", "raid", "bios"].includes(key))
-      : [];
-  return [
-    ...(found && !canStepBack(found.node)
-      ? planMaintenance(found.node, guardedEdits(change, found), inputs.maintenanceForUpdates)
+/** What is declared and will not show on the machine. A run says this too. */
+export function remarks(change: NodeChange, node: Node, { skipped }: Provisioning, seen: Seen): string[] {
+  const { inputs } = change;
+  const atNextImage = (["bootMode", "rootDevice"] as const).filter((key) => isDeployed(node) && isEdited(change, key));
+  const all = [
+    ...skipped,
+    ...atNextImage.map((key) => `${key} reaches the machine at its next re-image`),
+    ...(bootsOtherwise(inputs, node)
+      ? [`it boots by "${node.boot_interface}", whatever bmc.address says; set bootInterface to change that`]
       : []),
-    ...(node?.maintenance && inputs.maintenance === false ? [`will take ${title} out of maintenance`] : []),
-    ...(inspect ? [`will inspect ${title}`] : []),
-    ...(configure.length > 0 ? [`will clean ${title} to apply ${configure.join(" and ")}`] : []),
-    ...(erases ? [`will clean ${title}, erasing its disks, to make it available`] : []),
-    ...(power ? [`will ${power === "rebooting" ? "reboot" : power} ${title}`] : []),
-    ...unsure.map((key) => `may ${key === "rebootTrigger" ? "reboot" : "clean"} ${title}: ${key} is not known yet`),
-    ...skipped.map((remark) => `${title}: ${remark}`),
+    ...(inputs.fastTrack && inputs.powerState === "off" && !isTaken(node)
+      ? ['powerState "off" ends the agent that fastTrack keeps running']
+      : []),
+    ...seen.warnings,
+  ];
+  return all.map((remark) => `node ${labelOf(node)}: ${remark}`);
+}
+
+/** Ironic does not know what a machine runs that it has never cleaned or deployed. */
+function allowingForStranger(effect: Effect, node: Node): Effect {
+  const untouched = ["enroll", "manageable", "adopt failed"].includes(node.provision_state);
+  const mayRun = untouched && (node.power_state === "power on" || (!node.power_state && sparedFor(node)));
+  return mayRun && !isHarmful(effect) ? { ...effect, harm: "interrupt" } : effect;
+}
+
+const MOVERS: (keyof NodeInputs)[] = ["provisionState", "alreadyDeployed", "inspect", "inspectTrigger", "retired"];
+
+function idleSteps(change: NodeChange, node: Node, { configure, inspect, rest }: Provisioning, seen: Seen): NodeStep[] {
+  const steps: NodeStep[] = [];
+  const movers = MOVERS.filter((key) => isEdited(change, key));
+  if (configure.length > 0) {
+    const clean = effectOf("clean", node, stepsFor(configure, change.inputs, node, seen));
+    const effect = { ...clean, because: configure, purpose: `to apply ${configure.join(" and ")}` };
+    steps.push({ do: "configure", settings: configure, effect: allowingForStranger(effect, node) });
+  }
+  if (inspect) steps.push({ do: "inspect", effect: allowingForStranger(effectOf("inspect", node), node) });
+  const from = steps.length > 0 ? { ...node, provision_state: "manageable" } : node;
+  if (!rest || from.provision_state === rest) return steps;
+  const [effect] = effectsToReach(rest, from);
+  const causes = [...configure, ...movers];
+  const because = causes.length > 0 ? causes : ["provisionState"];
+  // Without cleaning, `provide` still powers the machine off.
+  const stops = rest === "available" && allowingForStranger({ ...effectOf("power off", node), because }, node);
+  const harm = effect ? { ...effect, because } : stops && isHarmful(stops) ? stops : undefined;
+  return [...steps, { do: "rest", goal: rest, effect: harm && { ...harm, purpose: "to make it available" } }];
+}
+
+function runningSteps(change: NodeChange, node: Node, { service, restore }: Provisioning, seen: Seen): NodeStep[] {
+  const steps: NodeStep[] = [];
+  if (service.length > 0) {
+    const first = next({ ...node, maintenance: node.maintenance && !inOurMaintenance(node) }, "serviced", []);
+    if (first.do === "fail") throw cannot("serviced", node, first.reason);
+    const effect = effectOf("service", node, stepsFor(service, change.inputs, node, seen));
+    const purpose = `with a reboot that keeps its disks, to apply ${service.join(" and ")}`;
+    steps.push({ do: "service", settings: service, effect: { ...effect, because: service, purpose } });
+  }
+  if (restore)
+    steps.push({ do: "restore", effect: { ...effectOf("abort", node), purpose: "to end its failed servicing" } });
+
+  // Cleaning, inspection and servicing switch the machine on and off, so only `apply` can tell what is left to do.
+  const target = powerTargetFor(change, node);
+  if (!target) return steps;
+  const because = [target.endsWith("rebooting") ? "rebootTrigger" : "powerState"];
+  const effect = { ...effectOf(target, node), because };
+  return [
+    ...steps,
+    { do: "power", target, effect: target === "power on" ? effect : allowingForStranger(effect, node) },
   ];
 }

@@ -1,3 +1,4 @@
+import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { type Bag, compact } from "../../../core/runtime/values";
@@ -7,24 +8,17 @@ import { portAt, readObject } from "../../client/objects";
 import { type PatchStep, patchFor, type Wanted } from "../../client/patch";
 import { fromWire, toWire } from "../../client/spelling";
 import { labelOf, type Port, type PortGroup } from "../../client/types";
-import {
-  createPart,
-  deletePart,
-  guardedEdits,
-  type Part,
-  partTitle,
-  patchPart,
-  portFields,
-  portGroupFields,
-} from "../parts";
+import { createPort, deletePort, patchPort } from "../port/edits";
+import { portFields, portGroupFields } from "../port/inputs";
+import { assertDeletable, disconnection, guardedPortEdits, type PortKind, portTitle } from "../port/plan";
+import { type FoundNode, macConflict, type NodeChange } from "./find";
 import type { NodeInputs } from "./inputs";
-import { type FoundNode, macConflict, type NodeChange } from "./observe";
 
 // The ports and port groups that a Node lists. They carry no mark of their own: the node's covers them.
 
 const groupFields = { name: true, ...portGroupFields };
 
-export function describeParts({ ports, groups }: FoundNode, known: NodeInputs): NodeInputs {
+export function describePorts({ ports, groups }: FoundNode, known: NodeInputs): NodeInputs {
   type Listed<Key extends "ports" | "portGroups"> = NonNullable<NodeInputs[Key]>[number];
   return {
     ports: ports.map((port) => ({
@@ -47,69 +41,79 @@ export function describeParts({ ports, groups }: FoundNode, known: NodeInputs): 
   };
 }
 
-/** One part: what is declared of it, what was, and what exists. */
-interface Item {
-  collection: Part;
-  existing?: Port | PortGroup;
-  wanted?: Wanted;
+type Existing = Pick<FoundNode, "ports" | "groups">;
+
+function onWire(kind: PortKind, source: NodeInputs, { groups }: Existing): Bag[] {
+  if (kind === "portgroups") return (source.portGroups ?? []).map((group) => toWire(group));
+  return (source.ports ?? []).map(({ portGroup, ...port }) =>
+    compact({
+      ...toWire(port),
+      portgroup_uuid: portGroup && (groups.find(({ name }) => name === portGroup)?.uuid ?? portGroup),
+    }),
+  );
 }
 
-function itemsOf(
-  collection: Part,
-  { inputs, written }: NodeChange,
-  { ports, groups }: Omit<FoundNode, "node">,
-): Item[] {
-  const key = collection === "ports" ? "address" : "name";
-  const wire = (source: NodeInputs): Bag[] => {
-    if (collection === "portgroups") return (source.portGroups ?? []).map((group) => toWire(group));
-    return (source.ports ?? []).map(({ portGroup, ...port }) =>
-      compact({
-        ...toWire(port),
-        portgroup_uuid: portGroup && (groups.find(({ name }) => name === portGroup)?.uuid ?? portGroup),
-      }),
-    );
-  };
-  const [now, before] = [wire(inputs), wire(written)];
-  return [...new Set([...now, ...before].map((part) => part[key]))].map((identity) => {
-    const match = (part: Bag) => part[key] === identity;
-    const declared = now.find(match);
-    const existing = (collection === "ports" ? ports : groups).find(match);
-    return { collection, existing, wanted: declared && { now: declared, before: before.find(match) } };
+/** Pairs what is listed with what exists: a port by its MAC, or else by its name, which makes a new MAC an edit. */
+function match(kind: PortKind, { inputs, written }: NodeChange, found: Existing) {
+  const key = kind === "ports" ? "address" : "name";
+  const [now, before] = [onWire(kind, inputs, found), onWire(kind, written, found)];
+  const all: (Port | PortGroup)[] = kind === "ports" ? found.ports : found.groups;
+  const twin = <T extends Bag>(list: T[], of: Bag) => list.find((other) => other[key] === of[key]);
+  const listed = now.map((fields) => {
+    const renumbered = (port: Port | PortGroup) => !!port.name && port.name === fields.name && !twin(now, port);
+    const existing = twin(all, fields) ?? all.find(renumbered);
+    return { kind, existing, wanted: { now: fields, before: twin(before, existing ?? fields) } };
   });
+  // One with a mark has become a resource of its own.
+  const dropped = all.filter(
+    (port) => twin(before, port) && !markOf(port) && !listed.some(({ existing }) => existing === port),
+  );
+  return { listed, dropped };
 }
 
-/** A part that was a resource of its own loses that mark, so that deleting the old resource leaves it be. */
-function editOf(part: Port | PortGroup, wanted: Wanted): PatchStep[] {
-  return [...patchFor(part, wanted), ...markPatch({ extra: part.extra }, undefined)];
+const KINDS = ["portgroups", "ports"] as const;
+
+export function listedPorts(change: NodeChange, found: Existing = { ports: [], groups: [] }) {
+  return KINDS.flatMap((kind) => match(kind, change, found).listed);
 }
 
-function allItems(change: NodeChange, parts: Omit<FoundNode, "node">): Item[] {
-  return [...itemsOf("portgroups", change, parts), ...itemsOf("ports", change, parts)];
+/** A port that was a resource of its own loses that mark, so that deleting the old resource leaves it be. */
+function editOf(port: Port | PortGroup, wanted: Wanted): PatchStep[] {
+  return [...patchFor(port, wanted), ...markPatch({ extra: port.extra }, undefined)];
 }
 
-export function declaredParts(change: NodeChange): [Part, Bag][] {
-  return allItems(change, { ports: [], groups: [] }).flatMap(({ collection, wanted }): [Part, Bag][] =>
-    wanted ? [[collection, wanted.now]] : [],
+export function guardedListEdits(change: NodeChange, found: FoundNode): string[] {
+  return listedPorts(change, found).flatMap(({ kind, existing, wanted }) =>
+    existing ? guardedPortEdits(kind, existing, patchFor(existing, wanted), found.node) : [],
   );
 }
 
-export function guardedPartEdits(change: NodeChange, found: FoundNode): string[] {
-  return allItems(change, found).flatMap(({ collection, existing, wanted }) =>
-    existing && wanted ? guardedEdits(collection, existing, patchFor(existing, wanted), found.node) : [],
-  );
+export function portEffects(change: NodeChange, found: FoundNode): Effect[] {
+  const effects = KINDS.flatMap((kind) => {
+    const { listed, dropped } = match(kind, change, found);
+    const because = [kind === "ports" ? "ports" : "portGroups"];
+    for (const port of dropped) assertDeletable(kind, port, found.node);
+    return [
+      ...dropped.map((port) => disconnection(kind, port, found.node, "delete", because)),
+      ...listed.flatMap(({ existing, wanted }) =>
+        existing ? disconnection(kind, existing, found.node, patchFor(existing, wanted), because) : [],
+      ),
+    ];
+  });
+  return effects.filter(isHarmful);
 }
 
-/** Refuses a listed part that belongs to another node or another stack. */
-export async function assertPartsFree(change: NodeChange, found: FoundNode, operation: Operation): Promise<void> {
-  for (const { collection, existing, wanted } of allItems(change, found)) {
-    const owner = wanted && existing && markOf(existing)?.owner;
+/** Refuses a listed port that belongs to another node or another stack. */
+export async function assertPortsFree(change: NodeChange, found: FoundNode, operation: Operation): Promise<void> {
+  for (const { kind, existing, wanted } of listedPorts(change, found)) {
+    const owner = existing && markOf(existing)?.owner;
     if (existing && owner && owner !== change.mark.owner) {
       throw new Refusal(
-        `The ${partTitle(collection, existing)} is owned by ${owner}, so node ${labelOf(found.node)} cannot list it.`,
+        `The ${portTitle(kind, existing)} is owned by ${owner}, so node ${labelOf(found.node)} cannot list it.`,
       );
     }
     // At create, the search by MAC has seen to this.
-    if (existing || !wanted || collection !== "ports" || change.kind !== "update") continue;
+    if (kind !== "ports" || existing?.address === wanted.now.address || change.kind !== "update") continue;
     const port = await portAt(String(wanted.now.address), operation);
     const holder = port && (await readObject("nodes", port.node_uuid, operation));
     if (port && holder) throw macConflict(port, holder, labelOf(found.node));
@@ -117,26 +121,39 @@ export async function assertPartsFree(change: NodeChange, found: FoundNode, oper
 }
 
 /** Keeps `found` up to date as it goes. */
-export async function syncParts(machine: Machine, change: NodeChange, found: FoundNode): Promise<void> {
-  const record = (collection: Part, uuid: string, part?: Port | PortGroup) => {
-    const list: (Port | PortGroup)[] = collection === "ports" ? found.ports : found.groups;
+export async function syncPorts(machine: Machine, change: NodeChange, found: FoundNode): Promise<void> {
+  const record = (kind: PortKind, uuid: string, port?: Port | PortGroup) => {
+    const list: (Port | PortGroup)[] = kind === "ports" ? found.ports : found.groups;
     const index = list.findIndex((other) => other.uuid === uuid);
-    list.splice(index < 0 ? list.length : index, 1, ...(part ? [part] : []));
+    list.splice(index < 0 ? list.length : index, 1, ...(port ? [port] : []));
   };
-  // Groups come first, so that ports can join them, and go last, once they are empty.
-  for (const collection of ["portgroups", "ports"] as const) {
-    for (const { existing, wanted } of itemsOf(collection, change, found)) {
-      if (!wanted) continue;
-      const part = existing
-        ? await patchPart(machine, collection, existing, (latest) => editOf(latest, wanted))
-        : await createPart(machine, collection, wanted.now);
-      record(collection, part.uuid, part);
+  async function write(kind: PortKind) {
+    for (const { existing, wanted } of match(kind, change, found).listed) {
+      const port = existing
+        ? await patchPort(machine, kind, existing, (latest) => editOf(latest, wanted))
+        : await createPort(machine, kind, wanted.now);
+      record(kind, port.uuid, port);
     }
   }
-  for (const { collection, existing, wanted } of allItems(change, found).reverse()) {
-    // One with a mark has become a resource of its own.
-    if (wanted || !existing || markOf(existing)) continue;
-    await deletePart(machine, collection, existing);
-    record(collection, existing.uuid);
+  async function drop(kind: PortKind) {
+    for (const port of match(kind, change, found).dropped) {
+      await deletePort(machine, kind, port);
+      record(kind, port.uuid);
+    }
   }
+  async function freeNames(kind: PortKind) {
+    const { listed } = match(kind, change, found);
+    for (const { existing, wanted } of listed) {
+      if (!existing?.name || existing.name === wanted.now.name) continue;
+      if (!listed.some((other) => other.wanted.now.name === existing.name)) continue;
+      const unname = (latest: Bag) => patchFor(latest, { now: {}, before: { name: existing.name } });
+      record(kind, existing.uuid, await patchPort(machine, kind, existing, unname));
+    }
+  }
+  // Groups come first, so that ports can join them, and go last, once they are empty. A name is freed before it is taken.
+  await write("portgroups");
+  await drop("ports");
+  await freeNames("ports");
+  await write("ports");
+  await drop("portgroups");
 }

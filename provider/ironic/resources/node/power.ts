@@ -1,52 +1,55 @@
 import { ProviderError } from "../../../core/runtime/errors";
+import { parseDuration } from "../../../core/schema/units";
+import type { PowerTarget } from "../../client/effects";
 import { fingerprint } from "../../client/marks";
 import type { Node } from "../../client/types";
-import { isEdited, isPulled } from "./agenda";
+import { isEdited, type NodeChange } from "./find";
 import type { NodeMachine } from "./node-machine";
 import { nodeNotes } from "./notes";
-import type { NodeChange } from "./observe";
-
-export type PowerAction = "power on" | "power off" | "rebooting";
+import { isPulled } from "./provisioning";
 
 /** Ironic stamps this whenever it starts a power action. */
 function stampOf(node: Node): string | null {
   return (node.driver_internal_info.last_power_state_change as string | undefined) ?? null;
 }
 
-export function powerActionFor(change: NodeChange, node: Node): PowerAction | undefined {
-  const { powerState } = change.inputs;
+export function powerTargetFor(change: NodeChange, node: Node): PowerTarget | undefined {
+  const { powerState, softPower } = change.inputs;
   if (powerState !== "off" && isPulled(change, "rebootTrigger", node, nodeNotes(node).rebooted, stampOf(node)))
-    return "rebooting";
+    return softPower && node.power_state !== "power off" ? "soft rebooting" : "rebooting";
   const wanted = powerState === "on" ? "power on" : powerState && "power off";
   // A dead BMC must not fail an edit that is not about power.
   const unreachable = node.fault === "power failure" && !isEdited(change, "powerState");
-  return wanted === node.power_state || unreachable ? undefined : wanted;
+  if (wanted === node.power_state || unreachable) return undefined;
+  return wanted === "power off" && softPower && node.power_state === "power on" ? "soft power off" : wanted;
 }
 
 export async function applyPower(machine: NodeMachine, change: NodeChange): Promise<void> {
-  const { powerState, rebootTrigger } = change.inputs;
+  const { powerState, rebootTrigger, softPowerTimeout } = change.inputs;
   if (powerState === undefined && rebootTrigger === undefined) return;
   const settled = (node: Node) => !node.target_power_state;
   await machine.until(settled);
-  if (!powerActionFor(change, machine.node)) return;
+  if (!powerTargetFor(change, machine.node)) return;
   await machine.rest();
-  const target = powerActionFor(change, machine.node);
+  const target = powerTargetFor(change, machine.node);
   if (!target) return;
 
-  const { uuid } = machine.node;
+  const [reboots, soft] = [target.endsWith("rebooting"), target.startsWith("soft")];
+  const ending = target.endsWith("off") ? "power off" : "power on";
   const before = stampOf(machine.node);
-  if (target === "rebooting") await machine.note({ rebooted: { value: fingerprint(uuid, rebootTrigger), before } });
-  const action = `${target === "rebooting" ? "reboot" : target} ${machine.title}`;
+  if (reboots) await machine.note({ rebooted: { value: fingerprint(machine.node.uuid, rebootTrigger), before } });
   const outcome = await machine.power(
     target,
-    (node) => !settled(node) || stampOf(node) !== before || node.power_state === target,
+    (node) => !settled(node) || stampOf(node) !== before || (!reboots && node.power_state === ending),
+    soft && softPowerTimeout ? Math.ceil(parseDuration(softPowerTimeout) / 1000) : undefined,
   );
-  const ending = target === "rebooting" ? "power on" : target;
   await machine.until(settled, outcome === "accepted" ? { target_power_state: ending } : undefined);
-  if (outcome === "overtaken" && target !== "rebooting") return applyPower(machine, change);
+  if (outcome === "overtaken" && !reboots) return applyPower(machine, change);
 
   const { power_state, last_error } = machine.node;
   if (power_state === ending && !last_error) return;
-  if (target === "rebooting") await machine.note({ rebooted: undefined });
-  throw new ProviderError(`Could not ${action}: ${last_error ?? `its power state is ${power_state}`}`);
+  if (reboots) await machine.note({ rebooted: undefined });
+  const reason = last_error ?? `its power state is ${power_state}`;
+  const remedy = soft ? "\nNothing was forced. Take out softPower to cut the power." : "";
+  throw new ProviderError(`Could not ${reboots ? "reboot" : ending} ${machine.title}: ${reason}${remedy}`);
 }

@@ -1,10 +1,12 @@
 import { type Bag, child, compact, filterValues, isBag } from "../../../core/runtime/values";
 import { bmcSettings } from "../../client/bmc";
 import { bootModeOf, capabilitiesFor, formatCapabilities, parseCapabilities } from "../../client/capabilities";
+import { isUuid } from "../../client/names";
 import { isMasked, patchFor, type Wanted } from "../../client/patch";
+import { isHidden } from "../../client/redaction";
 import { fromWire, toWire } from "../../client/spelling";
 import type { Node } from "../../client/types";
-import { rootDevice } from "./disks";
+import { rootDevice } from "./hardware";
 import { driverInfoFields, type NodeInputs, plainFields } from "./inputs";
 import { nodeNotes } from "./notes";
 
@@ -49,8 +51,22 @@ function canBeProtected(node: Node): boolean {
   return ["active", "rescue"].includes(node.provision_state);
 }
 
+/** The node with the declared spelling of the values that Ironic rewrites. */
+export function asDeclared(node: Node, { deployInterface, parentNode }: NodeInputs): Node {
+  // "autodetect" gives way to what it detects until the next cleaning has ended.
+  const original = isHidden(node, "driver_internal_info")
+    ? deployInterface === "autodetect" && deployInterface
+    : node.driver_internal_info.original_deploy_interface;
+  return {
+    ...node,
+    ...(original && deployInterface !== node.deploy_interface ? { deploy_interface: original } : {}),
+    ...(parentNode && !isUuid(parentNode) && node.parent_node ? { parent_node: parentNode } : {}),
+  };
+}
+
 /** The node's own fields as inputs. */
-export function describeFields(node: Node, known: NodeInputs): NodeInputs {
+export function describeFields(stored: Node, known: NodeInputs): NodeInputs {
+  const node = asDeclared(stored, known);
   const seen = fromWire(node, { ...plainFields, ...PROTECTION, maintenance: true, maintenanceReason: true }, known);
   const { root_device: hints, capabilities } = node.properties;
   const held = parseCapabilities(capabilities);

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { messageOf, ProviderError } from "../../../core/runtime/errors";
-import { child } from "../../../core/runtime/values";
-import { isUrl } from "./inputs";
+import { messageOf, ProviderError } from "../../core/runtime/errors";
+import { child } from "../../core/runtime/values";
 
 const PATIENCE_MS = 5000;
 const MOST_LIST_BYTES = 4 * 2 ** 20;
@@ -10,9 +9,11 @@ const UNRESOLVABLE = /\.(example|invalid)$/;
 
 type Verdict = { matches: boolean; sha256: string } | { trouble: string };
 
+export const isHttp = (url: string | undefined): url is string => /^https?:\/\//i.test(url ?? "");
+
 const reasonOf = (error: unknown) => String(child(child(error, "cause"), "code") ?? messageOf(error));
 
-/** Asks the servers that hold images. A fleet shares its image, so each question is asked once in a run. */
+/** Asks the servers that hold images and firmware. A fleet shares its image, so each question is asked once in a run. */
 class ImageServers {
   private readonly closing = new AbortController();
   private readonly heads = new Map<string, Promise<string | undefined>>();
@@ -35,7 +36,8 @@ class ImageServers {
   }
 
   private async download(source: string, checksum: string): Promise<Verdict> {
-    const listed = (isUrl(checksum) ? await this.text(checksum) : checksum).toLowerCase().match(/[\da-f]{32,}/g) ?? [];
+    const listed =
+      (checksum.includes("://") ? await this.text(checksum) : checksum).toLowerCase().match(/[\da-f]{32,}/g) ?? [];
     const has = (digits: number) => listed.some(({ length }) => length === digits);
     const algorithms = ["sha256", ...(has(128) ? ["sha512"] : []), ...(has(32) ? ["md5"] : [])];
     const hashes = algorithms.map((algorithm) => createHash(algorithm));

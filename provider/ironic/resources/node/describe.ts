@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { Values } from "../../../core/resource/contract";
+import { child } from "../../../core/runtime/values";
+import { optional, required } from "../../../core/schema/fields";
+import { EDIT_REASON } from "../../client/maintenance";
+import { isDeployed } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
+import { isTurnOpen } from "../rollout/members";
+import type { FoundNode } from "./find";
+import type { NodeInputs } from "./inputs";
+import { goesOn, isTaken, nodeNotes, SETTINGS, type Setting, sparedFor } from "./notes";
+import { describePorts } from "./ports";
+import { canBeServiced, isOwed, unapplied } from "./settings";
+import { describeFields } from "./wire";
+
+const MOVES = [
+  "provisionState",
+  "alreadyDeployed",
+  "retired",
+  "inspect",
+  "inspectTrigger",
+  "serviceOnChange",
+  ...SETTINGS,
+];
+
+export const nodeOutputs = {
+  uuid: required(z.string(), "The node's UUID."),
+  currentProvisionState: required(z.string(), "Its provision state when last seen.", { follows: MOVES }),
+  restingState: optional(z.string(), "The state that this stack brings it to when it is not deployed, if any.", {
+    follows: MOVES,
+  }),
+  pendingSettings: optional(
+    z.array(z.string()),
+    "Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change.",
+    { follows: MOVES },
+  ),
+  rolloutPending: optional(
+    z.boolean(),
+    "True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end.",
+  ),
+  health: optional(z.string(), 'What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only.'),
+  fault: optional(z.string(), 'Why Ironic itself put it in maintenance, such as "power failure".'),
+  lastError: optional(z.string(), "The last error that Ironic met with it.", { secret: true }),
+};
+
+export type NodeState = Partial<NodeInputs & Values<typeof nodeOutputs>>;
+
+export function describeNode(found: FoundNode, known: NodeInputs): NodeInputs & Values<typeof nodeOutputs> {
+  const { node } = found;
+  const state = node.provision_state;
+  const held = isTaken(node) || known.alreadyDeployed || sparedFor(node);
+  const pending = unapplied(known, node, found);
+  // Only what the next run would apply shows as a difference.
+  const isDue = (setting: Setting) =>
+    pending.includes(setting) &&
+    isOwed(setting, known, node) &&
+    (!held || (isTaken(node) && known.serviceOnChange === "service" && canBeServiced(setting)));
+  const resting = state === "enroll" || state === "manageable" || state === "available" ? state : undefined;
+  const onward = known.name !== undefined && goesOn(node) ? (node.retired ? "manageable" : "available") : undefined;
+  return {
+    ...describeFields(node, known),
+    ...describePorts(found, known),
+    raid: isDue("raid") ? undefined : known.raid,
+    bios: isDue("bios") ? undefined : known.bios,
+    cleanSteps: isDue("cleanSteps") ? undefined : known.cleanSteps,
+    firmware: known.firmware?.map((image) =>
+      isDue("firmware") ? { ...image, version: String(child(found.firmware, image.component) || "unknown") } : image,
+    ),
+    provisionState: isTaken(node) || (held && known.provisionState === "available") ? known.provisionState : resting,
+    uuid: node.uuid,
+    currentProvisionState: state,
+    restingState: held && !isTaken(node) ? undefined : (known.provisionState ?? onward),
+    pendingSettings: pending.length > 0 ? pending : undefined,
+    rolloutPending: isTurnOpen(node, "extra") || nodeNotes(node).servicing,
+    health: node.health ?? undefined,
+    fault: node.fault ?? undefined,
+    lastError: node.last_error ?? undefined,
+  };
+}
+
+/** Nothing leads back to "enroll", and a deployed node is never moved. */
+export function equivalent(
+  { provisionState }: NodeInputs,
+  { currentProvisionState = "" }: NodeState,
+): "provisionState"[] {
+  return provisionState === "enroll" || isDeployed({ provision_state: currentProvisionState })
+    ? ["provisionState"]
+    : [];
+}
+
+export function shortfall({ provisionState }: NodeInputs, state: NodeState): (keyof NodeInputs)[] {
+  const { restingState, currentProvisionState = "", maintenance, maintenanceReason, fault } = state;
+  if (maintenanceReason === EDIT_REASON) return ["maintenance"];
+  if (state.rolloutPending) return ["rollout"];
+  const stopped = ["enroll", "manageable", "inspect failed", "clean failed"].includes(currentProvisionState);
+  const free = !maintenance || fault === "clean failure";
+  const behind = !provisionState && restingState && restingState !== currentProvisionState;
+  return behind && stopped && free ? ["provisionState"] : [];
+}
+
+/** What a refresh should say of a machine that needs attention. */
+export function troubleOf(node: Node): string[] {
+  const title = `node ${labelOf(node)}`;
+  const reason = node.maintenance_reason ? `: ${node.maintenance_reason}` : "";
+  return [
+    ...(node.health && node.health !== "OK" ? [`The BMC of ${title} reports its health as ${node.health}.`] : []),
+    ...(node.fault ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
+  ];
+}

@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Change } from "../../../core/resource/contract";
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { readFirmware } from "../../client/firmware";
+import { portAt, portsOf, readObject } from "../../client/objects";
+import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
+import type { NodeInputs } from "./inputs";
+
+export interface FoundNode {
+  node: Node;
+  ports: Port[];
+  groups: PortGroup[];
+  /** The version of each component, as Ironic last read it. */
+  firmware?: Record<string, string>;
+}
+
+export type NodeChange = Change<NodeInputs, FoundNode>;
+
+/** Whether the program changed this input. What an import or an adoption first declares is no change. */
+export function isEdited({ inputs, written }: NodeChange, key: keyof NodeInputs): boolean {
+  return written.name !== undefined && !isDeepStrictEqual(inputs[key], written[key]);
+}
+
+/** Port groups and firmware are rare, so they are read only where there is a sign of them. */
+export async function withDetails(
+  node: Node | undefined,
+  known: NodeInputs,
+  operation: Operation,
+): Promise<FoundNode | undefined> {
+  if (!node) return undefined;
+  const ports = await portsOf("ports", node.uuid, operation);
+  const bonded = known.portGroups?.length || ports.some((port) => port.portgroup_uuid);
+  const groups = bonded ? await portsOf("portgroups", node.uuid, operation) : [];
+  return { node, ports, groups, firmware: known.firmware && (await readFirmware(node, operation)) };
+}
+
+/** By UUID or name, and then by MAC. It refuses whenever those disagree. */
+export async function findNode(inputs: NodeInputs, operation: Operation): Promise<FoundNode | undefined> {
+  const read = (reference?: string) => (reference ? readObject("nodes", reference, operation) : undefined);
+  const [byUuid, byName, ...ports] = await Promise.all([
+    read(inputs.uuid),
+    read(inputs.name),
+    ...(inputs.ports ?? []).map(({ address }) => portAt(address, operation)),
+  ]);
+  if (byUuid && byName && byUuid.uuid !== byName.uuid) {
+    throw new Refusal(
+      `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed.`,
+    );
+  }
+  let node = byUuid ?? byName;
+  for (const port of ports) {
+    const holder = port && port.node_uuid !== node?.uuid ? await read(port.node_uuid) : undefined;
+    if (!port || !holder) continue;
+    if (node || holder.name) throw macConflict(port, holder, node ? labelOf(node) : inputs.name);
+    node = holder;
+  }
+  return withDetails(node, inputs, operation);
+}
+
+export function macConflict(port: Port, holder: Node, declaredOn: string | undefined): Refusal {
+  return new Refusal(
+    `The MAC ${port.address} is declared on node ${declaredOn}, but is on node ${labelOf(holder)}. Neither was changed. ` +
+      "If they are one machine, declare it under the name that it has; otherwise correct the MAC.",
+  );
+}

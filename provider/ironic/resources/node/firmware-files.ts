@@ -1,0 +1,41 @@
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import { imageServers, isHttp } from "../../client/image-servers";
+import { labelOf, type Node } from "../../client/types";
+import type { NodeInputs } from "./inputs";
+
+// Ironic hands a firmware's URL to the BMC, and checks nothing.
+
+type Image = NonNullable<NodeInputs["firmware"]>[number];
+
+/** A preview has a short time limit, and a large file must not use it up. */
+const PREVIEW_MS = 15_000;
+
+async function check({ component, url, checksum }: Image, node: Node, operation: Operation): Promise<string[]> {
+  const servers = operation.session.service(imageServers);
+  const file = `the ${component} firmware`;
+  const refusal = (why: string) => new Refusal(`Node ${labelOf(node)} was left as it is: ${why}.`);
+  if (!checksum) {
+    const trouble = isHttp(url) ? await operation.wait(servers.troubleWith(url)) : undefined;
+    if (trouble === "HTTP 404" || trouble === "HTTP 410")
+      throw refusal(`the server of ${file} has no such file (${trouble}). Correct its url`);
+    return trouble ? [`${file} cannot be fetched from here (${trouble})`] : [];
+  }
+
+  operation.progress(`checking ${file} against its checksum`);
+  const patience = operation.preview ? [operation.sleep(PREVIEW_MS).catch(() => {})] : [];
+  const verdict = await operation.wait(Promise.race([servers.compare(url, checksum), ...patience]));
+  if (!verdict) return [`${file} is too slow to fetch for a preview; the run checks it before flashing`];
+  if ("trouble" in verdict) {
+    throw refusal(
+      `${file} cannot be fetched from here to check its checksum (${verdict.trouble}). Correct its url, or take out the checksum to flash it unchecked`,
+    );
+  }
+  if (!verdict.matches) throw refusal(`${file} does not match its checksum (its SHA-256 is ${verdict.sha256})`);
+  return [];
+}
+
+/** Refuses a file that is missing or wrong. Returns a warning for each that could not be checked. */
+export async function checkFirmwareFiles(images: Image[], node: Node, operation: Operation): Promise<string[]> {
+  return (await Promise.all(images.map((image) => check(image, node, operation)))).flat();
+}

@@ -1,0 +1,62 @@
+import { Refusal } from "../../../core/runtime/errors";
+import type { Operation } from "../../../core/runtime/operation";
+import type { Bag } from "../../../core/runtime/values";
+import { isSameMachine, locateMachine } from "../../client/bmc-identity";
+import { clientOf } from "../../client/client";
+import { isDeployed } from "../../client/states";
+import { labelOf, type Node } from "../../client/types";
+import type { NodeChange } from "./find";
+import { isTaken, sparedFor } from "./notes";
+import { isOursFromEmpty } from "./settings";
+import { wireFields } from "./wire";
+
+// Ironic lets two nodes name one BMC. Cleaning the second then erases what the first runs.
+
+const FIELDS = "uuid,name,provision_state,driver_info,extra,instance_info";
+/** Nodes that are made together share one list. */
+const LIFETIME_MS = 10_000;
+const LIST_TIMEOUT_MS = 120_000;
+
+const listing = (): { nodes?: Promise<Node[]>; expires: number } => ({ expires: 0 });
+
+function allNodes(operation: Operation): Promise<Node[]> {
+  const shared = operation.session.service(listing);
+  if (!shared.nodes || Date.now() > shared.expires) {
+    shared.expires = Number.POSITIVE_INFINITY;
+    shared.nodes = operation.aside(LIST_TIMEOUT_MS, (aside) =>
+      clientOf(aside).list("nodes", { query: { fields: FIELDS } }, aside),
+    );
+    shared.nodes.then(
+      () => Object.assign(shared, { expires: Date.now() + LIFETIME_MS }),
+      () => Object.assign(shared, { expires: 0 }),
+    );
+  }
+  return operation.wait(shared.nodes);
+}
+
+const mayHoldData = (node: Node) => node.provision_state !== "available" && !isOursFromEmpty(node);
+
+/** Refuses to enrol a machine that runs under another node, and to harm one that may hold data under another. */
+export async function checkSharedBmc(
+  { inputs, found }: NodeChange,
+  harms: boolean,
+  operation: Operation,
+): Promise<void> {
+  const node = found?.node;
+  const held = node && locateMachine(node.driver_info);
+  const machine = locateMachine(wireFields(inputs).driver_info as Bag) ?? held;
+  if (!machine) return;
+  const known = held && isSameMachine(machine, held);
+  if (known && (!harms || isDeployed(node))) return;
+
+  const other = (await allNodes(operation)).find((candidate) => {
+    const theirs = candidate.uuid !== node?.uuid && locateMachine(candidate.driver_info);
+    if (!theirs || !isSameMachine(machine, theirs)) return false;
+    return isTaken(candidate) || sparedFor(candidate) || (harms && mayHoldData(candidate));
+  });
+  if (!other) return;
+  throw new Refusal(
+    `The BMC of node ${inputs.name} is that of node ${labelOf(other)}, which is "${other.provision_state}" and may hold data. Neither was changed. ` +
+      "If they are one machine, declare it under the name that it has; otherwise correct the BMC's address.",
+  );
+}
