@@ -17,6 +17,9 @@ bind lib /var/lib/libvirt
 bind log /var/log/libvirt
 bind cache /var/cache/libvirt
 
+# A daemon in another root has a mount namespace of its own, which must see what tests mount in this one.
+mount --make-rshared /
+
 touch "$folder/namespace-ready"
 
 # Waiting reaps the guests that end; libvirt takes an unreaped one for still running.

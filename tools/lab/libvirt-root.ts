@@ -28,3 +28,10 @@ export function ensureDebian13Root(): Promise<string> {
     await apart("sh", "-c", script, root, "env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c", install);
   });
 }
+
+/** Put before a command to give it the root's programs and libraries. All other paths stay the machine's. */
+export function inRoot(root: string): string[] {
+  const script =
+    'for path in etc/ld.so.cache etc/alternatives usr; do mount --bind "$0/$path" "/$path"; done; exec "$@"';
+  return ["unshare", "--mount", "--propagation", "slave", "sh", "-ec", script, root];
+}

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Daemon, startDaemon } from "./daemon";
 import { ensureDebianPackages, ensurePrograms } from "./install";
+import { ensureDebian13Root, inRoot } from "./libvirt-root";
 import { afterExit, type Env, run, tempFolder, which } from "./process";
 
 export interface LibvirtAddress {
@@ -23,6 +24,8 @@ export interface LibvirtOptions {
   qemuConf?: Record<string, string | number>;
   /** Arguments for libvirtd, such as `--listen`. */
   args?: string[];
+  /** Runs Debian 13's libvirt 11 and QEMU, as BAREMETAL_LAB_LIBVIRT=debian-13 does for every daemon. It takes root. */
+  debian13?: boolean;
 }
 
 export type LibvirtWitness = ReturnType<typeof libvirtWitness>;
@@ -68,7 +71,7 @@ interface Home {
   close(): Promise<unknown>;
 }
 
-async function namespaceHome(folder: string, log: string): Promise<Home> {
+async function namespaceHome(folder: string, log: string, root: string | undefined): Promise<Home> {
   const namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
   const init = startDaemon("unshare", [...namespaces, "sh", join(__dirname, "libvirt-namespace.sh"), folder], {
     log,
@@ -80,7 +83,7 @@ async function namespaceHome(folder: string, log: string): Promise<Home> {
     config: join(folder, "etc"),
     socket: join(folder, "run/libvirt-sock"),
     enter: ["nsenter", `--net=${ns}/net`, `--mount=${ns}/mnt`, `--pid=${ns}/pid_for_children`],
-    prelude: ["sh", join(__dirname, "libvirt-account.sh"), folder],
+    prelude: ["sh", join(__dirname, "libvirt-account.sh"), folder, ...(root ? inRoot(root) : [])],
     close: () => init.stop(),
   };
 }
@@ -115,12 +118,14 @@ function writeConf(path: string, settings: object) {
 export async function startLibvirt(options: LibvirtOptions = {}): Promise<Libvirt> {
   await ensureLibvirt();
   const privileged = process.getuid?.() === 0;
+  const root =
+    (options.debian13 ?? process.env.BAREMETAL_LAB_LIBVIRT === "debian-13") ? await ensureDebian13Root() : undefined;
   const folder = tempFolder("libvirt");
   const log = join(folder.path, "libvirtd.log");
   const scratch = join(folder.path, "scratch");
   mkdirSync(scratch);
 
-  const home = privileged ? await namespaceHome(folder.path, log) : sessionHome(folder.path);
+  const home = privileged ? await namespaceHome(folder.path, log, root) : sessionHome(folder.path);
   mkdirSync(home.config, { recursive: true });
   writeConf(join(home.config, "libvirtd.conf"), {
     auth_unix_rw: "none",

@@ -22,6 +22,8 @@ export class Client {
   private readonly uri: string;
   private readonly setting: string;
   private current?: Connection;
+  /** The address, narrowed to the daemon that answered. */
+  private dialled?: Address;
   private dialling?: Promise<Connection>;
   private verdict?: { error: Unreachable; until: number };
   private closed = false;
@@ -62,7 +64,11 @@ export class Client {
     for (let pause = 50; ; pause *= 1.5) {
       if (this.closed) throw new Unreachable("The provider is shutting down.");
       try {
-        this.current = await dial(this.address, this.session.env, DIAL_MS);
+        ({ connection: this.current, address: this.dialled } = await dial(
+          this.dialled ?? this.address,
+          this.session.env,
+          DIAL_MS,
+        ));
         if (this.closed) this.current.close();
         return this.current;
       } catch (error) {

@@ -1,14 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createAuthority } from "../../../tools/lab/authority";
 import { startDaemon } from "../../../tools/lab/daemon";
 import { createStack } from "../../../tools/lab/handlers";
 import { ensurePrograms } from "../../../tools/lab/install";
 import { startLibvirt } from "../../../tools/lab/libvirt";
+import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
 import { freePort, run, tempFolder, which } from "../../../tools/lab/process";
 import { hashOf, useDaemon } from "./support";
 
@@ -58,6 +60,33 @@ test.each(["virtqemud-sock", "libvirt-sock"])("a session's daemon is found at %s
   expect(await hostname(undefined, env)).toBe(await virsh("hostname"));
 });
 
+/** Has the modular daemon's socket go away in mid-run, with another daemon's beside it. Returns how often that was dialled. */
+async function strayDials({ onTestFinished }, folder, stack) {
+  const [modular, other] = [await startLibvirtProxy(daemon), await startLibvirtProxy(daemon)];
+  onTestFinished(() => Promise.all([modular.stop(), other.stop()]));
+  mkdirSync(folder, { recursive: true });
+  symlinkSync(modular.socket, join(folder, "virtqemud-sock"));
+  symlinkSync(other.socket, join(folder, "libvirt-sock"));
+  await stack.run(async () => {
+    await stack.invoke("libvirt:getHostInfo");
+    rmSync(join(folder, "virtqemud-sock"));
+    modular.dropConnections();
+    const asking = stack.invoke("libvirt:getHostInfo");
+    await delay(1500);
+    symlinkSync(modular.socket, join(folder, "virtqemud-sock"));
+    await asking;
+  });
+  expect(modular.connections).toBe(2);
+  return other.connections;
+}
+
+test("a modular daemon that restarts is waited for, though another's socket is there", async (context) => {
+  const runtime = scratch();
+  const libvirtUri = `qemu:///session?name=qemu:///${daemon.privileged ? "system" : "session"}`;
+  const stack = createStack({ libvirtUri }, { env: { XDG_RUNTIME_DIR: runtime, LIBVIRT_AUTOSTART: "0" } });
+  expect(await strayDials(context, join(runtime, "libvirt"), stack)).toBe(0);
+});
+
 describe("qemu+ssh", () => {
   let env;
   let folder;
@@ -78,6 +107,7 @@ describe("qemu+ssh", () => {
         `AuthorizedKeysFile ${at("user.pub")}`,
         "StrictModes no",
         "PidFile none",
+        `SetEnv XDG_RUNTIME_DIR=${at("run")}`,
       ];
       writeFileSync(
         at(`${name}.conf`),
@@ -126,11 +156,24 @@ describe("qemu+ssh", () => {
     expect(readFileSync(join(folder, "jump.log"), "utf8")).toContain("Accepted publickey");
   });
 
-  test.each(["auto", "netcat"])("a socket with an awkward name is reached with proxy=%s", async (proxy) => {
+  test.for(["auto", "netcat"])("root reaches the socket that the URI names, with proxy=%s", async (proxy, context) => {
+    const other = await startLibvirtProxy(daemon);
+    context.onTestFinished(() => other.stop());
     const socket = scratch(`it's a $sock ${proxy}`);
-    symlinkSync(daemon.socket, socket);
+    symlinkSync(other.socket, socket);
     const uri = `qemu+ssh://hypervisor/system?proxy=${proxy}&socket=${encodeURIComponent(socket)}`;
-    expect(await hostname(uri, env)).toBe(await virsh("hostname"));
+    expect([await hostname(uri, env), other.connections]).toEqual([await virsh("hostname"), 1]);
+  });
+
+  test("with virt-ssh-helper alone, root reaches the system's own socket, and is refused any other", async () => {
+    const through = (socket) => hostname(`qemu+ssh://hypervisor/system?proxy=native&socket=${socket}`, env);
+    expect(await through("/var/run/libvirt/libvirt-sock")).toBe(await virsh("hostname"));
+    await expect(through(scratch())).rejects.toThrow("install nc");
+  });
+
+  test("a modular daemon that restarts is waited for, though another's socket is there", async (context) => {
+    const libvirtUri = "qemu+ssh://hypervisor/session?name=qemu:///system&proxy=netcat";
+    expect(await strayDials(context, join(folder, "run/libvirt"), createStack({ libvirtUri }, { env }))).toBe(0);
   });
 
   test("an unknown host key or a missing user key fails with ssh's own words", async () => {

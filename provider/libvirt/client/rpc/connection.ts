@@ -14,6 +14,8 @@ export interface Channel {
   hold(busy: boolean): void;
   /** What the transport knows about why it ended, such as ssh's last words. */
   explain?(): Promise<string | undefined>;
+  /** Which of the host's daemons it leads to, as a URI's `mode`, where the transport chose. */
+  mode?(): string | undefined;
 }
 
 export interface Keepalive {

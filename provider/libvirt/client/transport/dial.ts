@@ -13,18 +13,23 @@ const AUTH = { none: 0, polkit: 2 };
 const MAY_PASS = /^(ENOENT|ECONNREFUSED|ECONNRESET|EPIPE|EAGAIN|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)$/;
 const SSH_GAVE_UP = /Permission denied|Host key verification failed|Could not resolve|cannot run|not found/;
 
-/** Connects, logs in and opens the driver. Throws `Transient` where a later try may succeed. */
-export async function dial(address: Address, env: Environment, timeoutMs: number): Promise<Connection> {
+/**
+ * Connects, logs in and opens the driver. Throws `Transient` where a later try may succeed.
+ * Returns the address to dial again: while a modular daemon restarts, the socket that is left is another daemon's.
+ */
+export async function dial(address: Address, env: Environment, timeoutMs: number) {
   const signal = AbortSignal.timeout(timeoutMs);
   const silence = new Disconnected(`no answer within ${Math.round(timeoutMs / 1000)} s`);
   let connection: Connection | undefined;
   const giveUp = () => connection?.close(silence);
   signal.addEventListener("abort", giveUp);
   try {
-    connection = new Connection(await openChannel(address, env, signal), address.keepalive);
+    const channel = await openChannel(address, env, signal);
+    connection = new Connection(channel, address.keepalive);
     await logIn(connection);
     await connection.call("open", [address.driverUri, 0]);
-    return connection;
+    const mode = channel.mode?.() ?? address.parameters.mode;
+    return { connection, address: { ...address, parameters: { ...address.parameters, mode } } };
   } catch (error) {
     connection?.close();
     throw signal.aborted ? silence : classify(error);
@@ -36,11 +41,13 @@ export async function dial(address: Address, env: Environment, timeoutMs: number
 async function openChannel(address: Address, env: Environment, signal: AbortSignal): Promise<Channel> {
   if (address.transport === "ssh") return connectSsh(address, env);
   if (address.transport === "tls") return overSocket(await connectTls(address, env, signal));
-  const socket =
-    address.transport === "unix" ? connectUnix(address, env) : connect(address.port ?? 16509, address.host);
+  const { socket, mode } =
+    address.transport === "unix"
+      ? connectUnix(address, env)
+      : { socket: connect(address.port ?? 16509, address.host), mode: undefined };
   try {
     await once(socket, "connect", { signal });
-    return overSocket(socket);
+    return { ...overSocket(socket), mode: () => mode };
   } catch (error) {
     socket.destroy();
     throw error;

@@ -7,28 +7,26 @@ import type { Environment } from "../../../core/runtime/session";
 import type { Address } from "./uri";
 
 // The modular daemon comes first. It passes storage, network and secret calls on to its siblings.
-const DAEMONS = [
+export const DAEMONS = [
   { mode: "direct", program: "virtqemud", socket: "virtqemud-sock" },
   { mode: "legacy", program: "libvirtd", socket: "libvirt-sock" },
 ];
 
-const daemonsFor = ({ parameters: { mode = "auto" } }: Address) =>
+/** Those that the address may mean, the likeliest first. */
+export const daemonsFor = ({ parameters: { mode = "auto" } }: Address) =>
   DAEMONS.filter((daemon) => mode === "auto" || mode === daemon.mode);
 
-/** The sockets in `folder` at which the daemon may listen, the likeliest first. */
-export function socketsIn(folder: string, address: Address): string[] {
-  const { socket } = address.parameters;
-  return socket ? [socket] : daemonsFor(address).map((daemon) => `${folder}/${daemon.socket}`);
-}
-
-export function connectUnix(address: Address, env: Environment): Socket {
+export function connectUnix(address: Address, env: Environment): { socket: Socket; mode?: string } {
+  if (address.parameters.socket) return { socket: connect(address.parameters.socket) };
   const runtime = env.XDG_RUNTIME_DIR || env.XDG_CACHE_HOME || join(env.HOME ?? homedir(), ".cache");
-  const paths = socketsIn(address.session ? join(runtime, "libvirt") : "/run/libvirt", address);
-  const socket = connect(paths.find((path) => existsSync(path)) ?? paths.at(-1) ?? "");
-  if (address.session && !address.parameters.socket && env.LIBVIRT_AUTOSTART !== "0") {
+  const folder = address.session ? join(runtime, "libvirt") : "/run/libvirt";
+  const daemons = daemonsFor(address).map(({ mode, socket }) => ({ mode, path: join(folder, socket) }));
+  const { path = "", mode } = daemons.find(({ path }) => existsSync(path)) ?? daemons.at(-1) ?? {};
+  const socket = connect(path);
+  if (address.session && env.LIBVIRT_AUTOSTART !== "0") {
     socket.once("error", () => startSessionDaemon(address, env));
   }
-  return socket;
+  return { socket, mode };
 }
 
 /** A user's daemon runs on demand, as it does for virsh. A second one ends by itself, and an idle one in two minutes. */

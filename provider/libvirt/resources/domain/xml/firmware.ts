@@ -44,8 +44,9 @@ export function editFirmware({ xml, notes }: Definition, edit: Edit): void {
   os.find("nvram")?.set({ template: undefined, templateFormat: undefined });
   const feature = (name: string) => Xml.of("feature", { enabled: secureBoot ? "yes" : "no", name });
   // Some distributions ship only a build that can do secure boot, which without keys enforces nothing. So that build
-  // is ruled out only for sushy-tools, which fails unless the feature is stated.
-  const stated = secureBoot || inputs.managedByBmc === true;
+  // is ruled out only for sushy-tools, which fails unless the feature is stated, and on ARM, where Debian 12 describes
+  // one that it does not ship.
+  const stated = secureBoot || inputs.managedByBmc === true || !isX86(arch);
   os.append(Xml.of("firmware", {}, feature("enrolled-keys"), stated && feature("secure-boot")));
   xml.ensure("features/acpi");
   if (secureBoot && isX86(arch)) xml.ensure("features/smm").set({ state: "on" });

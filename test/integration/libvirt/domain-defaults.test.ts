@@ -1,0 +1,86 @@
+import { beforeAll, expect, test } from "vitest";
+import { ensureDebianPackages } from "../../../tools/lab/install";
+import { unique } from "../../../tools/lab/shared";
+import { STOPPED, settle, useGuests } from "./guests";
+import { BARE } from "./support";
+
+// Before the daemon starts, which looks for emulators once.
+beforeAll(() => ensureDebianPackages(["ovmf", "qemu-system-arm", "qemu-efi-aarch64"]));
+const { virsh, stack, stored, created, define, file, xml, argumentsOf } = useGuests();
+
+const image = () => ({ path: file(Buffer.alloc(4096)) });
+
+/** The file of the disk to which QEMU gives the lowest boot index. */
+async function bootsFrom(domain) {
+  const words = await argumentsOf(domain);
+  const { drive } = JSON.parse(words.find((word) => /"bootindex":1\b/.test(word)));
+  const node = drive.replace("format", "storage");
+  return JSON.parse(words.find((word) => word.includes(`"node-name":"${node}"`))).filename;
+}
+
+test("an emulated guest gets a CPU that Enterprise Linux 9 runs on, and its seed on virtio SCSI", async () => {
+  const domain = await created({ ...BARE, cloudInit: image().path });
+  const command = { execute: "qom-get", arguments: { path: "/machine/unattached/device[0]" } };
+  for (const property of ["sse4.2", "ssse3", "popcnt", "cx16"]) {
+    const asked = JSON.stringify({ ...command, arguments: { ...command.arguments, property } });
+    expect(JSON.parse(await virsh("qemu-monitor-command", domain.name, asked)).return).toBe(true);
+  }
+  expect((await argumentsOf(domain)).join()).toMatch(/virtio-scsi-pci.*scsi-cd/);
+  await domain.destroy();
+});
+
+test("an aarch64 guest starts with UEFI, unless it boots a kernel", async () => {
+  const inputs = { ...BARE, memory: "128MiB", arch: "aarch64", disks: [image()], cloudInit: image().path };
+  const domain = stack().resource("libvirt:Domain");
+  await settle(domain, inputs);
+  expect((await xml("dumpxml", domain.name)).get("os/loader")).toContain("AAVMF");
+  expect((await argumentsOf(domain)).join(" ")).toContain("-cpu cortex-a57");
+  await domain.destroy();
+  await settle(domain, { ...inputs, running: false, kernel: image().path });
+  expect(String(await stored(domain))).not.toMatch(/efi|loader/);
+});
+
+test("the first of `disks` boots, whatever its bus and whenever it came", async () => {
+  const [sata, virtio, later] = [{ ...image(), bus: "sata" }, image(), image()];
+  const domain = stack().resource("libvirt:Domain");
+  for (const disks of [[sata, virtio], [later, sata, virtio], [virtio, later, sata], [sata]]) {
+    await settle(domain, { ...BARE, restartOnChange: true, disks });
+    expect(await bootsFrom(domain)).toBe(disks[0].path);
+  }
+  await domain.destroy();
+});
+
+test("a domain that exists keeps its CPU, seed bus and boot disk through an edit", async () => {
+  const [name, sata, virtio, seed] = [unique("hand"), image(), image(), image()];
+  await define(
+    "define",
+    `<domain type='qemu'><name>${name}</name><memory>65536</memory><os><type machine='q35'>hvm</type></os><devices>
+     <disk type='file'><source file='${sata.path}'/><target dev='sda' bus='sata'/></disk>
+     <disk type='file'><source file='${virtio.path}'/><target dev='vda'/></disk>
+     <disk type='file' device='cdrom'><source file='${seed.path}'/><target dev='sdb' bus='sata'/></disk></devices></domain>`,
+  );
+  const before = await virsh("dumpxml", name);
+  const domain = stack().resource("libvirt:Domain", name);
+  const inputs = { ...STOPPED, disks: [sata, virtio], cloudInit: seed.path };
+  await settle(domain, inputs);
+  await settle(domain, { ...inputs, autostart: true });
+  await domain.destroy();
+  expect((await virsh("dumpxml", name)).replace("  <metadata/>\n", "")).toBe(before);
+});
+
+test("QEMU is given an inline Ignition config as it was written", async () => {
+  const config = { ignition: { version: "3.4.0" }, note: `a,b,,c <&> 'ü' \\ "d"` };
+  const inputs = { ...BARE, ignition: JSON.stringify(config, null, 2) };
+  const domain = stack().resource("libvirt:Domain");
+  await settle(domain, inputs);
+  const option = (await argumentsOf(domain)).find((word) => word.startsWith("name=opt/com.coreos/config,string="));
+  expect(JSON.parse(option.split("string=")[1].replaceAll(",,", ","))).toEqual(config);
+  await domain.destroy();
+});
+
+test("a UEFI domain for a virtual BMC states that it has no secure boot", async () => {
+  const domain = await created({ ...BARE, firmware: "uefi", managedByBmc: true });
+  expect(await virsh("dumpxml", domain.name)).toContain("<feature enabled='no' name='secure-boot'/>");
+  await virsh("start", domain.name);
+  await domain.destroy();
+});
