@@ -11,6 +11,7 @@ export const CODE = {
   invalidOperation: 55,
   noSecret: 66,
   lockTimeout: 68,
+  noSnapshot: 72,
   volumeExists: 90,
 } as const;
 

@@ -24,6 +24,7 @@ const pool = network;
 const domain = filled<Ref, { id: number }>(struct({ name: string, uuid, id: int }), { id: -1 });
 const volume = filled<VolumeRef, { key: string }>(struct({ pool: string, name: string, key: string }), { key: "" });
 const secret = struct({ uuid, usageType: int, usageId: string });
+const snapshot = struct({ name: string, domain });
 const flags = uint;
 /** For a call whose other flags would shrink, format or overwrite. */
 const only = <Flags extends number>(..._allowed: Flags[]) => uint as Codec<number> as Codec<Flags>;
@@ -98,6 +99,8 @@ export const procedures = {
     [domain, uint, flags],
     list(struct({ name: string, mac: text, addresses })),
   ),
+  snapshotList: read(274, "list the snapshots of domain", [domain, bool, flags], list(snapshot)),
+  snapshotXml: read(186, "read snapshot", [snapshot, flags], string),
   domainDefine: write(350, "define the domain", [string, flags], domain),
   domainUndefine: harmful(231, "undefine domain", [domain, flags]),
   domainRename: write(358, "rename domain", [domain, text, flags]),

@@ -3,10 +3,11 @@ import { Refusal } from "../../../core/runtime/errors";
 import { permit } from "../../../core/safety/permit";
 import { type Host, onHost } from "../../client/host";
 import { CODE, ignore } from "../../client/rpc/errors";
+import { allAttachments, titlesOf } from "../storage/attachments";
 import { harmless } from "../storage/effects";
 import { type FoundPool, loadPool, poolSlot, rescan } from "../storage/pools";
 import { eraseRecords } from "../storage/records";
-import { allAttachments, titlesOf, usersOf } from "../storage/users";
+import { usersOf } from "../storage/users";
 import type { PoolInputs } from "./inputs";
 import { harmful, sample, stopOf } from "./plan";
 

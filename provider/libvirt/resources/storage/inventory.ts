@@ -7,8 +7,10 @@ import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref, VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { type Facts, parseFacts } from "./facts";
+import { hiddenOverlays, type Overlay } from "./hidden-overlays";
 import { rescan } from "./pools";
 import { endProbe, isProbe, probe } from "./probe";
+import { recordsUnder } from "./records";
 
 const LIST = { stopped: 1, running: 2, folders: 64 };
 /** Devices, sockets and packaged files. Merely opening some devices has an effect. */
@@ -22,6 +24,7 @@ export interface HostFile extends Facts {
 
 export interface Inventory {
   files: HostFile[];
+  hidden: Overlay[];
   /** What could not be read, and why. */
   blindSpots: string[];
 }
@@ -46,7 +49,7 @@ export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
   const { operation } = host;
   const folders = new Set(named.filter((path) => path.startsWith("/")).map(posix.dirname));
   return host.batched(`inventory ${operation.readOnly} ${[...folders].sort()}`, async (caller) => {
-    const inventory: Inventory = { files: [], blindSpots: [] };
+    const inventory: Inventory = { files: [], hidden: [], blindSpots: [] };
     const add = (what: string, files: Promise<HostFile[] | undefined>) =>
       files.then(
         (found = []) => void inventory.files.push(...found),
@@ -58,9 +61,10 @@ export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
     const folderOf = (pool: Ref) =>
       caller.call("poolXml", pool, 0).then((xml) => Xml.parse(xml).get("target/path"), ignore(CODE.noPool));
 
-    const [running, stopped] = await Promise.all([
+    const [running, stopped, marked] = await Promise.all([
       caller.call("poolList", true, LIST.running),
       caller.call("poolList", true, LIST.stopped | LIST.folders),
+      recordsUnder(caller, "volume/"),
     ]);
     const pools = running.filter((pool) => !isProbe(pool));
     // An overlay made with qemu-img shows only after a rescan. A pool that has just been stopped is changing.
@@ -76,6 +80,12 @@ export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
     // A preview writes nothing, so it may miss a user that the run then finds.
     if (operation.readOnly) return inventory;
 
+    const listed = new Set(inventory.files.map(({ label }) => label));
+    inventory.hidden = await hiddenOverlays(
+      host,
+      caller,
+      [...marked.keys()].filter((id) => !listed.has(id)),
+    );
     for (const leftover of running.filter(isProbe)) await endProbe(caller, operation, leftover);
     const seen = new Set(covered);
     const bases = () =>

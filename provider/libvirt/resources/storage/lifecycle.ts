@@ -78,7 +78,11 @@ export function markVolume(found: StoredVolume, mark: Mark | undefined, operatio
     if (record) return void (await slot.write(mark, record.notes, record.secret));
     const [other, place] = await Promise.all([slot.read(), placeOf(host, found)]);
     if (other && facts && !isAbout(other.notes, facts)) await slot.erase(other);
-    await slot.write(mark, { seen: facts && likeness(facts), fileSystem: place.fileSystem });
+    await slot.write(mark, {
+      seen: facts && likeness(facts),
+      backing: facts?.backingPath,
+      fileSystem: place.fileSystem,
+    });
   });
 }
 

@@ -80,7 +80,7 @@ export class VolumeMaker {
   async finish(host: Host, facts: Facts, notes: Pick<VolumeNotes, "content" | "trigger"> = {}): Promise<StoredVolume> {
     if (this.current?.record?.notes.rebuilding) await discardStaged(host, this.current);
     const done = { unfinished: undefined, cloning: undefined, rebuilding: undefined, instanceId: undefined };
-    return this.amend(host, { ...notes, ...done, seen: likeness(facts) }, facts);
+    return this.amend(host, { ...notes, ...done, seen: likeness(facts), backing: facts.backingPath }, facts);
   }
 
   amend(host: Host, notes: VolumeNotes, facts = this.current?.facts): Promise<StoredVolume> {

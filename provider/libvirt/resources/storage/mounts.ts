@@ -7,7 +7,7 @@ import { volumeSlot } from "./notes";
 import { fileSystemAbove } from "./probe";
 import { recordsUnder } from "./records";
 
-const TOLERANCE = 0.01;
+export const isSameFileSystem = (size: number, recorded: number) => Math.abs(size - recorded) <= 0.01 * recorded;
 
 /** Refuses if all the pool's marked volumes are missing, and its folder is on another file system than theirs. */
 export async function assertMounted(host: Host, pool: Ref, folder: () => Promise<string>): Promise<void> {
@@ -46,7 +46,7 @@ async function assertSameFileSystem(
   });
   if (missing.length === 0) return;
   const size = await sizeNow();
-  if (missing.some(({ fileSystem }) => Math.abs(size - fileSystem) <= TOLERANCE * fileSystem)) return;
+  if (missing.some(({ fileSystem }) => isSameFileSystem(size, fileSystem))) return;
   throw new Refusal(
     `The pool ${pool.name} lacks its volumes (${missing.map(({ name }) => name).join(", ")}), and ${folder} is not on the file system that they were made on. ` +
       "Mount that file system. If they are truly gone, remove their marks: " +

@@ -33,6 +33,8 @@ const volumeNotes = z.object({
     .optional(),
   /** The size of the file system that it is on. */
   fileSystem: z.number().optional(),
+  /** The path of its base. */
+  backing: z.string().optional(),
   /** What it was made with. The owner says nothing later, since libvirt hands a file to each guest that runs on it. */
   permissions: z
     .object({ owner: z.number().optional(), group: z.number().optional(), mode: z.string().optional() })

@@ -3,20 +3,11 @@ import { posix } from "node:path";
 import { Refusal } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
-import type { Ref, VolumeRef } from "../../client/rpc/procedures";
-import { allDomains } from "../domain/all";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { type Attachment, allAttachments, titlesOf } from "./attachments";
 import { type Facts, readFacts } from "./facts";
 import { type HostFile, takeInventory } from "./inventory";
-import { filesNamedBy, type NamedFile } from "./named-files";
 import { isAbout, volumeSlot } from "./notes";
-
-const WITH_MANAGED_SAVE = 256;
-
-export interface Attachment extends NamedFile {
-  domain: Ref;
-  /** Whether this is the running guest rather than its stored definition. */
-  live: boolean;
-}
 
 export interface Users {
   attachments: Attachment[];
@@ -24,19 +15,10 @@ export interface Users {
   blindSpots: string[];
 }
 
-export function allAttachments(host: Host): Promise<Attachment[]> {
-  // Parsing is most of the cost, so those who ask together share that too.
-  return host.batched("all attachments", async () =>
-    (await allDomains(host)).flatMap(({ xml, domain, live }) =>
-      filesNamedBy(xml).map((file) => ({ ...file, domain, live })),
-    ),
-  );
-}
-
 export async function usersOf(host: Host, volume: VolumeRef): Promise<Users> {
   const [before, attachments] = await Promise.all([readFacts(host, volume), allAttachments(host)]);
   if (!before) return { attachments: [], overlays: [], blindSpots: [] };
-  const { files, blindSpots } = await takeInventory(
+  const { files, hidden, blindSpots } = await takeInventory(
     host,
     attachments.flatMap(({ path }) => path ?? []),
   );
@@ -51,7 +33,9 @@ export async function usersOf(host: Host, volume: VolumeRef): Promise<Users> {
   const isIt = (path?: string) => path !== undefined && paths.has(posix.normalize(path));
   return {
     attachments: attachments.filter((one) => isIt(one.path) || (one.volume && ids.has(volumeId(one.volume)))),
-    overlays: [...new Set(files.filter(({ backingPath }) => isIt(backingPath)).map(({ label }) => label))],
+    overlays: [
+      ...new Set([...files, ...hidden].filter(({ backingPath }) => isIt(backingPath)).map(({ label }) => label)),
+    ],
     blindSpots,
   };
 }
@@ -76,13 +60,6 @@ function spellingsOf({ path, type }: Facts): string[] {
   return mapped ? [path, `/dev/mapper/${mapped}`, `/dev/disk/by-id/dm-name-${mapped}`] : [path];
 }
 
-export const titleOfUser = ({ domain, live }: Attachment) => `${live ? "running " : ""}domain ${domain.name}`;
-
-/** Each domain once, as running if it is. */
-export const titlesOf = (attachments: Attachment[]) => [
-  ...new Map(attachments.sort((a, b) => +a.live - +b.live).map((one) => [one.domain.uuid, titleOfUser(one)])).values(),
-];
-
 const REMEDIES = {
   delete: 'Remove what uses it first, or set onDelete: "release" to keep the volume.',
   rebuild: "Stop or remove what uses it first.",
@@ -90,16 +67,10 @@ const REMEDIES = {
 
 /** Refuses if an overlay or a domain depends on the volume. A domain that is shut off may have its disk rebuilt. */
 export async function assertUnused(host: Host, volume: VolumeRef, verb: keyof typeof REMEDIES): Promise<void> {
-  const [{ attachments, overlays, blindSpots }, saved] = await Promise.all([
-    usersOf(host, volume),
-    verb === "rebuild" ? host.call("domainList", true, WITH_MANAGED_SAVE) : [],
-  ]);
+  const { attachments, overlays, blindSpots } = await usersOf(host, volume);
   const users = [
     ...overlays.map((id) => `overlay ${id}`),
-    ...titlesOf(attachments.filter(({ live, backs }) => verb === "delete" || live || backs)),
-    ...saved
-      .filter(({ uuid }) => attachments.some(({ domain }) => domain.uuid === uuid))
-      .map(({ name }) => `the managed save of domain ${name}`),
+    ...titlesOf(attachments.filter(({ live, saved, backs }) => verb === "delete" || live || saved || backs)),
   ];
   const refuse = (why: string) => new Refusal(`Will not ${verb} volume ${volumeId(volume)}: ${why}`);
   if (users.length > 0) throw refuse(`it is in use by ${users.join(", ")}. ${REMEDIES[verb]}`);

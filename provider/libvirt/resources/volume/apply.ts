@@ -13,7 +13,7 @@ import type { VolumeNotes } from "../storage/notes";
 import { whileNotRescanning } from "../storage/pools";
 import { discardStaged, type Headless, readyForCopy, stage, stagedFor } from "../storage/staging";
 import { extend, writeStart } from "../storage/transfer";
-import { usersOf } from "../storage/users";
+import { assertUnused, usersOf } from "../storage/users";
 import type { StoredVolume } from "../storage/volumes";
 import { reread } from "../storage/write";
 import { contentOf, isSpelledAsMade, triggerOf } from "./content";
@@ -66,6 +66,8 @@ export function applyVolume(
     return withRecipe(host, inputs, async (recipe, made) => {
       const facts = await stage(host, old, recipe);
       assertFits(volumeId(old), inputs, facts);
+      // Its base may be the old volume under another name.
+      if (recipe.backing) await assertUnused(host, old, "rebuild");
       // Not every format can grow. A raw file can, and would take longer to copy.
       if (driverFormat(facts) !== "raw") await grow(host, stagedFor(old), facts, inputs, false);
       if (facts.type === "file" && (recipe.content || recipe.original))

@@ -60,7 +60,8 @@ export function changedContent({ inputs, mark }: VolumeChange, found: FoundVolum
 }
 
 /** What an adoption or an import first declares is only recorded. */
-export function isTriggered({ inputs, kind }: VolumeChange, found: FoundVolume): boolean {
+export function isTriggered({ inputs, written, kind }: VolumeChange, found: FoundVolume): boolean {
   const [wanted, known] = [triggerOf(inputs), found.record?.notes.trigger];
-  return kind !== "adopt" && wanted !== undefined && known !== undefined && wanted !== known;
+  if (kind === "adopt" || (kind === "update" && written.rebuildTrigger === undefined)) return false;
+  return wanted !== undefined && known !== undefined && wanted !== known;
 }

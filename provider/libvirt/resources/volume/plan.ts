@@ -62,6 +62,9 @@ export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
   const adopted = mark.origin === "adopted";
   if (!adopted && (triggered || (changed && onChange === "rebuild"))) {
     assertMakeable(change);
+    if ([id, found.facts.path].includes(inputs.backingVolume ?? inputs.cloneOf ?? "")) {
+      throw new Refusal(`The volume ${id} cannot be made from itself. Declare a new volume under another name.`);
+    }
     return { steps: [{ do: "rebuild", effect: rebuildOf(found, mark, because) }] };
   }
   if (triggered)
@@ -85,7 +88,7 @@ export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
   }
   assertFits(id, inputs, found.facts);
   const notes = permissionNotes(change, found);
-  if (change.kind === "update" && inputs.rebuildTrigger !== undefined && !found.record?.notes.trigger) {
+  if (change.kind === "update" && inputs.rebuildTrigger !== undefined && change.written.rebuildTrigger === undefined) {
     notes.push(`will only record the rebuildTrigger of volume ${id}; its next change rebuilds the volume`);
   }
   if (changed) notes.push(`will keep volume ${id} as it is, though its ${changed} has changed`);

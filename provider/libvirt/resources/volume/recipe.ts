@@ -2,12 +2,13 @@
 import { ProviderError } from "../../../core/runtime/errors";
 import { formatSize, parseSize } from "../../../core/schema/units";
 import type { Host } from "../../client/host";
+import { titlesOf } from "../storage/attachments";
 import { resolveChecksum } from "../storage/checksum-file";
 import { driverFormat, hasSize } from "../storage/facts";
 import { withImage } from "../storage/image";
 import type { VolumeNotes } from "../storage/notes";
 import { type Content, inMemory, sourceLabel } from "../storage/source";
-import { titlesOf, usersOf } from "../storage/users";
+import { usersOf } from "../storage/users";
 import { requireVolume } from "../storage/volumes";
 import type { Recipe } from "../storage/write";
 import { contentOf } from "./content";

@@ -1,0 +1,30 @@
+// Overlays on storage that is not there now, such as a file system that is not mounted. Only their marks show them.
+import { posix } from "node:path";
+import { parseVolumeId } from "../../client/fields";
+import type { Caller, Host } from "../../client/host";
+import { isSameFileSystem } from "./mounts";
+import { volumeSlot } from "./notes";
+import { loadPool, lookUpPool } from "./pools";
+import { fileSystemAbove } from "./probe";
+
+export interface Overlay {
+  label: string;
+  backingPath?: string;
+}
+
+/** `ids` are marked volumes that no pool lists. Most of those were simply deleted. */
+export async function hiddenOverlays(host: Host, caller: Caller, ids: string[]): Promise<Overlay[]> {
+  const found: Overlay[] = [];
+  const records = await Promise.all(ids.map((id) => volumeSlot(host, parseVolumeId(id)).read()));
+  for (const [index, id] of ids.entries()) {
+    const { backing, fileSystem, seen } = records[index]?.notes ?? {};
+    const pool = backing && seen && (await loadPool(host, await lookUpPool(caller, parseVolumeId(id).pool)));
+    if (!pool || posix.dirname(seen.key) !== pool.xml.get("target/path")) continue;
+    const size = pool.active
+      ? (await caller.call("poolSpace", pool)).size
+      : pool.xml.get("@type") === "dir" && (await fileSystemAbove(caller, host.operation, seen.key));
+    if (size !== false && (fileSystem === undefined || isSameFileSystem(size, fileSystem))) continue;
+    found.push({ label: `${id} (its pool's storage is not mounted)`, backingPath: backing });
+  }
+  return found;
+}
