@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Path } from "../provider/core/runtime/values";
 import { CONTEXT_KEY, type Context } from "../provider/hosts/dynamic/context";
 import type { Method } from "../provider/hosts/dynamic/host";
+import { requireEngineLink } from "./engine-link";
 import { isPlain } from "./properties";
 
 // Pulumi serialises these two into state. They hold no logic, so a stack always runs the package that is installed.
@@ -57,6 +58,7 @@ function unsupported(token: string, opts: pulumi.CustomResourceOptions): string 
 /** A resource that Pulumi's dynamic host serves, with the plugin's handlers. */
 export abstract class DynamicResource extends pulumi.dynamic.Resource {
   constructor(token: string, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions = {}) {
+    requireEngineLink();
     const lacking = unsupported(token, opts);
     if (lacking) {
       throw new pulumi.RunError(`"${name}" comes from pulumi-baremetal/dynamic, so it cannot ${lacking}.`);

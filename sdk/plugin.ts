@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { RunError } from "@pulumi/pulumi";
 import { child } from "../provider/core/runtime/values";
 import { EXECUTABLE, findManifest, PLUGIN, pluginIndex } from "../provider/project";
+import { requireEngineLink } from "./engine-link";
 
 let checked = false;
 
@@ -24,6 +25,7 @@ function isOnMachine({ PATH = "", PULUMI_HOME, PULUMI_DEBUG_PROVIDERS = "" }: No
 
 /** Stops a program whose plugin Pulumi would not find, before Pulumi goes looking for it on the internet. */
 export function requirePlugin(): void {
+  requireEngineLink();
   if (checked) return;
   // Under mocks there is no plugin, and an inline program of the Automation API cannot see its project.
   const runByPulumi = /[\\/]cmd[\\/]run([\\/]index\.js)?$/.test(process.argv[1] ?? "");

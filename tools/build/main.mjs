@@ -11,7 +11,7 @@ const root = fileURLToPath(new URL("../..", import.meta.url));
 process.chdir(root);
 const dependencies = Object.keys(createRequire(import.meta.url)("../../package.json").dependencies);
 const STAMP = "dist/.built";
-const SDK = ["sdk/index.ts", "sdk/dynamic.ts", "sdk/inventory.ts"];
+const SDK = ["sdk/index.ts", "sdk/dynamic.ts", "sdk/inventory.ts", "sdk/automation.ts"];
 
 const BUNDLES = [
   // What every start needs is bundled, as loading its many files would double the plugin's start-up.
@@ -36,7 +36,13 @@ const BUNDLES = [
     format: "cjs",
     external: ["@pulumi/pulumi", "#unpack-worker", ...dependencies.filter((name) => name !== "p-retry")],
   },
-  { entryPoints: SDK, outdir: "dist/sdk", format: "cjs", packages: "external" },
+  {
+    entryPoints: SDK,
+    outdir: "dist/sdk",
+    format: "cjs",
+    packages: "external",
+    alias: { "@pulumi/pulumi": "./sdk/pulumi.ts" },
+  },
 ];
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;

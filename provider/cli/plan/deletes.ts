@@ -7,7 +7,6 @@ import { ProviderError } from "../../core/runtime/errors";
 import { parseUrn } from "../../core/runtime/urn";
 import { type Bag, filterValues, hasUnknown, isBag, mapValues } from "../../core/runtime/values";
 import { GUARDS, isDefaultProvider } from "../../core/safety/guards";
-import { PLAN_VARIABLE } from "../../core/safety/saved-plan";
 import { secret } from "../../core/schema/secrets";
 import { isDynamic, pluginUrn, tokenOf, withoutCarried } from "../../hosts/dynamic/context";
 import { type ResourceState, stackConfig, stackResources } from "../pulumi";
@@ -17,19 +16,18 @@ const MASK = "[secret]";
 // Enough to share list requests, and few enough that none waits out its time limit in a queue.
 const AT_ONCE = 200;
 
-/** The deletes that will reach one of our providers, for an object that nothing in the program takes over. */
+const isDelete = ({ op }: Step) => op === "delete" || op === "delete-replaced";
+
+/** The deletes of our resources, where it is an object that nothing in the program takes over. */
 function deletesOf({ steps, journal }: Preview): (Step & { oldState: ResourceState })[] {
-  const deletes = steps.flatMap(({ oldState, ...step }) =>
-    oldState && ["delete", "delete-replaced"].includes(step.op) ? [{ ...step, oldState }] : [],
-  );
-  const deleted = new Set(deletes.map(({ urn }) => urn));
+  const deletes = steps.flatMap(({ oldState, ...step }) => (oldState && isDelete(step) ? [{ ...step, oldState }] : []));
   const held = new Set(
     journal.flatMap((entry) => ("hold" in entry ? [`${entry.provider} ${entry.hold.token} ${entry.hold.id}`] : [])),
   );
   return deletes.filter(({ oldState: old }) => {
     const token = tokenOf(old.type);
     if (!catalog.resources.some((resource) => resource.token === token)) return false;
-    if (old.external || old.retainOnDelete || deleted.has(old.deletedWith ?? "")) return false;
+    if (old.external) return false;
     return !held.has(`${providerName(old)} ${token} ${old.id}`);
   });
 }
@@ -56,7 +54,9 @@ async function configOf(old: ResourceState, state: ResourceState[], preview: Pre
   const name = parseUrn(urn).name;
   const current = edited && isDefaultProvider(name) ? await stackConfig(stack) : {};
   const config = edited
-    ? mapValues(edited, (value, key) => (value === MASK || hasUnknown(value) ? (current[key] ?? stored[key]) : value))
+    ? mapValues(edited, (value, key) =>
+        value === MASK || isBag(value) || hasUnknown(value) ? (current[key] ?? stored[key]) : value,
+      )
     : stored;
   const guards = preview.journal.findLast((entry) => "guards" in entry && entry.provider === name);
   return guards && "guards" in guards
@@ -74,17 +74,19 @@ export async function planDeletes(preview: Preview, stack: string | undefined): 
   const deletes = deletesOf(preview);
   if (deletes.length === 0) return planned;
   const state = await stackResources(stack, "--show-secrets");
+  const deleted = new Set(preview.steps.filter(isDelete).map(({ urn }) => urn));
+  const reachesUs = (one: ResourceState) => !one.external && !one.retainOnDelete && !deleted.has(one.deletedWith ?? "");
   const byId = new Map<string, ResourceState[]>();
   for (const one of state) byId.set(`${one.type} ${one.id}`, [...(byId.get(`${one.type} ${one.id}`) ?? []), one]);
 
   for (const reference of new Set(deletes.map(({ oldState }) => oldState.provider))) {
     const mine = deletes.filter(({ oldState }) => oldState.provider === reference);
     const removed = mine.flatMap(({ op, urn, oldState: { type, id = "" } }) => {
-      const candidates = byId.get(`${type} ${id}`)?.filter((one) => one.provider === reference && !one.external) ?? [];
+      const candidates = byId.get(`${type} ${id}`)?.filter((one) => one.provider === reference) ?? [];
       // Under an alias, the step has the new URN and the state the old one.
       const same = candidates.filter((one) => one.urn === urn);
       if (candidates.length === 0) throw new ProviderError("The stack changed during the preview. Plan again.");
-      return (same.length > 0 ? same : candidates).map(({ outputs }) => ({
+      return (same.length > 0 ? same : candidates).filter(reachesUs).map(({ outputs }) => ({
         urn: pluginUrn(urn),
         id,
         replaced: op === "delete-replaced",
@@ -93,11 +95,9 @@ export async function planDeletes(preview: Preview, stack: string | undefined): 
     });
     const [{ oldState }] = mine as [(typeof mine)[number]];
     const provider = providerName(oldState);
-    const handlers = new Handlers(
-      catalog,
-      { ...process.env, [PLAN_VARIABLE]: undefined },
-      { journal: (entry) => "effect" in entry && planned.effects.push({ provider, effect: entry.effect }) },
-    );
+    const handlers = new Handlers(catalog, process.env, {
+      journal: (entry) => "effect" in entry && planned.effects.push({ provider, effect: entry.effect }),
+    });
     try {
       handlers.configure(await configOf(oldState, state, preview, stack));
       handlers.expect(removed);

@@ -1,4 +1,5 @@
-import { HARMS, isHarmful, type ListedEffect, titleOf } from "../../core/resource/effect";
+import { HARMS, isHarmful, type ListedEffect, titleOf, UNNAMED } from "../../core/resource/effect";
+import { parseUrn } from "../../core/runtime/urn";
 import { oneLine, table } from "../table";
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -21,6 +22,12 @@ function summaryOf(harmful: ListedEffect[]): string {
   return `${count("erase")} to erase, ${count("interrupt")} to interrupt`;
 }
 
+/** An object that has no name yet goes by the resource that will harm it. */
+function nameOf(effect: ListedEffect): string {
+  const { name, noun } = effect.object;
+  return name === UNNAMED ? `the ${noun} of "${parseUrn(effect.resource).name}"` : titleOf(effect);
+}
+
 /** The plan for people. */
 export function report(stack: string, effects: ListedEffect[]): string {
   const harmful = effects.filter(isHarmful);
@@ -33,7 +40,7 @@ export function report(stack: string, effects: ListedEffect[]): string {
     new Set(harmful.map(({ object }) => object.noun)).size;
   const rows = harmful.map((effect) => [
     effect.certain ? effect.harm : `may ${effect.harm}`,
-    titleOf(effect) + (manyServers && effect.object.server ? ` at ${effect.object.server}` : ""),
+    nameOf(effect) + (manyServers && effect.object.server ? ` at ${effect.object.server}` : ""),
     effect.action,
     effect.erases ?? "",
     [effect.purpose || effect.because.join(", "), effect.doubt].filter(Boolean).join("; "),

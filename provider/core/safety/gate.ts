@@ -36,7 +36,8 @@ export class Gate {
     private readonly journal: Journal | undefined,
   ) {
     const { maxWipesPerRun, requirePlan = false } = session.settings(gateConfig);
-    this.saved = SavedPlan.load(session.env);
+    // A new plan owes nothing to an old one.
+    this.saved = journal ? undefined : SavedPlan.load(session.env);
     this.requirePlan = requirePlan;
     this.limit = new WipeLimit(maxWipesPerRun);
   }

@@ -5,6 +5,8 @@ import type { Bag } from "../runtime/values";
 
 /** Set by `pulumi-baremetal plan` for the plugins of its preview. */
 export const JOURNAL_VARIABLE = "BAREMETAL_JOURNAL";
+/** Set for that command, beside the journal, by a caller that has run the preview itself. It names a file of the steps. */
+export const PREVIEW_VARIABLE = "BAREMETAL_PREVIEW";
 
 /** An object that the program goes on declaring or reading, so that a delete of it is spared. */
 export interface Hold {
