@@ -1,5 +1,5 @@
 import { type Input, log, RunError, secret } from "@pulumi/pulumi";
-import { InventoryError, type InventoryOptions as Options, understand, wrapSecrets } from "../provider/inventory";
+import { InventoryError, type InventoryOptions as Options, understand, withSecrets } from "../provider/inventory";
 import type { HostNetwork } from "../provider/network";
 import type { DeploymentArgs, NodeArgs } from "./generated/ironic";
 
@@ -30,7 +30,7 @@ export function loadInventory(path: string, options: InventoryOptions = {}): Inv
   try {
     const { hosts, warnings } = understand(path, options);
     for (const warning of warnings) void log.warn(`${path}: ${warning}`);
-    return hosts.map((host) => wrapSecrets(host, secret) as InventoryHost);
+    return hosts.map((host) => withSecrets(host, secret) as InventoryHost);
   } catch (error) {
     // Pulumi prints a RunError without a stack trace.
     throw error instanceof InventoryError ? new RunError(error.message) : error;

@@ -1,4 +1,5 @@
 import { type Bag, child, valueAt } from "../core/runtime/values";
+import { blankCredentials } from "../core/schema/credentials";
 import type { Host, InventoryOptions, Meaning } from "../inventory";
 import { type Command, type Invocation, UsageError } from "./command";
 import { oneLine, table } from "./table";
@@ -7,7 +8,6 @@ type Inventory = typeof import("../inventory");
 
 const HIDDEN = "[secret]";
 
-const withoutLogin = (text: string) => text.replace(/(?<=:\/\/)[^/@\s"]*@/g, `${HIDDEN}@`);
 const listAt = (value: unknown, key: string) => (child(value, key) ?? []) as unknown[];
 
 function optionsOf({ values, has }: Invocation): InventoryOptions {
@@ -56,7 +56,7 @@ function rowOf(host: Host, { bmcOf }: Inventory): string[] {
     valueAt(deployment, ["image", "source"]) ?? deployment?.liveIso,
     node.alreadyDeployed ? "yes" : "no",
   ];
-  return cells.map((cell) => withoutLogin(oneLine(String(cell ?? ""))) || "-");
+  return cells.map((cell) => blankCredentials(oneLine(String(cell ?? "")), HIDDEN) || "-");
 }
 
 const HEADINGS = ["NAME", "ROLE", "BMC", "USER", "PASSWORD", "MACS", "ADDRESSES", "IMAGE", "RUNNING"];
@@ -85,16 +85,14 @@ export const hosts: Command = {
     // The other commands start faster without it.
     const inventory = await import("../inventory");
     const { hosts, warnings } = inventory.understand(path, optionsOf(invocation));
+    const json = () =>
+      JSON.stringify(
+        hosts.map((host) => inventory.withSecrets(host, () => HIDDEN)),
+        null,
+        2,
+      );
     invocation.print(
-      invocation.has("json")
-        ? withoutLogin(
-            JSON.stringify(
-              inventory.wrapSecrets(hosts, () => HIDDEN),
-              null,
-              2,
-            ),
-          )
-        : table([HEADINGS, ...hosts.map((host) => rowOf(host, inventory))]),
+      invocation.has("json") ? json() : table([HEADINGS, ...hosts.map((host) => rowOf(host, inventory))]),
     );
     for (const warning of warnings) invocation.note(`warning: ${oneLine(warning)}`);
     return 0;

@@ -12,6 +12,8 @@ const PREFIXES: [driver: RegExp, prefixes: string[]][] = [
   [/ibmc/, ["ibmc"]],
 ];
 
+const AUTHORITY = /^(?:[\w+]+:\/\/)?(?:[^/]*@)?(?:\[(.*)\]|([^:/]*))(?::(\d+))?/;
+
 /** The start of the keys in `driver_info` that hold a node's BMC. */
 export function bmcPrefix(driver: unknown, driverInfo: Bag): string | undefined {
   const prefixes = PREFIXES.find(([pattern]) => pattern.test(String(driver)))?.[1];
@@ -26,24 +28,18 @@ export function bmcOf(node: Bag) {
   if (!prefix) return undefined;
   const login = (node.bmc ?? {}) as Bag;
   const address = String(info[`${prefix}_address`]).toLowerCase();
-  const [, bracketed, plain, ownPort] =
-    /^(?:[\w+]+:\/\/)?(?:[^/]*@)?(?:\[(.*)\]|([^:/]*))(?::(\d+))?/.exec(address) ?? [];
+  // A bare IPv6 address has no port.
+  const [, bracketed, plain, ownPort] = tryIp(address) ? [] : (AUTHORITY.exec(address) ?? []);
   const host = bracketed ?? plain ?? address;
   const port = String(ownPort ?? info[`${prefix}_port`] ?? info.client_port ?? "");
   const bridged = ["transit_channel", "transit_address", "target_channel", "target_address"].map(
     (key) => info[`ipmi_${key}`],
   );
   const system = [info[`${prefix}_system_id`], ...bridged].filter((part) => part != null).join(" ");
-  const origin = (tryIp(address) ?? tryIp(host))?.toString() ?? host.replace(/\.$/, "");
+  const origin = tryIp(host)?.toString() ?? host.replace(/\.$/, "");
   return {
     /** Address, port and system, in one spelling. */
-    identity: [
-      origin,
-      /^(623|443|80|)$/.test(port) || (tryIp(address)?.kind() === "ipv6" && !info[`${prefix}_port`])
-        ? ""
-        : `port ${port}`,
-      system.replace(/\/+$/, ""),
-    ]
+    identity: [origin, /^(623|443|80|)$/.test(port) ? "" : `port ${port}`, system.replace(/\/+$/, "")]
       .filter(Boolean)
       .join(" "),
     username: login.username ?? info[`${prefix}_username`],

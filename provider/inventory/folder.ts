@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import { InventoryError } from "./errors";
 import type { Item } from "./item";
 import { LIMITS, spell } from "./limits";
@@ -30,6 +30,8 @@ export class Files {
 
   /** A folder's files and folders in order of name, without hidden ones and editors' backups. */
   list(folder: string): string[] {
+    if (relative(this.root, folder).split(sep).length > LIMITS.folders)
+      this.fail(`folders that are nested deeper than the limit of ${LIMITS.folders} levels`);
     let names: string[];
     try {
       names = readdirSync(folder).filter((name) => !/^\.|~$|\.(bak|orig|swp)$|^node_modules$/.test(name));
@@ -42,9 +44,8 @@ export class Files {
   }
 
   /** The files in a folder, at any depth. */
-  below(folder: string, depth = 0): string[] {
-    if (depth > LIMITS.folders) this.fail(`folders that are nested deeper than the limit of ${LIMITS.folders} levels`);
-    return this.list(folder).flatMap((path) => (kindAt(path) === "folder" ? this.below(path, depth + 1) : path));
+  below(folder: string): string[] {
+    return this.list(folder).flatMap((path) => (kindAt(path) === "folder" ? this.below(path) : path));
   }
 
   text(file: string): string {

@@ -26,7 +26,7 @@ export { bmcOf } from "./bmc-identity";
 export { InventoryError } from "./errors";
 export type { Host } from "./host";
 export type { InventoryOptions, Meaning } from "./options";
-export { wrapSecrets } from "./secrets";
+export { withSecrets } from "./secrets";
 
 /** The first format that recognises a document reads it. */
 const FORMATS = [

@@ -17,6 +17,8 @@ export const MEANINGS = [
   "netmask",
   "gateway",
   "dns",
+  "vlan",
+  "rootDevice",
   "ignore",
 ] as const;
 

@@ -1,15 +1,20 @@
 import { isBag, mapValues } from "../core/runtime/values";
+import { isCredential, isCredentialKey } from "../core/schema/credentials";
+import type { Host } from "./host";
 
-const SECRET_KEY =
-  /pass(word|wd|phrase|wort)|kennwort|mot.?de.?passe|contrase|senha|(^|[^a-z])(pass|pwd?|psk)($|[^a-z])|secret|token|community|(kg|priv|private|auth|api)[_-]?key|(user|vendor)_?data/i;
+/** Headings are in the site's language, which the keys of an API are not. */
+export const FOREIGN_PASSWORD =
+  /passwort|kennwort|wachtwoord|mot.?de.?passe|contrase|senha|has[lł]o|heslo|l[oö]senord|salasana|пароль|密码|密碼|パスワード|비밀번호/i;
 
-export const isSecretKey = (key: string) => SECRET_KEY.test(key);
+export const isSecretKey = (key: string) => isCredentialKey(key) || FOREIGN_PASSWORD.test(key);
 
-/** A copy of `value` in which `wrap` has replaced whatever is under a key that names a secret. */
-export function wrapSecrets(value: unknown, wrap: (secret: unknown) => unknown): unknown {
+function wrapSecrets(value: unknown, wrap: (secret: unknown) => unknown, key = ""): unknown {
+  if (isCredential(value, FOREIGN_PASSWORD.test(key) ? "password" : key)) return wrap(value);
   if (Array.isArray(value)) return value.map((item) => wrapSecrets(item, wrap));
-  if (!isBag(value)) return value;
-  return mapValues(value, (inner, key) =>
-    isSecretKey(key) && inner != null && typeof inner !== "boolean" ? wrap(inner) : wrapSecrets(inner, wrap),
-  );
+  return isBag(value) ? mapValues(value, (inner, name) => wrapSecrets(inner, wrap, name)) : value;
+}
+
+/** A copy of a host in which `wrap` has replaced each credential. */
+export function withSecrets({ node, deployment, vars, ...plain }: Host, wrap: (secret: unknown) => unknown): object {
+  return { ...plain, ...mapValues({ node, deployment, vars }, (part) => wrapSecrets(part, wrap)) };
 }

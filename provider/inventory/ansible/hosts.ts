@@ -2,9 +2,11 @@ import { basename, join } from "node:path";
 import { documentsOf, type Files, kindAt } from "../folder";
 import type { Item } from "../item";
 import { LIMITS, TOO_MANY } from "../limits";
+import { mapping } from "../options";
 import { Layout } from "../records/layout";
 import { columnsOf, flatten, readFlatHost } from "../records/maps";
 import type { Roster } from "../roster";
+import { isSecretKey } from "../secrets";
 import { isVault } from "../syntax/text";
 import type { Groups, Variables } from "./groups";
 
@@ -53,6 +55,17 @@ function resolved(item: Item, name: string, variables: Variables): Item {
   return text.includes("{{") ? item : item.holding(text);
 }
 
+/** The variables that a password is made from, where their own names would not make them secret. */
+function lendersOfSecrets(variables: Variables): string[] {
+  const names = new Set([...variables.keys()].filter(isSecretKey));
+  for (const name of names) {
+    const item = variables.get(name);
+    for (const [, lender = ""] of (item?.isScalar ? (item.verbatim() ?? "") : "").matchAll(REFERENCE))
+      names.add(lender);
+  }
+  return [...names].filter((name) => !isSecretKey(name));
+}
+
 /** The hosts that have a BMC. `folder` is where group_vars and host_vars may be. */
 export function addAnsibleHosts(groups: Groups, folder: string, files: Files, roster: Roster): void {
   const groupVars = variableFiles(join(folder, "group_vars"), files, roster);
@@ -75,7 +88,11 @@ export function addAnsibleHosts(groups: Groups, folder: string, files: Files, ro
     const layout = new Layout(columnsOf(fields, roster), host.where, roster, "variable");
     if (layout.get("bmcAddress")) {
       const vars = { group_names: names.filter((group) => group !== "all").sort() };
-      readFlatHost(layout, fields, host.where, roster, { name, vars });
-    } else roster.report("passed over, as no variable such as bmc_address or ipmi_address gives it a BMC", name);
+      readFlatHost(layout, fields, host.where, roster, { name, vars, withheld: lendersOfSecrets(variables) });
+    } else
+      roster.report(
+        `passed over, as no variable such as bmc_address or ipmi_address gives it a BMC; name another with ${mapping("its name", "bmcAddress")}`,
+        name,
+      );
   }
 }

@@ -41,8 +41,10 @@ function extend(address: string, { port, system }: BmcItems): string {
     /^([^:]+):\/\/(\[.*\]|[^:/?]*)(?::([^/?]*))?([^?]*)(.*)$/s.exec(address) ?? [];
   if (!scheme) return address;
   const isIpmi = /^(ipmi|libvirt)$/.test(scheme);
-  // Files that serve several tools give a Redfish host the port of IPMI too.
-  const isForeign = !isIpmi && (port?.text() === "623" || /ipmi_port/i.test(port?.label ?? ""));
+  // Files that serve several tools give a Redfish host the port of IPMI too, and an IPMI host that of its web page.
+  const isForeign = isIpmi
+    ? /^(80|443)$/.test(port?.text() ?? "")
+    : port?.text() === "623" || /ipmi_port/i.test(port?.label ?? "");
   const number = isForeign ? undefined : port?.number();
   if (own && number && Number(own) !== number) port?.fail("differs from the port in the BMC's address");
   const isUsual = number === (isIpmi ? 623 : scheme.endsWith("+http") ? 80 : 443);

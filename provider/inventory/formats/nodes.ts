@@ -47,7 +47,7 @@ function devScriptsFields(node: Item, roster: Roster): Bag {
   };
 }
 
-function addNode(written: Item, roster: Roster, chassis?: Item): void {
+export function addNode(written: Item, roster: Roster, chassis?: Item): void {
   if (isTripleONode(written)) {
     addTripleONode(written, roster);
     return;
@@ -59,8 +59,7 @@ function addNode(written: Item, roster: Roster, chassis?: Item): void {
   // The two formats share their root key.
   if (item.get("driver_info").get("address").present) Object.assign(node, devScriptsFields(item, roster));
   else if (!exported) item.get("driver").required();
-  else if (!node.driver)
-    roster.warn("the list has only names and UUIDs; `baremetal node list --long -f json` gives the rest");
+  else if (!node.driver) roster.warn("the list has only names and UUIDs; `baremetal node list --long` gives the rest");
   node.chassisUuid ??= chassis?.get("uuid").text()?.toLowerCase();
   const role = item.get("role").text();
   const deployment = readDeployment(item.get("instance_info"));
@@ -80,8 +79,11 @@ function nodesOf(root: Item): Item {
   return root.isMap ? root.peek("nodes", "nodes_json") : root;
 }
 
+const isOneNode = (root: Item) =>
+  isExported(root) || (root.isMap && root.peek("driver").isScalar && root.peek("driver_info").isMap);
+
 export function isNodeList(root: Item): boolean {
-  if (isExported(root) || (root.isMap && root.peek("chassis").isList)) return true;
+  if (isOneNode(root) || (root.isMap && root.peek("chassis").isList)) return true;
   const nodes = nodesOf(root);
   return nodes.isList && (nodes.list().length === 0 || nodes.list().some(isNode));
 }
@@ -91,5 +93,5 @@ export function readNodeList(root: Item, roster: Roster): void {
   for (const chassis of root.isMap ? root.get("chassis").list() : []) {
     for (const node of chassis.get("nodes").list()) addNode(node, roster, chassis);
   }
-  for (const node of isExported(root) ? [root] : nodesOf(root).list()) addNode(node, roster);
+  for (const node of isOneNode(root) ? [root] : nodesOf(root).list()) addNode(node, roster);
 }

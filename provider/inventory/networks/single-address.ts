@@ -1,4 +1,6 @@
 import type { Bag } from "../../core/runtime/values";
+import { validate } from "../../core/schema/validate";
+import { hostNetwork } from "../../network";
 import { tryIp, tryPrefix } from "../../network/address";
 import { given } from "../host";
 import type { Item } from "../item";
@@ -9,6 +11,7 @@ interface Values {
   netmask: Item;
   gateway: Item;
   dns: Item;
+  vlan: Item;
 }
 
 const textOf = (item: Item) => (item.isScalar ? item.loose() : undefined);
@@ -30,7 +33,7 @@ export function addressing(ip: string, netmask: string | undefined, gateway: str
 
 /** The network of a host whose row gives the system's address with a netmask or a gateway. An address alone may be DHCP's. */
 export function singleAddress(
-  { ip, netmask, gateway, dns }: Values,
+  { ip, netmask, gateway, dns, vlan }: Values,
   ports: { address: string }[],
   roster: Roster,
 ): Bag | undefined {
@@ -41,8 +44,14 @@ export function singleAddress(
     roster.warn("the system's address is not carried over, since that takes a netmask and exactly one MAC");
     return undefined;
   }
-  return given({
-    interfaces: [{ mac: port.address, ...addressing(address, mask, router) }],
+  const [id, keys] = [vlan.number(), addressing(address, mask, router)];
+  const network = given({
+    interfaces: [{ mac: port.address, ...(id ? {} : keys) }],
+    vlans: id ? [{ id, link: port.address, ...keys }] : [],
     dns: given({ servers: serversOf(dns) }),
   });
+  // The netmask and the gateway may be the BMC's.
+  const [fault] = validate(hostNetwork, network);
+  if (fault) roster.warn(`the system's address is not carried over: ${fault.reason}`);
+  return fault ? undefined : network;
 }

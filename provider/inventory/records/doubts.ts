@@ -1,10 +1,10 @@
 import { tryMac } from "../../core/schema/mac";
 import { tryIp } from "../../network/address";
 import type { Meaning } from "../options";
+import { FOREIGN_PASSWORD } from "../secrets";
 import type { Term } from "./vocabulary";
 
-const PASSWORD =
-  /pass(w|e\b|\b)|\bpwd?\b|kennwort|wachtwoord|has[lł]o|heslo|l[oö]senord|salasana|cred|пароль|密码|密碼|パスワード|비밀번호/;
+const PASSWORD = /pass(w|\b)|\bpwd?\b|cred/;
 const USER = /user|login|account|benutzer|gebruiker|utente|логин|пользовател|用户|账号|ユーザ/;
 /** Whose value it is, where that is plainly neither the machine's NIC nor its BMC. */
 const OTHER_OWNER =
@@ -21,10 +21,10 @@ export const isBmcUrl = (value: string) =>
 const isAddressValue = (value: string) => isIpValue(value) || /^https?:\/\/|^[a-z][\w-]*(\.[\w-]+)+$/i.test(value);
 
 /** What a column or key that is not understood may be, going by its heading and its values. */
-export function suspectedMeaning({ words, bmcWord }: Term, values: string[]): Meaning | undefined {
+export function suspectedMeaning({ heading, words, bmcWord }: Term, values: string[]): Meaning | undefined {
   if (values.length === 0 || OTHER_OWNER.test(words)) return undefined;
   if (values.some(isMacValue) || (/\bmac/.test(words) && values.some(tryMac))) return bmcWord ? undefined : "mac";
-  if (PASSWORD.test(words))
+  if (PASSWORD.test(words) || FOREIGN_PASSWORD.test(heading))
     return values.every((value) => /^(true|false|yes|no)$/i.test(value)) ? undefined : "password";
   if (USER.test(words)) return "username";
   if (NOT_AN_ENDPOINT.test(words)) return undefined;

@@ -26,6 +26,8 @@ const SINGLE: Meaning[] = [
 const OF_BMC: Meaning[] = ["bmcAddress", "bmcPort", "bmcType", "username", "password"];
 const OF_SYSTEM = /\b(os|ssh|operating|platform|distro|image|disk|kernel|vlan|subnet|cidr)\b/;
 
+const OF_SSH = /^(22|ubuntu|debian|centos|rocky|core|ec2-user|cloud-user|ansible|vagrant)$/;
+
 /** Which column gives which value, in a table of any kind. What is in doubt is refused here. */
 export class Layout {
   private readonly single = new Map<Meaning, Column>();
@@ -59,6 +61,19 @@ export class Layout {
     return this.single.get(meaning);
   }
 
+  /** Whether it is plain that hosts have no names: any column that is not understood might hold them. */
+  get isNameless(): boolean {
+    return (
+      !this.single.has("name") &&
+      (this.kind !== "column" || this.columns.every(({ heading, meaning }) => !heading || meaning))
+    );
+  }
+
+  /** Whether it has the columns of NetBox, where an address alone is the system's. */
+  get isRegister(): boolean {
+    return Boolean(this.headed("status") && this.headed("site", "device type", "tenant"));
+  }
+
   /** The column with one of these headings, in lower case. */
   headed(...headings: string[]): Column | undefined {
     return this.columns.find(({ words, meaning }) => headings.includes(words) && meaning !== "ignore");
@@ -69,10 +84,19 @@ export class Layout {
   }
 
   private having(meaning: Meaning): Column[] {
-    const counts = ({ rank }: Column) => this.kind !== "variable" || rank < RANK.vague || !OF_BMC.includes(meaning);
-    return this.columns
-      .filter((column) => column.meaning === meaning && counts(column))
-      .sort((a, b) => a.rank - b.rank);
+    // MAAS and Cobbler call the BMC "power", which elsewhere is about electricity.
+    const isByPower = this.columns.some((column) => column.meaning === "bmcAddress" && /^power/.test(column.words));
+    const counts = ({ rank, words }: Column) =>
+      /^power/.test(words) && rank !== RANK.mapped
+        ? isByPower
+        : this.kind !== "variable" || rank < RANK.vague || !OF_BMC.includes(meaning);
+    const all = this.columns.filter((column) => column.meaning === meaning && counts(column));
+    // An API gives every key, with null for those that are not in use.
+    const isOutdone = ({ samples, rank }: Column) =>
+      this.kind === "key" &&
+      samples.length === 0 &&
+      all.some((other) => other.samples.length > 0 && other.rank === rank);
+    return all.filter((column) => !isOutdone(column)).sort((a, b) => a.rank - b.rank);
   }
 
   private choose(meaning: Meaning, [first, ...rest]: Column[]): void {
@@ -84,7 +108,7 @@ export class Layout {
     const [column = first, rival] = akin.length > 0 ? akin : rivals;
     const agree = this.kind === "variable" && rivals.every(({ samples }) => samples[0] === column.samples[0]);
     if (!rival || agree) this.single.set(meaning, column);
-    else if (SINGLE.includes(meaning)) {
+    else if (SINGLE.includes(meaning) && !(this.kind === "variable" && meaning === "name")) {
       this.fail(
         `the ${this.kind}s "${column.heading}" and "${rival.heading}" mean the same; rename one, or give ${mapping(rival.heading, "ignore")}`,
       );
@@ -104,8 +128,7 @@ export class Layout {
       return;
     }
     const has = (...meanings: Meaning[]) => this.columns.some(({ meaning }) => meaning && meanings.includes(meaning));
-    const { bmcScheme, login } = this.roster.options;
-    const hasLogin = has("password", "bmcType") || Boolean(bmcScheme ?? login);
+    const hasLogin = has("password", "bmcType") || Boolean(this.roster.options.bmcScheme);
     const isRouted = has("netmask", "gateway", "dns");
     const rival = this.columns.find(
       (column) =>
@@ -114,15 +137,20 @@ export class Layout {
         (column.samples.some(isIpValue) || suspectedMeaning(column, column.samples) === "bmcAddress"),
     );
     const isOfSystem =
-      isRouted || this.columns.some(({ words, meaning }) => meaning !== "ignore" && OF_SYSTEM.test(words));
+      isRouted ||
+      (this.isRegister && !has("password")) ||
+      this.columns.some(
+        ({ words, meaning, samples }) =>
+          (meaning !== "ignore" && OF_SYSTEM.test(words)) ||
+          ((meaning === "username" || meaning === "bmcPort") && samples.some((value) => OF_SSH.test(value))),
+      );
     const isTold = this.having("password").some(({ bmcWord }) => bmcWord) || has("bmcType");
     if (!rival && isRouted && !hasLogin && this.macs.length > 0) this.single.set("osAddress", first);
     else if (!rival && hasLogin && !isRouted && (!isOfSystem || isTold)) {
       this.single.set("bmcAddress", first);
-      if (!isTold)
-        this.warnings.push(
-          `"${first.heading}" is taken for the BMC address, as the login stands beside it; confirm that with ${mapping(first.heading, "bmcAddress")}`,
-        );
+      this.warnings.push(
+        `"${first.heading}" is taken for the BMC address, as the login stands beside it; confirm that with ${mapping(first.heading, "bmcAddress")}`,
+      );
     } else {
       const subject = rival ? `"${first.heading}" or "${rival.heading}"` : `"${first.heading}"`;
       this.fail(
@@ -135,8 +163,9 @@ export class Layout {
   private checkPort(): void {
     const port = this.single.get("bmcPort");
     if (!port || port.rank === RANK.mapped) return;
-    const numbers = port.samples.filter((value) => /^\d+$/.test(value));
-    if (!numbers.some((value) => Number(value) >= 80)) {
+    const numbers = port.samples.filter((value) => /^\d+$/.test(value)).map(Number);
+    const isOfBmc = (number: number) => number === 80 || number >= 443;
+    if (!numbers.some(isOfBmc) || (port.rank === RANK.bare && !numbers.every(isOfBmc))) {
       this.single.delete("bmcPort");
       if (numbers.length > 0)
         this.warnings.push(
@@ -151,6 +180,12 @@ export class Layout {
         `"${port.heading}" may be the BMC's port or another; say which with ${mapping(port.heading, "bmcPort", "ignore")}`,
       );
     }
+  }
+
+  /** Whether a user and a password stand together without saying whose they are, and no option gives a login. */
+  private hasBareLogin(): boolean {
+    const has = (meaning: Meaning) => this.columns.some((column) => column.meaning === meaning);
+    return !this.roster.options.login && !this.single.has("password") && has("username") && has("password");
   }
 
   /** Refuses a column that may hold what the hosts would otherwise lack, and warns of one that may hold more of it. */
@@ -175,7 +210,11 @@ export class Layout {
       const password = this.single.get("password");
       const chosen = this.single.get(meaning);
       const mayBeLogin =
-        this.kind !== "variable" && (meaning === "password" ? !/\broot\b/.test(column.words) : password !== undefined);
+        this.kind === "variable"
+          ? this.hasBareLogin() && column.meaning === meaning
+          : meaning === "password"
+            ? !/\broot\b/.test(column.words)
+            : password !== undefined;
       if (!address || (chosen && !(namesBmc && chosen.rank >= RANK.vague)) || !(namesBmc || mayBeLogin)) return;
       isLacking = true;
     }

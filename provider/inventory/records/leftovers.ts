@@ -9,7 +9,7 @@ import { RANK } from "./vocabulary";
 
 /**
  * Looks through the keys of a host that its format does not have. One that may hold what the node lacks is refused,
- * and one that the options map to a MAC becomes a port.
+ * and a MAC becomes a port if the node has none or the options say so.
  */
 export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = ""): void {
   const fields = host.left().map(([key, item]): [string, Item] => [prefix + key, item]);
@@ -17,7 +17,10 @@ export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = "
     const item = fields[column.index]?.[1];
     const ports = (node.ports ?? []) as Bag[];
     if (!item || column.meaning === "ignore") continue;
-    if (column.rank === RANK.mapped && column.meaning === "mac") {
+    if (
+      column.meaning === "mac" &&
+      (column.rank === RANK.mapped || (ports.length === 0 && column.samples.length > 0))
+    ) {
       node.ports = [...ports, ...item.oneOrMany().map((mac) => ({ address: roster.mac(mac) }))];
       continue;
     }

@@ -1,22 +1,52 @@
 import type { Bag } from "../../core/runtime/values";
-import type { Item } from "../item";
+import { Item } from "../item";
 import type { Roster } from "../roster";
+import { isSecretKey } from "../secrets";
+import { isMacValue } from "./doubts";
 import { type Column, Layout } from "./layout";
 import { readRecord } from "./record";
 
 /** NetBox's API gives a related object where its CSV gives that object's name. */
 function collapse(item: Item): Item {
-  const isRelated = item.isMap && ["id", "url", "label"].some((key) => item.peek(key).present);
-  const inner = isRelated ? item.peek("address", "value", "slug", "name") : undefined;
+  if (!item.isMap) return item;
+  const isRelated = item.fields().size === 1 || ["id", "url", "label"].some((key) => item.peek(key).present);
+  const hasLogin = [...item.fields().keys()].some(isSecretKey);
+  const inner = isRelated && !hasLogin ? item.peek("address", "value", "slug", "name") : undefined;
   return inner?.isScalar ? item.holding(inner.verbatim()) : item;
 }
 
-/** A host's values by key, with `bmc: { address }` as `bmc_address`. */
+const entriesOf = (item: Item) => (item.isList ? item.list() : item.isMap ? [...item.fields().values()] : []);
+
+/** The MACs in a list or map of interfaces, without that of a BMC. */
+function macsWithin(item: Item, roster: Roster): Item[] {
+  if (item.isScalar) return isMacValue(item.loose() ?? "") || (/mac/i.test(item.label) && item.tryMac()) ? [item] : [];
+  const names = [item.label, ...entriesOf(item).flatMap((value) => (value.isScalar ? (value.loose() ?? []) : []))];
+  const isForeign = (name: string) => roster.vocabulary.term(name).bmcWord ?? /switch|link|lldp/i.test(name);
+  if (item.isMap && names.some((name) => !/\d\./.test(name) && roster.vocabulary.read(name).bmcWord)) return [];
+  return entriesOf(item).flatMap((inner) => (isForeign(inner.label) ? [] : macsWithin(inner, roster)));
+}
+
+const NICS = /^(network[_ -]?)?(interfaces?|nics?|ports|networks?)$/i;
+const BMC_SECTION = /[_ -]?(driver[_ -]?)?(info|credentials|creds|details|access)$/i;
+
+/** A host's values by key, with `bmc: { address }` as `bmc_address`, and the MACs in `nics` as `nics_mac`. */
 export function flatten(fields: Iterable<[string, Item]>, roster: Roster): [string, Item][] {
   return [...fields].flatMap(([key, written]): [string, Item][] => {
     const item = collapse(written);
-    if (!item.isMap || roster.vocabulary.term(key).meaning !== "bmcAddress") return [[key, item]];
-    return [...item.fields()].map(([inner, value]) => [`${key}_${inner}`, value]);
+    if (key === "custom_fields" && item.isMap)
+      return [...item.fields()].map(([inner, value]) => [`cf_${inner}`, collapse(value)]);
+    const macs = !item.isScalar && NICS.test(key) ? macsWithin(item, roster) : [];
+    if (macs.length > 0) {
+      const list: [string, Item] = [`${key}_mac`, new Item(item.file, item.line, key, { kind: "list", items: macs })];
+      return item.isList && item.list().every((entry) => entry.isScalar) ? [list] : [[key, item], list];
+    }
+    const owner = key.replace(BMC_SECTION, "");
+    if (!item.isMap || roster.vocabulary.term(`${owner} address`).meaning !== "bmcAddress" || !owner)
+      return [[key, item]];
+    return [...item.fields()].map(([inner, value]) => [
+      roster.vocabulary.term(inner).bmcWord ? inner : `${owner}_${inner}`,
+      value,
+    ]);
   });
 }
 
@@ -24,7 +54,7 @@ export function columnsOf(fields: [string, Item][], roster: Roster): Column[] {
   return fields.map(([key, item], index) => {
     const samples = item.oneOrMany().flatMap((value) => (value.isScalar ? (value.loose() ?? []) : []));
     const term = roster.vocabulary.term(key);
-    return { ...term, meaning: item.isMap ? undefined : term.meaning, index, samples };
+    return { ...term, meaning: item.isMap && term.meaning !== "rootDevice" ? undefined : term.meaning, index, samples };
   });
 }
 
@@ -34,10 +64,11 @@ export function readFlatHost(
   fields: [string, Item][],
   where: Item,
   roster: Roster,
-  known: { name?: string; vars?: Bag } = {},
+  known: { name?: string; vars?: Bag; withheld?: string[] } = {},
 ): void {
   const cell = ({ index }: Column) => fields[index]?.[1] ?? where.holding(undefined);
-  const vars = Object.fromEntries(layout.others.map((column) => [column.heading, cell(column).data()]));
+  const others = layout.others.filter(({ heading }) => !known.withheld?.includes(heading));
+  const vars = Object.fromEntries(others.map((column) => [column.heading, cell(column).data()]));
   for (const warning of layout.warnings) roster.report(warning);
   readRecord(layout, { where, cell, name: known.name, vars: { ...vars, ...known.vars } }, roster);
 }
@@ -50,8 +81,7 @@ function isHost(item: Item, roster: Roster): boolean {
 
 /** The lists and maps of hosts in a document: itself, or what it holds under any key. */
 function tablesOf(root: Item, roster: Roster): Item[] {
-  const isTable = (item: Item) =>
-    (item.isList ? item.list() : item.isMap ? [...item.fields().values()] : []).some((entry) => isHost(entry, roster));
+  const isTable = (item: Item) => entriesOf(item).some((entry) => isHost(entry, roster));
   if (isTable(root)) return [root];
   return root.isMap ? [...root.fields().values()].filter(isTable) : [];
 }
@@ -63,10 +93,18 @@ export function readHostList(root: Item, roster: Roster): void {
   if (root.isMap && root.peek("results").isList && root.peek("next").present) {
     root.peek("next").fail("shows that this is only one page of NetBox's answer; ask again with limit=0");
   }
-  for (const table of tablesOf(root, roster)) {
+  const tables = tablesOf(root, roster);
+  // A login beside the list holds for each host that has none.
+  const shared = (root.isMap && !tables.includes(root) ? [...root.fields()] : []).filter(([key, item]) => {
+    const { meaning, bmcWord } = roster.vocabulary.term(key);
+    return item.isScalar && bmcWord && meaning !== "bmcAddress" && meaning;
+  });
+  for (const table of tables) {
     const entries = table.isList ? table.list().map((item) => [undefined, item] as const) : [...table.fields()];
     for (const [key, host] of entries) {
-      const fields = flatten(host.fields(), roster);
+      const own = flatten(host.fields(), roster);
+      const meanings = own.map(([key]) => roster.vocabulary.term(key).meaning);
+      const fields = [...own, ...shared.filter(([key]) => !meanings.includes(roster.vocabulary.term(key).meaning))];
       const layout = new Layout(columnsOf(fields, roster), host, roster, "key");
       if (!layout.get("bmcAddress") && layout.macs.length === 0) host.fail("has neither a BMC address nor a MAC");
       readFlatHost(layout, fields, host, roster, { name: layout.get("name") ? undefined : key });

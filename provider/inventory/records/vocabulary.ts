@@ -8,7 +8,7 @@ const VAGUE = "mgmt|mgt|management|controller";
 const BMC = `(?:${VAGUE})?(?:${VENDORS})(?:${VENDORS}|${VAGUE}){0,2}|remote(?:${VAGUE})`;
 const MACHINE = "(?:host|node|server|machine|device|system|computer)";
 const ADDRESS =
-  "(?:ip(?:v[46])?|ip(?:v[46])?addr(?:ess)?|addr(?:ess)?|url|uri|endpoint|(?:ip)?adresse|adresseip|direccionip)";
+  "(?:ip(?:v?[46])?|ip(?:v[46])?addr(?:ess)?|addr(?:ess)?|url|uri|endpoint|(?:ip)?adresse|adresseip|direccionip)";
 const USER = "(?:user(?:name|id)?|login(?:name)?|account|benutzer(?:name)?|(?:nomd)?utilisateur|identifiant|usuario)";
 const PASSWORD = "(?:pass(?:word|wd)?|pwd?|secret|passwort|kennwort|motdepasse|contrasena|senha)";
 const MAC = "\\d*(?:mac|hw(?=addr)|hardware(?=addr))(?:addr(?:ess)?)?(?:es|s)?\\d*";
@@ -28,26 +28,26 @@ const HEADINGS: [Meaning, ...(string | undefined)[]][] = [
     "bmcAddress",
     beside(BMC, ADDRESS),
     `(?:${BMC})(?:host|hostname|fqdn)?`,
-    beside(`(?:${VAGUE}){1,2}`, ADDRESS),
+    `${beside(`(?:${VAGUE}){1,2}`, ADDRESS)}|power${ADDRESS}`,
     `(?:${VAGUE}){1,2}(?:host|hostname|fqdn)?`,
     ADDRESS,
   ],
   ["bmcPort", `(?:${BMC})(?:udp|tcp)?port(?:number)?`, undefined, undefined, undefined, "port"],
   ["bmcSystem", `(?:${BMC})system(?:id|path|uri)`],
-  ["username", beside(BMC, USER), undefined, beside(VAGUE, USER), undefined, USER],
-  ["password", beside(BMC, PASSWORD), undefined, beside(VAGUE, PASSWORD), undefined, PASSWORD],
+  ["username", beside(BMC, USER), undefined, beside(`${VAGUE}|power`, USER), undefined, USER],
+  ["password", beside(BMC, PASSWORD), undefined, beside(`${VAGUE}|power`, PASSWORD), undefined, PASSWORD],
   [
     "mac",
     `${BOOT}(?:${NIC})?${MAC}|${MAC}${BOOT}`,
     `(?:${NIC})?${MAC}(?:${NIC})?`,
-    `(?:admin|provision|ctlplane|deploy|${BOOT})(?:nic|interface)?${MAC}|macadressen?|adressemac|direccionmac`,
+    `(?:admin|provision|ctlplane|deploy|${BOOT})(?:nic|interface)?${MAC}|(?:network)?(?:interface|nic|port)s?${MAC}|macadressen?|adressemac|direccionmac`,
   ],
   ["role", `${MACHINE}?role`],
   [
     "bmcType",
     `(?:${BMC}|${VAGUE})(?:type|protocol|scheme|driver)`,
     undefined,
-    undefined,
+    "power(?:type|driver)",
     undefined,
     "protocol|scheme|driver",
   ],
@@ -58,6 +58,7 @@ const HEADINGS: [Meaning, ...(string | undefined)[]][] = [
   ["netmask", "(?:ipv4)?(?:(?:sub)?net)?mask|prefix(?:length)?"],
   ["gateway", "(?:ipv4|default)?(?:gateway|gw)"],
   ["dns", "(?:dns|name)servers?|dns"],
+  ["rootDevice", "(?:root|boot|os|install|installation)(?:disk|device|drive)(?:path|name|hints?)?", "disk"],
 ];
 
 const PATTERNS = HEADINGS.flatMap(([meaning, ...headings]) =>
@@ -122,7 +123,8 @@ export class Vocabulary {
     // A remark in brackets may be what tells a heading, "MAC (BMC)", or only a remark, "Password (default)".
     const spellings = BRACKETED_BMC.test(heading) ? [heading] : [heading, heading.replace(/\([^()]*\)/g, "")];
     const [match] = spellings.flatMap((spelling) => {
-      const latin = bare(spelling).replace(/[^a-z\d]/g, "");
+      // NetBox puts "cf_" before a custom field.
+      const latin = bare(spelling.replace(/^cf_/, "")).replace(/[^a-z\d]/g, "");
       return PATTERNS.filter(({ pattern }) => pattern.test(latin));
     });
     return { heading, words, bmcWord, meaning: match?.meaning, rank: match?.rank ?? 0 };

@@ -25,11 +25,19 @@ function isRemark({ cells }: Row, { terms }: Header): boolean {
   return more.length === 0 && (!isHostData || (/[\s:]/.test(first) && cells[0] === first && !tryMac(first)));
 }
 
+/** A host's row with another separator is one long cell, and would be passed over as a title. */
+function checkDelimiter({ cells: [first = "", ...more], line }: Row, { file }: Header): void {
+  const pieces = first.split(/[,;\t|]/).map((piece) => piece.trim());
+  if (!first.startsWith("#") && !more.some(Boolean) && pieces.length > 1 && pieces.slice(1).some(isHostValue))
+    throw new InventoryError(file, line, "this row's values are not separated as those of the header are");
+}
+
 /** The rows that describe hosts. Under other headings the values would be in other columns, so those are refused. */
 export function hostRows(rows: Row[], header: Header, vocabulary: Vocabulary): Row[] {
   const hosts: Row[] = [];
   const hasDigit = ({ cells }: Row) => cells.some((cell) => /\d/.test(cell));
   for (const row of rows) {
+    checkDelimiter(row, header);
     if (header.terms.every(({ heading }, index) => bare(heading) === bare(row.cells[index])) || isRemark(row, header))
       continue;
     const previous = hosts.at(-1);
@@ -83,8 +91,8 @@ function checkRow(row: Row, header: Header, layout: Layout): void {
   }
   const password = cell("password");
   if (!password?.present) return;
-  if (/^\d[.,]\d+E\+\d\d$/.test(password.verbatim() ?? "")) {
-    password.fail("was saved as a number, which lost some of its digits; format the column as text and type it again");
+  if (/^\d[.,]\d+E\+\d\d$|^[\d-]{10}T[\d:.]{12}Z$/.test(password.verbatim() ?? "")) {
+    password.fail("was saved as a number or a date, which changed it; format the column as text and type it again");
   }
   const pieces = row.raw.replace(/\n$/, "").split(header.delimiter);
   const [padded, ...morePadded] = pieces.filter((piece) => piece !== piece.trim());

@@ -1,9 +1,11 @@
 import { InventoryError } from "../errors";
+import { addNode } from "../formats/nodes";
 import { Item } from "../item";
 import { mapping } from "../options";
 import { type Column, Layout } from "../records/layout";
-import { isNodeTable, readRecord } from "../records/record";
+import { readRecord } from "../records/record";
 import type { Roster } from "../roster";
+import { exportedNode, isNodeTable } from "./node-table";
 import { cellOf, checkRows, hostRows } from "./rows";
 import { findHeader, type Header, readRows } from "./table";
 import { readWorkbook } from "./workbook";
@@ -27,10 +29,14 @@ export function readSpreadsheet(text: string, header: Header, roster: Roster): v
     }
   }
   const layout = new Layout(columns, header, roster, "column");
+  if (isNodeTable(layout)) {
+    for (const row of rows) addNode(exportedNode(row, header, layout), roster);
+    return;
+  }
   const lack = (what: string, heading: string) =>
     layout.fail(`the header has no column "${what}"; rename the one that is it, or give ${heading}`);
-  if (!layout.get("name")) lack("Name", mapping("its heading", "name"));
-  const isAdoptable = isNodeTable(layout) || (layout.macs.length > 0 && !layout.get("password"));
+  if (!layout.get("name") && !layout.isNameless) lack("Name", mapping("its heading", "name"));
+  const isAdoptable = layout.macs.length > 0 && !layout.get("password");
   if (!layout.get("bmcAddress") && !isAdoptable) lack("BMC address", mapping("its heading", "bmcAddress"));
   checkRows(rows, header, layout);
 

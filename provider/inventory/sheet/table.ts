@@ -10,7 +10,7 @@ const LINES_ABOVE_HEADER = 100;
 const DIALECT = { relax_quotes: true, relax_column_count: true, trim: true, record_delimiter: "\n" };
 const STRUCTURED = /^(?:---|- |[{[]|[\w.-]+:(?: [^,;\t|]*)?$)/;
 /** Words that a title is as likely to hold as a header. */
-const MINOR: Meaning[] = ["bmcPort", "state", "netmask", "gateway", "dns", "ignore"];
+const MINOR: Meaning[] = ["bmcPort", "state", "netmask", "gateway", "dns", "vlan", "rootDevice", "ignore"];
 
 export interface Header {
   file: string;

@@ -36,9 +36,10 @@ function unpack(file: string, bytes: Buffer): Uint8Array {
   return zipSync(parts, { level: 0 });
 }
 
-/** What the cell shows, but a whole number with all its digits. */
+/** What the cell shows, but a whole number with all its digits, and a date in one form. */
 function shown({ t: type, v: value, w: formatted, f: formula }: SheetJs.CellObject): string {
   if (formula && (value === undefined || type === "z")) return "#CALC!";
+  if (value instanceof Date) return value.toJSON() ?? "#NUM!";
   if (type === "n" && /E\+/.test(formatted ?? "") && Number.isInteger(value) && Number(value) < 1e15)
     return String(value);
   return (formatted ?? String(value ?? "")).replace(/\r\n?/g, "\n");
@@ -89,7 +90,7 @@ export function readWorkbook(file: string, bytes: Buffer, wanted: string | undef
   const xlsx: typeof SheetJs = require("@e965/xlsx");
   let book: SheetJs.WorkBook;
   try {
-    book = xlsx.read(unpack(file, bytes), { type: "array", cellHTML: false, sheetStubs: true });
+    book = xlsx.read(unpack(file, bytes), { type: "array", cellDates: true, cellHTML: false, sheetStubs: true });
   } catch (error) {
     throw error instanceof InventoryError
       ? error

@@ -14,7 +14,6 @@ const FOREIGN: [RegExp, string][] = [
   [/^d0cf11e0/, "this is an old or an encrypted workbook; save it as .xlsx or CSV, without a password"],
   [/^1f8b/, "this file is compressed; unpack it first"],
   [/^25504446/, "this is a PDF; ask for the list as CSV"],
-  [/^(fffe0000|0000feff)/, "this is UTF-32; save it as UTF-8"],
 ];
 
 /** What is left of a page that the list was copied from. */
@@ -56,7 +55,7 @@ export function unreadable(file: string, error: unknown): unknown {
 }
 
 const ENCODINGS = {
-  includeEncodings: ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"],
+  includeEncodings: ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"],
   maxBytes: LIMITS.bytes,
 };
 

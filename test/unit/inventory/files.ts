@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
-import { readInventory } from "../../../provider/inventory";
+import { readInventory, understand } from "../../../provider/inventory";
 import { tempFolder } from "../../../tools/lab/process";
 
 export const SAMPLES = [
@@ -11,6 +11,13 @@ export const SAMPLES = [
   "install-config.yaml",
   "ironic_nodes.json",
   "baremetalhosts.yaml",
+  "undercloud.json",
+  "ansible.ini",
+  "ansible.yaml",
+  "site.yaml",
+  "agent-hosts.yaml",
+  "ironic-export.json",
+  "devices.csv",
 ];
 
 export const samplePath = (name: string) => join(__dirname, "../../fixtures/inventory", name);
@@ -19,19 +26,36 @@ export const sample = (name: string) => readFileSync(samplePath(name), "utf8");
 const folder = tempFolder("inventory");
 afterAll(folder.remove);
 
-/** Reads content from a file whose name says nothing of its format. */
-export function read(content: string | Buffer, options = {}) {
+/** Writes a file whose name says nothing of its format. */
+export function write(content: string | Buffer) {
   const path = join(folder.path, "hosts");
   writeFileSync(path, content);
-  return readInventory(path, options);
+  return path;
 }
 
+export const read = (content: string | Buffer, options = {}) => readInventory(write(content), options);
+
 /** The message with which content is refused, without the folder. */
-export function refusal(content: string | Buffer): string {
+export function refusal(content: string | Buffer, options = {}): string {
   try {
-    read(content);
+    read(content, options);
   } catch (error) {
     return (error as Error).message.replace(`${folder.path}/`, "");
   }
   throw new Error("The file was accepted");
 }
+
+/** Reads a folder with these files, or the path `entry` in it. */
+export function readTree(files: Record<string, string>, entry = ".", options = {}) {
+  const root = mkdtempSync(join(folder.path, "tree"));
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), text);
+  }
+  return readInventory(join(root, entry), options);
+}
+
+export const IMAGE = { source: "http://images.example/os.qcow2" };
+export const mac = (last: number) => `52:54:00:00:00:${String(last).padStart(2, "0")}`;
+export const macsOf = (host) => host.node.ports?.map(({ address }) => address);
+export const warningsOf = (content: string, options = {}) => understand(write(content), options).warnings.join("\n");
