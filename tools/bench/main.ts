@@ -5,6 +5,7 @@ import { publish } from "./publish";
 import { describeMachine, type Results, render, summarise } from "./results";
 import { domains } from "./rows/domains";
 import { fleet } from "./rows/fleet";
+import { inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
 import { dropLargeFleet, growth, refresh, unchanged } from "./rows/large";
 import { startup } from "./rows/startup";
@@ -12,7 +13,7 @@ import { upload } from "./rows/upload";
 import { waiting } from "./rows/waiting";
 
 // The large fleet comes last, since its Ironic stays up from one row to the next.
-const ROWS = [fleet, waiting, lagOfOne, lagOfMany, startup, domains, upload, growth, unchanged, refresh];
+const ROWS = [fleet, waiting, lagOfOne, lagOfMany, startup, inventory, domains, upload, growth, unchanged, refresh];
 const NAMES = ROWS.map(({ name }) => name);
 
 const USAGE = `Usage: npm run bench -- [options]

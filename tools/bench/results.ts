@@ -33,6 +33,8 @@ const METRICS: Record<string, string> = {
   ironicCpu: "Ironic's CPU, s",
   pluginCpu: "Plugin's CPU, s",
   pluginMiB: "Plugin's memory, MiB",
+  peakMiB: "Peak memory, MiB",
+  addedMiB: "Of that, added by the load, MiB",
   medianLag: "Median, ms",
   p95Lag: "95th percentile, ms",
   firstAnswer: "First answer, ms",

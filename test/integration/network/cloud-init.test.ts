@@ -60,8 +60,10 @@ describe.each(Object.keys(FORMATS))("cloud-init converts our %s", (kind) => {
   test.each(RENDERERS.filter((renderer) => renderer !== "netplan"))("for %s", async (renderer) => {
     const text = await convert(renderer);
     const values = "192.0.2.10 2001:db8::10 2001:db8::1 198.51.100.10 198.51.100.1 10.0.0.0 192.0.2.53 lab.example";
-    for (const value of [...values.split(" "), "802.3ad", "layer3+4", "9000", "bond0.40"])
-      expect(text).toContain(value);
+    for (const value of [...values.split(" "), "bond0.40", "9000"]) expect(text).toContain(value);
+    // Before 24.2, cloud-init loses a bond's options between network data and NetworkManager.
+    if (kind === "yaml" || renderer !== "network-manager")
+      expect(text).toMatch(/802\.3ad.*layer3\+4|layer3\+4.*802\.3ad/s);
   });
 
   test("for netplan, with each setting in its place", async () => {
