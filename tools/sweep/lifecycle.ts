@@ -1,4 +1,4 @@
-// What a lifecycle is made of. ironic.ts and libvirt.ts hold the tables.
+// What a lifecycle is made of. ironic/ and libvirt/ hold the tables.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 
@@ -17,7 +17,8 @@ export interface Step {
 
 export interface Lifecycle {
   name: string;
-  service: "ironic" | "libvirt";
+  /** "neutron" is an Ironic with Neutron behind it. */
+  service: "ironic" | "neutron" | "libvirt";
   /** Makes by hand what the steps need. Every run has a context, and so names, of its own. */
   begin(context: Context): Promise<Step[]>;
 }

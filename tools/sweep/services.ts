@@ -4,9 +4,10 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { procedures } from "../../provider/libvirt/client/rpc/procedures";
 import { HTTP_FAULTS, startHttpProxy } from "../lab/http-proxy";
-import { startIronic } from "../lab/ironic";
+import { type IronicOptions, startIronic } from "../lab/ironic";
 import { startLibvirt } from "../lab/libvirt";
 import { LIBVIRT_FAULTS, startLibvirtProxy } from "../lab/libvirt-proxy";
+import { startNeutron } from "../lab/neutron";
 import { REAL_DRIVERS, startRedfish } from "../lab/redfish";
 import { ironicJudge } from "../oracle/ironic";
 import { libvirtJudge } from "../oracle/libvirt";
@@ -29,8 +30,8 @@ const ironic = {
   mayFail: () => false,
   judge: ({ api }) => ironicJudge(api),
 
-  async start() {
-    const server = await startIronic(REAL_DRIVERS);
+  async start(options: IronicOptions = REAL_DRIVERS) {
+    const server = await startIronic(options);
     let redfish;
     const { api } = server;
     const bystander = await api.createNode({ name: "bystander" }, "active");
@@ -52,6 +53,16 @@ const ironic = {
       },
       stop: () => Promise.all([server.stop(), redfish?.then(({ stop }) => stop())]),
     };
+  },
+};
+
+const neutron = {
+  ...ironic,
+  async start() {
+    const ports = await startNeutron();
+    const server = await ironic.start({ config: ports.ironicConfig });
+    const witnesses = { ...server.witnesses, neutron: ports };
+    return { ...server, witnesses, stop: () => Promise.all([server.stop(), ports.stop()]) };
   },
 };
 
@@ -111,4 +122,4 @@ const libvirt = {
   },
 };
 
-export const services = { ironic, libvirt };
+export const services = { ironic, neutron, libvirt };

@@ -1,12 +1,9 @@
 import fc from "fast-check";
 import { type Case, casesOf, idOf } from "./cases";
-import { ironicLifecycles } from "./ironic";
-import { libvirtLifecycles } from "./libvirt";
 import type { Lifecycle } from "./lifecycle";
+import { lifecycles } from "./lifecycles";
 import { runLifecycle, type StepResult } from "./run";
 import { services } from "./services";
-
-export const lifecycles: Lifecycle[] = [...ironicLifecycles, ...libvirtLifecycles];
 
 /** How often a case is tried whose request was not sent. */
 const MOST_TRIES = 5;
@@ -53,7 +50,9 @@ export async function sweep(options: Options = {}): Promise<Report> {
     Object.entries(services).map(async ([kind, service]) => {
       const own = chosen.filter((lifecycle) => lifecycle.service === kind);
       if (own.length === 0) return;
-      const started = await Promise.all(Array.from({ length: Math.ceil(parallel / service.width) }, service.start));
+      const started = await Promise.all(
+        Array.from({ length: Math.ceil(parallel / service.width) }, () => service.start()),
+      );
       try {
         const plans = [];
         const workers = Array.from({ length: parallel }, (_, index) => started[index % started.length]);

@@ -1,45 +1,11 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Context, type Lifecycle, type Step, uniqueMac } from "./lifecycle";
+import { uniqueMac } from "../lifecycle";
+import { lifecycle } from "./helpers";
 
 const MIB = 2 ** 20;
 let subnets = 0;
-
-function lifecycle(name: string, begin: (context: Context) => Promise<Step[]>): Lifecycle {
-  return { name, service: "libvirt", begin: (context) => begin({ ...context, ...helpers(context) }) };
-}
-
-function helpers({ virsh, scratch, stack, name, later }: Context) {
-  const folder = join(scratch, name);
-  const file = (suffix, content) => {
-    writeFileSync(folder + suffix, content);
-    later(async () => rmSync(folder + suffix));
-    return folder + suffix;
-  };
-  return {
-    folder,
-    file,
-    ours: new RegExp(`owner\\W+(quot\\W+)*${stack.owner}`),
-    /** What virsh prints for `commands` has each of `present`, and none of `absent`. */
-    async shows(commands, present, absent = []) {
-      const said = await virsh(commands);
-      for (const part of present) assert.match(said, new RegExp(part));
-      for (const part of absent) assert.doesNotMatch(said, new RegExp(part));
-    },
-    /** A pool that is not the stack's, with a volume that is not either. Returns a check of the pool's other files. */
-    async poolByHand() {
-      mkdirSync(folder);
-      writeFileSync(join(folder, "theirs"), "precious");
-      await virsh(`pool-define-as ${name} dir --target ${folder}; pool-start ${name}`);
-      later(() => virsh(`pool-destroy ${name}; pool-undefine ${name}`).then(() => rmSync(folder, { recursive: true })));
-      return (...files) => {
-        assert.deepEqual(readdirSync(folder).sort(), [...files, "theirs"].sort());
-        assert.equal(readFileSync(join(folder, "theirs"), "utf8"), "precious");
-      };
-    },
-  };
-}
 
 export const libvirtLifecycles = [
   lifecycle("Pool", async ({ stack, name, folder: path, shows }) => {

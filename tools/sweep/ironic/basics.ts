@@ -1,39 +1,7 @@
 import assert from "node:assert/strict";
-import { assertHas, type Context, type Lifecycle, type Step, uniqueMac } from "./lifecycle";
-import { BMC_LOGIN } from "./services";
-
-const FAKE = { driver: "fake-hardware" };
-const image = (digit: number) => ({ source: `http://images.example/${digit}.qcow2`, checksum: `${digit}`.repeat(64) });
-const UNUSED = { provision_state: "available", instance_uuid: null, maintenance: false };
-
-/** Where the mark is, as docs/guarantees.md tells users. */
-const MARK = "pulumi_baremetal";
-
-function lifecycle(name: string, begin: (context: Context) => Promise<Step[]>): Lifecycle {
-  return { name, service: "ironic", begin: (context) => begin({ ...context, ...helpers(context) }) };
-}
-
-function helpers({ api, stack, name, later }: Context) {
-  const portsOf = async () => (await api.get(`/v1/ports/detail?node=${name}`)).ports;
-  return {
-    portsOf,
-    ours: (origin = "created") => ({ [MARK]: { owner: stack.owner, origin } }),
-    is: async (path, expected) => assertHas(await api.find(`/v1/${path}`), expected),
-    async byHand(state, fields = {}) {
-      const node = await api.createNode({ name, ...fields }, state);
-      later(() => api.removeNode(node.uuid));
-      return node;
-    },
-    macs: async () => (await portsOf()).map(({ address }) => address).sort(),
-    /** A node that the stack has made already, and removes in the end. */
-    async declared(inputs) {
-      const node = stack.resource("ironic:Node", name);
-      later(() => api.removeNode(name));
-      await node.up(inputs);
-      return node;
-    },
-  };
-}
+import { assertHas, uniqueMac } from "../lifecycle";
+import { BMC_LOGIN } from "../services";
+import { FAKE, image, lifecycle, MARK, UNUSED } from "./helpers";
 
 export const ironicLifecycles = [
   lifecycle("Node", async ({ stack, name, is, ours, macs }) => {

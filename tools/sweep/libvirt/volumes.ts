@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import type { Context, Step } from "../lifecycle";
+import { lifecycle } from "./helpers";
+
+type Version = [step: string, inputs: object, data: string];
+
+const dataOf = (digit: number) => `${digit}`.repeat(64 * 1024);
+
+/** Takes one volume through its versions, and deletes it. */
+function through({ stack, name, folder, shows }: Context, holds, versions: Version[]): Step[] {
+  const volume = stack.resource("libvirt:Volume", "disk.raw");
+  return [
+    ...versions.map(
+      ([step, inputs, data]): Step => ({
+        name: step,
+        up: [[volume, { pool: name, onChange: "rebuild", ...inputs }]],
+        async check() {
+          holds("disk.raw");
+          assert(readFileSync(join(folder, "disk.raw"), "latin1").startsWith(data), "The volume lacks its data");
+        },
+      }),
+    ),
+    { name: "delete", destroy: volume, check: () => shows("secret-list", [], [name]).then(() => holds()) },
+  ];
+}
+
+export const volumeLifecycles = [
+  lifecycle("Packed image", async (context) => {
+    const packed = (digit) => ({ source: context.file(`-${digit}.raw.gz`, gzipSync(dataOf(digit))) });
+    return through(context, await context.poolByHand(), [
+      ["create", packed(1), dataOf(1)],
+      ["rebuild", packed(2), dataOf(2)],
+    ]);
+  }),
+
+  lifecycle("Clone", async (context) => {
+    const holds = await context.poolByHand({ "one.raw": dataOf(1), "two.raw": dataOf(2) });
+    const of = (base, rebuildTrigger) => ({ cloneOf: `${context.name}/${base}`, rebuildTrigger });
+    return through(context, holds, [
+      ["create", of("one.raw", 1), dataOf(1)],
+      ["rebuild", of("two.raw", 1), dataOf(2)],
+      ["rebuildTrigger", of("two.raw", 2), dataOf(2)],
+    ]);
+  }),
+
+  lifecycle("Inline content", async (context) =>
+    through(context, await context.poolByHand(), [
+      ["create", { content: "the first text" }, "the first text"],
+      ["rebuild", { content: "the second" }, "the second"],
+    ]),
+  ),
+];

@@ -1,0 +1,14 @@
+import { ironicLifecycles } from "./ironic/basics";
+import { deploymentLifecycles } from "./ironic/deployments";
+import { libvirtLifecycles } from "./libvirt/basics";
+import { deviceLifecycles } from "./libvirt/devices";
+import { volumeLifecycles } from "./libvirt/volumes";
+import type { Lifecycle } from "./lifecycle";
+
+/** `npm test` runs a sample of these. They cover every resource. */
+export const basics: Lifecycle[] = [...ironicLifecycles, ...libvirtLifecycles];
+
+/** `npm run test:slow` runs a sample of these. */
+export const features: Lifecycle[] = [...deploymentLifecycles, ...volumeLifecycles, ...deviceLifecycles];
+
+export const lifecycles = [...basics, ...features];
