@@ -1,6 +1,9 @@
 // Random histories of program edits, outside edits, lost state and faults, each checked against a model.
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { lab } from "../../tools/lab/shared";
+import { Oracle } from "../../tools/oracle/oracle";
+import { services } from "../../tools/sweep/services";
 import { IMAGE, OTHER_IMAGE, site } from "./ironic/support";
 import { arena, KINDS } from "./ownership-kinds";
 
@@ -34,6 +37,36 @@ async function despite(trouble, { stack, proxy }, command) {
   proxy.heal();
   if (error && !(rule && hits.length > 0)) throw error;
   if (error) await command();
+}
+
+/** Runs `pulumi up --refresh` or `pulumi destroy` under the oracle. `old` is a resource that the program drops. */
+function commandsOf(stack, proxy, judge) {
+  const oracle = new Oracle().watch(proxy, judge);
+
+  const plan = ({ resource, inputs, old }) =>
+    stack.plan(async () => {
+      const { id, state, inputs: stored } = resource ?? {};
+      if (state) await resource.refresh();
+      await resource?.preview(inputs);
+      if (state) Object.assign(resource, { id, state, inputs: stored });
+      old?.planRemoval();
+    });
+  const apply = ({ resource, inputs, old }) =>
+    stack.run(async () => {
+      if (resource?.state) await resource.refresh();
+      await resource?.up(inputs);
+      await old?.destroy();
+    });
+
+  return async (trouble, program) => {
+    oracle.assertHarmless();
+    const effects = await plan(program);
+    await despite(trouble, { stack, proxy }, () => apply(program));
+    oracle.assertWithin(effects);
+    const again = await plan(program);
+    await apply(program);
+    oracle.assertHarmless(again);
+  };
 }
 
 /** `play` gets a history, and a function with which to register clean-up. */
@@ -70,25 +103,21 @@ test.concurrent.for(KINDS)("a $noun ends as the ownership rules say, whatever ha
   forHistories(OBJECT_EVENTS, async (history, finished) => {
     const { party, proxy, name, inputs, look } = await arena(kind, finished);
     let { stack, resource } = party();
+    const run = commandsOf(stack, proxy, kind.service.judge({ ...lab.ironic, ...lab.libvirt }));
     /** What the server should hold. `origin` is absent while it is unmarked. */
     let object: { id: string; value: number; origin?: string } | undefined;
 
     for (const step of history) {
-      const run = (command) => despite(step.mishap, { stack, proxy }, () => stack.run(command));
       if (step.do === "up" || step.do === "rename") {
-        const old = resource;
-        if (step.do === "rename") resource = stack.resource(kind.type);
-        await run(async () => {
-          if (resource.state) await resource.refresh();
-          await resource.up(inputs({}, step.value));
-          if (old !== resource) await old.destroy();
-        });
+        const old = step.do === "rename" ? resource : undefined;
+        if (old) resource = stack.resource(kind.type);
+        await run(step.mishap, { resource, inputs: inputs({}, step.value), old });
         const origin = object ? (object.origin ?? "adopted") : "created";
         object = { id: object?.id ?? resource.id, value: step.value, origin };
         expect(await resource.diff(inputs({}, step.value))).toEqual([]);
       } else if (step.do === "destroy") {
         const held = object && resource.id === object.id;
-        await run(() => resource.destroy());
+        await run(step.mishap, { old: resource });
         if (held) object = object.origin === "created" ? undefined : { ...object, origin: undefined };
       } else if (step.do === "rival up") {
         if (object?.origin) await expect(party().resource.up(inputs({}, 4))).rejects.toThrow("is owned by");
@@ -120,22 +149,19 @@ test.concurrent("a machine is deployed, re-imaged and erased exactly as often as
     const { stack, proxy, api, byHand, deployment, verbs } = await site({ finished });
     const { uuid: node } = await byHand({}, "available");
     const resource = deployment();
+    const run = commandsOf(stack, proxy, services.ironic.judge({ api }));
     const expected = [];
     let running: string | undefined;
 
     for (const step of history) {
-      const run = (command) => despite(step.mishap, { stack, proxy }, () => stack.run(command));
       if (step.do === "up") {
-        await run(async () => {
-          if (resource.state) await resource.refresh();
-          await resource.up({ node, image: step.image, onChange: "rebuild" });
-        });
+        await run(step.mishap, { resource, inputs: { node, image: step.image, onChange: "rebuild" } });
         if (running !== step.image.source) expected.push(running ? "rebuild" : "active");
         running = step.image.source;
       } else if (step.do === "destroy") {
         if (resource.state && running) expected.push("deleted");
         if (resource.state) running = undefined;
-        await run(() => resource.destroy());
+        await run(step.mishap, { old: resource });
       } else if (step.do === "lose state") {
         resource.forget();
       } else if (running) {

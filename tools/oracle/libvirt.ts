@@ -8,9 +8,12 @@ type Verdict = Omit<Harm, "request"> | undefined;
 
 const REMOTE_PROGRAM = 0x20008086;
 const FLAG = { live: 1, config: 2, managedSave: 1, nvram: 4, shrink: 4, buildOverwrite: 8, startOverwrite: 2 };
+const START = { forceBoot: 8, resetNvram: 32 };
+const RESIZE_IN_BYTES = 1;
 const ISO_LABEL_AT = 32808;
 
 const targetOf = (noun: string, { name, uuid }): Target => ({ noun, names: [name, uuid] });
+const isLive = (flags: number) => Boolean(flags & FLAG.live || !(flags & FLAG.config));
 const isMissing = (error: Error) => /failed to get|not found|is not active/.test(error.message);
 
 /** A seed is made from the program alone, so it can always be made again. */
@@ -21,7 +24,10 @@ function isSeed(path: string): boolean {
   return label.toString().toLowerCase() === "cidata";
 }
 
-export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Judge<LibvirtRequest> {
+/** `judges` tells whether it has a rule for a procedure. */
+export function libvirtJudge(
+  virsh: (...args: string[]) => Promise<string>,
+): Judge<LibvirtRequest> & { judges(procedure: number): boolean } {
   /** The volumes that the run under way has made, which hold nothing but their source. */
   const fresh = new Set<string>();
   const ask = (...args: string[]) => virsh(...args).catch((error) => (isMissing(error) ? "" : Promise.reject(error)));
@@ -33,7 +39,29 @@ export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Jud
 
   async function detach(args: Arguments): Promise<Verdict> {
     const [domain, _device, flags] = [args.domain(), args.text(), args.uint()];
-    return flags & FLAG.live || !(flags & FLAG.config) ? stopGuest(domain) : undefined;
+    return isLive(flags) ? stopGuest(domain) : undefined;
+  }
+
+  /** Filling an empty drive takes nothing away. */
+  async function update(args: Arguments): Promise<Verdict> {
+    const [domain, device, flags] = [args.domain(), args.text(), args.uint()];
+    if (!isLive(flags)) return undefined;
+    const drive = device.includes("<disk") && /<target [^>]*dev=["'](\w+)/.exec(device)?.[1];
+    const empty = drive && new RegExp(`^ *${drive} +-\\s*$`, "m").test(await ask("domblklist", domain.uuid));
+    return empty ? undefined : stopGuest(domain);
+  }
+
+  /** QEMU cuts a disk down as readily as it grows one. */
+  async function resizeDisk(args: Arguments): Promise<Verdict> {
+    const [domain, disk, size, flags] = [args.domain(), args.text(), args.hyper(), args.uint()];
+    const capacity = Number(/Capacity: +(\d+)/.exec(await ask("domblkinfo", domain.uuid, disk))?.[1]);
+    const shrinks = size * (flags & RESIZE_IN_BYTES ? 1 : 1024) < capacity;
+    return shrinks ? { harm: "erase", target: targetOf("domain", domain) } : undefined;
+  }
+
+  function start(args: Arguments): Promise<Verdict> {
+    const [domain, flags] = [args.domain(), args.uint()];
+    return forget(domain, (flags & START.forceBoot && FLAG.managedSave) | (flags & START.resetNvram && FLAG.nvram));
   }
 
   async function forget(domain, flags: number): Promise<Verdict> {
@@ -59,8 +87,8 @@ export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Jud
   async function overwrite({ pool, name }): Promise<Verdict> {
     if (fresh.has(`${pool}/${name}`)) return undefined;
     const path = await ask("vol-path", "--pool", pool, "--vol", name);
-    const file = path && statSync(path, { throwIfNoEntry: false });
-    if (!path || (file && file.isFile() && (file.size === 0 || isSeed(path)))) return undefined;
+    const file = statSync(path, { throwIfNoEntry: false });
+    if (!path || (file?.isFile() && (file.size === 0 || isSeed(path)))) return undefined;
     return { harm: "erase", target: { noun: "volume", names: [`${pool}/${name}`, name, path] } };
   }
 
@@ -98,13 +126,16 @@ export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Jud
     125: ["STORAGE_VOL_CREATE_XML_FROM", create],
     161: ["DOMAIN_DETACH_DEVICE_FLAGS", detach],
     165: ["STORAGE_VOL_WIPE", onVolume],
+    174: ["DOMAIN_UPDATE_DEVICE_FLAGS", update],
     182: ["DOMAIN_MANAGED_SAVE", onGuest],
     184: ["DOMAIN_MANAGED_SAVE_REMOVE", (args) => forget(args.domain(), FLAG.managedSave)],
+    196: ["DOMAIN_CREATE_WITH_FLAGS", start],
     208: ["STORAGE_VOL_UPLOAD", onVolume],
     231: ["DOMAIN_UNDEFINE_FLAGS", (args) => forget(args.domain(), args.uint())],
     232: ["DOMAIN_SAVE_FLAGS", onGuest],
     234: ["DOMAIN_DESTROY_FLAGS", onGuest],
     245: ["DOMAIN_RESET", onGuest],
+    251: ["DOMAIN_BLOCK_RESIZE", resizeDisk],
     258: ["DOMAIN_SHUTDOWN_FLAGS", onGuest],
     259: ["STORAGE_VOL_WIPE_PATTERN", onVolume],
     260: [
@@ -121,6 +152,7 @@ export function libvirtJudge(virsh: (...args: string[]) => Promise<string>): Jud
   return {
     // A call whose connection broke before the reply has happened all the same.
     accepted: ({ forwarded, status }) => forwarded && status !== "error",
+    judges: (procedure) => procedure in calls,
     handOver: () => fresh.clear(),
     async harmOf({ program, type, procedure, body }) {
       const [request, judge] = (program === REMOTE_PROGRAM && type === "call" && calls[procedure]) || [];
