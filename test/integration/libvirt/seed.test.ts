@@ -1,6 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
+import { isSecret } from "../../../provider/core/schema/secrets";
 import { ensurePrograms } from "../../../tools/lab/install";
 import { run } from "../../../tools/lab/process";
 import { BARE, hashOf, useDaemon } from "./support";
@@ -82,6 +84,70 @@ test("a seed made by another tool imports with its content, and is adopted only 
   await expect(adopted.up({ pool, userData: "other" })).rejects.toThrow("never overwrites");
   await adopted.up({ pool, userData: "#cloud-config\n" });
   expect(hashOf(join(path, "hand.iso"))).toBe(before);
+});
+
+test("meta data gains its instance id as valid YAML, however it was typed", async () => {
+  const { stack, pool } = await withPool();
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  const metaData = `
+      # the first guest
+      local-hostname: a
+      tags:
+        instance-id: not this one
+    `;
+  await seed.up({ pool, metaData });
+  expect(parse(await fileIn(seed.outputs.path, "meta-data"))).toEqual({ ...parse(metaData), "instance-id": seed.name });
+  await seed.refresh();
+  expect(await seed.diff({ pool, metaData })).toEqual([]);
+});
+
+test.for(["local-hostname: a\n", "", "instance-id: theirs\n"])(
+  "editing an imported seed keeps its instance and its other files: %j",
+  async (metaData) => {
+    const { stack, pool, path } = await withPool();
+    const iso = join(path, "hand.iso");
+    await seedByHand(iso, { "user-data": "#cloud-config\n", "meta-data": metaData, "extra.txt": "kept" });
+    const seed = stack.resource("libvirt:CloudInitDisk");
+    const inputs = { ...(await seed.import(`${pool}/hand.iso`)), userData: "#cloud-config\nhostname: b\n" };
+    await seed.up(inputs);
+    expect(await fileIn(iso, "user-data")).toBe(inputs.userData);
+    expect([await fileIn(iso, "meta-data"), await fileIn(iso, "extra.txt")]).toEqual([metaData, "kept"]);
+    await seed.refresh();
+    expect(await seed.diff(inputs)).toEqual([]);
+  },
+);
+
+test("a typed network becomes the seed's network config, which is secret either way", async () => {
+  const { stack, pool } = await withPool();
+  const at = (address) => ({ pool, network: { interfaces: [{ mac: "52:54:00:00:00:01", addresses: [address] }] } });
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  const config = () => fileIn(seed.outputs.path, "network-config");
+  await expect(seed.preview({ ...at("192.0.2.5/24"), networkConfig: "version: 2" })).rejects.toThrow("networkConfig");
+  await expect(seed.preview(at("192.0.2.500/24"))).rejects.toThrow("addresses");
+
+  for (const address of ["192.0.2.5/24", "192.0.2.6/24"]) {
+    await seed.up(at(address));
+    expect(parse(await config()).config[0]).toMatchObject({ mac_address: "52:54:00:00:00:01", subnets: [{ address }] });
+    await seed.refresh();
+    expect(await seed.diff(at(address))).toEqual([]);
+  }
+  expect(isSecret(seed.state.networkConfig)).toBe(true);
+  await seedByHand(seed.outputs.path, { "user-data": "", "meta-data": "instance-id: a", "network-config": "other" });
+  await seed.refresh();
+  expect(await seed.diff(at("192.0.2.6/24"))).toContain("network");
+  await seed.up(at("192.0.2.6/24"));
+
+  const imported = stack.resource("libvirt:CloudInitDisk");
+  const inputs = await imported.import(seed.id);
+  expect([inputs.networkConfig, await imported.diff(inputs)]).toEqual([await config(), []]);
+
+  await seed.up({ pool, networkConfig: "version: 2\n" });
+  expect([await config(), isSecret(seed.inputs.networkConfig)]).toEqual(["version: 2\n", true]);
+  await seed.up(at("192.0.2.7/24"));
+  expect(await seed.diff(at("192.0.2.7/24"))).toEqual([]);
+  await seed.up({ pool });
+  await expect(config()).rejects.toThrow();
+  await seed.destroy();
 });
 
 test("a disk is never taken for a seed", async () => {

@@ -3,6 +3,7 @@ import { int, maybe, Reader, string, struct } from "./xdr";
 
 /** The values of libvirt's virErrorNumber that decide something here. */
 export const CODE = {
+  unsupported: 3,
   systemError: 38,
   noDomain: 42,
   noNetwork: 43,

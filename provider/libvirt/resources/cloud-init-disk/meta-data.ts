@@ -1,16 +1,17 @@
 // cloud-init runs anew whenever the `instance-id` in a seed's meta data changes, appears or goes.
 
-const KEY = /(?:^|[{,])[ \t]*["']?instance-id["']?[ \t]*:[ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,}][^\r\n,}]*)?/gm;
 /** The first line that is no comment, directive or marker. */
 const FIRST_LINE = /^(\uFEFF?(?:---[ \t]+(?=\{))?[ \t]*)(?![#%\s]|---|$)/m;
 
 /** As YAML spells it. A key further in, as under `tags:`, is not it. */
 export function instanceIdIn(metaData = ""): string | undefined {
-  const [, indent = ""] = FIRST_LINE.exec(metaData) ?? [];
-  const flow = /^\s*\{/.test(metaData.slice((FIRST_LINE.exec(metaData)?.index ?? 0) + indent.length));
-  const depth = indent.replace("\uFEFF", "").length;
-  const own = [...metaData.matchAll(KEY)].find(([text]) => flow || text.search(/[^ \t]/) === depth);
-  return own && (own[1] ?? "null").replace(/\s+#.*$/, "").trim();
+  if (!metaData.includes("instance-id")) return undefined;
+  // Loaded only now, to keep it out of the plugin's start-up.
+  const { isMap, isNode, parseDocument }: typeof import("yaml") = require("yaml");
+  const { contents } = parseDocument(metaData);
+  if (!isMap(contents) || !contents.has("instance-id")) return undefined;
+  const id = contents.get("instance-id", true);
+  return (isNode(id) && id.range && metaData.slice(id.range[0], id.range[1]).trim()) || "null";
 }
 
 /** Adds `id`, spelled as YAML, unless there is one. All else stays as it was typed. */

@@ -3,6 +3,8 @@ import { autostartGoal } from "../../client/fields";
 import type { Host } from "../../client/host";
 import { hasCode } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
+import { harmless } from "../storage/effects";
+import { noStorage } from "../storage/mounts";
 import { type FoundPool, loadPool, lookUpPool, poolSlot, startPool } from "../storage/pools";
 import { edited } from "./definition";
 import type { PoolChange } from "./inputs";
@@ -45,6 +47,10 @@ export async function applyPool(
   if (!found.active) {
     change.saw({ ...found, xml, autostart: autostart ?? found.autostart });
     await startPool(host, { ...found, xml });
+    if (xml.get("@type") === "zfs" && (await host.call("poolSpace", found)).size === 0) {
+      await host.harm(await harmless(host.operation, "stop", "pool", name), "poolDestroy", found);
+      throw noStorage(found);
+    }
   }
   return (await loadPool(host, found)) ?? found;
 }

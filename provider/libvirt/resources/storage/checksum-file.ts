@@ -22,7 +22,7 @@ export function spellDigest(text: string): string {
 export function digestIn(list: string, path: string, label: string): string {
   const entries = list.split(/[\r\n]+/).flatMap((line) => {
     const { hex, name } = LINES.map((pattern) => pattern.exec(line.trim())?.groups).find(Boolean) ?? {};
-    return hex ? [{ hex: hex.toLowerCase(), name: name && posix.normalize(name) }] : [];
+    return hex ? [{ hex: hex.toLowerCase(), name: name && name !== "-" ? posix.normalize(name) : undefined }] : [];
   });
   const file = posix.basename(path);
   const named = entries.filter(({ name }) => (name ? posix.basename(name) === file : entries.length === 1));

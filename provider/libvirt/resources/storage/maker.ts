@@ -70,8 +70,8 @@ export class VolumeMaker {
     let facts = await reread(host, volume, readFacts);
     // Not sooner: until now the name might have turned out to be taken.
     this.saw({ ...volume, facts, record: this.current?.record });
-    // On a file system without modes, the record must be tied to the volume some other way.
-    if (!isAbout({ permissions }, facts)) await this.amend(host, { seen: likeness(facts) }, facts);
+    // Where no mode lasts, the record must be tied to the volume some other way.
+    if (!place.files || !isAbout({ permissions }, facts)) await this.amend(host, { seen: likeness(facts) }, facts);
     if (content) facts = await fill(host, place, volume, facts, content);
     this.filled = true;
     return facts;

@@ -63,18 +63,20 @@ export type VolumeNotes = z.output<typeof volumeNotes>;
 export const volumeSlot = (host: Host, volume: VolumeRef) =>
   new RecordSlot(host, `volume/${volumeId(volume)}`, volumeNotes);
 
-export function likeness({ key, mode, modified, format, capacity }: Facts): VolumeNotes["seen"] {
-  return { key, mode, modified, format, capacity };
+/** A device's mode and time change whenever it is activated, and an image on the network has neither. */
+export function likeness({ key, type, mode, modified, format, capacity }: Facts): VolumeNotes["seen"] {
+  return type === "file" ? { key, mode, modified, format, capacity } : { key, format, capacity };
 }
 
 /** Whether the record was written for this very volume. In doubt it was not, which never loses data. */
 export function isAbout({ seen, permissions, unfinished }: VolumeNotes, reported: Facts): boolean {
-  if (!seen) return reported.mode === (permissions?.mode ?? OUR_MODE) || reported.mode === undefined;
+  const isFile = reported.type === "file";
+  if (!seen) return !isFile || reported.mode === (permissions?.mode ?? OUR_MODE) || reported.mode === undefined;
   if (seen.key !== reported.key) return false;
   const facts = asDeclared(reported, seen.format);
   // A key other than the path is an id of the volume's own, such as LVM's.
   if (facts.key !== facts.path || (seen.modified !== undefined && seen.modified === facts.modified)) return true;
-  if (seen.mode !== facts.mode) return false;
+  if (isFile && seen.mode !== facts.mode) return false;
   if (facts.mode === OUR_MODE || unfinished) return true;
   return seen.format === facts.format && seen.capacity <= facts.capacity;
 }

@@ -10,7 +10,7 @@ import { type Facts, readFacts } from "./facts";
 import { type Place, placeOf } from "./place";
 import { readStart, writeStart } from "./transfer";
 import { readAfterRescan } from "./volumes";
-import { createVolume, deleteData, fill, type Recipe, reread } from "./write";
+import { assertCanMake, createVolume, deleteData, fill, type Recipe, reread } from "./write";
 
 /** Enough to cover all that libvirt knows a format by. */
 const HEADER_BYTES = 64 * 1024;
@@ -26,6 +26,7 @@ export async function discardStaged(host: Host, volume: VolumeRef): Promise<void
 export async function stage(host: Host, volume: VolumeRef, recipe: Recipe): Promise<Facts> {
   await discardStaged(host, volume);
   const [place, staged] = [await placeOf(host, volume), stagedFor(volume)];
+  assertCanMake(place, recipe);
   await createVolume(host, place, staged, recipe);
   const facts = await reread(host, staged, readFacts);
   return recipe.content ? fill(host, place, staged, facts, recipe.content) : facts;

@@ -33,15 +33,24 @@ export const deleteData = (host: Host, leave: Permit, { pool, name }: VolumeRef)
   host.harm(leave, "volumeDelete", { pool, name }, 0).catch(ignore(CODE.noVolume));
 
 /** Says what the pool cannot do, before anything is written. */
-export function assertCanMake(place: Place, { content, capacity }: Recipe): void {
-  if (content && place.type === "rbd") {
-    throw new ProviderError(
-      `libvirt cannot upload to the Ceph pool ${place.name}. Put the image there with \`rbd import\` and use \`cloneOf\`, and keep seeds in a directory pool.`,
+export function assertCanMake({ name, type, files }: Place, recipe: Recipe): void {
+  if (files) return;
+  const { content, capacity, backing, original, permissions } = recipe;
+  const refuse = (why: string) => new ProviderError(`The volumes of the ${type} pool ${name} are not files, so ${why}`);
+  if (content && type === "rbd") {
+    throw refuse(
+      "libvirt cannot upload to them. Put the image there with `rbd import` and use `cloneOf`, and keep seeds in a directory pool.",
     );
   }
-  if (content && !place.files && content.length === undefined && capacity === 0) {
-    throw new ProviderError(`The source does not tell its length, so a volume in pool ${place.name} needs a \`size\`.`);
+  if (content && content.length === undefined && capacity === 0) {
+    throw refuse("a source that is packed, or does not tell its length, needs a `size`.");
   }
+  // For Ceph, libvirt would ignore the base, and look for the original in this pool wherever it is.
+  if (backing && (type !== "logical" || backing.type !== "block")) {
+    throw refuse("they cannot be overlays. Use `cloneOf`, or put the overlay in a directory pool.");
+  }
+  if (original && type === "rbd" && original.pool !== name) throw refuse("an original must be in the same pool.");
+  if (permissions) throw refuse("they have no `permissions` that last.");
 }
 
 function volumeXml(
@@ -102,7 +111,11 @@ export async function fill(
         ? `The pool ${place.name} is too full: the image needs more than the ${formatSize(room)} of space that is free.`
         : `The image is larger than the ${formatSize(room)} of its volume. Raise \`size\`.`,
     );
-  const sent = await upload(host, volume, content, { sparse: place.files, room, tooLarge });
+  const sent = await upload(host, volume, place.files ? content : rawOnly(content, place), {
+    sparse: place.files,
+    room,
+    tooLarge,
+  });
   const facts = await reread(host, volume);
   // libvirt reports no error for a write that fails near the end of a stream.
   if (facts.length < sent) {
@@ -111,4 +124,21 @@ export async function fill(
     );
   }
   return facts;
+}
+
+/** A guest reads a block device as it is, so an image's own format would be noise to it. */
+function rawOnly({ length, chunks }: Content, place: Place): Content {
+  async function* checked() {
+    let first = true;
+    for await (const chunk of chunks) {
+      if (first && /^(QFI\xfb|KDMV|vhdxfile|conectix|<<< )/.test(chunk.toString("latin1", 0, 8))) {
+        throw new ProviderError(
+          `The pool ${place.name} takes only raw images. Upload this one to a directory pool, and name that volume in \`cloneOf\`, which converts it.`,
+        );
+      }
+      first = false;
+      yield chunk;
+    }
+  }
+  return { length, chunks: checked() };
 }

@@ -5,6 +5,7 @@ import { compact } from "../../../core/runtime/values";
 import { parseSize } from "../../../core/schema/units";
 import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
+import { CODE, hasCode } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { asDeclared, driverFormat, type Facts, readFacts } from "../storage/facts";
 import { isReady, permitToErase, type ReadyVolume } from "../storage/lifecycle";
@@ -89,13 +90,13 @@ export function applyVolume(
     // Only the program can say that a raw disk has become an image.
     const recast = inputs.format !== undefined && inputs.format === found.facts.posesAs;
     const facts = await grow(host, found, recast ? await reread(host, found) : found.facts, inputs, true);
-    const { content: made, trigger, rebuilding } = found.record?.notes ?? {};
+    const { content: made, trigger, rebuilding, seen: last } = found.record?.notes ?? {};
     const declared = step?.deferred || isSpelledAsMade(inputs, made) ? undefined : contentOf(inputs, seen);
     const notes = {
       content: declared ? compact({ unpacked: made?.unpacked, ...declared }) : made,
       trigger: triggerOf(inputs),
     };
-    const same = facts === found.facts && !rebuilding && isDeepStrictEqual(notes, { content: made, trigger });
+    const same = facts === found.facts && !rebuilding && facts.mode === (last?.mode ?? facts.mode) && isDeepStrictEqual(notes, { content: made, trigger });
     return same ? found : maker.finish(host, facts, notes);
   }
 
@@ -117,8 +118,15 @@ async function grow(
   if (guests.length === 0 || facts.type !== "file") {
     // libvirt would have qemu-img rewrite the header that a guest has put on its raw disk.
     if (facts.posesAs) await extend(host, ref, facts.length, bytes);
-    else await whileNotRescanning(host, pool, () => host.call("volumeResize", ref, bytes, 0));
+    else await whileNotRescanning(host, pool, () => host.call("volumeResize", ref, bytes, 0)).catch(cannotGrow(ref));
   }
   for (const { domain, target } of guests) await host.call("domainResizeDisk", domain, target, bytes, RESIZE_IN_BYTES);
   return asDeclared((await readFacts(host, ref)) ?? facts, facts.format);
 }
+
+const cannotGrow = (volume: VolumeRef) => (error: unknown) => {
+  if (!hasCode(error, CODE.unsupported)) throw error;
+  throw new ProviderError(
+    `libvirt cannot grow the volume ${volumeId(volume)} in its kind of pool. Grow it on the host, as with lvextend or zfs set volsize, and run \`pulumi up --refresh\`.`,
+  );
+};

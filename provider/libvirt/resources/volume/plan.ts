@@ -33,8 +33,9 @@ export function rebuildOf(found: StoredVolume, mark: Mark, because: string[]): E
   if (isReady(found) || found.hidden)
     return erasure("rebuild", id, because, { fingerprint: fingerprintOf(found, mark) });
   const { generation, seen, permissions } = found.record?.notes ?? {};
-  // No guest has had the half of a first upload. A mode of the program's own is too weak a proof that this is one.
-  const first = (generation === 0 || (generation === undefined && !seen)) && !permissions?.mode;
+  // No guest has had the half of a first upload. Without our mode or its key, too little proves that this is one.
+  const proven = !permissions?.mode && (seen !== undefined || (found.facts?.type ?? "file") === "file");
+  const first = proven && (generation === 0 || (generation === undefined && !seen));
   const effect = erasure("rebuild", id, [], { purpose: "to finish making it", finishes: ["rebuild"] });
   return first ? { ...effect, harm: "none", erases: undefined } : effect;
 }
@@ -156,6 +157,7 @@ function permissionNotes({ inputs: { permissions = {}, onChange } }: VolumeChang
   throw new Refusal(
     `libvirt cannot change the permissions of volume ${id}, which has the ${lacking.map((key) => `${key} ${facts[key]}`).join(" and ")}. ` +
       `On the host, run ${lacking.map((key) => `\`${commands[key]} ${permissions[key]}\``).join(" and ")} on ${facts.path}, and then run again. ` +
+      (lacking.includes("mode") ? "A volume that is both written to and given another mode counts as adopted from the next refresh on. " : "") +
       "Or change rebuildTrigger too, which discards the volume's data.",
   );
 }

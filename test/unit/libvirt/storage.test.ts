@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import {
+  instanceIdIn,
+  isDeclared,
+  withInstanceId,
+} from "../../../provider/libvirt/resources/cloud-init-disk/meta-data";
+import { digestIn } from "../../../provider/libvirt/resources/storage/checksum-file";
+
+const [A, B] = ["a".repeat(64), "b".repeat(64)];
+
+test.for([
+  `${B}  other.img\n${A}  disk.img\n`,
+  `${A.toUpperCase()} *./disk.img\r\n`,
+  `-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n# disk.img: 5 bytes\nSHA256 (disk.img) = ${A}\n`,
+  `MD5 (disk.img) = ${"c".repeat(32)}\nSHA256 (disk.img) = ${A}`,
+  `${B}  arm/disk.img\n${A}  x86/disk.img`,
+  `${B}  disk.img.xz\n${B}  my-disk.img\n\t${A}\tdisk.img  `,
+  `${A}\n`,
+  `${A}  -\n`,
+])("a checksum file gives the digest of the file that was asked for: %#", (list) => {
+  expect(digestIn(list, "/images/x86/disk.img", "SUMS")).toBe(`sha256:${A}`);
+});
+
+test("a checksum file that does not settle the digest says why", () => {
+  expect(() => digestIn(`${A}  disk.img\n${B}  disk.img`, "disk.img", "SUMS")).toThrow("two checksums");
+  expect(() => digestIn(`${A}  other.img`, "disk.img", "SUMS")).toThrow("no checksum for disk.img");
+  expect(() => digestIn("<html>Log in</html>", "disk.img", "SUMS")).toThrow("holds no checksums");
+});
+
+test("adding an instance id changes nothing else in the meta data", () => {
+  const word = fc.constantFrom("a", "instance-id", "x: y", "{b}", "# c", "two\nlines", "a, instance-id: b");
+  const value = fc.oneof(word, fc.array(word), fc.dictionary(word, word));
+  const data = fc.dictionary(fc.constantFrom("local-hostname", "tags", "public-keys"), value, { minKeys: 1 });
+  const style = fc.constantFrom(stringify, JSON.stringify, (one) => JSON.stringify(one, null, 2));
+  const head = fc.constantFrom("", "\n", "---\n", "# note\n", "\uFEFF", "%YAML 1.1\n---\n");
+  const typed = fc.tuple(data, style, head, fc.nat(6), fc.constantFrom("\n", "\r\n"));
+  const property = fc.property(typed, ([data, style, head, indent, end]) => {
+    const text = (head + style(data).replace(/^/gm, " ".repeat(head === "\uFEFF" ? 0 : indent))).replaceAll("\n", end);
+    const stored = withInstanceId(text, '"vm"');
+    expect(parse(stored)).toEqual({ ...parse(text), "instance-id": "vm" });
+    expect([instanceIdIn(stored), isDeclared(stored, text)]).toEqual(['"vm"', true]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
