@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { usersOwnSettings } from "../lab/pulumi";
 import { publish } from "./publish";
 import { describeMachine, type Results, render, summarise } from "./results";
-import { domains } from "./rows/domains";
+import { domains, remoteDomains } from "./rows/domains";
 import { fleet } from "./rows/fleet";
 import { inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
@@ -13,7 +13,20 @@ import { upload } from "./rows/upload";
 import { waiting } from "./rows/waiting";
 
 // The large fleet comes last, since its Ironic stays up from one row to the next.
-const ROWS = [fleet, waiting, lagOfOne, lagOfMany, startup, inventory, domains, upload, growth, unchanged, refresh];
+const ROWS = [
+  fleet,
+  waiting,
+  lagOfOne,
+  lagOfMany,
+  startup,
+  inventory,
+  domains,
+  remoteDomains,
+  upload,
+  growth,
+  unchanged,
+  refresh,
+];
 const NAMES = ROWS.map(({ name }) => name);
 
 const USAGE = `Usage: npm run bench -- [options]

@@ -31,7 +31,7 @@ test("editing user data changes only the seed, and keeps its instance id", async
   const { path } = seed.outputs;
   const guest = stack.resource("libvirt:Domain");
   await guest.up({ ...BARE, machine: "q35", cloudInit: seed.id });
-  expect((await xml("dumpxml", guest.name)).get("devices/disk/target@bus")).toBe("sata");
+  expect((await xml("dumpxml", guest.name)).get("devices/disk/target@bus")).toBe("scsi");
   expect(await run("blkid", ["-p", "-o", "value", "-s", "LABEL", path])).toBe("cidata\n");
   expect(await fileIn(path, "user-data")).toBe(inputs.userData);
   expect(JSON.stringify(seed.state.userData)).toContain("4dabf18193072939515e22adb298388d");

@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createStack } from "../../lab/handlers";
-import type { Libvirt } from "../../lab/libvirt";
+import { type LibvirtWitness as Libvirt, libvirtWitness } from "../../lab/libvirt";
 import { run } from "../../lab/process";
+import { slowLink } from "../link";
 import { POOL, withPool } from "../pool";
-import { interleave, OURS, type Row, sized, timed } from "../row";
+import { interleave, OURS, type Row, sized, type Target, timed } from "../row";
 import type { Tool } from "../site";
 
 const SCRIPT = "virsh script";
@@ -64,22 +65,33 @@ const script = withVirsh(({ uri }, commands) =>
 );
 const session = withVirsh(({ virsh }, commands) => virsh(commands.join("; ")));
 
-const upAndDown = (count: number, contender: typeof handlers) => () =>
-  withPool(async (libvirt) => {
-    const lines = async (...command: string[]) => (await libvirt.virsh(...command)).split("\n").filter(Boolean).length;
-    const census = async () => [await lines("list", "--all", "--name"), await lines("vol-list", POOL)];
-    const tool = contender(
-      libvirt,
-      Array.from({ length: count }, (_, index) => `guest-${index}`),
-    );
-    // A new daemon probes QEMU once, which a host in use did long ago.
-    await libvirt.virsh("capabilities");
-    const up = await timed(tool.up);
-    assert.deepEqual(await census(), [count, count]);
-    const down = await timed(tool.down);
-    assert.deepEqual(await census(), [0, 0]);
-    return { seconds: up + down };
-  });
+const upAndDown =
+  (count: number, contender: typeof handlers, roundTripMs = 0) =>
+  () =>
+    withPool(async (libvirt) => {
+      const lines = async (...command: string[]) =>
+        (await libvirt.virsh(...command)).split("\n").filter(Boolean).length;
+      const census = async () => [await lines("list", "--all", "--name"), await lines("vol-list", POOL)];
+      const link = roundTripMs > 0 && (await slowLink(libvirt, roundTripMs));
+      const tool = contender(
+        link ? libvirtWitness({ ...libvirt, uri: link.uri }) : libvirt,
+        Array.from({ length: count }, (_, index) => `guest-${index}`),
+      );
+      // A new daemon probes QEMU once, which a host in use did long ago.
+      await libvirt.virsh("capabilities");
+      const up = await timed(tool.up);
+      assert.deepEqual(await census(), [count, count]);
+      const down = await timed(tool.down);
+      assert.deepEqual(await census(), [0, 0]);
+      if (link) await link.stop();
+      return { seconds: up + down };
+    });
+
+const againstSession = (atMost: number): Target => ({
+  what: "time ÷ one `virsh` session's",
+  value: (m) => m(OURS, "seconds") / m(SESSION, "seconds"),
+  atMost,
+});
 
 export const domains: Row = {
   name: "domains",
@@ -95,5 +107,17 @@ export const domains: Row = {
   },
   targets: [
     { what: "speed ÷ a `virsh` script's", value: (m) => m(SCRIPT, "seconds") / m(OURS, "seconds"), atLeast: 2 },
+    againstSession(1),
   ],
+};
+
+export const remoteDomains: Row = {
+  name: "remote-domains",
+  work: "50 domains with a volume each, create and delete, over a link with a 50 ms round trip",
+  measure(scale) {
+    const count = sized(50, scale);
+    const contenders = { [OURS]: upAndDown(count, handlers, 50), [SESSION]: upAndDown(count, session, 50) };
+    return interleave(contenders, { runs: 3 }, scale);
+  },
+  targets: [againstSession(0.2)],
 };

@@ -25,7 +25,9 @@ export async function assertMounted(host: Host, pool: Ref, folder: () => Promise
 
 /** libvirt runs a ZFS pool that is not imported as an empty one. */
 export const noStorage = ({ name }: Ref) =>
-  new Refusal(`The pool ${name} has a size of 0, so its storage is not there. For ZFS, check \`zpool list\` on the host.`);
+  new Refusal(
+    `The pool ${name} has a size of 0, so its storage is not there. For ZFS, check \`zpool list\` on the host.`,
+  );
 
 /** The same for a folder that does not exist. */
 export async function assertFolderWasRemoved(host: Host, pool: Ref, folder: string): Promise<void> {

@@ -96,7 +96,11 @@ export function applyVolume(
       content: declared ? compact({ unpacked: made?.unpacked, ...declared }) : made,
       trigger: triggerOf(inputs),
     };
-    const same = facts === found.facts && !rebuilding && facts.mode === (last?.mode ?? facts.mode) && isDeepStrictEqual(notes, { content: made, trigger });
+    const same =
+      facts === found.facts &&
+      !rebuilding &&
+      facts.mode === (last?.mode ?? facts.mode) &&
+      isDeepStrictEqual(notes, { content: made, trigger });
     return same ? found : maker.finish(host, facts, notes);
   }
 

@@ -157,7 +157,9 @@ function permissionNotes({ inputs: { permissions = {}, onChange } }: VolumeChang
   throw new Refusal(
     `libvirt cannot change the permissions of volume ${id}, which has the ${lacking.map((key) => `${key} ${facts[key]}`).join(" and ")}. ` +
       `On the host, run ${lacking.map((key) => `\`${commands[key]} ${permissions[key]}\``).join(" and ")} on ${facts.path}, and then run again. ` +
-      (lacking.includes("mode") ? "A volume that is both written to and given another mode counts as adopted from the next refresh on. " : "") +
+      (lacking.includes("mode")
+        ? "A volume that is both written to and given another mode counts as adopted from the next refresh on. "
+        : "") +
       "Or change rebuildTrigger too, which discards the volume's data.",
   );
 }
