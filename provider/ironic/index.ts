@@ -6,9 +6,10 @@ import { allocation } from "./resources/allocation";
 import { deployment } from "./resources/deployment";
 import { node } from "./resources/node";
 import { port, portGroup } from "./resources/port";
+import { deployTemplate, runbook } from "./resources/step-list";
 
 export const ironic: Module = {
   config: z.object(connectionFields),
-  resources: [node, port, portGroup, deployment, allocation],
+  resources: [node, port, portGroup, deployment, allocation, runbook, deployTemplate],
   functions,
 };

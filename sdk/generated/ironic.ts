@@ -311,15 +311,26 @@ export interface DeployStepArgs {
   interface: pulumi.Input<"bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor">;
   /** The step's name. */
   step: pulumi.Input<string>;
-  /** Higher runs earlier, and 0 turns the step off. */
-  priority: pulumi.Input<number>;
   /** The step's arguments. */
   args?: pulumi.Input<Record<string, Json>>;
+  /** Higher runs earlier, and 0 turns the step off. */
+  priority: pulumi.Input<number>;
 }
 
 export interface RescueArgs {
   /** The password of the ramdisk's `rescue` user. A new one boots the ramdisk again. */
   password: pulumi.Input<string>;
+}
+
+export interface RunbookStepArgs {
+  /** The interface that has the step. */
+  interface: pulumi.Input<"bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor">;
+  /** The step's name. */
+  step: pulumi.Input<string>;
+  /** The step's arguments. */
+  args?: pulumi.Input<Record<string, Json>>;
+  /** Lower runs earlier. Defaults to its place in the list, from 1. */
+  order?: pulumi.Input<number>;
 }
 
 export interface NodeSummary {
@@ -661,15 +672,26 @@ export interface DeployStep {
   interface: "bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor";
   /** The step's name. */
   step: string;
-  /** Higher runs earlier, and 0 turns the step off. */
-  priority: number;
   /** The step's arguments. */
   args?: Record<string, Json>;
+  /** Higher runs earlier, and 0 turns the step off. */
+  priority: number;
 }
 
 export interface Rescue {
   /** The password of the ramdisk's `rescue` user. A new one boots the ramdisk again. */
   password: string;
+}
+
+export interface RunbookStep {
+  /** The interface that has the step. */
+  interface: "bios" | "deploy" | "firmware" | "management" | "power" | "raid" | "vendor";
+  /** The step's name. */
+  step: string;
+  /** The step's arguments. */
+  args?: Record<string, Json>;
+  /** Lower runs earlier. Defaults to its place in the list, from 1. */
+  order?: number;
 }
 
 export interface NodeArgs {
@@ -1698,6 +1720,176 @@ export class Allocation extends pulumi.CustomResource {
     const resume = pauseStackTraces();
     try {
       super(Allocation.__pulumiType, name, properties(args, outputs, { extra: "by key" }), opts);
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
+  }
+}
+
+export interface RunbookArgs {
+  /** Its name. Before API 1.112, the trait that a node needs to run it. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
+  /** A description. */
+  description?: pulumi.Input<string>;
+  /** Whether it runs without booting the agent. Defaults to `false`. */
+  disableRamdisk?: pulumi.Input<boolean>;
+  /** Whether every project may read it. Defaults to `false`. */
+  public?: pulumi.Input<boolean>;
+  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  owner?: pulumi.Input<string>;
+  /** Free-form data. Only the keys given here are managed. */
+  extra?: pulumi.Input<Record<string, Json>>;
+  /** The steps. */
+  steps: pulumi.Input<pulumi.Input<RunbookStepArgs>[]>;
+  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  traits?: pulumi.Input<pulumi.Input<string>[]>;
+  /**
+   * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the runbook, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** A named list of clean or service steps, which operators can run on the nodes that have one of its traits. */
+export class Runbook extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:ironic:Runbook";
+
+  /** Reads an existing runbook without managing it. The id is: name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Runbook {
+    return new Runbook(name, {} as RunbookArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Runbook {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Runbook.__pulumiType;
+  }
+
+  /** Its name. Before API 1.112, the trait that a node needs to run it. Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** A description. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** Whether it runs without booting the agent. Defaults to `false`. */
+  declare readonly disableRamdisk: pulumi.Output<boolean | undefined>;
+  /** Whether every project may read it. Defaults to `false`. */
+  declare readonly public: pulumi.Output<boolean | undefined>;
+  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  declare readonly owner: pulumi.Output<string | undefined>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The steps. */
+  declare readonly steps: pulumi.Output<RunbookStep[]>;
+  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  declare readonly traits: pulumi.Output<string[] | undefined>;
+  /**
+   * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the runbook, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The runbook's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+
+  constructor(name: string, args: RunbookArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "description",
+      "disableRamdisk",
+      "public",
+      "owner",
+      "extra",
+      "steps",
+      "traits",
+      "adopt",
+      "onDelete",
+      "uuid",
+    ];
+    requirePlugin();
+    const resume = pauseStackTraces();
+    try {
+      super(
+        Runbook.__pulumiType,
+        name,
+        properties(args, outputs, { extra: "by key", steps: { args: "by key" } }),
+        opts,
+      );
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
+  }
+}
+
+export interface DeployTemplateArgs {
+  /** The trait that selects it, such as "CUSTOM_HYPERTHREADING_OFF". Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
+  /** Free-form data. Only the keys given here are managed. */
+  extra?: pulumi.Input<Record<string, Json>>;
+  /** The steps. */
+  steps: pulumi.Input<pulumi.Input<DeployStepArgs>[]>;
+  /**
+   * Whether to take on an existing deploy template: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the deploy template, or "release" it and leave it as it is. By
+   * default, what the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** Deploy steps that Ironic adds to each deployment which lists its name in `instanceInfo.traits`. */
+export class DeployTemplate extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:ironic:DeployTemplate";
+
+  /** Reads an existing deploy template without managing it. The id is: name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): DeployTemplate {
+    return new DeployTemplate(name, {} as DeployTemplateArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is DeployTemplate {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === DeployTemplate.__pulumiType;
+  }
+
+  /** The trait that selects it, such as "CUSTOM_HYPERTHREADING_OFF". Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The steps. */
+  declare readonly steps: pulumi.Output<DeployStep[]>;
+  /**
+   * Whether to take on an existing deploy template: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the deploy template, or "release" it and leave it as it is. By
+   * default, what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The deploy template's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+
+  constructor(name: string, args: DeployTemplateArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = ["name", "extra", "steps", "adopt", "onDelete", "uuid"];
+    requirePlugin();
+    const resume = pauseStackTraces();
+    try {
+      super(
+        DeployTemplate.__pulumiType,
+        name,
+        properties(args, outputs, { extra: "by key", steps: { args: "by key" } }),
+        opts,
+      );
     } catch (error) {
       throw resume(error);
     }

@@ -15,3 +15,16 @@ export async function forceNode({ log }: { log: string }, uuid: string, columns:
   const python = join(await ensureIronic(), "python");
   await run(python, ["-c", UPDATE, join(dirname(log), "ironic.db"), uuid, JSON.stringify(stamped)]);
 }
+
+const REPORT = `
+import sqlite3, sys
+path, uuid, component, version = sys.argv[1:]
+with sqlite3.connect(path, timeout=60) as database:
+    database.execute("""replace into firmware_information (node_id, component, initial_version, current_version, version)
+        select id, ?, ?, ?, '1.0' from nodes where uuid = ?""", [component, version, version, uuid])`;
+
+/** Writes the version that a BMC would report for a component. The fake firmware interface reports none. */
+export async function forceFirmware({ log }: { log: string }, uuid: string, component: string, version: string) {
+  const python = join(await ensureIronic(), "python");
+  await run(python, ["-c", REPORT, join(dirname(log), "ironic.db"), uuid, component, version]);
+}

@@ -36,3 +36,14 @@ export const trait = text.regex(
   /^[A-Z\d_]{1,255}$/,
   'must be a standard trait, or "CUSTOM_" followed by capitals, digits and _',
 );
+
+/** The traits to write, if any: the declared ones, and those that others added. */
+export function mergeTraits(
+  held: string[] = [],
+  declared: string[] = [],
+  written: string[] = [],
+): string[] | undefined {
+  const kept = held.filter((one) => declared.includes(one) || !written.includes(one));
+  const traits = [...new Set([...kept, ...declared])];
+  return String(traits) === String(held) ? undefined : traits;
+}

@@ -8,7 +8,7 @@ import { canonicalReference, isReference } from "./names";
 import { Snapshot } from "./snapshot";
 import type { Collection, Collections, Port } from "./types";
 
-const snapshots = (): { [C in Collection]: Snapshot<C> } => ({
+const snapshots = (): { [C in Collection]?: Snapshot<C> } => ({
   nodes: new Snapshot("nodes", ({ uuid, name }) => [uuid, name]),
   ports: new Snapshot("ports", ({ uuid, name, address, node_uuid }) => [
     uuid,
@@ -21,7 +21,7 @@ const snapshots = (): { [C in Collection]: Snapshot<C> } => ({
 });
 
 function recall<C extends Collection>(collection: C, key: string, operation: Operation) {
-  return operation.session.service(snapshots)[collection].lookup(key, operation);
+  return operation.session.service(snapshots)[collection]?.lookup(key, operation);
 }
 
 /** The object with this name or UUID, if Ironic has one. */

@@ -16,9 +16,11 @@ const PLAIN_KEY = /^[\w-]+$/;
 const RESET: Bag = {
   conductor_group: "",
   disable_power_off: false,
+  disable_ramdisk: false,
   is_smartnic: false,
   mode: "active-backup",
   network_data: {},
+  public: false,
   pxe_enabled: true,
   standalone_ports_supported: true,
 };
@@ -52,12 +54,10 @@ export function patchFor(current: Bag, { now, before = {}, distrust }: Wanted): 
     if (now[field] === undefined && KEPT.includes(field)) return [];
     const value = now[field] ?? RESET[field] ?? null;
     if (isDeepStrictEqual(current[field] ?? null, value)) return [];
-    // Ironic answers 500 to the removal of `automated_clean`.
-    return [
-      value === null && field !== "automated_clean"
-        ? { op: "remove", path: `/${field}` }
-        : { op: "add", path: `/${field}`, value },
-    ];
+    // Ironic answers 500 to the removal of `automated_clean`, and 400 to an empty `network_data`.
+    const removes =
+      field === "network_data" ? isDeepStrictEqual(value, {}) : value === null && field !== "automated_clean";
+    return [removes ? { op: "remove", path: `/${field}` } : { op: "add", path: `/${field}`, value }];
   });
 }
 

@@ -67,11 +67,27 @@ export interface Allocation extends Entity {
   last_error: string | null;
 }
 
+export interface ListedStep {
+  interface: string;
+  step: string;
+  args?: Bag;
+  priority?: number;
+  order?: number;
+}
+
+/** A runbook or a deploy template. */
+export interface StepList extends Entity {
+  steps: ListedStep[];
+  traits?: string[];
+}
+
 export interface Collections {
   nodes: Node;
   ports: Port;
   portgroups: PortGroup;
   allocations: Allocation;
+  runbooks: StepList;
+  deploy_templates: StepList;
 }
 
 export type Collection = keyof Collections;

@@ -31,6 +31,8 @@ const SINCE: Record<Collection, Record<string, number>> = {
   ports: { is_smartnic: 53, name: 88, description: 97, vendor: 100, category: 101 },
   portgroups: { physical_network: 102, category: 103 },
   allocations: { owner: 60 },
+  runbooks: { description: 112, traits: 112 },
+  deploy_templates: {},
 };
 
 /** The version agreed with one Ironic. */

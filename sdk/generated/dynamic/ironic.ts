@@ -9,6 +9,7 @@ import type {
   CleanStep,
   DeploymentArgs,
   DeployStep,
+  DeployTemplateArgs,
   Firmware,
   HostNetwork,
   Image,
@@ -22,6 +23,8 @@ import type {
   Rescue,
   Rollout,
   RootDevice,
+  RunbookArgs,
+  RunbookStep,
 } from "../ironic";
 
 export type {
@@ -33,6 +36,7 @@ export type {
   DeploymentArgs,
   DeployStep,
   DeployStepArgs,
+  DeployTemplateArgs,
   Firmware,
   FirmwareArgs,
   HostBond,
@@ -70,6 +74,9 @@ export type {
   RolloutHookArgs,
   RootDevice,
   RootDeviceArgs,
+  RunbookArgs,
+  RunbookStep,
+  RunbookStepArgs,
 } from "../ironic";
 
 /**
@@ -679,5 +686,91 @@ export class Allocation extends DynamicResource {
       "state",
     ];
     super("baremetal:ironic:Allocation", name, properties(args, outputs, { extra: "by key" }), opts);
+  }
+}
+
+/** A named list of clean or service steps, which operators can run on the nodes that have one of its traits. */
+export class Runbook extends DynamicResource {
+  /** Its name. Before API 1.112, the trait that a node needs to run it. Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** A description. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** Whether it runs without booting the agent. Defaults to `false`. */
+  declare readonly disableRamdisk: pulumi.Output<boolean | undefined>;
+  /** Whether every project may read it. Defaults to `false`. */
+  declare readonly public: pulumi.Output<boolean | undefined>;
+  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  declare readonly owner: pulumi.Output<string | undefined>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The steps. */
+  declare readonly steps: pulumi.Output<RunbookStep[]>;
+  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  declare readonly traits: pulumi.Output<string[] | undefined>;
+  /**
+   * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults
+   * to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the runbook, or "release" it and leave it as it is. By default, what
+   * the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The runbook's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+
+  constructor(name: string, args: RunbookArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "name",
+      "description",
+      "disableRamdisk",
+      "public",
+      "owner",
+      "extra",
+      "steps",
+      "traits",
+      "adopt",
+      "onDelete",
+      "uuid",
+    ];
+    super(
+      "baremetal:ironic:Runbook",
+      name,
+      properties(args, outputs, { extra: "by key", steps: { args: "by key" } }),
+      opts,
+    );
+  }
+}
+
+/** Deploy steps that Ironic adds to each deployment which lists its name in `instanceInfo.traits`. */
+export class DeployTemplate extends DynamicResource {
+  /** The trait that selects it, such as "CUSTOM_HYPERTHREADING_OFF". Defaults to the Pulumi name. */
+  declare readonly name: pulumi.Output<string>;
+  /** Free-form data. Only the keys given here are managed. */
+  declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
+  /** The steps. */
+  declare readonly steps: pulumi.Output<DeployStep[]>;
+  /**
+   * Whether to take on an existing deploy template: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the deploy template, or "release" it and leave it as it is. By
+   * default, what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The deploy template's UUID. */
+  declare readonly uuid: pulumi.Output<string>;
+
+  constructor(name: string, args: DeployTemplateArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = ["name", "extra", "steps", "adopt", "onDelete", "uuid"];
+    super(
+      "baremetal:ironic:DeployTemplate",
+      name,
+      properties(args, outputs, { extra: "by key", steps: { args: "by key" } }),
+      opts,
+    );
   }
 }

@@ -7,6 +7,7 @@ import { markedMap } from "../../client/marks";
 import { reference } from "../../client/names";
 import type { Node } from "../../client/types";
 import { readyWhen, rollout } from "../rollout/inputs";
+import { deployStep } from "../steps";
 
 export const isUrl = (value: string) => /^(https?|file):\/\//i.test(value);
 
@@ -23,16 +24,6 @@ const image = object("Image", {
   format: optional(text, 'Its disk format, such as "qcow2" or "raw".'),
   kernel: optional(text, "The kernel's URL, for a partition image."),
   ramdisk: optional(text, "The ramdisk's URL, for a partition image."),
-});
-
-const deployStep = object("DeployStep", {
-  interface: required(
-    z.enum(["bios", "deploy", "firmware", "management", "power", "raid", "vendor"]),
-    "The interface that has the step.",
-  ),
-  step: required(text, "The step's name."),
-  priority: required(z.int().min(0), "Higher runs earlier, and 0 turns the step off."),
-  args: optional(jsonMap, "The step's arguments."),
 });
 
 const rescue = object("Rescue", {

@@ -11,12 +11,12 @@ import { enrol, syncFields, syncTraits } from "./edits";
 import { type FoundNode, isEdited, type NodeChange, withDetails } from "./find";
 import { edited } from "./forecast";
 import { NodeMachine } from "./node-machine";
-import { goesOn, isTaken } from "./notes";
+import { isTaken } from "./notes";
 import { canStepBack, guardedEdits, type NodeStep, remarks, type Seen, takesDown } from "./plan";
 import { syncPorts } from "./ports";
 import { applyPower } from "./power";
 import { provisioningFor } from "./provisioning";
-import { unapplied } from "./settings";
+import { isOursFromEmpty, unapplied } from "./settings";
 import { membershipOf } from "./standing-notes";
 
 class NodeRun {
@@ -93,7 +93,8 @@ class NodeRun {
   private async provision(steps: NodeStep[]): Promise<void> {
     const { machine, inputs, change } = this;
     const returns = steps.some((step) => step.do === "rest" && step.goal === "available");
-    if (returns && !inputs.provisionState && !goesOn(machine.node)) await machine.note({ goesOn: true });
+    if (returns && machine.node.provision_state === "available" && !isOursFromEmpty(machine.node))
+      await machine.note({ returns: true });
     for (const step of steps) {
       if (step.do === "configure") await applySettings(machine, inputs, this.found, step);
       else if (step.do === "rest") await machine.reach(step.goal);

@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { type Bag, compact, filterValues } from "../../../core/runtime/values";
 import type { Machine } from "../../client/machine";
 import { markEntry, markOf, markPatch } from "../../client/marks";
+import { mergeTraits } from "../../client/names";
 import { createObject } from "../../client/objects";
 import { fieldsOf, type PatchStep, patchFor } from "../../client/patch";
 import { camelCase } from "../../client/spelling";
@@ -70,12 +70,9 @@ export function syncFields(machine: Machine, change: NodeChange, isEnabled: IsEn
 }
 
 export async function syncTraits(machine: Machine, { inputs, written }: NodeChange): Promise<void> {
-  const declared = inputs.traits ?? [];
   const changed = await machine.write(() => {
-    const held = machine.node.traits ?? [];
-    const kept = held.filter((trait) => declared.includes(trait) || !written.traits?.includes(trait));
-    const traits = [...new Set([...kept, ...declared])];
-    if (isDeepStrictEqual(traits, held)) return undefined;
+    const traits = mergeTraits(machine.node.traits, inputs.traits, written.traits);
+    if (!traits) return undefined;
     const path = ["nodes", machine.node.uuid, "traits"];
     return { action: `set the traits of ${machine.title}`, method: "PUT", path, body: { traits } };
   });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isBag } from "../../../core/runtime/values";
-import { jsonMap, object, optional, required, text } from "../../../core/schema/fields";
+import { object, optional, required, text } from "../../../core/schema/fields";
 import { isHttp } from "../../client/image-servers";
 
 const hint = (what: string) =>
@@ -103,14 +103,3 @@ export const firmwareImage = object(
     if (checksum && !isHttp(url)) complain("checksum", "can be checked only for an http or https url");
   },
 );
-
-export const stepFields = {
-  interface: required(
-    z.enum(["bios", "deploy", "firmware", "management", "power", "raid", "vendor"]),
-    "The interface that has the step.",
-  ),
-  step: required(text, "The step's name."),
-  args: optional(jsonMap, "The step's arguments."),
-};
-
-export const cleanStep = object("CleanStep", stepFields);

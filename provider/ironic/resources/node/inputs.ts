@@ -9,7 +9,8 @@ import { markedMap } from "../../client/marks";
 import { name, reference, trait, uuid } from "../../client/names";
 import { portFields, portGroupFields } from "../port/inputs";
 import { readyWhen, rollout } from "../rollout/inputs";
-import { cleanStep, firmwareImage, raid, rootDevice } from "./hardware";
+import { cleanStep } from "../steps";
+import { firmwareImage, raid, rootDevice } from "./hardware";
 
 const driverInterface = (kind: string) => optional(text, `The ${kind} interface. If unset, Ironic picks one.`);
 

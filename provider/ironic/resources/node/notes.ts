@@ -14,8 +14,10 @@ export type Setting = (typeof SETTINGS)[number];
 export type Fingerprints = Partial<Record<Setting, string>>;
 
 export interface NodeNotes {
-  /** Though adopted, it goes on to `available`: it was discovered nameless, or we took it out of that state. */
+  /** Though adopted, it goes on to `available`: it was discovered nameless. */
   goesOn: true;
+  /** Though adopted, it goes back to `available`, since we took it out of that state. */
+  returns: true;
   /** Its disks may hold a system that Ironic knows nothing of: the program said so, or Ironic lost the node. */
   spared: "declared" | "lost";
   /** To be protected once deployed, which is the earliest that Ironic allows it. */
@@ -50,7 +52,8 @@ export function sparedFor(node: Node): NodeNotes["spared"] | undefined {
 
 /** Whether the node goes on to `available` when the program names no state. */
 export function goesOn(node: Node): boolean {
-  return !sparedFor(node) && (markOf(node)?.origin === "created" || nodeNotes(node).goesOn === true);
+  const { goesOn, returns } = nodeNotes(node);
+  return !sparedFor(node) && (markOf(node)?.origin === "created" || goesOn === true || returns === true);
 }
 
 /** Whether a Deployment, of any stack, has the node. */

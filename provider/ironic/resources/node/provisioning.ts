@@ -52,7 +52,8 @@ function whileIdle(change: NodeChange, node: Node, triggered: boolean, missing: 
   if (rest === "enroll") rest = undefined;
 
   // Adoption wipes nothing by itself, and leaving `available` means being cleaned on the way back.
-  const wipedAnyway = rest === "available" && !available && !node.retired && node.automated_clean !== false;
+  const wipedAnyway =
+    rest === "available" && !available && !nodeNotes(node).returns && !node.retired && node.automated_clean !== false;
   const configure = missing.filter((setting) => wipedAnyway || isOwed(setting, inputs, node));
   const uninspected = !!inputs.inspect && !node.inspection_finished_at;
   const inspect =

@@ -17,7 +17,7 @@ export function claimNotes(node: Node, mark: Mark | undefined): Partial<NodeNote
   const previous = markOf(node)?.owner;
   // Discovery enrols without a name. Once named, the node could not be told from one that an operator holds back.
   if (!node.name) return { goesOn: true };
-  return previous && previous !== mark.owner ? { goesOn: undefined, asked: undefined } : {};
+  return previous && previous !== mark.owner ? { goesOn: undefined, returns: undefined, asked: undefined } : {};
 }
 
 function sparing(change: NodeChange, node: Node): NodeNotes["spared"] | undefined {
@@ -53,6 +53,7 @@ export function standingNotes(change: NodeChange, node: Node): Partial<NodeNotes
     spared: sparing(change, node),
     asked: asking(change, node),
     maintenanceForUpdates: inputs.maintenanceForUpdates || undefined,
+    ...((node.provision_state === "available" || isTaken(node)) && { returns: undefined }),
     ...(uncleaned && { uncleanedAt: node.provision_updated_at }),
     ...(inputs.inspectTrigger === undefined && { inspected: undefined }),
     ...(inputs.rebootTrigger === undefined && { rebooted: undefined }),
