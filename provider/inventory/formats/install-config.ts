@@ -1,5 +1,6 @@
 import type { Bag } from "../../core/runtime/values";
 import type { Item } from "../item";
+import { kindOf } from "../kubernetes/secrets";
 import { macsByName, readNmstate } from "../networks/nmstate";
 import { checkLeftovers } from "../records/leftovers";
 import type { Roster } from "../roster";
@@ -11,7 +12,7 @@ function hostsOf(root: Item): Item[] | undefined {
   for (const key of ["platform", "baremetal", "hosts"]) {
     if (item.isMap && item.peek(key).present) item = item.peek(key);
   }
-  if (!item.isList || (root.isMap && root.peek("kind").loose() === "AgentConfig")) return undefined;
+  if (!item.isList || (root.isMap && kindOf(root) === "AgentConfig")) return undefined;
   const hosts = item.list();
   const isWhole = root.isMap && root.peek("platform", "baremetal").present;
   const hasBmc = (host: Item) => host.isMap && host.peek("bmc").isMap && host.peek("bmc").peek("address").present;

@@ -17,7 +17,7 @@ const INTERFACES = "bios boot console deploy firmware inspect management network
 const NODE: Readers = {
   uuid: lower,
   description: (item) => item.loose(),
-  driver: lower,
+  driver: (item) => (/^[\w+-]*$/.test(item.text() ?? "") ? lower(item) : item.fail("is not the name of a driver")),
   ...Object.fromEntries(INTERFACES.split(" ").map((kind) => [`${kind}Interface`, lower])),
   properties: bag,
   extra: bag,

@@ -1,7 +1,18 @@
 import type { Item } from "../item";
 import type { Roster } from "../roster";
 
-export const kindOf = (object: Item) => object.get("kind").loose();
+const KINDS = ["BareMetalHost", "SiteConfig", "ClusterInstance", "AgentConfig", "NMStateConfig", "Secret"];
+
+/** A kind that was typed a little differently still counts, since a host that is passed over is deleted. */
+export function kindOf(object: Item): string | undefined {
+  const written = object.get("kind").loose();
+  const letters = written
+    ?.normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^a-z]/g, "");
+  return KINDS.find((kind) => kind.toLowerCase() === letters) ?? written;
+}
+
 export const namespaceOf = (object: Item) => object.get("metadata").get("namespace").loose();
 
 export function secretValue(secret: Item, ...keys: [string, ...string[]]): Item {

@@ -56,6 +56,11 @@ test("the config drive comes from Secrets, and what is not carried over is repor
   expect(warningsOf(text)).toMatch(/metaData is not carried over.*not carried over: raid/s);
 });
 
+test("a kind may be in any letter case", () => {
+  const text = yaml(host("a"), LOGIN, CLUSTER);
+  expect(read(text.replace(/kind: \w+/g, (line) => line.toLowerCase()))).toEqual(read(text));
+});
+
 const summary = (hosts) => hosts.map(({ name, node }) => `${name} ${node.bmc.password}`);
 
 test("a folder gives the hosts at any depth, whatever else it holds", () => {

@@ -87,6 +87,6 @@ export const inventory: Row = {
   },
   targets: [
     { what: "growth of time", value: worstGrowth("seconds"), atMost: 11 },
-    { what: "growth of the process's peak memory", value: worstGrowth("peakMiB"), atMost: 11 },
+    { what: "growth of added memory", value: worstGrowth("addedMiB"), atMost: 11 },
   ],
 };
