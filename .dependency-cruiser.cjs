@@ -24,7 +24,7 @@ const PARTS = [
   [project, [core]],
   ["provider/inventory/", ["provider/ironic/client/", network, core]],
   ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, project, core]],
-  [stackState, [dynamicContext, core]],
+  [stackState, [dynamicContext, project, core]],
   ["provider/hosts/plugin/", [catalog, stackState, core, PULUMI, GRPC]],
   ["provider/hosts/dynamic/", [catalog, stackState, core, PULUMI]],
   ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", network, project, core, PULUMI]],

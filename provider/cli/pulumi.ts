@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Environment } from "../core/runtime/session";
 import { type Bag, child } from "../core/runtime/values";
-import { PLUGIN } from "../project";
+import { ownConfig } from "../project";
 
 /** Runs a Pulumi command that prints JSON. `json` is absent if it printed none, and its complaint went to the user. */
 export async function runPulumi(args: string[], env: Environment = {}): Promise<{ ok: boolean; json: unknown }> {
@@ -35,9 +35,7 @@ async function read(what: string, args: string[], stack: string | undefined): Pr
 
 /** The stack's `baremetal:` settings, secrets included, as text. */
 export async function stackConfig(stack: string | undefined): Promise<Bag> {
-  const all = (await read("config", ["config", "--json", "--show-secrets"], stack)) as Bag;
-  const ours = Object.entries(all).filter(([key]) => key.startsWith(`${PLUGIN}:`));
-  return Object.fromEntries(ours.map(([key, entry]) => [key.slice(PLUGIN.length + 1), child(entry, "value")]));
+  return ownConfig((await read("config", ["config", "--json", "--show-secrets"], stack)) as Bag);
 }
 
 /** A resource in a stack's state, or in a step of a preview. */

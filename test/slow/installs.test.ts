@@ -4,7 +4,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { ensureMade } from "../../tools/lab/install";
 import { CACHE } from "../../tools/lab/paths";
 import { run } from "../../tools/lab/process";
-import { copyCheckout, installInto, npx, runMainJob, writeProgram } from "../../tools/release/installed";
+import { runAutomation } from "../../tools/release/automation";
+import { copyCheckout, installInto, npx, pack, runMainJob, writeProgram } from "../../tools/release/installed";
 
 const LTS = 26;
 
@@ -42,10 +43,21 @@ test("installed from a git URL, it runs the main job", async () => {
   await runBothWays(await installInto([`git+file://${await clone()}`, "@pulumi/pulumi"]));
 });
 
+const ironicEnv = ({ ironic }) => ({ IRONIC_ENDPOINT: ironic.endpoint, NODE_EXTRA_CA_CERTS: ironic.caFile });
+
+test("installed from the tarball, it serves the Automation API", async () => {
+  const packed = await pack();
+  onTestFinished(packed.remove);
+  const site = await installInto([packed.tarball, "@pulumi/pulumi"]);
+  onTestFinished(site.stop);
+  await runAutomation(site.project, site.ironic.api, ironicEnv(site), "packed");
+});
+
 // A path is installed as a link, so the clone's @pulumi/pulumi runs beside the project's newer one.
 test("installed by the path of a fresh clone, it runs on the current LTS with the newest @pulumi/pulumi", async () => {
   const packages = [await clone(), "@pulumi/pulumi@latest", "typescript@5"];
   const site = await installInto(packages, { PATH: await ensureNode() });
   expect(await run("node", ["--version"], { env: site.project.env })).toMatch(`v${LTS}.`);
   await runBothWays(site);
+  await runAutomation(site.project, site.ironic.api, ironicEnv(site), "linked");
 });

@@ -4,8 +4,9 @@ import { catalog } from "../../catalog";
 import { type Call, Handlers } from "../../core/lifecycle/handlers";
 import { PACKAGE } from "../../core/resource/package-schema";
 import { messageOf } from "../../core/runtime/errors";
-import { type Bag, mapValues } from "../../core/runtime/values";
-import { inState } from "../stack-state";
+import { type Bag, compact, mapValues } from "../../core/runtime/values";
+import { withCurrentGuards } from "../../core/safety/guards";
+import { currentConfig, inState } from "../stack-state";
 import { CONTEXT_KEY, withoutCarried } from "./context";
 import { Request } from "./request";
 
@@ -26,6 +27,19 @@ function handlers(): Handlers {
   setInterval(() => process.ppid !== parent && process.exit(1), PARENT_CHECK_MS).unref();
   configured = fresh;
   return fresh;
+}
+
+let guarded: Promise<void> | undefined;
+
+/** A run that begins with no check is a destroy or a refresh, and got the config of the last `up`. */
+function obeyCurrentGuards({ urn }: Request): Promise<void> {
+  guarded ??= configured
+    ? Promise.resolve()
+    : currentConfig(urn).then((current) => {
+        if (current) config = withCurrentGuards(compact(config), "default", current);
+        else process.stderr.write("`pulumi config` failed, so the guards of the last `pulumi up` apply.\n");
+      });
+  return guarded;
 }
 
 const existing = (id: string, state: Bag) => ({ id, state: withoutCarried(state) });
@@ -73,6 +87,7 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
 
   async read(id, state = {}) {
     const request = new Request(state);
+    await obeyCurrentGuards(request);
     const read = await request.run("read", (call) => handlers().read(call, existing(id, request.inputs)));
     return read ? { id: read.id, props: request.reply(read.state) } : { id: "" };
   },
@@ -87,6 +102,7 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
 
   async delete(id, state) {
     const request = new Request(state);
+    await obeyCurrentGuards(request);
     await request.run("delete", (call) => handlers().delete(call, existing(id, request.inputs)));
   },
 };
