@@ -7,7 +7,7 @@ import { domains, remoteDomains } from "./rows/domains";
 import { fleet } from "./rows/fleet";
 import { inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
-import { dropLargeFleet, growth, refresh, unchanged } from "./rows/large";
+import { dropLargeFleet, growth, plan, refresh, unchanged } from "./rows/large";
 import { startup } from "./rows/startup";
 import { upload } from "./rows/upload";
 import { waiting } from "./rows/waiting";
@@ -25,6 +25,7 @@ const ROWS = [
   upload,
   growth,
   unchanged,
+  plan,
   refresh,
 ];
 const NAMES = ROWS.map(({ name }) => name);

@@ -2,11 +2,11 @@
 import pLimit from "p-limit";
 import { catalog } from "../../catalog";
 import { Handlers } from "../../core/lifecycle/handlers";
-import type { ListedEffect } from "../../core/resource/effect";
 import { ProviderError } from "../../core/runtime/errors";
 import { parseUrn } from "../../core/runtime/urn";
 import { type Bag, filterValues, hasUnknown, isBag, mapValues } from "../../core/runtime/values";
 import { GUARDS, isDefaultProvider } from "../../core/safety/guards";
+import type { SignedEntry } from "../../core/safety/journal";
 import { secret } from "../../core/schema/secrets";
 import { isDynamic, pluginUrn, tokenOf, withoutCarried } from "../../hosts/dynamic/context";
 import { type ResourceState, stackConfig, stackResources } from "../pulumi";
@@ -65,12 +65,12 @@ async function configOf(old: ResourceState, state: ResourceState[], preview: Pre
 }
 
 export interface PlannedDeletes {
-  effects: { provider: string; effect: ListedEffect }[];
+  journal: SignedEntry[];
   warnings: string[];
 }
 
 export async function planDeletes(preview: Preview, stack: string | undefined): Promise<PlannedDeletes> {
-  const planned: PlannedDeletes = { effects: [], warnings: [] };
+  const planned: PlannedDeletes = { journal: [], warnings: [] };
   const deletes = deletesOf(preview);
   if (deletes.length === 0) return planned;
   const state = await stackResources(stack, "--show-secrets");
@@ -96,7 +96,7 @@ export async function planDeletes(preview: Preview, stack: string | undefined): 
     const [{ oldState }] = mine as [(typeof mine)[number]];
     const provider = providerName(oldState);
     const handlers = new Handlers(catalog, process.env, {
-      journal: (entry) => "effect" in entry && planned.effects.push({ provider, effect: entry.effect }),
+      journal: (entry) => planned.journal.push({ ...entry, provider }),
     });
     try {
       handlers.configure(await configOf(oldState, state, preview, stack));

@@ -2,11 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { type ListedEffect, sentenceOf } from "../../core/resource/effect";
 import { messageOf, ProviderError } from "../../core/runtime/errors";
 import { parseUrn } from "../../core/runtime/urn";
+import type { SignedEntry } from "../../core/safety/journal";
 import { PLAN_FORMAT } from "../../core/safety/saved-plan";
 import { WipeLimit } from "../../core/safety/wipe-limit";
 import { type Command, type Invocation, UsageError } from "../command";
 import { selectedStack } from "../pulumi";
-import type { PlannedDeletes } from "./deletes";
 import { type Preview, type Request, runPreview } from "./preview";
 import { report, sorted } from "./report";
 
@@ -34,12 +34,12 @@ async function stackOf({ steps: [step] }: Preview, { stack }: Request): Promise<
 }
 
 /** Each provider has a limit of its own. */
-function excessOf({ journal }: Preview, planned: PlannedDeletes["effects"]): string | undefined {
+function excessOf(journal: SignedEntry[]): string | undefined {
   const limits = new Map<string, WipeLimit>();
   for (const entry of journal) {
     if ("guards" in entry) limits.set(entry.provider, new WipeLimit(entry.guards.maxWipesPerRun as number | undefined));
   }
-  for (const { provider, effect } of planned) limits.get(provider)?.count(effect);
+  for (const entry of journal) if ("effect" in entry) limits.get(entry.provider)?.count(entry.effect);
   return [...limits.values()].map(({ excess }) => excess).find(Boolean);
 }
 
@@ -78,7 +78,8 @@ export const plan: Command = {
     // The resources load while the engine works.
     const [preview, { planDeletes }] = await Promise.all([runPreview(request), import("./deletes")]);
     const deletes = await planDeletes(preview, request.stack);
-    const planned = [...preview.journal.filter((entry) => "effect" in entry), ...deletes.effects];
+    const journal = [...preview.journal, ...deletes.journal];
+    const planned = journal.filter((entry) => "effect" in entry);
     const unique = new Map(planned.map(({ effect }) => [JSON.stringify(effect), effect]));
     const effects = sorted([...unique.values()]);
     const saved = { format: PLAN_FORMAT, ...(await stackOf(preview, request)), effects };
@@ -87,7 +88,7 @@ export const plan: Command = {
     for (const warning of otherWarnings([...preview.warnings, ...deletes.warnings], effects))
       note(`warning: ${warning}`);
     print(has("json") ? json : report(saved.stack, effects));
-    const excess = excessOf(preview, planned);
+    const excess = excessOf(journal);
     if (excess) throw new ProviderError(excess);
     const out = values("out").at(-1);
     if (out !== undefined) {

@@ -9,7 +9,7 @@ import type { ResourceContext } from "./context";
 import { approve, MOST_LOOKS, planFor } from "./procedure";
 
 export function causeOfRemoval({ ledger, urn }: ResourceContext): string[] {
-  return [ledger.replaced.has(urn) ? REPLACED : REMOVED];
+  return [ledger.replaced.has(urn) || ledger.isDeclared(urn) ? REPLACED : REMOVED];
 }
 
 export function removalOf(context: ResourceContext, found: unknown, stored: Stored): Removal<Bag, unknown> {
@@ -31,6 +31,8 @@ export async function remove(context: ResourceContext, id: string, stored: Store
   const [heir] = ledger.holdersOf(resource.token, id);
   if (heir) return operation.info(`kept the ${resource.noun}, which "${parseUrn(heir).name}" now stands for`);
 
+  if (await isAdoptedNext(context, id)) return operation.info(`kept the ${resource.noun}, which is still declared`);
+
   ledger.remove(resource.token, id);
   for (let looks = 1; ; looks++) {
     try {
@@ -39,6 +41,13 @@ export async function remove(context: ResourceContext, id: string, stored: Store
       if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
     }
   }
+}
+
+/** With `deleteBeforeReplace`, a `--replace` deletes first what its preview said would be adopted. */
+async function isAdoptedNext({ resource, ledger, urn, operation }: ResourceContext, id: string): Promise<boolean> {
+  const inputs = ledger.forced(urn);
+  const found = inputs && (await resource.find(inputs, operation));
+  return found !== undefined && resource.identify(found).id === id;
 }
 
 async function attempt(context: ResourceContext, id: string, stored: Stored): Promise<void> {

@@ -92,7 +92,8 @@ export class Handlers {
     this.run.gate.assertBoundTo(urn);
     const named = resource.named && given.name == null ? { ...given, name: parseUrn(urn).name } : given;
     const result = checked(resource.inputs, named, ownInputs(named));
-    const twin = result.failures.length === 0 && this.ledger.declare(urn, resource.names(plain(resource, named)));
+    const inputs = result.failures.length === 0 && plain(resource, named);
+    const twin = inputs && this.ledger.declare(urn, inputs, resource.names(inputs));
     if (twin) {
       const reason = `${twin.name} is also declared by "${parseUrn(twin.urn).name}". Two resources cannot manage one object.`;
       result.failures.push({ property: "", reason: scrub(reason, secretTexts(result.inputs)) });

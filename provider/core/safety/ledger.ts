@@ -1,6 +1,6 @@
 import type { Stored } from "../resource/state";
 import { parseUrn } from "../runtime/urn";
-import { UNKNOWN } from "../runtime/values";
+import { type Bag, UNKNOWN } from "../runtime/values";
 import type { Journal } from "./journal";
 
 /** What the resources of one run have named, hold and failed at, so that they cannot work against each other. */
@@ -9,8 +9,8 @@ export class Ledger {
   private readonly declared = new Set<string>();
   private readonly holders = new Map<string, Set<string>>();
   private readonly removed = new Set<string>();
-  /** Declared, and owed a create or an update that has not come. */
-  private readonly due = new Set<string>();
+  /** Declared, and owed a create or an update that has not come. With its inputs. */
+  private readonly due = new Map<string, Bag>();
   private failure?: string;
   /** By URN, what this run replaces. */
   readonly replaced = new Map<string, { id: string; stored: Stored; deleteFirst: boolean }>();
@@ -18,9 +18,9 @@ export class Ledger {
   constructor(private readonly journal?: Journal) {}
 
   /** Records what a resource names. Returns a name that another resource took first, if there is one. */
-  declare(urn: string, names: string[]): { name: string; urn: string } | undefined {
+  declare(urn: string, inputs: Bag, names: string[]): { name: string; urn: string } | undefined {
     this.declared.add(urn);
-    this.due.add(urn);
+    this.due.set(urn, inputs);
     for (const name of names.filter((candidate) => !candidate.includes(UNKNOWN))) {
       const first = this.namers.get(name) ?? urn;
       if (first !== urn) return { name, urn: first };
@@ -32,6 +32,11 @@ export class Ledger {
   /** The resource needs nothing, or has had its create or update. */
   settle(urn: string): void {
     this.due.delete(urn);
+  }
+
+  /** The inputs of a resource that the engine replaces though the diff asked for no such thing, as under `--replace`. */
+  forced(urn: string): Bag | undefined {
+    return this.replaced.has(urn) ? undefined : this.due.get(urn);
   }
 
   /** `what` is a resource's name in quotes, or a function's token. */
@@ -46,8 +51,8 @@ export class Ledger {
   troubleFor(urn: string): string | undefined {
     if (this.failure) return this.failure;
     // A delete that comes before its own replacement comes while others are still to run.
-    if (this.replaced.has(urn) && (this.due.has(urn) || !this.declared.has(urn))) return undefined;
-    const [skipped] = this.due;
+    if (this.due.has(urn) || (this.replaced.has(urn) && !this.declared.has(urn))) return undefined;
+    const [skipped] = this.due.keys();
     return skipped && `"${parseUrn(skipped).name}" was skipped in this run`;
   }
 

@@ -2,8 +2,8 @@ import { z } from "zod";
 
 /** What a field means beyond its type. Validation, the diff, schema.json, the SDK and the reference all read these. */
 export interface Flags<T = unknown> {
-  /** Secret even when given as plain text. On a map, a pattern picks the keys that are. */
-  secret?: true | RegExp;
+  /** Secret even when given as plain text. Credentials inside other values are found without it. */
+  secret?: true;
   /** A change cannot be made in place. */
   replaces?: boolean;
   /** Gives one spelling to values that mean the same. Handlers and the diff only ever see its result. */

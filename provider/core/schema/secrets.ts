@@ -29,7 +29,7 @@ export function holdsSecret(value: unknown): boolean {
 export function protect(declared: Shape | undefined, value: unknown, key = ""): unknown {
   if (value == null || value === UNKNOWN || isSecret(value)) return value;
   const shape = declared && narrow(declared, value);
-  if (shape?.secret === true || isCredential(value, key)) return secret(value);
+  if (shape?.secret || isCredential(value, key)) return secret(value);
   const inner = (member: string | number) => shape && memberShape(shape, member);
   if (Array.isArray(value)) return value.map((item, index) => protect(inner(index), item));
   // A field's own flag decides, whatever its name.

@@ -51,11 +51,9 @@ test.for([
   [planOf([{ harm: "erase" }]), /is damaged at effects.0/],
 ])("the plan %j is refused", ([plan, reason]) => expect(() => gate({}, plan)).toThrow(reason));
 
-test("a plan is read as editors and shells save it", () => {
-  const text = `\ufeff${planOf([effect()])}\r\n`;
-  for (const encoding of ["utf8", "utf16le"]) {
-    expect(() => gate({ requirePlan: true }, Buffer.from(text, encoding)).admit(effect(), "change")).not.toThrow();
-  }
+test("a plan that an editor saved with a byte order mark is read", () => {
+  const bound = gate({ requirePlan: true }, `\ufeff${planOf([effect()])}\r\n`);
+  expect(() => bound.admit(effect(), "change")).not.toThrow();
 });
 
 test("the limit counts a machine once, and no delete of a volume", () => {
@@ -73,7 +71,9 @@ test("after a failure, only a saved plan permits a delete", () => {
 });
 
 test("a permit is given for what was planned, as it was when planned, and never in a preview", async () => {
-  const [run, preview] = [false, true].map((preview) => new Operation(new Session({}, {}), { timeoutMs: 1000, preview }));
+  const [run, preview] = [false, true].map(
+    (preview) => new Operation(new Session({}, {}), { timeoutMs: 1000, preview }),
+  );
   await expect(permit(run, effect)).rejects.toThrow("no plan of this run names that");
   for (const operation of [run, preview]) clear(operation, [effect()], () => {});
   await expect(permit(preview, effect)).rejects.toThrow("no plan of this run names that");

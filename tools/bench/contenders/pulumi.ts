@@ -10,7 +10,7 @@ import { pluginUsage } from "../usage";
 const FLEET_FLAGS = ["--parallel", "1000"];
 const FLEET_ENV = { PULUMI_SKIP_CHECKPOINTS: "true" };
 
-const program = (hosts: Host[], { enrolled, undeployed, oneByOne }: Job) => `
+export const program = (hosts: Host[], { enrolled, undeployed, oneByOne }: Job = {}) => `
   import { ironic } from "pulumi-baremetal";
   let previous = [];
   for (const { name, mac } of ${JSON.stringify(hosts)}) {

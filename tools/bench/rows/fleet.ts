@@ -49,11 +49,8 @@ export const fleet: Row = {
   },
   targets: [
     { what: "speed ÷ Ansible's", value: (m) => m(ANSIBLE, "seconds") / m(OURS, "seconds"), atLeast: 3 },
-    {
-      what: "time less the engine's floor ÷ openstacksdk's",
-      value: (m) => (m(OURS, "seconds") - m(ENGINE, "seconds")) / m(SDK, "seconds"),
-      atMost: 1,
-    },
+    { what: "time ÷ openstacksdk's", value: (m) => m(OURS, "seconds") / m(SDK, "seconds"), atMost: 0.9 },
+    { what: "requests ÷ openstacksdk's", value: (m) => m(OURS, "requests") / m(SDK, "requests"), atMost: 1 },
     {
       what: "time ÷ the two floors added",
       value: (m) => m(OURS, "seconds") / (m(DIRECT, "seconds") + m(ENGINE, "seconds")),
