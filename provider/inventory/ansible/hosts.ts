@@ -23,7 +23,8 @@ function variableFiles(folder: string, files: Files, roster: Roster): (name: str
       kindAt(path) === "folder"
         ? files.below(path).filter((file) => /^[^.]*$|\.(ya?ml|json)$/.test(basename(file)))
         : [path];
-    paths.set(name, [...(paths.get(name) ?? []), ...inside]);
+    // Ansible passes over a link that leads nowhere.
+    paths.set(name, [...(paths.get(name) ?? []), ...inside.filter(kindAt)]);
   }
   const read = (file: string): [string, Item][] => {
     const text = files.text(file);

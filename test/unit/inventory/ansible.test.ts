@@ -41,6 +41,10 @@ test("a folder is one inventory, with group_vars and host_vars", () => {
   ]);
 });
 
+test("a link that leads nowhere is passed over", () => {
+  expect(readTree({ ...KAYOBE, "group_vars/compute/gone": { link: "nowhere" } })).toEqual(readTree(KAYOBE));
+});
+
 test("a password in a vault is refused, unless the option login stands in", () => {
   const files = {
     hosts: "[g]\na ipmi_address=10.0.0.1 ipmi_user=u",

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
 import { readInventory, understand } from "../../../provider/inventory";
@@ -46,11 +46,12 @@ export function refusal(content: string | Buffer, options = {}): string {
 }
 
 /** Reads a folder with these files, or the path `entry` in it. */
-export function readTree(files: Record<string, string>, entry = ".", options = {}) {
+export function readTree(files: Record<string, string | { link: string }>, entry = ".", options = {}) {
   const root = mkdtempSync(join(folder.path, "tree"));
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
+    if (typeof text === "string") writeFileSync(join(root, path), text);
+    else symlinkSync(text.link, join(root, path));
   }
   return readInventory(join(root, entry), options);
 }
