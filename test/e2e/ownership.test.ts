@@ -26,7 +26,7 @@ async function begin({ onTestFinished }) {
   return { name, project, declare, look, urns };
 }
 
-test.concurrent("objects and a workload survive a rename, --replace, a stack rename and a state move [P1]", async (context) => {
+test.concurrent("objects and a workload survive a rename, --replace, a stack rename and a state move", async (context) => {
   const { name, project, declare, look, urns } = await begin(context);
   const { api } = lab.ironic;
   const host = await api.createNode({ name: `${name}-host` }, "available");
@@ -76,7 +76,7 @@ test.concurrent("objects and a workload survive a rename, --replace, a stack ren
   expect((await api.node(host.uuid)).provision_state).toBe("available");
 });
 
-test.concurrent("get only reads, and what the import option brought in survives a rename [P3]", async (context) => {
+test.concurrent("get only reads, and what the import option brought in survives a rename", async (context) => {
   const { name, project, declare, look } = await begin(context);
   await Promise.all(KINDS.map((kind) => kind.make(name, 1)));
   const before = await look();
@@ -99,7 +99,7 @@ test.concurrent("get only reads, and what the import option brought in survives 
   expect((await look()).map(({ id, mark }) => [id, mark.resource])).toEqual(ids.map((id) => [id, "new"]));
 });
 
-test.concurrent("what `pulumi import` brought in survives a rename, though it never had a mark [P1, P3]", async (context) => {
+test.concurrent("what `pulumi import` brought in survives a rename, though it never had a mark", async (context) => {
   const { name, project, declare, look } = await begin(context);
   await Promise.all(KINDS.map((kind) => kind.make(name, 1)));
   const before = await look();

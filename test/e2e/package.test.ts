@@ -53,7 +53,7 @@ test("a project that skipped init is told to run it, unless it has the plugin so
   rmSync(join(project.dir, "cmd"), { recursive: true });
 });
 
-test.for(["commonjs", "module"])("it runs the main job as %s, trusting Ironic by a CA file [P4]", async (kind) => {
+test.for(["commonjs", "module"])("it runs the main job as %s, trusting Ironic by a CA file", async (kind) => {
   writeProgram(site.project, kind);
   expect(await npx(site.project, "pulumi-baremetal", "init")).toContain("Pulumi.yaml");
   await runMainJob(site);

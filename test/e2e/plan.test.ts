@@ -1,6 +1,10 @@
 // `pulumi-baremetal plan`, and the runs that a saved plan binds, through the real CLI.
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { start } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique } from "../../tools/lab/shared";
 
@@ -128,6 +132,19 @@ describe.concurrent("plan", () => {
       expect(await states()).toEqual([undefined]);
     },
   );
+
+  test("the example for CI prints a plan for a pull request, and runs bound to it", async (context) => {
+    const { prefix, project, declare, states } = await fleet(context, ["a", "b"]);
+    const script = (name) =>
+      start(join(CHECKOUT, "examples/ci", name), ["dev", "plan.json"], { cwd: project.dir, env: project.env }).done;
+    mkdirSync(join(project.dir, "node_modules/.bin"), { recursive: true });
+    symlinkSync(join(CHECKOUT, "bin/pulumi-baremetal"), join(project.dir, "node_modules/.bin/pulumi-baremetal"));
+    declare('machine("a");');
+    expect((await script("review.sh")).stdout).toMatch(new RegExp(`^### .*\`\`\`text.*erase +node ${prefix}b `, "s"));
+    declare("");
+    expect((await script("apply.sh")).output).toContain(`Refused to undeploy node ${prefix}a`);
+    expect(await states()).toEqual(["active", undefined]);
+  });
 
   test("a plan that cannot be trusted is refused before any change", async (context) => {
     const { project, proxy, declare, attempt } = await fleet(context, []);

@@ -13,9 +13,7 @@ const CANARY = "canary";
 const LOUD = ["--debug", "--logtostderr", "--logflow", "-v=9"];
 const leaks = (text: string) => text.split("\n").filter((line) => line.includes(CANARY));
 
-test.concurrent("secrets given as plain text reach neither state, output nor marks [P5]", async ({
-  onTestFinished,
-}) => {
+test.concurrent("secrets given as plain text reach neither state, output nor marks", async ({ onTestFinished }) => {
   const { api } = lab.ironic;
   const name = unique("s");
   const proxy = await startHttpProxy(lab.ironic.endpoint);
@@ -57,7 +55,7 @@ test.concurrent("secrets given as plain text reach neither state, output nor mar
   expect(said.flatMap(({ output }) => leaks(output)).filter((line) => !isPulumis(line))).toEqual([]);
 });
 
-test.concurrent("destroy picks up a rotated password, from the environment or with --run-program [P6]", async (context) => {
+test.concurrent("destroy picks up a rotated password, from the environment or with --run-program", async (context) => {
   const login = { username: "admin", password: `${CANARY}-1` };
   const ironic = await startIronic({ basicAuth: login });
   context.onTestFinished(() => ironic.stop());

@@ -7,7 +7,7 @@ import { createProject } from "../../tools/lab/project";
 import { projectFor, readFixture, releases, replacing } from "../../tools/release/fixtures";
 import { copyObjects, makeObjects, placesOf } from "../../tools/release/objects";
 
-test.for(releases())("the state and marks of %s refresh, preview clean and destroy", async (release) => {
+test.for(releases())("the state and marks of %s refresh, preview clean, plan no harm and destroy", async (release) => {
   const [ironic, libvirt] = await Promise.all([startIronic(), startLibvirt()]);
   const proxy = await startHttpProxy(ironic.endpoint);
   onTestFinished(async () => void (await Promise.all([proxy.stop(), ironic.stop(), libvirt.stop()])));
@@ -27,6 +27,8 @@ test.for(releases())("the state and marks of %s refresh, preview clean and destr
   await project.pulumi("stack", "import", "--file", "state.json");
 
   await project.preview("--expect-no-changes");
+  const planned = await project.cli("plan", "--json");
+  expect(JSON.parse(planned.stdout).effects, planned.output).toEqual([]);
   expect((await project.refresh()).output).not.toMatch(/claimed by|ownership mark/);
   await project.preview("--expect-no-changes");
   expect(proxy.writes).toEqual([]);

@@ -9,7 +9,7 @@ describe.each(KINDS)("a $noun", (kind) => {
     { way: "config", given: (setting) => ({ input: {}, config: setting }) },
   ];
 
-  test("that is created carries the mark, is found again without state, and is still deleted [P2]", async () => {
+  test("that is created carries the mark, is found again without state, and is still deleted", async () => {
     const { party, inputs, look } = await begin();
     const { stack, resource } = party();
     await resource.up(inputs());
@@ -25,7 +25,7 @@ describe.each(KINDS)("a $noun", (kind) => {
     expect(await look()).toBeUndefined();
   });
 
-  test("that is unmarked is adopted and then released, and preview and refresh write nothing [P2]", async () => {
+  test("that is unmarked is adopted and then released, and preview and refresh write nothing", async () => {
     const { party, inputs, look, name, writes } = await begin();
     await kind.make(name, 1);
     const before = await look();
@@ -57,7 +57,7 @@ describe.each(KINDS)("a $noun", (kind) => {
       expect([resource.state, writes()]).toEqual([undefined, []]);
     });
 
-    test('another owner\'s is refused until adopt: "always", and then the first cannot harm it [P1]', async () => {
+    test('another owner\'s is refused until adopt: "always", and then the first cannot harm it', async () => {
       const { party, inputs, look } = await begin();
       const first = party();
       await first.resource.up(inputs());
@@ -76,7 +76,7 @@ describe.each(KINDS)("a $noun", (kind) => {
       expect(await look()).toEqual(taken);
     });
 
-    test("onDelete releases what was created, and deletes what was adopted [P2]", async () => {
+    test("onDelete releases what was created, and deletes what was adopted", async () => {
       const { party, inputs, look } = await begin();
       for (const onDelete of ["release", "delete"]) {
         const { input, config } = given({ onDelete });
@@ -138,7 +138,7 @@ describe.each(KINDS)("a $noun", (kind) => {
     expect(await look()).toMatchObject({ value: 1, mark: { resource: "first" } });
   });
 
-  test("survives a rename whose new half fails before it has claimed anything [P1]", async () => {
+  test("survives a rename whose new half fails before it has claimed anything", async () => {
     const { party, inputs, look, proxy } = await begin();
     const { stack, resource } = party();
     await resource.up(inputs());

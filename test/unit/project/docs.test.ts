@@ -95,3 +95,11 @@ test("troubleshooting quotes only messages that the source has", () => {
   const parts = quotes.flatMap((quote) => quote.split("…").map((part) => part.trim()));
   expect(parts.filter((part) => !source.includes(part))).toEqual([]);
 });
+
+test("each guarantee quotes a test that exists", () => {
+  const tests = within("test", ".test.ts").map(read).join();
+  const [guaranteed] = read("docs/guarantees.md").split("## What is not");
+  const quotes = [...guaranteed.matchAll(/^\|(?! Guarantee |-).*\| "?(.*?)"? \|$/gm)].map(([, quote]) => quote);
+  expect(quotes.length).toBeGreaterThan(30);
+  expect(quotes.filter((quote) => !tests.includes(quote))).toEqual([]);
+});
