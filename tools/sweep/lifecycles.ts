@@ -1,5 +1,6 @@
 import { ironicLifecycles } from "./ironic/basics";
 import { deploymentLifecycles } from "./ironic/deployments";
+import { servicingLifecycles } from "./ironic/servicing";
 import { libvirtLifecycles } from "./libvirt/basics";
 import { deviceLifecycles } from "./libvirt/devices";
 import { volumeLifecycles } from "./libvirt/volumes";
@@ -9,6 +10,11 @@ import type { Lifecycle } from "./lifecycle";
 export const basics: Lifecycle[] = [...ironicLifecycles, ...libvirtLifecycles];
 
 /** `npm run test:slow` runs a sample of these. */
-export const features: Lifecycle[] = [...deploymentLifecycles, ...volumeLifecycles, ...deviceLifecycles];
+export const features: Lifecycle[] = [
+  ...servicingLifecycles,
+  ...deploymentLifecycles,
+  ...volumeLifecycles,
+  ...deviceLifecycles,
+];
 
 export const lifecycles = [...basics, ...features];

@@ -15,6 +15,14 @@ import { uniqueMac } from "./lifecycle";
 
 export const BMC_LOGIN = { username: "admin", password: "the-right-password" };
 
+const DRIVERS: IronicOptions = {
+  ...REAL_DRIVERS,
+  config: {
+    ...REAL_DRIVERS.config,
+    DEFAULT: { ...REAL_DRIVERS.config.DEFAULT, enabled_firmware_interfaces: "fake,no-firmware,redfish" },
+  },
+};
+
 const ironic = {
   faults: HTTP_FAULTS,
   /** How many runs one server takes at once. On SQLite, Ironic's writers can starve each other for minutes. */
@@ -30,7 +38,7 @@ const ironic = {
   mayFail: () => false,
   judge: ({ api }) => ironicJudge(api),
 
-  async start(options: IronicOptions = REAL_DRIVERS) {
+  async start(options = DRIVERS) {
     const server = await startIronic(options);
     let redfish;
     const { api } = server;

@@ -1,8 +1,9 @@
 // Runs a round's two commands: `pulumi-baremetal plan`, and Pulumi.
 import { join } from "node:path";
+import type { Json } from "../../lab/ironic-api";
 import type { Project } from "../../lab/project";
 import type { Named } from "../harm";
-import { entriesOf, type Item, type Round, typeOf } from "./item";
+import { type Item, type Round, typeOf } from "./item";
 import type { Site } from "./site";
 
 const PLAN_FILE = "plan.json";
@@ -10,10 +11,14 @@ const PLAN_FILE = "plan.json";
 const LIBVIRT_WRITES = [9, 12, 93, 94, 208, 142, 350];
 
 /** The flags that the plan and the run share. */
-export function scopeOf({ refresh, target, replace }: Round, project: Project, state): string[] {
+export function scopeOf(
+  { refresh, target, replace }: Round,
+  project: Project,
+  entriesOf: (item: Item) => Json[],
+): string[] {
   const own = (item: Item) => `urn:pulumi:${project.stack}::${project.name}::${typeOf(item)}::${item.label}`;
   const targets = target && [
-    ...entriesOf(target, state).map(({ urn }) => urn),
+    ...entriesOf(target).map(({ urn }) => urn),
     ...(target.form === "absent" ? [] : [own(target)]),
   ];
   return [

@@ -15,6 +15,8 @@ export interface Scene {
   /** Whether its object holds data, and whether the state has an entry for it. */
   exists(item: Item): boolean;
   inState(item: Item): boolean;
+  /** Whether the state has it under its present label. */
+  keepsLabel(item: Item): boolean;
   makeByHand(item: Item): Promise<boolean>;
 }
 
@@ -105,7 +107,7 @@ export function mend({ items, inState, exists }: Scene): void {
   }
 }
 
-export function drawRound({ items, inState }: Scene, dice: Dice): Round {
+export function drawRound({ items, inState, keepsLabel }: Scene, dice: Dice): Round {
   const command = dice.oneIn(12) ? "destroy" : "up";
   const refresh = dice.oneIn(3);
   const round: Round = { command, refresh, bound: dice.oneIn(2) };
@@ -114,7 +116,7 @@ export function drawRound({ items, inState }: Scene, dice: Dice): Round {
   const present = items.filter((item) => item.form !== "absent");
   if (twist === "failure" && command === "up") round.failure = dice.pick(["ours", "theirs"] as const);
   if (twist === "target") round.target = dice.pick(items.filter(inState));
-  if (twist === "replace" && command === "up") round.replace = dice.pick(present.filter(declared).filter(inState));
+  if (twist === "replace" && command === "up") round.replace = dice.pick(present.filter(declared).filter(keepsLabel));
   if (twist === "kill") round.killAt = dice.below(6);
   round.continueOnError = round.failure ? !dice.oneIn(6) : dice.oneIn(3);
   for (const item of items) item.blocked = round.failure && dice.oneIn(2);

@@ -36,10 +36,12 @@ export async function playHistory({
   let [state, sights, last, converged, stuck] = [[], new Map<Item, Sight>(), "", false, false];
   const lookAtAll = async () =>
     new Map(await Promise.all(items.map(async (item) => [item, await site.look(item)] as const)));
+  const entries = (item: Item) => entriesOf(item, state, sights.get(item));
   const scene: Scene = {
     items,
     exists: (item) => sights.get(item) !== undefined,
-    inState: (item) => entriesOf(item, state, sights.get(item)).length > 0,
+    inState: (item) => entries(item).length > 0,
+    keepsLabel: (item) => entries(item).some(({ urn, external }) => !external && urn.endsWith(`::${item.label}`)),
     makeByHand: site.makeByHand,
   };
   const note = (line: string) => story.push(line) && tell(line);
@@ -49,7 +51,7 @@ export async function playHistory({
     for (const item of items) if (!scene.exists(item) && item.form !== "absent") item.form = "new";
     const program = programOf(items, round, { ...site, idOf: (item) => sights.get(item).id });
     project.setProgram(program);
-    const scope = scopeOf(round, project, state);
+    const scope = scopeOf(round, project, entries);
     const planned = await plan(round, project, scope);
     site.oracle.assertHarmless();
     round.bound &&= planned.effects !== undefined;
@@ -64,7 +66,10 @@ export async function playHistory({
     note(`${story.length}. ${edits.join(", ") || "no edit"}: ${[flags, ...how].filter(Boolean).join("; ")}`);
 
     const { code, output, killed } = await run(round, project, scope, site);
-    last = `${program}\n\nPlan: ${planned.effects ? describePlan(planned.effects) : planned.output}\n\n${output}`;
+    const stored = state.map(({ urn, id, external, protect, retainOnDelete }) =>
+      JSON.stringify({ urn, id, external, protect, retainOnDelete }),
+    );
+    last = `${stored.join("\n")}\n\n${program}\n\nPlan: ${planned.effects ? describePlan(planned.effects) : planned.output}\n\n${output}`;
     const rerun = converged && edits.length === 0 && round.command === "up" && !round.replace;
     if (rerun) site.oracle.assertHarmless(planned.effects);
     // With no plan to go by, the run must still have a cause for all that it does.
