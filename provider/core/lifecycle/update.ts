@@ -32,6 +32,7 @@ export async function intendUpdate(
     written: record.written,
     unfinished: record.unfinished === true,
     lost: record.lost,
+    state: stored.view,
     unknown: [],
     mark: context.mark(record.origin, record.claim),
   };

@@ -24,6 +24,8 @@ export interface Change<Inputs, Found> {
   unfinished: boolean;
   /** A refresh found it lost (see `isLost`). If it is still absent and the plan has no steps, it stays lost. */
   lost?: boolean;
+  /** In an update, the object as it was last seen. */
+  state?: Bag;
   /** In a preview, the inputs that are not known yet. `inputs` holds their previous values, if any. */
   unknown: (keyof Inputs)[];
   /** Absent when creating, remaking, or lost. By the time of `apply` it carries `mark`. */

@@ -8,9 +8,13 @@ const PAUSE_MS = 250;
  */
 export class CapacityQueue {
   private readonly waiting = new Set<() => void>();
+  private advances = 0;
+  private readonly heard = new WeakMap<Operation, number>();
   private timer?: NodeJS.Timeout;
 
   async pass(operation: Operation): Promise<void> {
+    if (this.heard.get(operation) !== this.advances) operation.advanced();
+    this.heard.set(operation, this.advances);
     let release = () => {};
     const turn = new Promise<void>((resolve) => {
       release = resolve;
@@ -18,6 +22,11 @@ export class CapacityQueue {
     this.waiting.add(release);
     this.timer ??= setInterval(() => this.release(1), PAUSE_MS);
     await operation.wait(turn).finally(() => this.waiting.delete(release));
+  }
+
+  /** A node that takes up room has shown progress, which is progress for those who wait for its place. */
+  advanced(): void {
+    this.advances++;
   }
 
   /** One that passed was accepted, so there may be room for more. */

@@ -35,7 +35,7 @@ export class Client {
   writes = 0;
   private readonly connection: Connection;
   private readonly limiter = new Limiter();
-  private readonly capacityQueue = new CapacityQueue();
+  readonly capacityQueue = new CapacityQueue();
   private negotiation?: Promise<Version>;
 
   constructor(session: Session) {

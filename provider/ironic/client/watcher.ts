@@ -81,7 +81,9 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
     const before = signsOf(shown);
     operation.progress(activity(Object.assign(shown, seen)));
     // An agent calls in a hold too, though nothing goes on.
-    if (signsOf(shown) !== before && !isHeld(node)) operation.advanced();
+    if (signsOf(shown) === before || isHeld(node)) return;
+    operation.advanced();
+    clientOf(operation).capacityQueue.advanced();
   };
 
   crowd.size++;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Change, defineResource, type Step, type Values } from "../../core/resource/contract";
+import { type Change, defineResource, type Plan, type Step, type Values } from "../../core/resource/contract";
 import { ProviderError, Refusal } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { type Bag, compact } from "../../core/runtime/values";
@@ -7,7 +7,8 @@ import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { futureNode } from "../client/effects";
 import { expectNode } from "../client/expected";
-import { claimPatch, markEntry, markedMap } from "../client/marks";
+import { Machine } from "../client/machine";
+import { claimPatch, markEntry, markedMap, markOf } from "../client/marks";
 import { name, reference, trait } from "../client/names";
 import { createObject, readObject } from "../client/objects";
 import { type PatchStep, patchFor } from "../client/patch";
@@ -16,6 +17,7 @@ import { camelCase, fromWire, toWire } from "../client/spelling";
 import { isDeployed } from "../client/states";
 import { type Allocation, labelOf, type Node } from "../client/types";
 import { identityOf, server } from "./common";
+import { wasForgotten } from "./deployment/observe";
 
 const POLL_MS = 250;
 // Allocating takes Ironic a moment. If its database is busy it drops the work, and the state stays "allocating" for good.
@@ -88,6 +90,24 @@ async function changedCriteria(
 
 interface AllocationStep extends Step {
   do: "allocate" | "edit";
+  /** The running node that a lost allocation gets back. */
+  backfill?: Node;
+}
+
+/** A lost allocation must not pick another node, or its Deployment would start a second machine beside the first. */
+function planLost({ mark, state }: Change<Inputs, Found>, node: Node | undefined): Plan<AllocationStep> {
+  if (node?.provision_state === "active" && markOf(node, "instance_info")?.owner === mark.owner)
+    return { steps: [{ do: "allocate", backfill: node }] };
+  const name = state?.nodeName ?? state?.node;
+  const note = `Ironic lost the allocation of node ${name}. It is restored by the first run that finds the node active; --replace picks another node.`;
+  return { steps: [], notes: [note] };
+}
+
+/** Ironic gives an allocation to a running node only in place of the reservation that its Deployment made. */
+function unreserve(node: Node, operation: Operation): Promise<void> {
+  return new Machine(node, operation).patch(({ instance_uuid, allocation_uuid }) =>
+    instance_uuid && !allocation_uuid ? [{ op: "remove", path: "/instance_uuid" }] : [],
+  );
 }
 
 const pools = () => new Map<string | undefined, Promise<Node[]>>();
@@ -127,12 +147,14 @@ async function allocate(
   change: Change<Inputs, Found>,
   old: Allocation | undefined,
   operation: Operation,
+  backfill?: Node,
 ): Promise<Allocation> {
   const { inputs: declared, mark } = change;
   if (old) await write(old, operation, () => "delete");
+  if (backfill) await unreserve(backfill, operation);
   const fields: Bag = {
     ...toWire(declared, inputs),
-    ...compact({ uuid: old?.uuid ?? change.id }),
+    ...compact({ uuid: old?.uuid ?? change.id, node: backfill?.uuid }),
     extra: { ...declared.extra, ...markEntry(mark) },
   };
   const allocation = await createObject("allocations", `allocation ${declared.name}`, () => fields, operation);
@@ -213,11 +235,20 @@ export const allocation = defineResource(
       version.require(57, "An Allocation");
       version.requireFields("allocations", toWire(change.inputs, inputs), camelCase);
       const changed = await changedCriteria(change, operation);
+      if (change.lost && !change.found) {
+        const node = await readObject("nodes", String(change.state?.node), operation);
+        if (node?.provision_state !== "available") return { changed, lost: { node } };
+      }
       if (operation.preview && (!change.found?.node || changed.length > 0)) await expectCandidate(change, operation);
-      return changed;
+      return { changed, lost: undefined };
     },
 
-    plan({ found, inputs: declared, unknown, kind }, changed) {
+    isLost: async (_, { node }, operation, inState) =>
+      !!node && (await wasForgotten(node, operation)) && (await inState("baremetal:ironic:Deployment", node)) !== false,
+
+    plan(change, { changed, lost }): Plan<AllocationStep> {
+      if (lost) return planLost(change, lost.node);
+      const { found, inputs: declared, unknown, kind } = change;
       if (!found && !declared.resourceClass && !unknown.includes("resourceClass")) {
         throw new Refusal("resourceClass is required to allocate a node.");
       }
@@ -238,7 +269,7 @@ export const allocation = defineResource(
     async apply(change, [step], operation) {
       const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
-      if (!allocation || step?.do === "allocate") allocation = await allocate(change, allocation, operation);
+      if (!allocation || step?.do === "allocate") allocation = await allocate(change, allocation, operation, step?.backfill);
       else {
         const wanted = { now: toWire(declared, editable), before: toWire(written, editable) };
         await write(allocation, operation, (latest) => patchFor(latest, wanted));

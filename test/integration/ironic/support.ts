@@ -51,7 +51,7 @@ export async function deployedByHand(more = {}, options = {}) {
 }
 
 /** A web server for this test. A path has content, or `{ status, headers }`. `downloads` lists each GET. */
-export async function serve(files) {
+export async function serve(files, port = 0) {
   const downloads = [];
   const server = createServer(({ method, url }, response) => {
     const file = files[url] ?? { status: 404 };
@@ -59,7 +59,7 @@ export async function serve(files) {
     if (file.status) response.writeHead(file.status, file.headers).end();
     else response.writeHead(200, { "content-length": Buffer.byteLength(file) }).end(file);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
   onTestFinished(() => server.close());
   return { url: `http://127.0.0.1:${server.address().port}`, downloads };
 }

@@ -26,15 +26,18 @@ export async function getDeployment(id: string, operation: Operation, known: { v
 }
 
 /** A node that is gone, or was enrolled anew, was never seen to be undeployed. */
+export async function wasForgotten(id: string, operation: Operation, enrolledAt?: string): Promise<boolean> {
+  const node = await nodeIfAny(id, operation);
+  if (!node || sparedFor(node) === "lost" || ["enroll", "verifying"].includes(node.provision_state)) return true;
+  return enrolledAt !== undefined && Date.parse(String(node.created_at)) - Date.parse(enrolledAt) > 1000;
+}
+
 export async function isLost(
   id: string,
   { currentProvisionState = "", nodeEnrolledAt }: { currentProvisionState?: string; nodeEnrolledAt?: string },
   operation: Operation,
 ): Promise<boolean> {
-  if (!isDeployed({ provision_state: currentProvisionState })) return false;
-  const node = await nodeIfAny(id, operation);
-  if (!node || sparedFor(node) === "lost" || ["enroll", "verifying"].includes(node.provision_state)) return true;
-  return nodeEnrolledAt !== undefined && Date.parse(String(node.created_at)) - Date.parse(nodeEnrolledAt) > 1000;
+  return isDeployed({ provision_state: currentProvisionState }) && wasForgotten(id, operation, nodeEnrolledAt);
 }
 
 const SINCE = { userData: 56, networkData: 56, network: 56, metaData: 56, vendorData: 59, deploySteps: 69, rescue: 38 };

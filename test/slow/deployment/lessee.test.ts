@@ -1,0 +1,59 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createStack } from "../../../tools/lab/handlers";
+import { forceNode } from "../../../tools/lab/ironic-states";
+import { startIronicWithTenants } from "../../../tools/lab/ironic-tenants";
+import { unique } from "../../../tools/lab/shared";
+import { IMAGE, OTHER_IMAGE } from "../../integration/ironic/support";
+
+let ironic;
+beforeAll(async () => {
+  ironic = await startIronicWithTenants({ delays: { deploy: 1 } });
+});
+afterAll(() => ironic?.stop());
+
+const declareAs = (login) =>
+  createStack({ ironicEndpoint: ironic.endpoint }, { env: ironic.logins[login].env }).resource("ironic:Deployment");
+const leased = () =>
+  ironic.api.createNode({ name: unique("n"), owner: ironic.projects.owner, lessee: ironic.projects.lessee }, "available");
+
+test("a lessee's admin deploys, settles, re-images in a rollout, rescues and undeploys", async () => {
+  const [{ uuid }, deployment] = [await leased(), declareAs("lesseeAdmin")];
+  const inputs = { node: uuid, image: IMAGE, onChange: "rebuild", rollout: { group: "leased" } };
+  await deployment.up(inputs);
+  await deployment.refresh();
+  expect([await deployment.diff(inputs), deployment.outputs.lastError]).toEqual([[], undefined]);
+  await deployment.up({ ...inputs, image: OTHER_IMAGE });
+  await deployment.up({ ...inputs, image: OTHER_IMAGE, rescue: { password: "let-me-in" } });
+  expect(await ironic.api.node(uuid)).toMatchObject({
+    provision_state: "rescue",
+    instance_info: { image_source: OTHER_IMAGE.source },
+  });
+  await deployment.destroy();
+  expect((await ironic.api.node(uuid)).provision_state).toBe("available");
+});
+
+test("a lessee's member is told which right it lacks, and nothing is left behind", async () => {
+  const { uuid } = await leased();
+  await expect(declareAs("lesseeMember").up({ node: uuid, image: IMAGE })).rejects.toThrow(
+    /lacks the right baremetal:node:update_instance_info/,
+  );
+  expect((await ironic.api.node(uuid)).instance_info).toEqual({});
+});
+
+test("a lessee's failed deploy is a failure, whose reason is said to be hidden", async () => {
+  const [{ uuid }, deployment] = [await leased(), declareAs("lesseeAdmin")];
+  await deployment.up({ node: uuid, image: IMAGE });
+  await forceNode(ironic, uuid, { provision_state: "deploy failed", last_error: "the owner's business" });
+  await deployment.up({ node: uuid, image: IMAGE, rebuildTrigger: 1 });
+  expect(deployment.messages.join()).toMatch(/"deploy failed": the reason is hidden.*baremetal:node:get:last_error/);
+});
+
+test("an automatic lessee loses sight of the node at the undeploy, which is success with a warning", async () => {
+  const instance_info = { project_id: ironic.projects.lessee };
+  const { uuid } = await ironic.api.createNode({ owner: ironic.projects.owner, instance_info }, "active");
+  const deployment = declareAs("lesseeAdmin");
+  await deployment.import(uuid);
+  await deployment.destroy();
+  expect(deployment.messages.join()).toMatch(/no longer sees .* cleaning was not seen/);
+  expect((await ironic.api.waitFor(uuid, "available")).lessee).toBeNull();
+});
