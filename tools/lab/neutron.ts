@@ -54,8 +54,11 @@ export async function startNeutron() {
     },
     database: { connection: `sqlite:///${file("neutron.db")}`, sqlite_synchronous: false },
     oslo_concurrency: { lock_path: folder.path },
+    oslo_policy: { policy_file: file("policy.yaml") },
     ml2: { type_drivers: "flat,local" },
   };
+  // A site gives Ironic's login the service role, which binding a port takes. Here there are no logins.
+  writeFileSync(file("policy.yaml"), 'service_api: "@"\n');
   writeFileSync(file("neutron.conf"), renderConfig([config]));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;

@@ -26,7 +26,7 @@ export interface Lifecycle {
 // biome-ignore lint/suspicious/noExplicitAny: the lab's harnesses are untyped
 type Untyped = any;
 export type Handle = Untyped;
-/** `stack`, `name`, `later(cleanUp)`, and the service's witnesses. */
+/** `stack`, `proxy`, `name`, `later(cleanUp)`, and the service's witnesses. */
 export type Context = Untyped;
 
 export const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;

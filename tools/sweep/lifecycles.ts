@@ -1,5 +1,6 @@
 import { ironicLifecycles } from "./ironic/basics";
 import { deploymentLifecycles } from "./ironic/deployments";
+import { rolloutLifecycles } from "./ironic/rollout";
 import { servicingLifecycles } from "./ironic/servicing";
 import { libvirtLifecycles } from "./libvirt/basics";
 import { deviceLifecycles } from "./libvirt/devices";
@@ -13,6 +14,7 @@ export const basics: Lifecycle[] = [...ironicLifecycles, ...libvirtLifecycles];
 export const features: Lifecycle[] = [
   ...servicingLifecycles,
   ...deploymentLifecycles,
+  ...rolloutLifecycles,
   ...volumeLifecycles,
   ...deviceLifecycles,
 ];

@@ -30,7 +30,7 @@ export async function runLifecycle(lifecycle: Lifecycle, server, caseFor: (step:
   const results: StepResult[] = [];
   try {
     const later = (cleanUp) => cleanUps.unshift(cleanUp);
-    const steps = await lifecycle.begin({ ...server.witnesses, stack, name: unique("s"), later });
+    const steps = await lifecycle.begin({ ...server.witnesses, stack, proxy, name: unique("s"), later });
     oracle.take();
     for (const step of steps) {
       const result: StepResult = { step: step.name, case: caseFor(step.name), requests: [] };

@@ -61,6 +61,8 @@ const LASTING = /^Failed to validate|^Failed to set node power state/;
 // Not every 403 is the policy's: a protected node gives one too. A login of the wrong scope gets a 500.
 const DENIED =
   /^Access was denied to|^Not authorized|requires a scope of .* request was made with|disallowed by policy/s;
+// Ironic quoting another service's policy, such as Neutron's.
+const DENIED_ELSEWHERE = /ForbiddenException: 403/;
 
 function parse(text: string): unknown {
   try {
@@ -93,6 +95,7 @@ export function interpret(action: string, { status, headers, text }: HttpRespons
   }
   const reason = reasonIn(text);
   const message = failure(action, status, reason);
+  if (reason && DENIED_ELSEWHERE.test(reason)) throw new Rejected(action, status, reason);
   if (reason && DENIED.test(reason)) throw new Denied(action, /baremetal(:\w+)+/.exec(reason)?.[0]);
   if (reason && NO_CONDUCTOR.test(reason)) throw new NoConductor(message);
   const passing = status === 408 || status === 429 || status >= 500 || (status === 409 && LOCKED.test(reason ?? ""));

@@ -16,7 +16,7 @@ import { loginScope } from "../client/scope";
 import { camelCase, fromWire, toWire } from "../client/spelling";
 import { isDeployed } from "../client/states";
 import { type Allocation, labelOf, type Node } from "../client/types";
-import { identityOf, server } from "./common";
+import { DEPLOYMENT, identityOf, server } from "./common";
 import { wasForgotten } from "./deployment/observe";
 
 const POLL_MS = 250;
@@ -244,7 +244,7 @@ export const allocation = defineResource(
     },
 
     isLost: async (_, { node }, operation, inState) =>
-      !!node && (await wasForgotten(node, operation)) && (await inState("baremetal:ironic:Deployment", node)) !== false,
+      !!node && (await wasForgotten(node, operation)) && (await inState(DEPLOYMENT, node)) !== false,
 
     plan(change, { changed, lost }): Plan<AllocationStep> {
       if (lost) return planLost(change, lost.node);
@@ -269,7 +269,8 @@ export const allocation = defineResource(
     async apply(change, [step], operation) {
       const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
-      if (!allocation || step?.do === "allocate") allocation = await allocate(change, allocation, operation, step?.backfill);
+      if (!allocation || step?.do === "allocate")
+        allocation = await allocate(change, allocation, operation, step?.backfill);
       else {
         const wanted = { now: toWire(declared, editable), before: toWire(written, editable) };
         await write(allocation, operation, (latest) => patchFor(latest, wanted));

@@ -19,7 +19,10 @@ beforeAll(async () => {
   await ensurePrograms({ "qemu-img": "qemu-utils" });
   bootPort = await freePort();
   const deploy = { http_url: `http://127.0.0.1:${bootPort}` };
-  ironic = await startIronic({ config: { DEFAULT: { enabled_deploy_interfaces: "fake,direct" }, deploy } });
+  const port = await freePort();
+  const service_catalog = { endpoint_override: `http://127.0.0.1:${port}` };
+  const DEFAULT = { enabled_deploy_interfaces: "fake,direct" };
+  ironic = await startIronic({ port, config: { DEFAULT, deploy, service_catalog } });
 });
 afterAll(() => ironic?.stop());
 
@@ -29,7 +32,10 @@ async function begin() {
   /** Runs `up` until Ironic has accepted the image and waits for the agent, whose success is then written in. */
   async function deploy(deployment, inputs, meanwhile = () => {}) {
     const run = deployment.up(inputs).catch((error) => error);
-    const waits = ironic.api.waitFor(node.uuid, (seen) => seen.provision_state === "wait call-back" && !seen.reservation);
+    const waits = ironic.api.waitFor(
+      node.uuid,
+      (seen) => seen.provision_state === "wait call-back" && !seen.reservation,
+    );
     await Promise.race([waits, run.then((error) => Promise.reject(error))]);
     await meanwhile();
     await forceNode(ironic, node.uuid, { provision_state: "active", target_provision_state: null, deploy_step: "{}" });
@@ -43,7 +49,10 @@ test("a checksum URL works where the conductor downloads the image itself", asyn
   const files = await serve({ "/disk.img": DISK, "/SHA256SUMS": SUMS });
   await serve({ [`/agent_images/${node.uuid}`]: DISK }, bootPort);
   const image = { source: `${files.url}/disk.img`, checksum: `${files.url}/SHA256SUMS` };
-  const [deployment, inputs] = [declare(), { node: node.uuid, image, instanceInfo: { image_download_source: "local" } }];
+  const [deployment, inputs] = [
+    declare(),
+    { node: node.uuid, image, instanceInfo: { image_download_source: "local" } },
+  ];
   expect(await deploy(deployment, inputs)).toBe("create");
   await deployment.refresh();
   expect(await deployment.diff(inputs)).toEqual([]);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { startHttpProxy } from "../../../tools/lab/http-proxy";
 import { startIronic } from "../../../tools/lab/ironic";
 import { forceNode } from "../../../tools/lab/ironic-states";
 import { startNeutron } from "../../../tools/lab/neutron";
@@ -7,13 +8,18 @@ import { unique, uniqueMac } from "../../../tools/lab/shared";
 import { IMAGE, site } from "../../integration/ironic/support";
 
 let neutron;
+/** Between Ironic and Neutron. */
+let link;
 let ironic;
 beforeAll(async () => {
   neutron = await startNeutron();
-  const { DEFAULT, ...rest } = neutron.ironicConfig;
-  ironic = await startIronic({ config: { DEFAULT: { ...DEFAULT, enabled_deploy_interfaces: "fake,direct" }, ...rest } });
+  link = await startHttpProxy(neutron.url);
+  const config = structuredClone(neutron.ironicConfig);
+  config.DEFAULT.enabled_deploy_interfaces = "fake,direct";
+  config.neutron.endpoint_override = link.endpoint;
+  ironic = await startIronic({ config });
 });
-afterAll(() => Promise.all([ironic?.stop(), neutron?.stop()]));
+afterAll(() => Promise.all([ironic?.stop(), link?.stop(), neutron?.stop()]));
 
 async function begin(nics, fields = { network_interface: "flat" }) {
   const context = await site({ ironic });
@@ -70,6 +76,17 @@ test("on one NIC a port takes the place of the old one, which returns if the new
   expect(await attached()).toEqual([ports[0]]);
   await deployment.up(using(ports[1]));
   expect(await attached()).toEqual([ports[1]]);
+});
+
+test("a port that Neutron refuses to bind does not pass for attached", async () => {
+  const { ports, attached, using, deployment } = await begin(1);
+  const body = JSON.stringify({ NeutronError: { message: "binding:profile is disallowed by policy" } });
+  const fault = { status: 403, headers: { "content-type": "application/json" }, body };
+  link.inject({ at: ({ json }) => json?.port?.["binding:host_id"], fault });
+  await expect(deployment.up(using(ports[0]))).rejects.toThrow(/binding:profile is disallowed by policy/);
+  expect(await attached()).toEqual([]);
+  await deployment.up(using(ports[0]));
+  expect((await neutron.port(ports[0]))["binding:host_id"]).toBe(deployment.id);
 });
 
 test("a run that dies after attaching is finished by the next, even if the program has moved on", async () => {

@@ -51,7 +51,9 @@ export const deployment = defineResource(
   },
   {
     server,
-    names: ({ node }) => [`the deployment on node ${node}`],
+    // State knows the node by both of its names.
+    names: ({ node, nodeName }: { node?: string; nodeName?: string }) =>
+      (nodeName ? [node, nodeName] : [node]).map((one) => `the deployment on node ${one}`),
     find: ({ node }, operation) => deploymentOn(node, operation),
     lookup: deploymentOn,
     get: getDeployment,

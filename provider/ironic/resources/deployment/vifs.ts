@@ -1,7 +1,9 @@
 import { ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { isRejected } from "../../client/answers";
+import { permit } from "../../../core/safety/permit";
+import { isRejected, Rejected, RetryableStatus } from "../../client/answers";
 import { clientOf } from "../../client/client";
+import { effectOf } from "../../client/effects";
 import { detachRequest } from "../../client/guarded";
 import type { Machine } from "../../client/machine";
 import { labelOf, type Node } from "../../client/types";
@@ -51,8 +53,15 @@ async function attachVif(machine: Machine, id: string): Promise<void> {
   const { operation, title } = machine;
   const isAttached = async () => (await listVifs(machine.node, operation)).includes(id);
   const request = { action: `attach the VIF ${id} to ${title}`, path: ["nodes", machine.node.uuid, "vifs"] };
-  await machine.write(async (again) =>
-    again && (await isAttached()) ? undefined : { ...request, method: "POST", body: { id } },
+  await machine.write(
+    async (again) => (again && (await isAttached()) ? undefined : { ...request, method: "POST", body: { id } }),
+    async (error) => {
+      // Ironic records a VIF before it binds it. One that it failed to bind carries nothing, yet would pass for attached.
+      const failed = (error instanceof Rejected || error instanceof RetryableStatus) && error.status === 500;
+      if (!failed || !error.reason || !(await isAttached())) return;
+      const harmless = await permit(operation, () => ({ ...effectOf("detach", machine.node), harm: "none" }));
+      await machine.client.call(detachRequest(harmless, machine.node, id), operation);
+    },
   );
   if (await isAttached()) return;
   throw new ProviderError(
