@@ -3,6 +3,7 @@ import type { Operation } from "../core/runtime/operation";
 import { parseUrn } from "../core/runtime/urn";
 import { isDefaultProvider } from "../core/safety/guards";
 import { tokenOf } from "../hosts/dynamic/context";
+import { Denied } from "../ironic/client/answers";
 import { clientOf } from "../ironic/client/client";
 import { connection, LoginRefused } from "../ironic/client/connection";
 import { NEWEST, OLDEST } from "../ironic/client/versions";
@@ -34,7 +35,9 @@ const IRONIC: Record<string, Check> = {
     return `Ironic API ${version}; the provider speaks 1.${OLDEST} to 1.${NEWEST}`;
   },
   async drivers(operation) {
-    const drivers = await clientOf(operation).drivers(operation);
+    const drivers = await clientOf(operation).drivers(operation).catch(Denied.ignore);
+    if (!drivers)
+      return "not checked: only a reader of the whole system may list them, which the provider does not need";
     if (drivers.length === 0) throw new ProviderError("No conductor has registered with Ironic. Check that one runs.");
     return drivers.join(", ");
   },

@@ -28,7 +28,8 @@ export async function startIronicCluster(config: IronicConfig = {}) {
 
   function launch(program: string, host: string) {
     const own = {
-      DEFAULT: { host, rpc_transport: "json-rpc" },
+      // Ironic registers a conductor with its port, and frees a dead one's locks only if they bear the same name.
+      DEFAULT: { host: `${host}:${rpcPort}`, rpc_transport: "json-rpc" },
       json_rpc: { host_ip: host, port: rpcPort, auth_strategy: "noauth" },
       database: { connection: database.url },
     };

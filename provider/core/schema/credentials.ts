@@ -8,6 +8,8 @@ const SIGNATURE = /^(.*[-_])?(sig|signature|key)$/i;
 const LOGIN = /(?<=([a-z]{0,5}):\/\/)[^\s/"<>]+(?=@)/gi;
 const PARAMETER = /[?&]([\w.-]+)=([^\s&#"'<>]+)/g;
 const SETTING = /(?<![\w.-])([\w.-]+)(["']?)[ \t]*[:=][ \t]*(?=("[^"\n]*"|'[^'\n]*'|[^\s,;&]{1,256}))/g;
+// A BIOS setting, as Ironic quotes a step that failed.
+const NAMED_VALUE = /(["']name["']:\s*["']([^"'\n]*)["'],\s*["']value["']:\s*)("[^"\n]*"|'[^'\n]*')/g;
 
 export const isCredentialKey = (key: string): boolean => KEY.test(key);
 
@@ -45,6 +47,7 @@ export function blankCredentials(message: string, blank: string): string {
   );
   return quoted
     .reduce((text, [pair, blanked]) => text.replace(pair, () => blanked), message)
+    .replace(NAMED_VALUE, (whole, start, name) => (isCredentialKey(name) ? start + blank : whole))
     .replace(
       LOGIN,
       (login, scheme) =>
