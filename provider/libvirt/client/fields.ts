@@ -28,9 +28,9 @@ function checkPath(path: string): void {
 export const line = parsedBy(checkText);
 export const objectName = parsedBy(checkName);
 
-export const hostPath = flagged(parsedBy(checkPath), {
-  canonical: (path) => path.replace(/\/(\.?\/)+/g, "/").replace(/(.)\/$/, "$1"),
-});
+export const cleanPath = (path: string) => path.replace(/\/(\.?\/)+/g, "/").replace(/(.)\/$/, "$1");
+
+export const hostPath = flagged(parsedBy(checkPath), { canonical: cleanPath });
 
 export const isUuid = (text: string) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text);
 

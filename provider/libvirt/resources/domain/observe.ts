@@ -5,9 +5,10 @@ import { isUuid } from "../../client/fields";
 import type { Host } from "../../client/host";
 import { lookUpNetwork } from "../network/load";
 import { referenceOf } from "./device-inputs";
-import type { DomainChange, Image, Resolved } from "./found";
+import type { DomainChange, FoundDomain, Image, Resolved } from "./found";
 import { byName, imageOf } from "./images";
 import { isInline } from "./inputs";
+import { chainOf, namesOfFile } from "./xml/disks";
 
 export interface Surroundings {
   capabilities: Capabilities;
@@ -26,6 +27,11 @@ export async function observeDomain(host: Host, change: DomainChange): Promise<S
   return { capabilities, resolved, transient };
 }
 
+function attachedAs(found: FoundDomain, reference: string): string | undefined {
+  const files = found.xml.all("devices/disk").flatMap((disk) => chainOf(found, disk));
+  return [...Object.keys(found.notes.files), ...files].find((file) => namesOfFile(found, file).includes(reference));
+}
+
 /** Looks up the volumes and networks that the inputs name. */
 async function resolve(host: Host, { inputs, found }: DomainChange): Promise<Resolved> {
   const { disks = [], cdroms = [], interfaces = [], cloudInit, kernel, initrd, ignition } = inputs;
@@ -41,7 +47,7 @@ async function resolve(host: Host, { inputs, found }: DomainChange): Promise<Res
       } catch (error) {
         // A disk that is attached already stays so, though its pool is stopped or its file missing.
         // In a preview, a volume may not exist yet.
-        const [attached] = Object.entries(found?.notes.files ?? {}).find(([, name]) => name === reference) ?? [];
+        const attached = found && attachedAs(found, reference);
         if (!(attached || host.operation.preview) || (error as Error).constructor !== ProviderError) throw error;
         images.set(reference, byName(attached ?? reference));
       }

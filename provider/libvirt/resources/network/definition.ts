@@ -6,7 +6,7 @@ import { compact } from "../../../core/runtime/values";
 import { tryMac } from "../../../core/schema/mac";
 import { goal } from "../../client/fields";
 import { Xml } from "../../client/xml";
-import { type NetworkInputs, networkInputs } from "./inputs";
+import { groupByAddress, type NetworkInputs, networkInputs } from "./inputs";
 import { canonicalIp, contains, defaultRange, formatIp, formatSubnet, parseIp, parseSubnet, type Subnet } from "./ip";
 
 const DNSMASQ = "http://libvirt.org/schemas/network/dnsmasq/1.0";
@@ -185,22 +185,23 @@ function setHosts(network: Xml, { inputs, written }: Edit): void {
     lists.flat().some((entry) => entry?.ip === ip);
   const has = (list: unknown[], entry: unknown) => list.some((one) => isDeepStrictEqual(one, entry));
 
+  const before = readNetwork(network);
+  const missing = dhcpHosts.filter((host) => !has(before.dhcpHosts, host));
+  const dropped = written.dhcpHosts?.filter(({ ip }) => !listed(ip, dhcpHosts));
   for (const element of network.all("ip/dhcp/host")) {
     const host = readDhcpHost(element);
-    const ours = listed(host.ip, dhcpHosts, written.dhcpHosts) || dhcpHosts.some(({ mac }) => mac && mac === host.mac);
-    if (ours && !has(dhcpHosts, host)) element.remove();
+    const inTheWay = listed(host.ip, missing, dropped) || missing.some(({ mac }) => mac && mac === host.mac);
+    if (inTheWay && !has(dhcpHosts, host)) element.remove();
   }
-  const seen = readNetwork(network);
-  for (const host of dhcpHosts) {
-    if (!has(seen.dhcpHosts, host)) requireIpElement(network, host.ip).ensure("dhcp").append(dhcpHostXml(host));
-  }
+  for (const host of missing) requireIpElement(network, host.ip).ensure("dhcp").append(dhcpHostXml(host));
 
-  for (const [index, element] of network.all("dns/host").entries()) {
-    if (listed(addressOf(element), dnsHosts, written.dnsHosts) && !has(dnsHosts, seen.dnsHosts[index])) {
-      element.remove();
-    }
+  const seen = groupByAddress(before.dnsHosts);
+  const held = dnsHosts.filter((host) => has(seen, host));
+  for (const element of network.all("dns/host")) {
+    const ip = addressOf(element);
+    if (listed(ip, dnsHosts, written.dnsHosts) && !listed(ip, held)) element.remove();
   }
-  for (const { ip, hostnames = [] } of dnsHosts.filter((host) => !has(seen.dnsHosts, host))) {
+  for (const { ip, hostnames = [] } of dnsHosts.filter((host) => !held.includes(host))) {
     network.ensure("dns").append(Xml.of("host", { ip }, ...hostnames.map((name) => Xml.of("hostname", {}, name))));
   }
 }

@@ -44,7 +44,7 @@ const dnsHost = object(
 );
 
 /** libvirt keeps one entry for each address. */
-function groupByAddress(hosts: z.output<typeof dnsHost>[]) {
+export function groupByAddress(hosts: z.output<typeof dnsHost>[]) {
   const names = new Map<string, string[]>();
   for (const { ip, hostname, hostnames = [] } of hosts) {
     names.set(ip, [...new Set([...(names.get(ip) ?? []), ...(hostname ? [hostname] : []), ...hostnames])]);

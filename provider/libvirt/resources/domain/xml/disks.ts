@@ -1,5 +1,6 @@
 // Disks and CD-ROMs. Each is known by its file, so adding or removing one never renames another.
 import { compact } from "../../../../core/runtime/values";
+import { cleanPath } from "../../../client/fields";
 import type { Xml } from "../../../client/xml";
 import { type Disk, disk, referenceOf } from "../device-inputs";
 import type { Definition } from "../found";
@@ -11,11 +12,11 @@ export const RBD = "rbd:";
 
 export const isCdrom = (element: Xml) => element.get("@device") === "cdrom";
 
-/** Its path, or the volume's id where the definition names it by pool. An empty drive has none, nor has a URL. */
+/** Its path, or the volume's id where the definition names it by pool. An empty drive, a URL and a relative path have none. */
 export function sourceOf(element: Xml): string | undefined {
   if (element.get("source@protocol") === "rbd") return RBD + element.get("source@name");
-  const pool = element.get("source@pool");
-  return element.get("source@file") ?? element.get("source@dev") ?? (pool && `${pool}/${element.get("source@volume")}`);
+  const [pool, path] = [element.get("source@pool"), element.get("source@file") ?? element.get("source@dev")];
+  return path?.startsWith("/") ? path : pool && `${pool}/${element.get("source@volume")}`;
 }
 
 /** Its source, and under an overlay that somebody else has put on it, such as a snapshot's, the files below. */
@@ -32,7 +33,7 @@ export function declaredFileOf(definition: Pick<Definition, "notes" | "backing">
 /** Every way in which a program may name a file. */
 export function namesOfFile({ notes, volumeIds }: Definition, source: string): string[] {
   const paths = Object.keys(volumeIds).filter((path) => volumeIds[path] === source);
-  const names = [notes.files[source], volumeIds[source], source, ...paths];
+  const names = [notes.files[source], volumeIds[source], source, cleanPath(source), ...paths];
   return names.filter((name): name is string => name !== undefined && !name.startsWith(RBD));
 }
 

@@ -54,7 +54,7 @@ export function editSettings(definition: Definition, edit: Edit, resolved: Resol
     setIgnition(xml, config && isInline(config) ? { json: config } : { file: pathOf(config) });
   set("ignition", null, putIgnition);
   // Ignition reads its config at the first boot alone, so a guest that runs is not restarted for this.
-  if (inputs.ignition && ignitionOf(xml)?.garbled && !running) putIgnition(inputs.ignition);
+  if (inputs.ignition && written.ignition && ignitionOf(xml)?.garbled && !running) putIgnition(inputs.ignition);
   set("console", true, (console) => {
     xml.find("devices/console")?.remove();
     xml.find("devices/serial")?.remove();

@@ -1,5 +1,6 @@
 // Folders of the host that the guest mounts.
 import { compact } from "../../../../core/runtime/values";
+import { cleanPath } from "../../../client/fields";
 import { Xml } from "../../../client/xml";
 import { type Filesystem, filesystem } from "../device-inputs";
 import type { Definition, Edit } from "../found";
@@ -38,7 +39,7 @@ export function editFilesystems(definition: Definition, { inputs, written }: Edi
     // The two drivers have few settings in common.
     const kept = existing && driverOf(existing) === driver ? existing : existing?.remove();
     const element = kept ?? xml.ensure("devices").append(newFilesystem(one.target, driver));
-    if (element.get("source@dir") !== one.source) element.ensure("source").set({ dir: one.source });
+    if (cleanPath(element.get("source@dir") ?? "") !== one.source) element.ensure("source").set({ dir: one.source });
     if (!kept || one.accessMode || before?.accessMode) {
       element.set({ accessmode: one.accessMode ?? (driver === "9p" ? "mapped" : "passthrough") });
     }

@@ -1,4 +1,5 @@
 import { compact } from "../../../../core/runtime/values";
+import { canonicalise, shapeOf } from "../../../../core/schema/shape";
 import { formatSize } from "../../../../core/schema/units";
 import { scaleOf } from "../../../client/fragment/values";
 import type { Xml } from "../../../client/xml";
@@ -72,7 +73,7 @@ export function readSettings({ xml, notes }: Pick<Definition, "xml" | "notes">) 
     kernel: named(xml.get("os/kernel")),
     initrd: named(xml.get("os/initrd")),
     cmdline: xml.get("os/cmdline"),
-    ignition: named(ignition?.file) ?? ignition?.json,
+    ignition: named(ignition?.file) ?? canonicalise(shapeOf(domainInputs.ignition), ignition?.json),
     console: logFile ? { logFile } : (xml.find("devices/serial") ?? xml.find("devices/console")) !== undefined,
     graphics: graphicsOf(xml),
   } satisfies Partial<DomainInputs>;
