@@ -44,7 +44,7 @@ async function hasVirtualisation(caller: Caller, cpu: Xml | undefined): Promise<
     !expanded ||
     [cpu, Xml.parse(expanded)]
       .flatMap((one) => one.all("feature"))
-      .some((feature) => ["vmx", "svm"].includes(feature.get("@name") ?? ""))
+      .some((feature) => ["vmx", "svm"].includes(feature.get("@name") ?? "") && feature.get("@policy") !== "disable")
   );
 }
 

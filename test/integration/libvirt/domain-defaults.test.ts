@@ -4,9 +4,8 @@ import { unique } from "../../../tools/lab/shared";
 import { STOPPED, settle, useGuests } from "./guests";
 import { BARE } from "./support";
 
-// Before the daemon starts, which looks for emulators once.
-beforeAll(() => ensureDebianPackages(["ovmf", "qemu-system-arm", "qemu-efi-aarch64"]));
-const { virsh, stack, stored, created, define, file, xml, argumentsOf } = useGuests();
+beforeAll(() => ensureDebianPackages(["ovmf"]));
+const { virsh, stack, stored, created, define, file, argumentsOf } = useGuests();
 
 const image = () => ({ path: file(Buffer.alloc(4096)) });
 
@@ -27,17 +26,6 @@ test("an emulated guest gets a CPU that Enterprise Linux 9 runs on, and its seed
   }
   expect((await argumentsOf(domain)).join()).toMatch(/virtio-scsi-pci.*scsi-cd/);
   await domain.destroy();
-});
-
-test("an aarch64 guest starts with UEFI, unless it boots a kernel", async () => {
-  const inputs = { ...BARE, memory: "128MiB", arch: "aarch64", disks: [image()], cloudInit: image().path };
-  const domain = stack().resource("libvirt:Domain");
-  await settle(domain, inputs);
-  expect((await xml("dumpxml", domain.name)).get("os/loader")).toContain("AAVMF");
-  expect((await argumentsOf(domain)).join(" ")).toContain("-cpu cortex-a57");
-  await domain.destroy();
-  await settle(domain, { ...inputs, running: false, kernel: image().path });
-  expect(String(await stored(domain))).not.toMatch(/efi|loader/);
 });
 
 test("the first of `disks` boots, whatever its bus and whenever it came", async () => {

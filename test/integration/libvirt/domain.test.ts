@@ -149,7 +149,9 @@ test("extra XML is added once, survives edits beside XML added by hand, and goes
   await domain.refresh();
   expect(await domain.diff(edited)).toEqual([]);
   let definition = await stored(domain.name);
-  expect(definition.all("devices/watchdog")).toHaveLength(1);
+  // A newer libvirt lists q35's own watchdog too.
+  const watchdogs = () => definition.all("devices/watchdog").filter((one) => one.get("@model") !== "itco");
+  expect(watchdogs()).toHaveLength(1);
   expect(
     ["description", "devices/memballoon@model", "clock/timer@name", "qemu:commandline/qemu:arg@value"].map((path) =>
       definition.get(path),
@@ -164,7 +166,7 @@ test("extra XML is added once, survives edits beside XML added by hand, and goes
     extraXml: "<domain><devices><watchdog model='i6300esb' action='pause'/></devices></domain>",
   });
   definition = await stored(domain.name);
-  expect(definition.all("devices/watchdog").map((one) => one.get("@action"))).toEqual(["pause"]);
+  expect(watchdogs().map((one) => one.get("@action"))).toEqual(["pause"]);
   expect(String(definition)).not.toMatch(/hpet|qemu:arg|model="none"/);
 });
 

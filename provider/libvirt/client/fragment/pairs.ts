@@ -14,8 +14,11 @@ export const SOLE_DEVICES = ["emulator", "memballoon", "video", "graphics", "red
 const IDENTIFYING = ["name", "id", "vcpu", "cellid", "iothread", "value", "addr", "address", "ip", "start", "service"];
 const ALIAS = "ua-extra-";
 
+/** Part of the machine, so that libvirt lists it unasked: a numbered controller, or q35's watchdog. */
+const isBuiltIn = (device: Xml) => device.get("@index") !== undefined || device.get("@model") === "itco";
+
 export const isAddedDevice = (parent: Xml, child: Xml) =>
-  parent.name === "devices" && !SOLE_DEVICES.includes(child.name) && child.name !== "lease" && !child.get("@index");
+  parent.name === "devices" && !SOLE_DEVICES.includes(child.name) && child.name !== "lease" && !isBuiltIn(child);
 
 export const isFromFragment = (device: Xml) => device.get("alias@name")?.startsWith(ALIAS) === true;
 
@@ -49,6 +52,7 @@ function pairArguments(actual: Xml, wanted: Xml): (Xml | undefined)[] {
 
 function identityOf(child: Xml): string[] {
   if (child.get("@index")) return ["type", "index"];
+  if (child.name === "watchdog") return ["model"];
   if (child.name === "sysinfo") return ["type"];
   // A device has one address, and one source.
   if (["address", "source", "mac", "driver"].includes(child.name)) return [];

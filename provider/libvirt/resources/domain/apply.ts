@@ -83,9 +83,9 @@ export async function applyDomain(
       found = await reload(host);
     }
     const pending = pendingChanges(found, leftToBmc);
-    if (pending.length > 0) operation.warn([waitsForRestart(found.name, pending), ...reasons].join("\n"));
+    if (pending.length > 0) operation.warn([waitsForRestart(found.name, pending, change), ...reasons].join("\n"));
     else if (reasons.length > 0 && !rebooting) {
-      operation.warn([waitsForRestart(found.name, ["memory"]), ...reasons].join("\n"));
+      operation.warn([waitsForRestart(found.name, ["memory"], change), ...reasons].join("\n"));
     }
     const awaited = macs.filter((_, index) => inputs.interfaces?.[index]?.waitForIp);
     if (awaited.length === 0 || !isRunning(found.state)) return found;

@@ -40,7 +40,8 @@ export const byName = (path: string) =>
  * libvirt tells a file's format by its first bytes, and in a raw disk the guest writes those. Taken for qcow2, it could
  * name any file of the host as its base. So what was declared counts: by the volume's maker, or by a domain that has it.
  */
-async function formatOf(host: Host, volume: VolumeRef, facts: Facts): Promise<string> {
+async function formatOf(host: Host, volume: VolumeRef, facts: Facts & { declared?: boolean }): Promise<string> {
+  if (facts.declared) return driverFormat(facts);
   const declared = await declaredFormat(host, volume, facts);
   if (declared) return driverFormat({ format: declared });
   if (driverFormat(facts) === "raw") return "raw";

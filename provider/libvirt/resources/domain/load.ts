@@ -28,17 +28,18 @@ export const stateOf = async (host: Caller, domain: Ref): Promise<State> =>
 export async function loadDomain(host: Host, domain: Ref | undefined): Promise<FoundDomain | undefined> {
   if (!domain) return undefined;
   try {
-    const [stored, state, autostart] = await Promise.all([
+    const [stored, state, autostart, isSaved] = await Promise.all([
       host.call("domainXml", domain, STORED_WITH_PASSWORDS),
       stateOf(host, domain),
       host.call("domainAutostart", domain),
+      host.call("domainHasSavedState", domain, 0),
     ]);
     const xml = Xml.parse(stored);
     const { mark, notes } = readMetadata(xml, domainNotes);
     const ref = { name: xml.get("name") ?? "", uuid: domain.uuid };
     const guest = async () => {
       if (state !== "shut off") return { live: Xml.parse(await host.call("domainXml", ref, 0)) };
-      if (!(await host.call("domainHasSavedState", ref, 0))) return {};
+      if (!isSaved) return {};
       return { saved: Xml.parse((await host.call("domainSavedXml", ref, 0).catch(ignore())) ?? stored) };
     };
     const [{ live, saved }, networks] = await Promise.all([guest(), networksOf(host, xml)]);

@@ -18,8 +18,13 @@ export interface DomainStep extends Step {
 
 const DEVICE_INPUTS = ["disks", "cdroms", "cloudInit", "interfaces"];
 
-export const waitsForRestart = (name: string, what: string[]) =>
-  `domain ${name} needs a restart for its new ${what.join(", ")}; restart it when it suits, or set restartOnChange`;
+export function waitsForRestart(name: string, what: string[], { inputs, kind }: DomainChange): string {
+  const remedy =
+    inputs.restartOnChange && kind === "adopt"
+      ? "adopting it restarts nothing, but the next run will"
+      : "restart it when it suits, or set restartOnChange";
+  return `domain ${name} needs a restart for its new ${what.join(", ")}; ${remedy}`;
+}
 
 /** Whether the domain should run, or `undefined` where that is not this program's business. */
 function wantsRunning({ inputs, kind, mark, found }: DomainChange): boolean | undefined {
@@ -53,7 +58,7 @@ export function planDomain(
 
   const guest = found.live ?? found.saved;
   const { cold, hot } = differences(wanted, guest, inputs.managedByBmc);
-  const waiting = (what: string[]) => (what.length > 0 ? [waitsForRestart(found.name, what)] : []);
+  const waiting = (what: string[]) => (what.length > 0 ? [waitsForRestart(found.name, what, change)] : []);
   if (found.live && running === false) steps.push(stop("shut down", ["running"]), ...reset);
   else if (found.state === "crashed" && running) {
     steps.push({ do: "reboot", effect: { ...stopping(found, "reboot"), purpose: "since it has crashed" } });

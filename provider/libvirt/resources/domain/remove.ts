@@ -78,8 +78,9 @@ export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, unknown>
         }
         return;
       }
-      if (found.live || again) await powerOff(host, found, "power off");
-      const current = await loadDomain(host, found);
+      const stale = found.live || again;
+      if (stale) await powerOff(host, found, "power off");
+      const current = stale ? await loadDomain(host, found) : found;
       if (current?.live) throw new LookAgain(`The domain ${found.name} was started while it was being deleted.`);
       if (current && current.mark?.claim !== found.mark?.claim) {
         throw new LookAgain(`The domain ${found.name} changed hands while it was being deleted.`);

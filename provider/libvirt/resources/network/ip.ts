@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
 import { ProviderError } from "../../../core/runtime/errors";
 import { flagged, parsedBy } from "../../../core/schema/fields";
 
@@ -16,28 +17,16 @@ export interface Subnet {
   gateway: bigint;
 }
 
-// The URL parser knows every spelling of an IPv6 address, and gives the shortest.
-const shortest = (text: string) => new URL(`http://[${text}]`).hostname.slice(1, -1);
-
 export function parseIp(text: string): Ip {
+  // The library also takes octal and short forms, which libvirt does not.
   const family = text.includes("%") ? 0 : isIP(text);
-  if (family === 4) return { family, value: text.split(".").reduce((sum, part) => sum * 256n + BigInt(part), 0n) };
-  if (family !== 6) throw new ProviderError(`${JSON.stringify(text)} is not an IP address`);
-  const [head = [], tail = []] = shortest(text)
-    .split("::")
-    .map((half) => half.split(":").filter(Boolean));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
-  return { family, value: BigInt(`0x${groups.map((group) => group.padStart(4, "0")).join("")}`) };
+  if (family !== 4 && family !== 6) throw new ProviderError(`${JSON.stringify(text)} is not an IP address`);
+  return { family, value: BigInt(`0x${Buffer.from(ipaddr.parse(text).toByteArray()).toString("hex")}`) };
 }
 
 export function formatIp(family: 4 | 6, value: bigint): string {
-  if (family === 4) return [24n, 16n, 8n, 0n].map((shift) => (value >> shift) & 255n).join(".");
-  return shortest(
-    value
-      .toString(16)
-      .padStart(32, "0")
-      .replace(/(.{4})(?!$)/g, "$1:"),
-  );
+  const bytes = Buffer.from(value.toString(16).padStart(family === 4 ? 8 : 32, "0"), "hex");
+  return ipaddr.fromByteArray([...bytes]).toString();
 }
 
 export function canonicalIp(text: string): string {

@@ -139,7 +139,10 @@ export async function declaredFormat(host: Host, volume: VolumeRef, facts: Facts
 }
 
 /** The volume that a disk, an overlay or a copy is to use, given by id or by path. Its format is the declared one. */
-export async function requireVolume(host: Host, reference: string): Promise<Facts & { volume: VolumeRef }> {
+export async function requireVolume(
+  host: Host,
+  reference: string,
+): Promise<Facts & { volume: VolumeRef; declared?: boolean }> {
   const given = reference.startsWith("/") ? await volumeAt(host, reference) : parseVolumeId(reference);
   const volume = given && (await nameVolume(host, given));
   const [read, record] = volume
@@ -154,5 +157,5 @@ export async function requireVolume(host: Host, reference: string): Promise<Fact
   }
   const notes = record && isAbout(record.notes, facts) ? record.notes : undefined;
   if (notes?.unfinished) throw new ProviderError(`The volume ${reference} is not complete. Finish making it first.`);
-  return { ...asDeclared(facts, notes?.seen?.format), volume };
+  return { ...asDeclared(facts, notes?.seen?.format), volume, declared: notes?.seen !== undefined };
 }

@@ -98,6 +98,8 @@ export function editDisks(drafting: Drafting, { inputs, written, kind }: Edit) {
 
   for (const element of elements.filter((one) => !matches.includes(one))) {
     const file = declaredFileOf(drafting, element);
+    // A second attachment of a declared file is somebody else's.
+    if (wanted.some((one) => isFor(element, one))) continue;
     const list = file && file === notes.seed ? "cloudInit" : isCdrom(element) ? "cdroms" : "disks";
     const noted = file !== undefined && inputs[list] !== undefined && !(leftToBmc && list === "cdroms");
     if (noted || earlier.some((one) => isFor(element, one))) element.remove();
@@ -113,7 +115,7 @@ export function editDisks(drafting: Drafting, { inputs, written, kind }: Edit) {
     const file =
       chainOf(drafting, element).find((path) => namesOfFile(drafting, path).includes(reference)) ?? pathOf(one);
     const holders = xml.all("devices/disk").filter((other) => chainOf(drafting, other).includes(file));
-    if (list === "disks" && (holders.length > 1 || (existing && matches.indexOf(existing) < index))) {
+    if (list === "disks" && (existing ? matches.indexOf(existing) < index : holders.length > 1)) {
       throw new Refusal(`The domain ${inputs.name} would have ${file} twice among its disks.`);
     }
     const before = existing && earlier.find((old) => isFor(existing, old))?.declared;
