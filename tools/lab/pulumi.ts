@@ -1,13 +1,25 @@
-import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { digest, ensureGoProgram, ensureMade, ensureVenv, go } from "./install";
+import { digest, ensureGoProgram, ensureMade, ensureVenv, type GoProgram, go } from "./install";
 import { CACHE_BIN } from "./paths";
 import { which } from "./process";
 
 const CLI_VERSION = "v3.277.0";
 const OLD_HOST_VERSION = "v3.68.0";
+const YAML_HOST_VERSION = "v1.25.0";
 const HOST_SOURCE = join(__dirname, "go/pulumi/host");
+
+/** Pulumi wants its hosts beside it. Each edition of ours gets a folder, so that no checkout rebuilds another's. */
+const EDITION = digest(
+  [
+    CLI_VERSION,
+    OLD_HOST_VERSION,
+    YAML_HOST_VERSION,
+    ...readdirSync(HOST_SOURCE).map((file) => readFileSync(join(HOST_SOURCE, file))),
+  ].join(),
+);
+const PULUMI_BIN = join(CACHE_BIN, EDITION);
 
 /** Holds the launcher of dynamic resources, which comes with a release of Pulumi but not with its Go modules. */
 const LAUNCHERS = join(__dirname, "bin");
@@ -15,15 +27,24 @@ const LAUNCHERS = join(__dirname, "bin");
 /** Whether PATH has a release of Pulumi, with its language hosts, other than the lab's own. */
 export function hasInstalledPulumi(): boolean {
   const cli = which("pulumi");
-  if (!cli || dirname(cli) === CACHE_BIN) return false;
+  if (!cli || cli.startsWith(CACHE_BIN)) return false;
   return which("pulumi-language-nodejs", [dirname(realpathSync(cli))]) !== undefined;
+}
+
+/** A program that is the same in every edition is built once, and linked into each. */
+async function ensureShared(program: GoProgram) {
+  const built = await ensureGoProgram(program);
+  const path = join(PULUMI_BIN, program.name);
+  await ensureMade(path, program.version, async () => {
+    rmSync(path, { force: true });
+    linkSync(built, path);
+  });
 }
 
 /** An old host, and in front of it ours, which adds code generation. See go/pulumi/host. */
 async function ensureHost(language: "nodejs" | "python") {
   const name = `pulumi-language-${language}`;
-  const sources = readdirSync(HOST_SOURCE).map((file) => readFileSync(join(HOST_SOURCE, file), "utf8"));
-  await ensureGoProgram({
+  await ensureShared({
     name: `${name}-${OLD_HOST_VERSION}`,
     module: "old-hosts",
     package: `github.com/pulumi/pulumi/sdk/v3/${language}/cmd/${name}`,
@@ -31,11 +52,11 @@ async function ensureHost(language: "nodejs" | "python") {
   });
   // Built after the CLI, it has next to nothing left to compile.
   await ensureCli();
-  await ensureGoProgram({ name, module: "pulumi", package: "./host", version: digest(CLI_VERSION + sources.join()) });
+  await ensureGoProgram({ name: join(EDITION, name), module: "pulumi", package: "./host", version: EDITION });
 }
 
 const ensureCli = () =>
-  ensureGoProgram({
+  ensureShared({
     name: "pulumi",
     module: "pulumi",
     package: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
@@ -52,18 +73,18 @@ async function ensurePythonHost() {
   await ensureHost("python");
   // The host starts programs through a script that it expects beside itself.
   const name = "pulumi-language-python-exec";
-  await ensureMade(join(CACHE_BIN, name), OLD_HOST_VERSION, async () => {
+  await ensureMade(join(PULUMI_BIN, name), OLD_HOST_VERSION, async () => {
     const sdk = await go("old-hosts", "list", "-m", "-f", "{{.Dir}}", "github.com/pulumi/pulumi/sdk/v3");
-    writeFileSync(join(CACHE_BIN, name), readFileSync(join(sdk.trim(), "python/cmd", name)));
+    writeFileSync(join(PULUMI_BIN, name), readFileSync(join(sdk.trim(), "python/cmd", name)));
   });
 }
 
 const ensureYamlHost = () =>
-  ensureGoProgram({
+  ensureShared({
     name: "pulumi-language-yaml",
     module: "language-yaml",
     package: "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml",
-    version: "v1.25.0",
+    version: YAML_HOST_VERSION,
   });
 
 /** Makes Pulumi able to run another language. Returns the `runtime` for a project's Pulumi.yaml. */
@@ -76,7 +97,7 @@ export async function ensurePulumiLanguage(language: "yaml" | "python") {
 }
 
 /** The folders to put first on PATH. */
-export const pulumiPath = () => (hasInstalledPulumi() ? [] : [CACHE_BIN, LAUNCHERS]);
+export const pulumiPath = () => (hasInstalledPulumi() ? [] : [PULUMI_BIN, LAUNCHERS]);
 
 /** The variables for a Pulumi that keeps everything under `folder` and asks nothing of the network. */
 export function pulumiEnv(folder: string) {

@@ -23,6 +23,7 @@ type language struct {
 	options []string
 	program func(*pcl.Program) (files, hcl.Diagnostics, error)
 	sdk     func(*schema.Package, *rpc.GeneratePackageRequest, schema.ReferenceLoader) (files, error)
+	link    func(*rpc.ProgramInfo, *rpc.LinkRequest_LinkDependency) (string, error)
 }
 
 var languages = map[string]language{
@@ -32,6 +33,7 @@ var languages = map[string]language{
 		func(pkg *schema.Package, request *rpc.GeneratePackageRequest, loader schema.ReferenceLoader) (files, error) {
 			return nodejs.GeneratePackage("pulumi", pkg, request.ExtraFiles, request.LocalDependencies, request.Local, loader)
 		},
+		linkNode,
 	},
 	"python": {
 		[]string{"virtualenv"},
@@ -39,6 +41,7 @@ var languages = map[string]language{
 		func(pkg *schema.Package, request *rpc.GeneratePackageRequest, loader schema.ReferenceLoader) (files, error) {
 			return python.GeneratePackage("pulumi", pkg, request.ExtraFiles, loader)
 		},
+		linkPython,
 	},
 }
 

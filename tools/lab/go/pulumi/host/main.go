@@ -1,7 +1,7 @@
 // A language host for a Pulumi that was built from its Go modules.
 //
-// The newest Node and Python hosts in those modules are from v3.68.0. They run programs but cannot generate code, which
-// `pulumi import` and `pulumi package gen-sdk` need. This program answers those two calls with the CLI's own generators
+// The newest Node and Python hosts in those modules are from v3.68.0. They run programs but cannot generate or link code,
+// which `pulumi import` and `pulumi package` need. This program answers those calls with the CLI's own libraries
 // and relays every other call to the old host, which lies beside it under its own name plus "-v3.68.0".
 package main
 
@@ -59,6 +59,8 @@ func main() {
 			return answer(call, language.generateProgram)
 		case "/pulumirpc.LanguageRuntime/GeneratePackage":
 			return answer(call, language.generatePackage)
+		case "/pulumirpc.LanguageRuntime/Link":
+			return answer(call, language.linkPackages)
 		default:
 			return relay(call, upstream, method)
 		}

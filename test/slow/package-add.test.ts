@@ -1,0 +1,51 @@
+// `pulumi package add` installs the generated SDK's dependencies, so these tests need the package registries.
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { createProject } from "../../tools/lab/project";
+import { ensurePulumiLanguage } from "../../tools/lab/pulumi";
+import { lab, unique } from "../../tools/lab/shared";
+
+const PLUGIN = join(CHECKOUT, "bin/pulumi-resource-baremetal");
+
+/** Adds the package to a project that knows nothing of it, and takes a node through its life. */
+async function addAndRun(name, { manifest, ...options }) {
+  const project = await createProject({ ...options, env: lab.env, manifest: { plugins: undefined, ...manifest } });
+  onTestFinished(project.remove);
+  onTestFinished(() => lab.ironic.api.removeNode(name));
+  await project.pulumi("package", "add", PLUGIN);
+  await project.up();
+  const node = await lab.ironic.api.node(name);
+  expect(node).toMatchObject({ provision_state: "available", resource_class: "small" });
+  expect(await project.outputs()).toMatchObject({ uuid: node.uuid, sdk: expect.stringContaining(project.dir) });
+  await project.preview("--refresh", "--expect-no-changes");
+  await project.destroy();
+  expect(await lab.ironic.api.node(name)).toBeUndefined();
+}
+
+test("pulumi package add writes a working SDK for TypeScript", async () => {
+  const name = unique("ts");
+  await addAndRun(name, {
+    tsNode: true,
+    files: { "package.json": JSON.stringify({ name, dependencies: { "@pulumi/pulumi": "~3.248.0" } }) },
+    program: `
+      import { ironic } from "pulumi-baremetal";
+      export const uuid = new ironic.Node("${name}", { driver: "fake-hardware", resourceClass: "small" }).id;
+      export const sdk = require.resolve("pulumi-baremetal");`,
+  });
+});
+
+test("pulumi package add writes a working SDK for Python", async () => {
+  await ensurePulumiLanguage("python");
+  const name = unique("py");
+  const program = [
+    "import pulumi, pulumi_baremetal",
+    "from pulumi_baremetal import ironic",
+    `pulumi.export("uuid", ironic.Node("${name}", driver="fake-hardware", resource_class="small").id)`,
+    `pulumi.export("sdk", pulumi_baremetal.__file__)`,
+  ];
+  await addAndRun(name, {
+    manifest: { runtime: { name: "python", options: { virtualenv: "venv" } } },
+    files: { "__main__.py": program.join("\n"), "requirements.txt": "pulumi==3.248.0\n" },
+  });
+});
