@@ -57,6 +57,18 @@ test("the after that a killed run owes comes before the next member's turn", asy
   expect(verbs()).toEqual(["rebuild", "rebuild"]);
 });
 
+test("an owed after is run by an undeploy, and warned of when the hooks are gone", async () => {
+  const { members, control, drained } = await fleet();
+  control.answer = ({ hook }) => hook === "before" && 503;
+  const [first, second] = members;
+  await expect(first.up(OTHER_IMAGE)).rejects.toThrow(/rollout.before failed/);
+  await first.deployment.destroy();
+  expect(drained.size).toBe(0);
+  await expect(second.up(OTHER_IMAGE)).rejects.toThrow(/rollout.before failed/);
+  await second.deployment.up({ ...second.inputs(IMAGE), rollout: undefined });
+  expect(second.deployment.messages.join()).toMatch(/rollout.after will not run/);
+});
+
 test("a command gets its arguments as they are, and the machine in its environment", async () => {
   const folder = tempFolder("hook");
   onTestFinished(folder.remove);

@@ -9,6 +9,7 @@ import { fromWire } from "../../client/spelling";
 import { isRunning } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { nodeName, sameNode, server } from "../common";
+import { warnIfDrained } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
 import { applyDeployment } from "./apply";
 import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
@@ -114,10 +115,13 @@ export const deployment = defineResource(
       return rebuildPending && !rebuildWithheld && onChange !== "defer" ? ["onChange"] : [];
     },
 
-    setMark: (node, mark, operation) =>
-      patchReserving(new Machine(node, operation), (latest) => [
+    setMark(node, mark, operation) {
+      const machine = new Machine(node, operation);
+      if (!mark) warnIfDrained(machine, "instance_info");
+      return patchReserving(machine, (latest) => [
         ...claimPatch(node, latest, mark, {}, "instance_info"),
         ...(mark ? [] : unreservePatch(latest)),
-      ]),
+      ]);
+    },
   },
 );

@@ -1,6 +1,7 @@
 import type { Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
+import { messageOf } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { effectOf, effectsToReach, futureNode } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
@@ -11,6 +12,8 @@ import { mayBeHidden } from "../../client/scope";
 import { isDeployed, isRecoverable, obstacle } from "../../client/states";
 import type { Node } from "../../client/types";
 import { readNode } from "../common";
+import { runHook } from "../rollout/hooks";
+import { isDrained } from "../rollout/members";
 import type { DeploymentInputs } from "./inputs";
 import { deploymentNotes } from "./revision";
 import { detachVif, listVifs } from "./vifs";
@@ -112,7 +115,7 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
     { ...effectOf("deleted", futureNode({ uuid: id, name: nodeName ?? id })), because },
   ],
 
-  async apply({ found, mark }, _, operation) {
+  async apply({ found, mark, written: { rollout } }, _, operation) {
     const machine = new Machine(found, operation);
     try {
       await undeploy(machine, markOf(found, "instance_info") ?? mark);
@@ -122,5 +125,8 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
       const why = (await mayBeHidden(operation)) ? "This login no longer sees" : "Ironic no longer has";
       operation.warn(`${why} ${machine.title}, so its cleaning was not seen to finish.`);
     }
+    // Only now, so that no work is sent to a machine that is about to be erased.
+    if (rollout && isDrained(found, "instance_info"))
+      await runHook("after", rollout, found, operation).catch((error) => operation.warn(messageOf(error)));
   },
 };

@@ -35,7 +35,7 @@ export async function runHook(hook: "before" | "after", rollout: Rollout, node: 
   } catch (error) {
     operation.signal.throwIfAborted();
     const why = expiry.aborted ? `it did not end within ${formatDuration(limit)}` : messageOf(error);
-    const outcome = hook === "before" ? "so the machine was not touched" : "and the next run tries it again";
+    const outcome = hook === "before" ? "so the machine was not touched" : "which may still be drained";
     throw new ProviderError(`rollout.${hook} failed for node ${name}, ${outcome}: ${why}`);
   }
 }

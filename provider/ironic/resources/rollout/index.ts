@@ -2,11 +2,12 @@ import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import { Locks } from "../../../core/runtime/locks";
 import { parseDuration } from "../../../core/schema/units";
 import type { Machine } from "../../client/machine";
-import { markOf, markPatch, notesOf } from "../../client/marks";
+import { type Holder, markOf, markPatch } from "../../client/marks";
 import { labelOf } from "../../client/types";
 import { runHook } from "./hooks";
 import type { Rollout } from "./inputs";
 import {
+  isDrained,
   isTurnOpen,
   type Membership,
   membersOf,
@@ -80,6 +81,12 @@ async function awaitTurn(group: Group, rollout: Rollout, turn: Turn, resumes: bo
   }
 }
 
+/** For when the note of an owed `after` is about to go, and no hook is there to run. */
+export function warnIfDrained({ node, title, operation }: Machine, holder: Holder): void {
+  if (isDrained(node, holder))
+    operation.warn(`${title} was drained by rollout.before, and rollout.after will not run for it. Undo that by hand.`);
+}
+
 /** Drains the machine, does the work, waits until it is ready, and lets it serve again. */
 async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void>): Promise<void> {
   const { machine, rollout, ready } = turn;
@@ -98,8 +105,9 @@ async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void
   // A machine that was switched off or rescued is not expected back.
   if (ready && !stoppage(machine.node))
     await awaitReady(ready.probe, readyTimeoutMs(turn), machine.title, machine.operation);
-  if (rollout && notesOf<RolloutNotes>(machine.node, holder).drained)
-    await runHook("after", rollout, machine.node, machine.operation);
+  if (rollout?.before || rollout?.after) {
+    if (isDrained(machine.node, holder)) await runHook("after", rollout, machine.node, machine.operation);
+  } else warnIfDrained(machine, holder);
   await note({ unready: undefined, drained: undefined });
 }
 
@@ -125,7 +133,7 @@ export async function inRollout(
   // One that is down already costs the group nothing more.
   if (takesDown && !stoppage(node) && !(await unreadiness(node, false, operation))) {
     operation.progress(`${machine.title} is waiting for its turn in rollout "${rollout.group}"`);
-    const resumes = notesOf<RolloutNotes>(node, membership.holder).drained === true;
+    const resumes = isDrained(node, membership.holder);
     const admit = () => awaitTurn(group, rollout, turn, resumes);
     // Those in the queue are waiting for a drained member, so it goes past them.
     await operation.untimed(resumes ? admit() : group.queue.hold(rollout.group, operation, admit));

@@ -53,6 +53,8 @@ export function isTurnOpen(node: Node, holder: Holder): boolean {
   return !!(unready || drained);
 }
 
+export const isDrained = (node: Node, holder: Holder) => notesIn(node, holder).drained === true;
+
 /** What the resource declares, or else what the machine's other resource does. Plans call it for its refusal. */
 export function termsFor(membership: Membership, node: Node, takesDown = true) {
   const { holder, owner } = membership;
