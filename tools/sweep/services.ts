@@ -54,7 +54,9 @@ const ironic = {
       },
       async leftovers() {
         const lists = await Promise.all(
-          ["nodes", "ports", "portgroups", "allocations"].map(async (kind) => (await api.get(`/v1/${kind}`))[kind]),
+          ["nodes", "ports", "portgroups", "allocations", "runbooks", "deploy_templates"].map(
+            async (kind) => (await api.get(`/v1/${kind}`))[kind],
+          ),
         );
         const strays = lists.flat().filter(({ uuid }) => uuid !== bystander.uuid && uuid !== port.uuid);
         return strays.map(({ name, address, uuid }) => name ?? address ?? uuid);

@@ -12,14 +12,14 @@ const LIBVIRT_WRITES = [9, 12, 93, 94, 208, 142, 350];
 
 /** The flags that the plan and the run share. */
 export function scopeOf(
-  { refresh, target, replace }: Round,
+  { refresh, target, oldHalfOnly, replace }: Round,
   project: Project,
   entriesOf: (item: Item) => Json[],
 ): string[] {
   const own = (item: Item) => `urn:pulumi:${project.stack}::${project.name}::${typeOf(item)}::${item.label}`;
   const targets = target && [
     ...entriesOf(target).map(({ urn }) => urn),
-    ...(target.form === "absent" ? [] : [own(target)]),
+    ...(target.form === "absent" || oldHalfOnly ? [] : [own(target)]),
   ];
   return [
     ...(refresh ? ["--refresh"] : []),
@@ -68,5 +68,5 @@ export async function run(round: Round, project: Project, scope: string[], { pro
   for (const proxy of Object.values(proxies)) proxy.heal();
   if (!killed) return { ...result, killed };
   await project.pulumi("cancel", "--yes");
-  return { ...(await begin().done), killed };
+  return { ...(round.abandoned ? result : await begin().done), killed };
 }

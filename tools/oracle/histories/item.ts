@@ -54,10 +54,13 @@ export interface Round {
   /** Whose resource fails. */
   failure?: "ours" | "theirs";
   target?: Item;
+  /** `--target` names what the state has of it, and not what the program declares. */
+  oldHalfOnly?: boolean;
   replace?: Item;
   bound?: boolean;
-  /** The CLI is killed at this write, and is then run again. */
+  /** The CLI is killed at this write, and is then run again unless the run is `abandoned`. */
   killAt?: number;
+  abandoned?: boolean;
 }
 
 /** The entries of the stack's state that stand for an item's object. */
