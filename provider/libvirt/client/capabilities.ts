@@ -1,4 +1,4 @@
-import type { Caller, Host } from "./host";
+import { type Caller, capabilitiesXml, type Host, type Remember } from "./host";
 import { ignore } from "./rpc/errors";
 import { Xml } from "./xml";
 
@@ -18,8 +18,8 @@ export interface Capabilities {
   }[];
 }
 
-async function ask(caller: Caller): Promise<Capabilities> {
-  const xml = Xml.parse(await caller.call("capabilities"));
+async function ask(caller: Caller, remember: Remember): Promise<Capabilities> {
+  const xml = Xml.parse(await remember(capabilitiesXml));
   const accelerates = await hasVirtualisation(caller, xml.find("host/cpu"));
   return {
     arch: xml.get("host/cpu/arch") ?? "x86_64",

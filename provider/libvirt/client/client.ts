@@ -64,11 +64,13 @@ export class Client {
     for (let pause = 50; ; pause *= 1.5) {
       if (this.closed) throw new Unreachable("The provider is shutting down.");
       try {
+        const narrow = this.current?.lanes.narrow ?? false;
         ({ connection: this.current, address: this.dialled } = await dial(
           this.dialled ?? this.address,
           this.session.env,
           DIAL_MS,
         ));
+        this.current.lanes.narrow = narrow;
         if (this.closed) this.current.close();
         return this.current;
       } catch (error) {

@@ -13,6 +13,9 @@ export interface Caller {
   harm<Name extends HarmfulName>(permit: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
 }
 
+type Question<T> = (caller: Caller, remember: Remember) => Promise<T>;
+export type Remember = <T>(ask: Question<T>) => Promise<T>;
+
 /** The libvirt host, as one operation sees it. */
 export class Host implements Caller {
   private readonly client: Client;
@@ -74,15 +77,19 @@ export class Host implements Caller {
   }
 
   /** Asks once a session. */
-  remember<T>(ask: (caller: Caller) => Promise<T>): Promise<T> {
+  remember<T>(ask: Question<T>): Promise<T> {
+    return this.operation.wait(this.once(ask));
+  }
+
+  private readonly once: Remember = <T>(ask: Question<T>) => {
     const { remembered } = this.client;
     if (!remembered.has(ask)) {
-      const answer = ask(this.unbound);
+      const answer = ask(this.unbound, this.once);
       remembered.set(ask, answer);
       answer.catch(() => remembered.delete(ask));
     }
-    return this.operation.wait(remembered.get(ask) as Promise<T>);
-  }
+    return remembered.get(ask) as Promise<T>;
+  };
 }
 
 /**
@@ -98,9 +105,11 @@ export function serverOf(operation: Operation): string {
   return operation.session.service(createClient).address.server;
 }
 
-async function identify(caller: Caller): Promise<string | undefined> {
-  return /<host>\s*<uuid>([^<]+)/.exec(await caller.call("capabilities"))?.[1];
-}
+/** To be remembered, since the daemon looks for every emulator each time. */
+export const capabilitiesXml = (caller: Caller) => caller.call("capabilities");
+
+const identify = async (_: Caller, remember: Remember) =>
+  /<host>\s*<uuid>([^<]+)/.exec(await remember(capabilitiesXml))?.[1];
 
 const hostname = (caller: Caller) => caller.call("hostname");
 

@@ -1,8 +1,10 @@
 import type { Duplex } from "node:stream";
+import { setImmediate as immediate } from "node:timers/promises";
 import { messageOf } from "../../../core/runtime/errors";
 import { isBag } from "../../../core/runtime/values";
 import { Disconnected } from "./errors";
 import { Inbox } from "./inbox";
+import { Lanes, NARROW } from "./lanes";
 import { encodeHead, Framer, type Header, PROGRAM, STATUS, TYPE } from "./packet";
 import { type ArgsOf, type Procedure, type ProcedureName, procedures, type ResultOf } from "./procedures";
 import { hyper, Malformed, Reader, uint } from "./xdr";
@@ -35,11 +37,17 @@ export interface Stream {
   abort(): void;
 }
 
+interface CallOptions {
+  /** The arguments, if they are encoded already. */
+  body?: Buffer;
+  /** Runs just before the call is sent, which it can prevent by throwing. */
+  sending?(): unknown;
+  onData?(data: Buffer): void;
+}
+
 const PING = 1;
 const PONG = 2;
 const EMPTY: Buffer = Buffer.alloc(0);
-// With five calls under way, a daemon by default stops reading from its client, and so would miss our pings.
-const MOST_CALLS = 4;
 // This fits Linux's socket buffer in one write. The daemon takes packets of 1 MiB at half the speed.
 const PACKET_BYTES = 192 * 1024;
 
@@ -47,11 +55,13 @@ const PACKET_BYTES = 192 * 1024;
 export class Connection {
   /** Set once it has ended. */
   failure?: Error;
+  readonly lanes = new Lanes();
   private readonly inboxes = new Map<number, Inbox>();
-  private readonly queue: (() => void)[] = [];
+  /** Reads that have yet to be sent, by what they ask. */
+  private readonly unsent = new Map<string, Promise<Buffer>>();
+  private nextTurn?: Promise<void>;
   private readonly framer = new Framer();
   private readonly timer: NodeJS.Timeout;
-  private calls = 0;
   private serial = 0;
   private silentTicks = 0;
 
@@ -68,9 +78,36 @@ export class Connection {
   }
 
   async call<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>, signal?: AbortSignal) {
-    const exchange = await this.begin(name, args, signal);
-    this.forget(exchange.serial);
-    return exchange.result as ResultOf<Name>;
+    const procedure: Procedure = procedures[name];
+    const reply = await (procedure.writes
+      ? this.exchange(name, args, { sending: () => signal?.throwIfAborted() })
+      : this.read(name, args));
+    try {
+      return procedure.result.decode(new Reader(reply)) as ResultOf<Name>;
+    } catch (error) {
+      throw error instanceof Malformed ? this.distrust(error) : error;
+    }
+  }
+
+  /** Those who ask the same share one call. Nobody joins one that has been sent, so every answer is fresh. */
+  private read(name: ProcedureName, args: unknown[]): Promise<Buffer> {
+    const body = (procedures[name] as Procedure).encode(args);
+    const key = `${name} ${body.toString("latin1")}`;
+    let reply = this.unsent.get(key);
+    if (!reply) {
+      this.nextTurn ??= immediate().then(() => {
+        this.nextTurn = undefined;
+      });
+      reply = this.nextTurn.then(() => this.exchange(name, args, { body, sending: () => this.unsent.delete(key) }));
+      this.unsent.set(key, reply);
+    }
+    return reply;
+  }
+
+  private async exchange(name: ProcedureName, args: unknown[], options: CallOptions): Promise<Buffer> {
+    const { serial, reply } = await this.begin(name, args, options);
+    this.forget(serial);
+    return reply;
   }
 
   async stream<Name extends "volumeUpload" | "volumeDownload">(
@@ -78,7 +115,7 @@ export class Connection {
     args: ArgsOf<Name>,
     onData?: (data: Buffer) => void,
   ): Promise<Stream> {
-    const { serial, inbox, write } = await this.begin(name, args, undefined, onData);
+    const { serial, inbox, write } = await this.begin(name, args, { onData });
     const put = async (type: number, status: number, body: Buffer) => {
       inbox.throwIfFailed();
       await Promise.race([write(type, status, body), inbox.untilFailed()]);
@@ -115,28 +152,28 @@ export class Connection {
   }
 
   /** Sends a call and waits for its reply. The caller must `forget` the serial. */
-  private async begin(name: ProcedureName, args: unknown[], signal?: AbortSignal, onData?: (data: Buffer) => void) {
+  private async begin(name: ProcedureName, args: unknown[], { sending, onData, ...given }: CallOptions) {
     const procedure: Procedure = procedures[name];
-    const body = procedure.encode(args);
+    const body = given.body ?? procedure.encode(args);
     const serial = ++this.serial;
     const inbox = new Inbox(() => [procedure.action, ...subjectOf(args[0], name)].join(" "), onData);
     const write = (type: number, status: number, bytes: Buffer) =>
       this.write({ program: PROGRAM.remote, procedure: procedure.number, type, serial, status }, bytes);
 
-    if (this.calls++ >= MOST_CALLS) await new Promise<void>((resolve) => this.queue.push(resolve));
+    const lane = this.lanes.of(name, procedure.writes);
+    await lane.enter();
     try {
-      signal?.throwIfAborted();
+      sending?.();
       if (this.failure) throw this.failure;
       this.inboxes.set(serial, inbox);
       this.channel.hold(true);
       void write(TYPE.call, STATUS.ok, body);
-      return { serial, inbox, write, result: procedure.result.decode(new Reader(await inbox.next())) };
+      return { serial, inbox, write, reply: await inbox.next() };
     } catch (error) {
       this.forget(serial);
-      throw error instanceof Malformed ? this.distrust(error) : error;
+      throw error;
     } finally {
-      this.calls--;
-      this.queue.shift()?.();
+      lane.leave();
     }
   }
 
@@ -151,7 +188,9 @@ export class Connection {
       stream.cork();
       stream.write(encodeHead(header, body.length));
       stream.write(body, resolve);
-      stream.uncork();
+      // The calls of one turn of the event loop leave in one write.
+      if (header.type === TYPE.call) process.nextTick(() => stream.uncork());
+      else stream.uncork();
     });
   }
 
@@ -181,7 +220,11 @@ export class Connection {
     const { count, intervalMs } = this.keepalive;
     if (this.inboxes.size === 0) this.silentTicks = 0;
     else if (this.silentTicks++ < count) this.signal(PING);
-    else this.close(new Disconnected(`libvirt did not answer for ${(count * intervalMs) / 1000} s`));
+    else {
+      // It may only have been too busy to read our pings.
+      this.lanes.narrow ||= this.inboxes.size > NARROW;
+      this.close(new Disconnected(`libvirt did not answer for ${(count * intervalMs) / 1000} s`));
+    }
   }
 }
 

@@ -24,7 +24,10 @@ function sharesNvram({ xml }: FoundDomain): boolean {
 
 function losses({ uefi, tpm, saved }: Record<"uefi" | "tpm" | "saved", unknown>): string {
   const lost = ["definition", "snapshot list", uefi && "UEFI variables", tpm && "TPM state", saved && "saved memory"];
-  return `its ${new Intl.ListFormat("en-GB").format(lost.filter((one) => typeof one === "string"))} but no disk`;
+  return `its ${lost
+    .filter(Boolean)
+    .join(", ")
+    .replace(/, (?!.*,)/, " and ")} but no disk`;
 }
 
 const lossesOf = (found: FoundDomain) =>

@@ -4,6 +4,7 @@ import type { Caller } from "../../client/host";
 import { CODE, ignore } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
+import { memoised } from "./memo";
 
 export interface Facts {
   key: string;
@@ -27,7 +28,7 @@ export interface Facts {
   posesAs?: string;
 }
 
-export function parseFacts(text: string): Facts {
+export const parseFacts = memoised((text): Readonly<Facts> => {
   const xml = Xml.parse(text);
   const capacity = xml.number("capacity") ?? 0;
   const target = xml.ensure("target");
@@ -46,7 +47,7 @@ export function parseFacts(text: string): Facts {
     changed: target.number("timestamps/ctime"),
     backingPath: xml.get("backingStore/path"),
   };
-}
+});
 
 /** Throws if the pool is stopped: that says nothing about the volume. */
 export function readFacts(host: Caller, volume: VolumeRef): Promise<Facts | undefined> {

@@ -3,6 +3,7 @@ import type { Host } from "../../client/host";
 import { CODE, ignore } from "../../client/rpc/errors";
 import type { Ref, VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
+import { memoised } from "./memo";
 import { lookUpPool } from "./pools";
 
 /** The pool that a volume is to be made in. */
@@ -20,16 +21,12 @@ export async function placeOf(host: Host, volume: VolumeRef): Promise<Place> {
   const pool = await lookUpPool(host, volume.pool);
   const text = pool && (await host.call("poolXml", pool, 0).catch(ignore(CODE.noPool)));
   if (!pool || !text) throw new ProviderError(`There is no pool ${volume.pool} to put the volume ${volume.name} in.`);
+  return { name: pool.name, uuid: pool.uuid, ...parsePlace(text) };
+}
+
+const parsePlace = memoised((text) => {
   const xml = Xml.parse(text);
   const type = xml.get("@type") ?? "";
   const files = ["dir", "fs", "netfs", "gluster", "vstorage"].includes(type);
-  const free = xml.number("available") ?? 0;
-  return {
-    name: pool.name,
-    uuid: pool.uuid,
-    type,
-    files,
-    free,
-    fileSystem: files ? xml.number("capacity") : undefined,
-  };
-}
+  return { type, files, free: xml.number("available") ?? 0, fileSystem: files ? xml.number("capacity") : undefined };
+});

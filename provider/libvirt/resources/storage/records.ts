@@ -7,12 +7,15 @@ import { type Caller, type Host, onHost } from "../../client/host";
 import { decodeMark, encodeMark, type Marked } from "../../client/metadata";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
+import { memoised } from "./memo";
 
 const USAGE_VOLUME = 1;
 const PREFIX = "pulumi-baremetal:";
 // Time for another stack that has just written a record to create its object.
 const GRACE_MS = 2000;
 const CLEAN_UP_MS = 3000;
+
+const descriptionIn = memoised((text) => Xml.parse(text).get("description"));
 
 export interface StoredRecord<Notes> extends Marked<Notes> {
   secret: string;
@@ -33,7 +36,7 @@ export class RecordSlot<Notes extends object> {
   async read(): Promise<StoredRecord<Notes> | undefined> {
     try {
       const secret = await this.host.call("secretByUsage", USAGE_VOLUME, this.usageId);
-      const description = Xml.parse(await this.host.call("secretXml", secret, 0)).get("description");
+      const description = descriptionIn(await this.host.call("secretXml", secret, 0));
       return { secret: secret.uuid, ...decodeMark(description, this.schema) };
     } catch (error) {
       return ignore(CODE.noSecret)(error);
