@@ -75,9 +75,17 @@ export class Xml {
 
   /** The elements at a path such as "devices/disk". */
   all(path: string): Xml[] {
-    const step = (parents: Xml[], name: string) =>
-      parents.flatMap((parent) => parent.children.filter((child) => child.name === name));
-    return path.split("/").reduce(step, [this]);
+    let found = [this.element];
+    for (const name of path.split("/")) {
+      const parents = found;
+      found = [];
+      for (const parent of parents) {
+        for (let node = parent.firstChild; node; node = node.nextSibling) {
+          if (node.nodeName === name && node.nodeType === node.ELEMENT_NODE) found.push(node as Element);
+        }
+      }
+    }
+    return found.map((element) => new Xml(element));
   }
 
   find(path: string): Xml | undefined {
