@@ -49,8 +49,10 @@ export class Limiter {
   private readonly objectRanks = new Map<string, number>();
 
   async run<T>(operation: Operation, { object, write }: QueuedRequest, work: () => Promise<T>): Promise<T> {
+    // Work that begins with a write is new work all the same.
+    const follows = write && this.operationRanks.has(operation);
     const seniority = this.seniority(operation, object);
-    const ticket = { rank: write ? 0 : seniority, admit: () => {} };
+    const ticket = { rank: follows ? 0 : seniority, admit: () => {} };
     const turn = new Promise<void>((resolve) => {
       ticket.admit = resolve;
     });

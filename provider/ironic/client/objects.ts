@@ -3,10 +3,11 @@ import { LookAgain } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
 import { isRejected } from "./answers";
+import { Batches } from "./batch";
 import { clientOf } from "./client";
 import { canonicalReference, isReference } from "./names";
 import { Snapshot } from "./snapshot";
-import type { Collection, Collections, Port } from "./types";
+import type { Collection, Collections, Node, Port } from "./types";
 
 const snapshots = (): { [C in Collection]?: Snapshot<C> } => ({
   nodes: new Snapshot("nodes", ({ uuid, name }) => [uuid, name]),
@@ -42,9 +43,25 @@ export async function readObject<C extends Collection>(
   return matches ? found : undefined;
 }
 
+const batches = () => ({ nodes: new Batches("nodes"), ports: new Batches("ports") });
+
+/** As `readObject`, for the read that each node of a fleet begins with. With `trustMiss`, a list may say that there is none. */
+export async function readNodeOfMany(
+  given: string,
+  operation: Operation,
+  trustMiss = false,
+): Promise<Node | undefined> {
+  const listed = operation.readOnly ? undefined : await operation.session.service(batches).nodes.join(operation);
+  const reference = canonicalReference(given);
+  const node = listed?.items.find(({ uuid, name }) => reference === uuid || reference === name);
+  const spelt = listed?.items.some(({ name }) => name?.toLowerCase() === reference.toLowerCase());
+  return node || (trustMiss && listed?.complete && !spelt) ? node : readObject("nodes", given, operation);
+}
+
 export async function portAt(address: string, operation: Operation): Promise<Port | undefined> {
+  const listed = operation.readOnly ? undefined : await operation.session.service(batches).ports.join(operation);
   const ports =
-    (await recall("ports", `at ${address}`, operation)) ??
+    (listed?.complete ? listed.items : await recall("ports", `at ${address}`, operation)) ??
     (await clientOf(operation).list("ports", { query: { address } }, operation));
   return ports.find((port) => port.address === address);
 }

@@ -9,8 +9,9 @@ const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
 /** Up to this many waiters in all, each reads its own node, which tells it soonest. */
 const FEW = 2;
-/** A fleet at work has a node or two passing through each state, and a list for so few is worth less. */
-const THIN_PAUSE_MS = 1000;
+/** The list of changes has this many rows, and two more for each change that the last one showed. */
+const FEWEST_ROWS = 6;
+const MOST_ROWS = 100;
 /** Each field makes a list dearer, so the signs of progress are asked for this seldom. */
 const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
@@ -19,37 +20,59 @@ const SIGNS = ["provision_updated_at", "maintenance", "clean_step", "deploy_step
 
 type Rows = Map<string, Node>;
 
-/** The waiters whose nodes are in one provision state. */
-class Crowd {
-  size = 0;
-  /** The list that has yet to be sent, and so is fresh for whoever joins now. */
-  private upcoming?: Promise<Rows | undefined>;
+const byUuid = (nodes: Node[]): Rows => new Map(nodes.map((node) => [node.uuid, node]));
+
+/** A list that many waiters share. Each gets one that was sent after it asked. */
+abstract class Poll<Answer> {
+  private upcoming?: Promise<Answer | undefined>;
   /** Resolves when the next list may be sent. */
   private rested: Promise<unknown> = Promise.resolve();
-  private stepsDue = 0;
 
-  constructor(private readonly state: string) {}
-
-  /** The nodes still in this state, or `undefined` if they could not be listed. */
-  poll(operation: Operation): Promise<Rows | undefined> {
+  /** Gives `undefined` if the nodes could not be listed. */
+  poll(operation: Operation): Promise<Answer | undefined> {
     this.upcoming ??= this.rested.then(() => {
       this.upcoming = undefined;
       const started = Date.now();
-      const rows = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      this.rested = rows.then(() => this.rest(started));
-      return rows;
+      const answer = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
+      // A slow Ironic is asked less often: polling never takes more than half of its time.
+      this.rested = answer.then(() => delay(Math.max(PAUSE_MS - (Date.now() - started), Date.now() - started)));
+      return answer;
     });
-    return this.upcoming;
+    return operation.wait(this.upcoming);
   }
 
-  private async rest(started: number): Promise<void> {
-    const took = Date.now() - started;
-    // A slow Ironic is asked less often: polling never takes more than half of its time.
-    await delay(Math.max(PAUSE_MS - took, took));
-    if (this.size <= FEW) await delay(THIN_PAUSE_MS - PAUSE_MS);
+  protected abstract list(operation: Operation): Promise<Answer>;
+}
+
+/** The nodes whose state changed last, whole, which saves each waiter that it wakes a read. */
+class Changes extends Poll<{ rows: Rows; complete: boolean }> {
+  private limit = FEWEST_ROWS;
+  private previous: Node[] = [];
+
+  protected async list(operation: Operation) {
+    const query = { sort_key: "provision_updated_at", sort_dir: "desc", limit: this.limit };
+    const { items } = await clientOf(operation).page("nodes", { query, unqueued: true }, operation);
+    const stampOf = (node?: Node) => node?.provision_updated_at ?? "";
+    const isKnown = (node: Node) =>
+      stampOf(node) < stampOf(this.previous[0]) ||
+      this.previous.some((old) => old.uuid === node.uuid && stampOf(old) === stampOf(node));
+    const news = items.filter((node) => !isKnown(node)).length;
+    this.previous = items;
+    this.limit = Math.min(FEWEST_ROWS + 2 * news, MOST_ROWS);
+    return { rows: byUuid(items), complete: news < query.limit };
+  }
+}
+
+/** The nodes that are still in one provision state. It shows what `Changes` cannot: power, maintenance and deletion. */
+class Crowd extends Poll<Rows> {
+  size = 0;
+  stepsDue = 0;
+
+  constructor(private readonly state: string) {
+    super();
   }
 
-  private async list(operation: Operation): Promise<Rows> {
+  protected async list(operation: Operation): Promise<Rows> {
     const client = clientOf(operation);
     const version = await client.version(operation);
     const steps = Date.now() >= this.stepsDue ? SIGNS : [];
@@ -59,15 +82,16 @@ class Crowd {
     );
     const query = { provision_state: this.state, fields: fields.join(",") };
     const nodes = await client.list("nodes", { query, unqueued: true }, operation);
-    return new Map(nodes.map((node) => [node.uuid, node]));
+    return byUuid(nodes);
   }
 }
 
 const crowds = () => new Map<string, Crowd>();
+const changes = () => new Changes();
 
 /**
  * Waits until a node leaves its provision state, ends a power action or enters maintenance, and returns it freshly read.
- * Returns `undefined` if it is deleted meanwhile. Many waiters share one list, which only ever wakes them.
+ * Returns `undefined` if it is deleted meanwhile. Many waiters share their lists.
  */
 export async function awaitChange(node: Node, operation: Operation): Promise<Node | undefined> {
   const all = operation.session.service(crowds);
@@ -86,19 +110,26 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
     clientOf(operation).capacityQueue.advanced();
   };
 
+  const began = Date.now();
+  /** The whole node if a list has it, and otherwise whether the lists vouch that it has not changed. */
+  async function listed(): Promise<Node | boolean> {
+    if (!node.target_power_state) {
+      const { rows, complete } = (await operation.session.service(changes).poll(operation)) ?? {};
+      const due = Date.now() >= Math.max(crowd.stepsDue, began + STEPS_EVERY_MS);
+      if (rows?.has(node.uuid) || (complete && !due)) return rows?.get(node.uuid) ?? true;
+    }
+    const row = (await crowd.poll(operation))?.get(node.uuid);
+    if (isUnchanged(row)) show(row);
+    return isUnchanged(row);
+  }
+
   crowd.size++;
   try {
     show(node);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
-      if (waiters() <= FEW) await operation.sleep(pause);
-      else {
-        const row = (await operation.wait(crowd.poll(operation)))?.get(node.uuid);
-        if (isUnchanged(row)) {
-          show(row);
-          continue;
-        }
-      }
-      const fresh = await readObject("nodes", node.uuid, operation);
+      const answer = waiters() <= FEW ? await operation.sleep(pause) : await listed();
+      if (answer === true) continue;
+      const fresh = answer || (await readObject("nodes", node.uuid, operation));
       if (fresh && fresh.provision_state !== node.provision_state) operation.advanced();
       if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
       show(fresh);

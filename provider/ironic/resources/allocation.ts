@@ -7,6 +7,7 @@ import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { futureNode } from "../client/effects";
 import { expectNode } from "../client/expected";
+import { distrustLastReplies } from "../client/last-reply";
 import { Machine } from "../client/machine";
 import { claimPatch, markEntry, markedMap, markOf } from "../client/marks";
 import { name, reference, trait } from "../client/names";
@@ -267,6 +268,7 @@ export const allocation = defineResource(
     planBlind: () => [],
 
     async apply(change, [step], operation) {
+      distrustLastReplies(operation);
       const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
       if (!allocation || step?.do === "allocate")

@@ -5,7 +5,7 @@ import type { Operation } from "../../core/runtime/operation";
 import { optional } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { markOf } from "../client/marks";
-import { readObject } from "../client/objects";
+import { readNodeOfMany } from "../client/objects";
 import { type Entity, labelOf, type Node } from "../client/types";
 
 export const DEPLOYMENT = "baremetal:ironic:Deployment";
@@ -26,8 +26,8 @@ export function sameNode(inputs: { node?: string }, state: { nodeName?: string }
 const lastRead = new WeakMap<Operation, Node | undefined>();
 
 /** Reads the node that a resource is declared on, and keeps it for `nodeFor`. */
-export async function readNode(reference: string, operation: Operation): Promise<Node | undefined> {
-  const node = await readObject("nodes", reference, operation);
+export async function readNode(reference: string, operation: Operation, lastReply?: Node): Promise<Node | undefined> {
+  const node = lastReply ?? (await readNodeOfMany(reference, operation));
   lastRead.set(operation, node);
   return node;
 }

@@ -1,5 +1,6 @@
 import { LookAgain } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import { passOn } from "../../client/last-reply";
 import { withMaintenance } from "../../client/maintenance";
 import { fingerprint } from "../../client/marks";
 import { isDeployed } from "../../client/states";
@@ -144,5 +145,6 @@ export async function applyNode(
   found.firmware = seen.firmware ?? found.firmware;
   change.saw(found);
   await new NodeRun(change, found, seen, operation).run(steps);
+  if (!change.found && found.node.provision_state === "available") passOn(found.node, operation);
   return found;
 }

@@ -3,7 +3,7 @@ import type { Change } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { readFirmware } from "../../client/firmware";
-import { portAt, portsOf, readObject } from "../../client/objects";
+import { portAt, portsOf, readNodeOfMany } from "../../client/objects";
 import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
 import type { NodeInputs } from "./inputs";
 
@@ -37,7 +37,7 @@ export async function withDetails(
 
 /** By UUID or name, and then by MAC. It refuses whenever those disagree. */
 export async function findNode(inputs: NodeInputs, operation: Operation): Promise<FoundNode | undefined> {
-  const read = (reference?: string) => (reference ? readObject("nodes", reference, operation) : undefined);
+  const read = (reference?: string) => (reference ? readNodeOfMany(reference, operation, true) : undefined);
   const [byUuid, byName, ...ports] = await Promise.all([
     read(inputs.uuid),
     read(inputs.name),

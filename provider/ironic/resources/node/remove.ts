@@ -6,7 +6,7 @@ import { effectOf, futureNode } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
-import { readObject } from "../../client/objects";
+import { readNodeOfMany } from "../../client/objects";
 import { isDeployed, obstacle } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { DEPLOYMENT } from "../common";
@@ -74,7 +74,7 @@ async function remove(machine: Machine, { mark }: Removal<NodeInputs, FoundNode>
 export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
   // Ironic deletes a node's ports with it.
   async get(id, operation) {
-    const node = await readObject("nodes", id, operation);
+    const node = await readNodeOfMany(id, operation);
     return node && { node, ports: [], groups: [] };
   },
 
