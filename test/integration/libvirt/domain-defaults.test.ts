@@ -5,7 +5,7 @@ import { STOPPED, settle, useGuests } from "./guests";
 import { BARE } from "./support";
 
 beforeAll(() => ensureDebianPackages(["ovmf"]));
-const { virsh, stack, stored, created, define, file, argumentsOf } = useGuests();
+const { virsh, stack, created, define, file, argumentsOf } = useGuests();
 
 const image = () => ({ path: file(Buffer.alloc(4096)) });
 

@@ -14,7 +14,10 @@ afterAll(() => ironic?.stop());
 const declareAs = (login) =>
   createStack({ ironicEndpoint: ironic.endpoint }, { env: ironic.logins[login].env }).resource("ironic:Deployment");
 const leased = () =>
-  ironic.api.createNode({ name: unique("n"), owner: ironic.projects.owner, lessee: ironic.projects.lessee }, "available");
+  ironic.api.createNode(
+    { name: unique("n"), owner: ironic.projects.owner, lessee: ironic.projects.lessee },
+    "available",
+  );
 
 test("a lessee's admin deploys, settles, re-images in a rollout, rescues and undeploys", async () => {
   const [{ uuid }, deployment] = [await leased(), declareAs("lesseeAdmin")];
