@@ -1,17 +1,23 @@
+import { Mutex } from "async-mutex";
 import type { Operation } from "./operation";
 
 /** Runs work under one key at a time, in order of arrival. */
 export class Locks {
-  private readonly tails = new Map<string, Promise<unknown>>();
+  private readonly mutexes = new Map<string, Mutex>();
 
   async hold<T>(key: string, operation: Operation, work: () => Promise<T>): Promise<T> {
-    const ahead = this.tails.get(key) ?? Promise.resolve();
-    const mine = operation.wait(ahead).then(work);
-    // One that gives up while queueing must not let the next overtake the holder.
-    const tail = Promise.allSettled([ahead, mine]).then(() => {
-      if (this.tails.get(key) === tail) this.tails.delete(key);
-    });
-    this.tails.set(key, tail);
-    return mine;
+    const mutex = this.mutexes.get(key) ?? new Mutex();
+    this.mutexes.set(key, mutex);
+    const turn = mutex.acquire();
+    try {
+      await operation.wait(turn);
+      return await work();
+    } finally {
+      // One that gave up while queueing still gets its turn, and passes it on.
+      void turn.then((release) => {
+        release();
+        if (!mutex.isLocked()) this.mutexes.delete(key);
+      });
+    }
   }
 }

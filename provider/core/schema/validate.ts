@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { type Bag, child, formatPath, hasUnknown, type Path, UNKNOWN, valueAt } from "../runtime/values";
 import { memberShape, narrow, type Shape, shapeOf, withoutNulls } from "./shape";
@@ -56,21 +57,6 @@ function unknownKey(key: string, parent: Shape | undefined): string {
 
 function nearest(key: string, known: string[]): string | undefined {
   const fold = (name: string) => name.toLowerCase().replace(/[_-]/g, "");
-  const [best] = known
-    .map((name) => ({ name, cost: editDistance(fold(key), fold(name)) }))
-    .sort((a, b) => a.cost - b.cost);
+  const [best] = known.map((name) => ({ name, cost: distance(fold(key), fold(name)) })).sort((a, b) => a.cost - b.cost);
   return best && best.cost <= Math.min(2, key.length / 2) ? best.name : undefined;
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (const letter of a) {
-    const above = row;
-    row = [];
-    above.forEach((cost, index) => {
-      const replace = (above[index - 1] ?? Infinity) + (letter === b[index - 1] ? 0 : 1);
-      row.push(Math.min(cost + 1, (row[index - 1] ?? Infinity) + 1, replace));
-    });
-  }
-  return row[b.length] ?? 0;
 }

@@ -105,7 +105,7 @@ describe("an Ironic with TLS and HTTP basic", () => {
   });
   afterAll(() => server?.stop());
 
-  test("is trusted only through its CA, or with the check off [I18]", async () => {
+  test("is trusted only through its CA, or with the check off", async () => {
     expect((await connect(config).failure()).message).toMatch(/^Cannot reach Ironic .* not trusted.*ironicCaCert/);
     expect(await connect({ ...config, ironicCaCert: server.caFile }).status()).toBe(200);
     expect(await connect({ ...config, ironicCaCert: server.caCert }).status()).toBe(200);
@@ -113,7 +113,7 @@ describe("an Ironic with TLS and HTTP basic", () => {
     expect(await connect({ ...config, ironicInsecure: true }).status()).toBe(200);
   });
 
-  test("takes its login from the environment or from the URL [I20]", async () => {
+  test("takes its login from the environment or from the URL", async () => {
     const env = { OS_CACERT: server.caFile, OS_ENDPOINT: server.endpoint };
     const variables = { OS_AUTH_TYPE: "http_basic", OS_USERNAME: login.username, OS_PASSWORD: login.password };
     expect(await connect({}, { ...env, ...variables }).status()).toBe(200);
@@ -121,7 +121,7 @@ describe("an Ironic with TLS and HTTP basic", () => {
     expect(await connect({ ironicEndpoint }, env).status()).toBe(200);
   });
 
-  test("says which login it refused [I20]", async () => {
+  test("says which login it refused", async () => {
     const wrong = connect(
       { ...config, ironicPassword: undefined, ironicInsecure: true },
       { IRONIC_PASSWORD: "hunter2" },
@@ -133,7 +133,7 @@ describe("an Ironic with TLS and HTTP basic", () => {
     expect((await anonymous.failure()).message).toMatch(/401 .* no credentials. Set baremetal:ironicUsername/);
   });
 
-  test("is reached through a tunnel, and still checked [I19]", async () => {
+  test("is reached through a tunnel, and still checked", async () => {
     const proxy = await during(startForwardProxy());
     expect(await connect({ ...config, ironicCaCert: server.caFile }, { https_proxy: proxy.url }).status()).toBe(200);
     expect(proxy.requests).toEqual([{ target: server.endpoint.replace("https://", "") }]);
@@ -163,7 +163,7 @@ test("https:// to a plain Ironic says so", async () => {
   expect(message).toMatch(/does not speak TLS. Try http:/);
 });
 
-describe("proxy variables [I19]", () => {
+describe("proxy variables", () => {
   test("send requests through the proxy, with its login", async () => {
     const proxy = await during(startForwardProxy());
     const ironic = connect({ ironicEndpoint: lab.ironic.endpoint }, { HTTP_PROXY: `http://me:p%40ss@${proxy.host}` });

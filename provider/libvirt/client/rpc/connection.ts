@@ -160,8 +160,7 @@ export class Connection {
     const write = (type: number, status: number, bytes: Buffer) =>
       this.write({ program: PROGRAM.remote, procedure: procedure.number, type, serial, status }, bytes);
 
-    const lane = this.lanes.of(name, procedure.writes);
-    await lane.enter();
+    const [, release] = await this.lanes.of(name, procedure.writes).acquire();
     try {
       sending?.();
       if (this.failure) throw this.failure;
@@ -173,7 +172,7 @@ export class Connection {
       this.forget(serial);
       throw error;
     } finally {
-      lane.leave();
+      release();
     }
   }
 
