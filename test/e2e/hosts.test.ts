@@ -8,7 +8,7 @@ import { createProject } from "../../tools/lab/project";
 import { lab, unique, uniqueMac } from "../../tools/lab/shared";
 
 const MODULES = { plugin: "pulumi-baremetal", dynamic: "pulumi-baremetal/dynamic" };
-const SECRETS = /plain-bmc-password|wrapped-note|plain-user-data|plain-seed-data/;
+const SECRETS = /plain-bmc-password|wrapped-note|plain-user-data|plain-seed-data|plain-file-content/;
 const everything = readFileSync(join(__dirname, "../../tools/release/everything.ts"), "utf8");
 const under = (host, program = everything) => program.replace('"pulumi-baremetal"', `"${MODULES[host]}"`);
 

@@ -20,6 +20,7 @@ test("the tarball holds what runs, its types and its licences, and nothing else"
     /^(package\.json|schema\.json|README\.md|LICENSE|dist\/THIRD-PARTY-LICENSES\.txt)$/,
     /^bin\/pulumi-(resource-)?baremetal$/,
     /^dist\/(provider|sdk)\/[\w-]+\.m?js$/,
+    /\/unpack-worker\.cjs$/,
     /^dist\/(sdk|provider)\/.*\.d\.ts$/,
   ];
   expect(packed.paths.filter((path) => !needed.some((pattern) => pattern.test(path)))).toEqual([]);
@@ -41,7 +42,7 @@ test("a project that skipped init is told to run it, unless it has the plugin so
   const stops = async (path, env = {}) =>
     (await start("node", [path], { cwd: project.dir, env: { ...project.env, ...env } }).done).code !== 0;
   const home = join(project.dir, "home");
-  mkdirSync(join(home, "plugins/resource-baremetal-v0.1.0"), { recursive: true });
+  mkdirSync(join(home, `plugins/resource-baremetal-v${version}`), { recursive: true });
   const stopped = await Promise.all([
     stops("cmd/run/index.js"),
     stops("unit-test.js"),

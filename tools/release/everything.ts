@@ -6,8 +6,17 @@ const config = new pulumi.Config();
 const prefix = config.require("prefix");
 const mac = (index: number) => `${config.require("macPrefix")}:0${index}`;
 
+const rollout = { group: prefix, before: { command: ["true", "drain"] }, after: { command: ["true", "uncordon"] } };
+const addressed = (index: number) => ({
+  interfaces: [{ mac: mac(index), addresses: [`192.0.2.${10 + index}/24`], gateway4: "192.0.2.1" }],
+});
+
 const node = new ironic.Node(`${prefix}-node`, {
   driver: "fake-hardware",
+  fastTrack: true,
+  softPower: true,
+  serviceOnChange: "service",
+  rollout,
   driverInfo: { ipmi_password: "plain-bmc-password" },
   ports: [{ address: mac(1) }],
   extra: { rack: config.get("rack") ?? "r1", note: pulumi.secret("wrapped-note") },
@@ -24,6 +33,8 @@ const deployment = new ironic.Deployment(
     node: node.id,
     image: { source: "http://images.example/debian.qcow2", checksum: "ab".repeat(32) },
     userData: "#cloud-config\npassword: plain-user-data\n",
+    network: addressed(1),
+    rollout,
   },
   { dependsOn: port },
 );
@@ -32,16 +43,33 @@ const deployment = new ironic.Deployment(
 const spare = new ironic.Node(`${prefix}-spare`, { driver: "fake-hardware", resourceClass: prefix, powerState: "off" });
 new ironic.Allocation(`${prefix}-allocation`, { resourceClass: prefix }, { dependsOn: spare });
 
+const trait = `CUSTOM_${prefix.toUpperCase().replace(/\W/g, "_")}`;
+const reset = { interface: "bios", step: "factory_reset" } as const;
+new ironic.Runbook(`${prefix}-runbook`, { name: trait, steps: [reset] });
+new ironic.DeployTemplate(`${prefix}-template`, { name: trait, steps: [{ ...reset, priority: 100 }] });
+
 const pool = new libvirt.Pool(`${prefix}-pool`, { path: config.require("poolPath") });
 const network = new libvirt.Network(`${prefix}-net`, { mode: "isolated" });
 const disk = new libvirt.Volume(`${prefix}.qcow2`, { pool: pool.name, size: config.get("size") ?? "1GiB" });
-const seed = new libvirt.CloudInitDisk(`${prefix}-seed.iso`, { pool: pool.name, userData: "plain-seed-data" });
+const file = new libvirt.Volume(`${prefix}.txt`, {
+  pool: pool.name,
+  content: "plain-file-content",
+  permissions: { mode: "0640" },
+  rebuildTrigger: 1,
+});
+new libvirt.Volume(`${prefix}-copy.txt`, { pool: pool.name, cloneOf: file.id });
+const seed = new libvirt.CloudInitDisk(`${prefix}-seed.iso`, {
+  pool: pool.name,
+  userData: "plain-seed-data",
+  network: addressed(3),
+});
 const domain = new libvirt.Domain(`${prefix}-vm`, {
   type: "qemu",
   memory: "64MiB",
-  disks: [{ volume: disk.id }],
+  disks: [{ volume: disk.id, extraXml: '<driver discard="unmap"/>' }],
   cloudInit: seed.id,
-  interfaces: [{ network: network.name, mac: mac(3) }],
+  interfaces: [{ network: network.name, mac: mac(3), extraXml: '<link state="up"/>' }],
+  filesystems: [{ source: config.require("poolPath"), target: "images", driver: "9p", readOnly: true }],
 });
 
 export const nodeId = node.id;

@@ -18,6 +18,8 @@ const IRONIC_FIELDS = {
   portgroups: ["name", "node_uuid", "mode"],
   ports: ["address", "node_uuid", "portgroup_uuid", "pxe_enabled"],
   allocations: ["name", "resource_class", "candidate_nodes"],
+  runbooks: ["name", "steps"],
+  deploy_templates: ["name", "steps"],
 };
 
 const pick = (from: Json, keys: string[]) =>
@@ -35,7 +37,7 @@ export async function copyObjects({ ironic, libvirt: { virsh } }: Servers) {
   const entities: Record<string, Json[]> = {};
   for (const [kind, fields] of Object.entries(IRONIC_FIELDS)) {
     const kept = kind === "nodes" ? [...fields, "provision_state", "power_state", "instance_info"] : fields;
-    const listed = await ironic.api.get(kind === "allocations" ? `/v1/${kind}` : `/v1/${kind}/detail`);
+    const listed = await ironic.api.get(kind === "allocations" ? `/v1/${kind}` : `/v1/${kind}?detail=true`);
     entities[kind] = listed[kind].map((entity: Json) => pick(entity, kept));
   }
 
@@ -75,8 +77,7 @@ async function makeInIronic({ api }: Ironic, { nodes = [], ...others }: Objects[
       await api.waitFor(node.uuid, (seen) => seen.power_state === power_state && !seen.reservation);
     }),
   );
-  await create("portgroups");
-  await create("ports");
+  for (const kind of ["portgroups", "ports", "runbooks", "deploy_templates"]) await create(kind);
   for (const { uuid, instance_info } of nodes.filter((node) => node.provision_state === "active")) {
     const { configdrive, ...readable } = instance_info;
     await api.patch(`/v1/nodes/${uuid}`, [{ op: "add", path: "/instance_info", value: readable }]);
