@@ -4,7 +4,7 @@ import { procedures } from "../../../provider/libvirt/client/rpc/procedures";
 import { Killed } from "../../../tools/lab/handlers";
 import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
 import { run } from "../../../tools/lab/process";
-import { hashOf, isWrite, useDaemon } from "./support";
+import { BARE, hashOf, isWrite, useDaemon } from "./support";
 
 const { daemon, withPool, image, file, scratch, volumes } = useDaemon();
 const text = ({ outputs }) => readFileSync(outputs.path, "utf8");
@@ -66,6 +66,18 @@ test("a rebuild that is killed at any write leaves the old or the new data, and 
     expect([text(disk), await volumes(pool)]).toEqual([String(at), [disk.name]]);
   }
   expect(at).toBeGreaterThan(8);
+});
+
+test("a rebuild in another format names the domain that still attaches the old one", async () => {
+  const { stack, pool, volume } = await withPool();
+  const disk = await volume({ content: "raw" });
+  const guest = stack.resource("libvirt:Domain");
+  await guest.up({ ...BARE, running: false, disks: [{ volume: disk.id }] });
+  await disk.up({ pool, content: "still raw", onChange: "rebuild" });
+  expect(disk.messages.join()).not.toContain(guest.name);
+  await disk.up({ pool, source: await qcow2("1M"), onChange: "rebuild" });
+  expect(disk.messages.join()).toMatch(new RegExp(`domain ${guest.name} .* Set format: "qcow2"`));
+  await guest.destroy();
 });
 
 test("rebuilds count against maxWipesPerRun, and deletes do not", async () => {

@@ -12,6 +12,8 @@ export interface NamedFile {
   volume?: VolumeRef;
   /** The disk's name in the domain, if this is the top image of a disk. */
   target?: string;
+  /** The format that such a disk is read in. */
+  format?: string;
   /** Whether another image is an overlay on it. */
   backs: boolean;
   readOnly: boolean;
@@ -24,6 +26,7 @@ export function filesNamedBy(domain: Xml): NamedFile[] {
     const disk = name === "source" && ancestors[0]?.name === "disk" ? ancestors[0] : undefined;
     const role = {
       target: disk?.get("target@dev"),
+      format: disk?.get("driver@type"),
       backs: ancestors.some((one) => one.name === "backingStore"),
       readOnly: disk?.find("readonly") !== undefined,
     };

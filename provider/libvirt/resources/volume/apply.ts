@@ -7,6 +7,7 @@ import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
 import { CODE, hasCode } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
+import { titlesOf } from "../storage/attachments";
 import { asDeclared, driverFormat, type Facts, readFacts } from "../storage/facts";
 import { isReady, permitToErase, type ReadyVolume } from "../storage/lifecycle";
 import { VolumeMaker } from "../storage/maker";
@@ -104,7 +105,23 @@ export function applyVolume(
     return same ? found : maker.finish(host, facts, notes);
   }
 
-  return maker.run(operation, async (host) => withBacking(host, await attempt(host)));
+  return maker.run(operation, async (host) => {
+    const made = await attempt(host);
+    if (step?.do === "rebuild") await warnOfOldFormat(host, made, change.found?.facts);
+    return withBacking(host, made);
+  });
+}
+
+/** A domain states the format of each disk, and is not updated when a volume is rebuilt under the same id. */
+async function warnOfOldFormat(host: Host, made: StoredVolume, old: Facts | undefined): Promise<void> {
+  const format = made.facts && driverFormat(made.facts);
+  if (!old || !format || format === driverFormat(old)) return;
+  const { attachments } = await usersOf(host, { pool: made.pool, name: made.name });
+  for (const title of titlesOf(attachments.filter((one) => one.format && one.format !== format && !one.snapshot))) {
+    host.operation.warn(
+      `The volume ${volumeId(made)} is now ${format}, but ${title} attaches it in another format. Set format: "${format}" on that disk.`,
+    );
+  }
 }
 
 /** A running guest holds a lock on its disk, and has to be told of the new size, so QEMU grows that one. */
