@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { STOPPED, settle, useGuests } from "./guests";
 
-const { virsh, stack, stored, created, file, subnet } = useGuests();
+const { virsh, stack, stored, created, file, scratch, subnet } = useGuests();
 
 const qemu = (...words) =>
   `<qemu:commandline>${words.map((word) => `<qemu:arg value='${word}'/>`).join("")}</qemu:commandline>`;
@@ -147,4 +147,35 @@ test("a network's fragment is applied whole, or refused", async () => {
   expect(await virsh("net-dumpxml", network.name)).toBe(live);
   await settle(network, inputs);
   expect(await virsh("net-dumpxml", network.name)).not.toMatch(/<route|<forwarder/);
+});
+
+test.for([
+  ["Domain", () => STOPPED, "<clock offset='utc' ofset='localtime'/>"],
+  ["Network", () => ({ mode: "isolated" }), "<bridge ofset='1'/>"],
+  ["Pool", () => ({ path: scratch() }), "<target ofset='1'/>"],
+])("a fragment that is refused for a new %s is refused on the rerun too", async ([type, make, extraXml]) => {
+  const [resource, inputs] = [stack().resource(`libvirt:${type}`), make()];
+  for (const _ of [1, 2]) await expect(resource.up({ ...inputs, extraXml })).rejects.toThrow("does not keep ofset");
+  await settle(resource, inputs);
+  await resource.destroy();
+});
+
+test("a pool's fragment is applied whole, or refused", async () => {
+  const [pool, inputs] = [stack().resource("libvirt:Pool"), { path: scratch() }];
+  const both = "<target><permissions><mode>770</mode></permissions></target><features><cow state='no'/></features>";
+  await settle(pool, { ...inputs, extraXml: "<target><permissions><mode>770</mode></permissions></target>" });
+  const stored = () => virsh("pool-dumpxml", "--inactive", pool.name).then((xml) => xml.split("</available>")[1]);
+  const before = await stored();
+  for (const [extraXml, words] of [
+    ["<target><nonsense/></target>", "does not keep <nonsense>"],
+    ["<features><cow state='no' stat='yes'/></features>", "does not keep stat"],
+    ["<target><path>/other</path></target>", "contradicts `path`"],
+  ]) {
+    for (const _ of [1, 2]) await expect(pool.up({ ...inputs, extraXml })).rejects.toThrow(words);
+    expect(await stored()).toBe(before);
+  }
+  await settle(pool, { ...inputs, extraXml: both });
+  expect(await stored()).toContain("<cow state='no'/>");
+  await settle(pool, inputs);
+  expect(await stored()).not.toContain("cow");
 });

@@ -41,7 +41,7 @@ test.for(Object.keys(POOLS))("a %s pool is defined, edited, imported and removed
   expect(await marks(pool.name)).toEqual([]);
 });
 
-test("a pool that lacks what its type needs fails in the preview", async () => {
+test("a pool that lacks what its type needs, or contradicts itself, fails in the preview", async () => {
   const pool = stack().resource("libvirt:Pool");
   for (const [inputs, error] of [
     [{ type: "netfs", path: "/a", source: { dir: "/b" } }, "source.hosts"],
@@ -49,6 +49,7 @@ test("a pool that lacks what its type needs fails in the preview", async () => {
     [{ type: "rbd", source: { hosts: [{ name: "a" }] } }, "source.name"],
     [{ type: "logical", source: { auth: { username: "a", secret: "b" } } }, "of no use"],
     [{ path: "/a", source: { name: "b" } }, "needs a `type`"],
+    [{ type: "zfs", source: { name: "a" }, extraXml: "<source><name>b</name></source>" }, "contradicts `source.name`"],
   ]) {
     await expect(pool.preview(inputs)).rejects.toThrow(error);
   }

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { unique } from "../../../tools/lab/shared";
+import { settle } from "./guests";
 import { useDaemon } from "./support";
 
 const { daemon, virsh, scratch, stack, withPool, marks, xml } = useDaemon();
@@ -130,6 +131,17 @@ test("extra XML reaches the definition", async () => {
   expect((await xml("pool-dumpxml", pool.name)).get("target/path")).toBe(inputs.path);
   await pool.refresh();
   expect(await pool.diff(inputs)).toEqual([]);
+});
+
+test("permissions that a pool's folder will never get are refused, until it has them", async () => {
+  const [pool, path] = [stack().resource("libvirt:Pool"), scratch()];
+  const withMode = (mode) => ({ path, extraXml: `<target><permissions><mode>${mode}</mode></permissions></target>` });
+  mkdirSync(path, { mode: 0o700 });
+  for (const mode of ["0750", "0770"]) {
+    for (const _ of [1, 2]) await expect(pool.up(withMode(mode))).rejects.toThrow(`chmod ${mode}`);
+    chmodSync(path, mode);
+    await settle(pool, withMode(mode));
+  }
 });
 
 test("of two stacks that race for one pool, one owns it and the other is told so", async () => {

@@ -3,6 +3,7 @@ import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import { permit } from "../../../core/safety/permit";
 import { parseFragment } from "../../client/extra-xml";
 import { autostartGoal } from "../../client/fields";
+import { NOTHING_APPLIED, notedOr } from "../../client/fragment/applied";
 import { auditFragments } from "../../client/fragment/audit";
 import type { Host } from "../../client/host";
 import { writeMetadata } from "../../client/metadata";
@@ -73,8 +74,10 @@ async function define(
   const merged = { input: "extraXml", stored: found.xml, fragment: parseFragment("network", fresh) };
   const validate = () => host.call("networkDefineWith", String(xml), VALIDATE);
   const spellings = await auditFragments([merged], { spellings: [] }, validate).catch(async (error) => {
-    const sound = before?.xml ?? draft({ ...change, inputs: { ...inputs, extraXml: undefined } }, undefined).xml;
-    await host.call("networkDefine", String(sound));
+    const sound = before ?? draft({ ...change, inputs: { ...inputs, extraXml: undefined } }, undefined);
+    const fragment = notedOr(sound.notes.fragment, change.written.extraXml) ?? NOTHING_APPLIED;
+    writeMetadata(sound.xml, mark, { extra: sound.notes.extra, fragment });
+    await host.call("networkDefine", String(sound.xml));
     await reload();
     throw error;
   });

@@ -4,9 +4,8 @@ import type { Values } from "../../../core/resource/contract";
 import { required, strictObject } from "../../../core/schema/fields";
 import { declarable } from "../../client/declarable";
 import { origin } from "../../client/fields";
-import { isApplied } from "../../client/fragment/applied";
+import { isApplied, notedOr } from "../../client/fragment/applied";
 import { sameRanges } from "./definition";
-import { appliedOf } from "./draft";
 import { checkNetwork, type NetworkInputs, networkInputs } from "./inputs";
 import { awaitingRestart, type FoundNetwork, readInEffect } from "./load";
 
@@ -43,7 +42,7 @@ export function describeNetwork(found: FoundNetwork, known: Declared): Declared 
     autostart,
     active: live !== undefined,
     pendingRestart: awaitingRestart(xml, live).length > 0,
-    extraXml: extraXml && isApplied(xml, extraXml, appliedOf(notes, known)) ? extraXml : undefined,
+    extraXml: extraXml && isApplied(xml, extraXml, notedOr(notes.fragment, extraXml)) ? extraXml : undefined,
     origin: mark?.origin,
   };
   return declarable(schema, described, known, WRITTEN_WHOLE);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import { digestOf } from "../../client/extra-xml";
-import { type Applied, apply, pack, retract } from "../../client/fragment/applied";
+import { apply, notedOr, retract } from "../../client/fragment/applied";
 import { writeMetadata } from "../../client/metadata";
 import { Xml } from "../../client/xml";
 import { editNetwork, readNetwork } from "./definition";
@@ -13,10 +13,6 @@ import type { FoundNetwork } from "./load";
 export type NetworkChange = Change<NetworkInputs, FoundNetwork>;
 
 type Notes = FoundNetwork["notes"];
-
-/** The first release's marks do not have the fragment, so there state tells. */
-export const appliedOf = (notes: Notes | undefined, { extraXml }: Partial<NetworkInputs>): Applied | undefined =>
-  notes?.fragment ?? (extraXml ? { packed: pack(extraXml) } : undefined);
 
 /** `fresh` is a fragment that libvirt has yet to see. */
 export function draft(
@@ -28,7 +24,7 @@ export function draft(
   // The claim serves as the UUID, so that a definition sent twice is one network.
   const xml = found?.xml.clone() ?? Xml.of("network").put("name", inputs.name).put("uuid", mark.claim);
   const notes = { ...found?.notes };
-  const earlier = appliedOf(notes, written);
+  const earlier = notedOr(notes.fragment, written.extraXml);
   /** Where a network already holds the fragment, as one that is adopted may, nothing waits for a restart. */
   const cold = (edit: () => void) => {
     const before = String(xml);

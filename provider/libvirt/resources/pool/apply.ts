@@ -1,12 +1,14 @@
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import { autostartGoal } from "../../client/fields";
+import { NOTHING_APPLIED } from "../../client/fragment/applied";
 import type { Host } from "../../client/host";
-import { hasCode } from "../../client/rpc/errors";
-import { Xml } from "../../client/xml";
+import { hasCode, ignore } from "../../client/rpc/errors";
+import type { Xml } from "../../client/xml";
 import { harmless } from "../storage/effects";
 import { noStorage } from "../storage/mounts";
-import { type FoundPool, loadPool, lookUpPool, poolSlot, startPool } from "../storage/pools";
-import { edited } from "./definition";
+import { type FoundPool, loadPool, lookUpPool, type PoolNotes, poolSlot, startPool } from "../storage/pools";
+import { draft, skeleton } from "./definition";
+import { assertPermissions, audit } from "./fragment";
 import type { PoolChange } from "./inputs";
 import { moveOf, type PoolStep } from "./plan";
 import { stop } from "./remove";
@@ -17,29 +19,49 @@ export async function applyPool(
   [move]: PoolStep[],
   seen: FoundPool | undefined,
 ): Promise<FoundPool> {
-  const { inputs, written, mark } = change;
+  const { inputs, mark } = change;
   if (seen && seen.record?.mark?.claim !== mark.claim) {
     throw new LookAgain(`Somebody else has just made a pool ${seen.name}.`);
   }
   if (!seen && change.found) throw new ProviderError(`The pool ${inputs.name} was deleted while it was being changed.`);
-  let found = seen ?? (await define(host, change));
+  // The claim serves as a new pool's UUID, in case the reply to an earlier try was lost.
+  const base = seen ?? { xml: skeleton(inputs, mark.claim) };
+  const { xml, earlier, fragment } = draft(base, change);
+  const fresh = fragment !== earlier && inputs.extraXml;
+  if (fresh) await assertPermissions(host, xml, fresh);
+  let found = seen ?? (await define(host, change, xml));
   change.saw(found);
 
-  const xml = edited(found.xml, inputs, written);
-  const { name, record } = found;
-  const noteLeaving = (leaving?: string) =>
-    poolSlot(host, name).write(mark, { ...record?.notes, leaving }, record?.secret);
+  const { name } = found;
+  async function note(notes: PoolNotes) {
+    const { record } = found;
+    found = {
+      ...found,
+      record: await poolSlot(host, name).write(mark, { ...record?.notes, ...notes }, record?.secret),
+    };
+    change.saw(found);
+  }
+  if (fresh && !earlier) await note({ fragment: NOTHING_APPLIED });
   const moving = move && moveOf(change, found);
   if (moving) {
-    await noteLeaving(found.xml.get("target/path") ?? "");
+    await note({ leaving: found.xml.get("target/path") ?? "" });
     await stop(host, found, move.effect?.because ?? []);
     found = { ...found, active: false };
   }
-  if (String(xml) !== String(found.xml)) {
-    await host.call("poolDefine", String(xml), 0);
-    if (found.active) host.operation.warn(`The new definition of pool ${name} applies when the pool next starts.`);
+  const redefined = String(xml) !== String(found.xml);
+  if (redefined) await host.call("poolDefine", String(xml), 0);
+  if (fresh && fragment) {
+    fragment.spellings = await audit(host, found, xml, fresh).catch(async (error) => {
+      const sound = seen ?? draft(base, { written: {}, inputs: { ...inputs, extraXml: undefined } });
+      // A new pool that has its source from the fragment is not valid without it.
+      await host.call("poolDefine", String(sound.xml), 0).catch(ignore());
+      throw error;
+    });
   }
-  if (moving || record?.notes.leaving !== undefined) await noteLeaving();
+  if (redefined && found.active) {
+    host.operation.warn(`The new definition of pool ${name} applies when the pool next starts.`);
+  }
+  if (fragment !== earlier || found.record?.notes.leaving !== undefined) await note({ fragment, leaving: undefined });
 
   const autostart = autostartGoal(change, true);
   if (autostart !== undefined && autostart !== found.autostart) await host.call("poolSetAutostart", found, autostart);
@@ -55,18 +77,10 @@ export async function applyPool(
   return (await loadPool(host, found)) ?? found;
 }
 
-async function define(host: Host, { inputs, mark }: PoolChange): Promise<FoundPool> {
+async function define(host: Host, { inputs, mark }: PoolChange, xml: Xml): Promise<FoundPool> {
   const { name } = inputs;
   const slot = poolSlot(host, name);
-  // The same on every try, in case the reply to an earlier one was lost.
   const uuid = mark.claim;
-  const xml = edited(
-    Xml.of("pool", { type: inputs.type ?? "dir" })
-      .put("name", name)
-      .put("uuid", uuid),
-    inputs,
-    {},
-  );
   const record = await slot.reserve(mark, { uuid }, () => lookUpPool(host, name));
   try {
     await host.call("poolDefine", String(xml), 0);

@@ -1,9 +1,13 @@
 // Between the inputs and a pool's XML.
+
+import { isDeepStrictEqual } from "node:util";
+import { Refusal } from "../../../core/runtime/errors";
 import { compact } from "../../../core/runtime/values";
-import { holdsFragment, mergeFragment, withdrawFragment } from "../../client/extra-xml";
 import { isUuid } from "../../client/fields";
+import { type Applied, apply, notedOr, retract } from "../../client/fragment/applied";
 import { Xml } from "../../client/xml";
-import type { PoolInputs } from "./inputs";
+import type { FoundPool } from "../storage/pools";
+import type { PoolChange, PoolInputs } from "./inputs";
 
 type Source = NonNullable<PoolInputs["source"]>;
 
@@ -33,10 +37,25 @@ function elementsOf(type: string | undefined, { name, hosts = [], dir, devices =
   } satisfies Record<keyof Source, [string, ...unknown[]]>;
 }
 
+export const skeleton = ({ name, type = "dir" }: PoolInputs, uuid: string) =>
+  Xml.of("pool", { type }).put("name", name).put("uuid", uuid);
+
+export interface Draft {
+  xml: Xml;
+  /** The fragment that was merged before, and the one that is now. They differ if libvirt has yet to see that. */
+  earlier?: Applied;
+  fragment?: Applied;
+}
+
 /** The definition with the inputs applied. What the program never declared stays. */
-export function edited(current: Xml, inputs: PoolInputs, written: Partial<PoolInputs>): Xml {
-  const xml = current.clone();
-  withdrawFragment(xml, written.extraXml, inputs.extraXml);
+export function draft(
+  current: Pick<FoundPool, "xml" | "record">,
+  { inputs, written }: Pick<PoolChange, "inputs" | "written">,
+): Draft {
+  const xml = current.xml.clone();
+  const managed = (inputs.extraXml ?? written.extraXml) !== undefined;
+  const earlier = managed ? notedOr(current.record?.notes.fragment, written.extraXml) : undefined;
+  retract(xml, inputs.extraXml, earlier);
   if (inputs.path) xml.put("target/path", inputs.path);
   const [wanted, has] = [inputs.source ?? {}, readSource(xml) ?? {}];
   for (const [key, [element, ...content]] of Object.entries(elementsOf(xml.get("@type"), wanted))) {
@@ -47,8 +66,20 @@ export function edited(current: Xml, inputs: PoolInputs, written: Partial<PoolIn
     const source = xml.ensure("source").drop(element);
     for (const one of content) if (one) source.append(one);
   }
-  if (inputs.extraXml && !holdsFragment(xml, inputs.extraXml)) mergeFragment(xml, inputs.extraXml);
-  return xml;
+  const typed = declaredIn(xml, inputs);
+  const fragment = inputs.extraXml ? apply(xml, inputs.extraXml, earlier) : undefined;
+  const [overridden] = declaredIn(xml, inputs).find((entry, index) => !isDeepStrictEqual(entry, typed[index])) ?? [];
+  if (overridden) throw new Refusal(`extraXml contradicts \`${overridden}\`. Set that in one of the two places.`);
+  return { xml, earlier, fragment };
+}
+
+/** What the definition has for each typed input that is given. A fragment that changed any would never settle. */
+function declaredIn(xml: Xml, { path, source = {} }: PoolInputs): [string, unknown][] {
+  const keys = Object.keys(source) as (keyof Source)[];
+  return [
+    ["path", path && xml.get("target/path")],
+    ...keys.map((key): [string, unknown] => [`source.${key}`, readSource(xml)?.[key]]),
+  ];
 }
 
 /** Which storage the pool stands for, as opposed to how it is reached. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { defineResource } from "../../../core/resource/contract";
 import { required } from "../../../core/schema/fields";
-import { holdsFragment } from "../../client/extra-xml";
 import { origin } from "../../client/fields";
+import { isApplied, notedOr } from "../../client/fragment/applied";
 import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
 import { CODE, ignore } from "../../client/rpc/errors";
 import { type FoundPool, loadPool, lookUpPool, poolSlot } from "../storage/pools";
@@ -50,7 +50,7 @@ export const pool = defineResource(
       source: readSource(xml),
       autostart,
       active,
-      extraXml: extraXml && holdsFragment(xml, extraXml) ? extraXml : undefined,
+      extraXml: extraXml && isApplied(xml, extraXml, notedOr(record?.notes.fragment, extraXml)) ? extraXml : undefined,
       origin: record?.mark?.origin,
     }),
     shortfall: (_, state) => (state.active === false && state.origin ? ["name"] : []),
@@ -74,7 +74,10 @@ export const pool = defineResource(
         if (!mark) return slot.erase(found.record);
         const stale = found.record ? undefined : await slot.read();
         if (stale?.notes.uuid !== found.uuid) await slot.erase(stale);
-        await slot.write(mark, found.record?.notes ?? { uuid: found.uuid }, found.record?.secret);
+        const { record } = found;
+        // What another owner merged is not this one's to take out.
+        const fragment = record?.mark?.owner === mark.owner ? record.notes.fragment : undefined;
+        await slot.write(mark, { ...record?.notes, uuid: found.uuid, fragment }, record?.secret);
       }),
     removal: poolRemoval,
   },

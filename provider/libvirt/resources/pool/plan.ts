@@ -2,7 +2,7 @@ import type { Plan, Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { FoundPool } from "../storage/pools";
-import { edited, placeIn } from "./definition";
+import { draft, placeIn, skeleton } from "./definition";
 import type { PoolChange } from "./inputs";
 
 export interface PoolStep extends Step {
@@ -13,8 +13,8 @@ export const sample = (names: string[]) =>
   names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
 
 /** The part of the pool's place that the inputs change, and its present value. */
-export function moveOf({ inputs, written }: PoolChange, found: FoundPool): [string, string | undefined] | undefined {
-  const wanted = placeIn(edited(found.xml, inputs, written));
+export function moveOf(change: PoolChange, found: FoundPool): [string, string | undefined] | undefined {
+  const wanted = placeIn(draft(found, change).xml);
   return Object.entries(placeIn(found.xml)).find(([key, value]) => wanted[key] !== value);
 }
 
@@ -36,6 +36,8 @@ export function planPool(change: PoolChange, volumes: string[]): Plan<PoolStep> 
   if (!found) {
     const pathless = !inputs.path && !inputs.source && !inputs.extraXml && unknown.length === 0;
     if (pathless) throw new Refusal(`The new pool ${inputs.name} needs a \`path\`: its folder on the libvirt host.`);
+    // Drafted for the sake of its refusals.
+    if (unknown.length === 0) draft({ xml: skeleton(inputs, change.mark.claim) }, change);
     return { steps: [] };
   }
   const keep = (what: string, value: string | undefined, why: string) =>

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isUuid } from "../../client/fields";
+import { appliedFragment } from "../../client/fragment/applied";
 import type { Caller, Host } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
@@ -18,6 +19,8 @@ const poolNotes = z.object({
   madeFolder: z.string().optional(),
   /** The folder that was found empty before the pool was stopped to be moved. */
   leaving: z.string().optional(),
+  /** The `extraXml` that has been merged. */
+  fragment: appliedFragment.optional(),
 });
 
 export type PoolNotes = z.output<typeof poolNotes>;
@@ -80,7 +83,7 @@ export function startPool(host: Host, pool: FoundPool): Promise<void> {
       // For these, building only makes the folder. For any other kind it would format a device.
       if (!hasCode(error) || !record?.mark || !["dir", "fs", "netfs"].includes(xml.get("@type") ?? "")) throw error;
       if (isMissingFolder(error)) await assertFolderWasRemoved(host, pool, xml.get("target/path") ?? "");
-      const notes = { uuid: pool.uuid, madeFolder: xml.get("target/path") };
+      const notes = { ...record.notes, madeFolder: xml.get("target/path") };
       await poolSlot(host, pool.name).write(record.mark, notes, record.secret);
       await host.call("poolBuild", pool, 0);
       await start();
