@@ -105,7 +105,7 @@ test("a subnet has one spelling, and its default range lies inside it and spares
 test.each([
   ["apparmor", '"/srv/my pool/**" rwk,'],
   ["selinux", "virt_image_t '/srv/my pool(/.*)?'"],
-])("a denial under %s names the file and the mend, and never says to turn protection off (L12)", (model, mend) => {
+])("a denial under %s names the file and the mend, and never says to turn protection off", (model, mend) => {
   const reason = `process exited while connecting to monitor: qemu-system-x86_64: -blockdev {"driver":"file","filename":"/srv/my pool/a.qcow2"}: Could not open '/srv/my pool/a.qcow2': Permission denied`;
   const explanation = explainStartFailure(reason, { securityModels: [model, "dac"] }).join("\n");
   expect(explanation).toContain("may not open /srv/my pool/a.qcow2.");
