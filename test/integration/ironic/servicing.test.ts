@@ -178,6 +178,21 @@ test("a member that is powered off counts, so no other is powered off beside it"
   expect(powerActions()).toEqual(["power off"]);
 });
 
+test("a machine that is declared off ends off, within the plan, though a servicing powers it on", async () => {
+  const { stack, node, proxy, api } = await running();
+  await node.up({ ...SERVICE, powerState: "off" });
+  const inputs = { ...SERVICE, powerState: "off", bios: { Turbo: "Off" } };
+  const effects = await stack.plan(() => node.preview(inputs));
+  expect(effects.map(({ action }) => action)).toEqual(["service", "power off"]);
+  stack.bind(effects);
+  // The fake interfaces leave the power alone.
+  const after = () =>
+    api.waitFor(node.id, "active").then(() => forceNode(ironic, node.id, { power_state: "power on" }));
+  proxy.inject({ at: isService, after });
+  await node.up(inputs);
+  expect((await api.node(node.id)).power_state).toBe("power off");
+});
+
 test("softPower asks the operating system to shut down", async () => {
   const { node, proxy } = await running({ rebootTrigger: 1 });
   const inputs = { ...FAKE, softPower: true, softPowerTimeout: "2m", rebootTrigger: 2 };

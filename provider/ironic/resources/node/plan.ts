@@ -163,11 +163,12 @@ function runningSteps(change: NodeChange, node: Node, { service, restore }: Prov
   if (restore)
     steps.push({ do: "restore", effect: { ...effectOf("abort", node), purpose: "to end its failed servicing" } });
 
-  // Cleaning, inspection and servicing switch the machine on and off, so only `apply` can tell what is left to do.
-  const target = powerTargetFor(change, node);
+  // A servicing ends with the machine on. After a cleaning or an inspection, only `apply` can tell what is left to do.
+  const after = steps.length > 0 ? { ...node, power_state: "power on" } : node;
+  const target = powerTargetFor(change, after);
   if (!target) return steps;
   const because = [target.endsWith("rebooting") ? "rebootTrigger" : "powerState"];
-  const effect = { ...effectOf(target, node), because };
+  const effect = { ...effectOf(target, after), because };
   return [
     ...steps,
     { do: "power", target, effect: target === "power on" ? effect : allowingForStranger(effect, node) },
