@@ -11,16 +11,18 @@ beforeAll(async () => {
 });
 afterAll(() => ironic?.stop());
 
-const declareAs = (login) =>
-  createStack({ ironicEndpoint: ironic.endpoint }, { env: ironic.logins[login].env }).resource("ironic:Deployment");
+const stackOf = (login) => createStack({ ironicEndpoint: ironic.endpoint }, { env: ironic.logins[login].env });
+const declareAs = (login) => stackOf(login).resource("ironic:Deployment");
 const leased = () =>
   ironic.api.createNode(
     { name: unique("n"), owner: ironic.projects.owner, lessee: ironic.projects.lessee },
     "available",
   );
 
-test("a lessee's admin deploys, settles, re-images in a rollout, rescues and undeploys", async () => {
-  const [{ uuid }, deployment] = [await leased(), declareAs("lesseeAdmin")];
+const DEPLOYERS = ["systemAdmin", "ownerAdmin", "ownerMember", "lesseeAdmin"];
+
+test.each(DEPLOYERS)("%s deploys, settles, re-images in a rollout, rescues and undeploys", async (login) => {
+  const [{ uuid }, deployment] = [await leased(), declareAs(login)];
   const inputs = { node: uuid, image: IMAGE, onChange: "rebuild", rollout: { group: "leased" } };
   await deployment.up(inputs);
   await deployment.refresh();
@@ -59,4 +61,22 @@ test("an automatic lessee loses sight of the node at the undeploy, which is succ
   await deployment.destroy();
   expect(deployment.messages.join()).toMatch(/no longer sees .* cleaning was not seen/);
   expect((await ironic.api.waitFor(uuid, "available")).lessee).toBeNull();
+});
+
+test.each([
+  ["lesseeMember", {}],
+  ["lesseeAdmin", { bios: { Turbo: "Off" }, serviceOnChange: "service" }],
+  ["ownerMember", { bios: { Turbo: "Off" }, serviceOnChange: "service" }],
+])("%s looks after a running machine through a Node, with %j", async (login, more) => {
+  const { name, uuid } = await leased();
+  await declareAs("ownerAdmin").up({ node: uuid, image: IMAGE });
+  const node = stackOf(login).resource("ironic:Node", name);
+  await node.up({ powerState: "off" });
+  expect((await ironic.api.node(uuid)).power_state).toBe("power off");
+  const inputs = { powerState: "on", rebootTrigger: 1, ...more };
+  await node.up(inputs);
+  await node.refresh();
+  expect([await node.diff(inputs), node.outputs.pendingSettings]).toEqual([[], undefined]);
+  await node.destroy();
+  expect(await ironic.api.node(uuid)).toMatchObject({ provision_state: "active", power_state: "power on" });
 });
