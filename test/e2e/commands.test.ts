@@ -43,7 +43,7 @@ describe("doctor", () => {
     const project = await createProject({ config: { "baremetal:libvirtUri": lab.libvirt.uri } });
     onTestFinished(project.remove);
     const { stdout } = await command(`doctor --stack ${project.stack}`, { cwd: project.dir, env: project.env });
-    expect(verdicts(stdout)).toEqual(["skip endpoint", "ok libvirt"]);
+    expect(verdicts(stdout)).toEqual(["skip endpoint", "ok libvirt", "ok guard"]);
   });
 });
 

@@ -17,7 +17,7 @@ export const GUEST_SAYS = {
 // Self-tests and mitigations take most of the boot time under emulation.
 const CMDLINE = "console=ttyS0 quiet panic=0 mitigations=off cryptomgr.notests no_timer_check scsi_mod.scan=sync";
 const MODULES =
-  "evdev button virtio_pci virtio_blk virtio_net virtio_console virtio_balloon sr_mod isofs ahci ata_piix";
+  "evdev button virtio_pci virtio_blk virtio_scsi virtio_net virtio_console virtio_balloon sr_mod isofs ahci ata_piix";
 const INIT = join(__dirname, "guest-init.sh");
 const LEASE_SCRIPT = `#!/bin/sh\n[ "$1" = bound ] && ip address add "$ip/$mask" dev "$interface" && echo "${GUEST_SAYS.leased} $ip"\n`;
 

@@ -22,7 +22,7 @@ let enrolment;
 
 const inOneRun = (resources, step) => stack.run(() => Promise.all(resources.map(step)));
 const isSingleRead = ({ method, path }) => method === "GET" && /^\/v1\/nodes\/[\da-f-]{36}$/.test(path);
-const isPoll = ({ query }) => query.has("provision_state");
+const isPoll = ({ query }) => query.has("provision_state") || query.has("sort_key");
 
 beforeAll(async () => {
   const conductor = { automated_clean: false, max_concurrent_deploy: 1 };
@@ -68,7 +68,7 @@ describe("many waiters", () => {
     return { resting, waits };
   }
 
-  test("share one list, and the one that it wakes reads its node afresh", async ({ onTestFinished }) => {
+  test("share their lists, and the one that they wake has its whole node", async ({ onTestFinished }) => {
     const { resting, waits } = await waitOnAll(onTestFinished);
     await until("three polls", () => proxy.requests.filter(isPoll).length >= 3);
     // The first two began to wait before there was a crowd.
@@ -83,7 +83,7 @@ describe("many waiters", () => {
   });
 
   test("go on waiting when the list wrongly leaves them out", async ({ onTestFinished }) => {
-    proxy.inject({ at: isPoll, fault: { status: 200, body: '{"nodes": []}' } });
+    proxy.inject({ at: isPoll, times: Infinity, fault: { status: 200, body: '{"nodes": []}' } });
     const { waits } = await waitOnAll(onTestFinished);
     const reads = () => proxy.requests.filter((request) => isSingleRead(request) && request.endedAt);
     const checked = until("a fresh read by each", () => reads().length >= waits.length).then(() => "still waiting");
