@@ -87,12 +87,16 @@ describe("a call on a damaged connection", () => {
   const whole = reply(xdr.string.encode("hypervisor"));
 
   function answered(answer, { hangUp = false } = {}) {
-    const stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
+    let asked = false;
+    function write(_chunk, _encoding, done) {
+      if (!asked) stream.push(answer);
+      if (!asked && hangUp) stream.push(null);
+      asked = true;
+      done();
+    }
+    const stream = new Duplex({ read() {}, write });
     const connection = new Connection({ stream, hold() {} }, { intervalMs: 5, count: 2 });
-    const result = connection.call("hostname", []).finally(() => connection.close());
-    stream.push(answer);
-    if (hangUp) stream.push(null);
-    return result;
+    return connection.call("hostname", []).finally(() => connection.close());
   }
 
   test("succeeds on the whole reply, and fails on any part of it, whether or not the other side hangs up", async () => {

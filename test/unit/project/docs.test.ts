@@ -97,7 +97,7 @@ test("troubleshooting quotes only messages that the source has", () => {
 });
 
 test("each guarantee quotes a test that exists", () => {
-  const tests = within("test", ".test.ts").map(read).join();
+  const tests = within("test", ".ts").map(read).join();
   const [guaranteed] = read("docs/guarantees.md").split("## What is not");
   const quotes = [...guaranteed.matchAll(/^\|(?! Guarantee |-).*\| "?(.*?)"? \|$/gm)].map(([, quote]) => quote);
   expect(quotes.length).toBeGreaterThan(30);

@@ -65,7 +65,7 @@ export const filesystem = object(
 export type Filesystem = z.output<typeof filesystem>;
 
 const lowerCase = { canonical: (text: string) => text.toLowerCase() };
-const fullPciAddress = (text: string) => (text.split(":").length < 3 ? `0000:${text}` : text).toLowerCase();
+const fullPciAddress = (text: string) => (text.split(":").length === 2 ? `0000:${text}` : text).toLowerCase();
 
 export const hostDevice = object(
   "HostDevice",

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { lab } from "../../tools/lab/shared";
+import { fleet } from "./plan-fleet";
+
+const { api } = lab.ironic;
+
+/** The rules that both hosts keep. `module` is the SDK that the program imports. */
+export function testPlanRules(module) {
+  test("names edits and deletes, and binds the run to them", async (context) => {
+    const { prefix, project, declare, plan, attempt, states } = await fleet(context, ["a", "b", "c"], module);
+    const reimaged = (n) => `machine("a", { args: { image: image(${n}), onChange: "rebuild" } });`;
+    declare(`${reimaged(2)} machine("b");`);
+    expect(await plan()).toEqual(["re-image a", "undeploy c"]);
+    expect(JSON.parse(project.read("plan.json"))).toMatchObject({
+      format: 1,
+      stack: "dev",
+      effects: expect.arrayContaining([
+        expect.objectContaining({ harm: "erase", because: ["image"], certain: true }),
+        expect.objectContaining({ harm: "erase", because: ["removed from the program"], certain: true }),
+      ]),
+    });
+    const shown = await project.cli("plan", "--fail-on", "erase");
+    expect(shown.code).toBe(3);
+    expect(shown.stdout).toMatch(new RegExp(`^erase +node ${prefix}c +undeploy .* removed from the program$`, "m"));
+
+    // A row goes missing after the plan was read.
+    project.env.BAREMETAL_PLAN = "plan.json";
+    declare(reimaged(2));
+    expect((await attempt("up")).output).toContain(`Refused to undeploy node ${prefix}b`);
+    expect((await states()).slice(0, 2)).toEqual(["active", "active"]);
+    declare(`${reimaged(2)} machine("b");`);
+    await project.up();
+    expect(await states()).toEqual(["active", "active", undefined]);
+
+    // The plan is spent: it cannot harm the system that it brought about.
+    declare(`${reimaged(3)} machine("b");`);
+    expect((await attempt("up")).output).toContain("lists that for what was there when it was made");
+    expect((await api.node(`${prefix}a`)).instance_info.image_source).toMatch(/2$/);
+  });
+
+  test("a destroy obeys the guards that the stack's config has now", async (context) => {
+    const { project, plan, attempt, states } = await fleet(context, ["a"], module);
+    expect((await project.cli("doctor", "--stack", "dev")).stdout).toMatch(/^warn +guard +1 deployed machine/m);
+    project.setConfig({ "baremetal:maxWipesPerRun": 0 });
+    expect((await attempt("destroy")).output).toContain("maxWipesPerRun is 0");
+    expect(await project.cli("plan", "--destroy")).toMatchObject({
+      code: 1,
+      output: expect.stringContaining("maxWipesPerRun is 0"),
+    });
+
+    project.setConfig({ "baremetal:maxWipesPerRun": undefined, "baremetal:requirePlan": true });
+    expect((await project.cli("doctor", "--stack", "dev")).stdout).toMatch(/^ok +guard/m);
+    expect((await attempt("destroy")).output).toContain("this run has no saved plan");
+    expect(await states()).toEqual(["active"]);
+
+    expect(await plan("--destroy")).toEqual(["undeploy a"]);
+    project.env.BAREMETAL_PLAN = "plan.json";
+    await project.destroy();
+    expect(await states()).toEqual([undefined]);
+  });
+
+  test("another resource's failure erases nothing, until the delete is named", async (context) => {
+    const { prefix, declare, attempt, states, project } = await fleet(context, ["a"], module);
+    declare(`
+        const broken = new ironic.Node("broken", { name: prefix + "broken", driver: "no-such-driver" });
+        machine("a", { as: "renamed", node: { dependsOn: broken } });`);
+    const { output } = await attempt("up", "--continue-on-error");
+    expect(output).toContain(`Refused to undeploy node ${prefix}a`);
+    expect(await states()).toEqual(["active"]);
+
+    const { urn } = (await project.resources()).find(({ type }) => type.endsWith("Deployment"));
+    await project.destroy("--target", urn);
+    expect(await states()).toEqual(["available"]);
+  });
+}
