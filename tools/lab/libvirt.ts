@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Daemon, startDaemon } from "./daemon";
-import { ensureDebianPackages, ensurePrograms } from "./install";
+import { ensureDebianPackages, ensurePrograms, exclusively } from "./install";
 import { ensureDebian13Root, inRoot } from "./libvirt-root";
-import { afterExit, type Env, run, tempFolder, which } from "./process";
+import { afterExit, type Env, run, start, tempFolder, which } from "./process";
 
 export interface LibvirtAddress {
   uri: string;
@@ -71,7 +71,16 @@ interface Home {
   close(): Promise<unknown>;
 }
 
+/** Debian's libvirtd does not start without this account, whose own package would also install a system daemon. */
+async function ensureQemuAccount(): Promise<void> {
+  const exists = async () => (await start("getent", ["passwd", "libvirt-qemu"]).done).code === 0;
+  const account = ["--system", "--user-group", "--no-create-home", "--shell", "/usr/sbin/nologin", "libvirt-qemu"];
+  if (!(await exists()))
+    await exclusively("apt", async () => (await exists()) || run(which("useradd") ?? "useradd", account));
+}
+
 async function namespaceHome(folder: string, log: string, root: string | undefined): Promise<Home> {
+  await ensureQemuAccount();
   const namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
   const init = startDaemon("unshare", [...namespaces, "sh", join(__dirname, "libvirt-namespace.sh"), folder], {
     log,
@@ -83,7 +92,7 @@ async function namespaceHome(folder: string, log: string, root: string | undefin
     config: join(folder, "etc"),
     socket: join(folder, "run/libvirt-sock"),
     enter: ["nsenter", `--net=${ns}/net`, `--mount=${ns}/mnt`, `--pid=${ns}/pid_for_children`],
-    prelude: ["sh", join(__dirname, "libvirt-account.sh"), folder, ...(root ? inRoot(root) : [])],
+    prelude: root ? inRoot(root) : [],
     close: () => init.stop(),
   };
 }
