@@ -24,7 +24,7 @@ test("a conductor dies during 20 deploys: this run or the next converges, and no
   // Most deploys are held back, so that the conductor dies with some done, some under way and some yet to begin.
   const isDeploy = ({ json }) => ["active", "rebuild"].includes(json?.target);
   const inState = async (state) => (await cluster.api.nodes()).filter((node) => node.provision_state === state);
-  let deploys = 0;
+  const order = [];
   let victim;
   const redeployed = [];
   const some = Promise.resolve().then(() =>
@@ -41,8 +41,11 @@ test("a conductor dies during 20 deploys: this run or the next converges, and no
     at: (request) => request.path.endsWith("/states/provision"),
     times: Number.POSITIVE_INFINITY,
     async before(request) {
-      if (isDeploy(request) && ++deploys > 4) await (deploys > 14 ? killed : some);
-      const node = await cluster.api.node(request.path.split("/")[3]);
+      const uuid = request.path.split("/")[3];
+      // By node, since a request that met a lock is sent again.
+      if (isDeploy(request) && !order.includes(uuid)) order.push(uuid);
+      if (isDeploy(request) && order.indexOf(uuid) >= 4) await (order.indexOf(uuid) >= 14 ? killed : some);
+      const node = await cluster.api.node(uuid);
       if (node.provision_state === "active") redeployed.push(`${request.json.target} ${node.name}`);
     },
   });

@@ -1,7 +1,9 @@
 // `pulumi package add` installs the generated SDK's dependencies, so these tests need the package registries.
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { version } from "../../package.json";
 import { CHECKOUT } from "../../tools/lab/paths";
+import { run } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { ensurePulumiLanguage } from "../../tools/lab/pulumi";
 import { lab, unique } from "../../tools/lab/shared";
@@ -19,6 +21,13 @@ async function addAndRun(name, { manifest, ...options }) {
   expect(node).toMatchObject({ provision_state: "available", resource_class: "small" });
   expect(await project.outputs()).toMatchObject({ uuid: node.uuid, sdk: expect.stringContaining(project.dir) });
   await project.preview("--refresh", "--expect-no-changes");
+
+  // The SDK as a later version of ours would have it written.
+  const files = (
+    await run("grep", ["-rlF", "--exclude-dir=node_modules", version, "sdks"], { cwd: project.dir })
+  ).trim();
+  for (const file of files.split("\n")) project.write(file, project.read(file).replaceAll(version, "99.0.0"));
+  await project.preview("--expect-no-changes");
   await project.destroy();
   expect(await lab.ironic.api.node(name)).toBeUndefined();
 }

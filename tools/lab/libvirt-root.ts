@@ -8,6 +8,7 @@ import { run } from "./process";
 const PACKAGES = [
   ...["libvirt-daemon", "libvirt-daemon-driver-qemu", "libvirt-daemon-driver-network"],
   ...["libvirt-daemon-driver-storage", "libvirt-daemon-driver-secret", "libvirt-clients"],
+  ...["libvirt-daemon-driver-storage-logical", "libvirt-daemon-driver-storage-zfs"],
   ...["qemu-system-x86", "qemu-utils", "ipxe-qemu", "ovmf", "virtiofsd", "passt", "swtpm", "swtpm-tools"],
   ...["qemu-system-arm", "qemu-efi-aarch64", "dnsmasq-base", "iptables", "iproute2"],
 ];

@@ -64,7 +64,10 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       engine.address = request.getAddress();
       reply(null, new Empty());
     },
-    getSchema: method(async () => new rpc.GetSchemaResponse().setSchema((await backend()).schema())),
+    // `pulumi package add` needs a version, which schema.json leaves out.
+    getSchema: method(async () =>
+      new rpc.GetSchemaResponse().setSchema(JSON.stringify({ ...JSON.parse((await backend()).schema()), version })),
+    ),
     cancel: method((_, handlers) => {
       handlers.cancel();
       return new Empty();

@@ -3,6 +3,9 @@ import { flagged, text } from "../../core/schema/fields";
 const NAME = /^(?!\.+$)[\w.~-]{1,255}$/;
 // Ironic would route these to its own sub-resources.
 const RESERVED = ["detail", "validate", "maintenance", "management", "ports", "states", "vendor_passthru"];
+/** A node may have one of these names, but Ironic answers 404 when asked for it by that. */
+export const UNROUTED =
+  "allocation bios children firmware history inventory portgroups traits vifs vmedia volume".split(" ");
 
 export function isUuid(reference: string): boolean {
   return /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(reference);

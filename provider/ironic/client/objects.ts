@@ -5,7 +5,7 @@ import type { Bag } from "../../core/runtime/values";
 import { isRejected } from "./answers";
 import { Batches } from "./batch";
 import { clientOf } from "./client";
-import { canonicalReference, isReference } from "./names";
+import { canonicalReference, isReference, UNROUTED } from "./names";
 import { Snapshot } from "./snapshot";
 import type { Collection, Collections, Node, Port } from "./types";
 
@@ -36,6 +36,11 @@ export async function readObject<C extends Collection>(
   const recalled = await recall(collection, reference, operation);
   // Only Ironic's word may drop a resource from state, so outside a preview a miss is checked.
   if (recalled?.[0] || (recalled && operation.preview)) return recalled[0];
+  if (collection === "nodes" && UNROUTED.includes(reference)) {
+    const nodes = await clientOf(operation).list("nodes", { query: { fields: "uuid,name" } }, operation);
+    const uuid = nodes.find(({ name }) => name === reference)?.uuid;
+    return uuid ? readObject(collection, uuid, operation) : undefined;
+  }
   const request = { action: `read ${collection.slice(0, -1)} ${reference}`, path: [collection, reference] };
   const found = await clientOf(operation).callIfThere<Collections[C]>(request, operation);
   // Older Ironics strip ".json" from a name. Some databases ignore its case, and would refuse a second spelling.

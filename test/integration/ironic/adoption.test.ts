@@ -133,3 +133,14 @@ test("an imported node declares all that Ironic shows but its password, and prev
   expect(proxy.writes).toEqual([]);
   await expect(declare().import("no such node")).rejects.toThrow(/has no node "no such node"/);
 });
+
+test("a node that is named like one of Ironic's sub-resources is found again by that name", async (context) => {
+  const { node: declare, api } = await site();
+  const node = declare("firmware");
+  await node.up(FAKE);
+  const { id } = node;
+  context.onTestFinished(() => api.removeNode(id));
+  node.forget();
+  await node.up(FAKE);
+  expect(node.id).toBe(id);
+});

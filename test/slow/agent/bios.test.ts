@@ -18,7 +18,7 @@ const declare = (deployment: object) =>
 
 beforeAll(async () => {
   lab = await startRealLab();
-  machine = watchMachine(lab, "bios");
+  machine = watchMachine(lab, "legacy");
   project = await createProject({ env: lab.env });
 });
 afterAll(async () => {

@@ -15,7 +15,7 @@ let boots = 0;
 async function up(node: object, deployment: object = {}) {
   settings = { ...settings, ...node };
   const spec = {
-    node: { inspect: false, serviceOnChange: "service", ...settings },
+    node: { inspect: false, rescueInterface: "agent", serviceOnChange: "service", ...settings },
     deployment: { userData: markerUserData("kept"), ...deployment },
   };
   // Ironic tells the emulator which system to flash only if it has several.

@@ -27,7 +27,9 @@ export async function enabledInterfaces(driver: string | undefined, operation: O
   const request = { action: `read driver ${driver}`, path: ["drivers", driver] };
   const read = () => clientOf(operation).callIfThere<Bag>(request, operation).catch(Denied.ignore);
   const details = await (cache.get(driver)?.catch(read) ?? cache.set(driver, read()).get(driver));
+  const version = await clientOf(operation).version(operation);
   return (kind, name) =>
+    version.has("nodes", `${kind}_interface`) &&
     !operation.session.service(refused).has(`${driver} ${kind} ${name}`) &&
     ((details?.[`enabled_${kind}_interfaces`] as string[] | undefined)?.includes(name) ?? true);
 }
