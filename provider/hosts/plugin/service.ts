@@ -64,10 +64,7 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       engine.address = request.getAddress();
       reply(null, new Empty());
     },
-    // `pulumi package add` needs a version, which schema.json leaves out.
-    getSchema: method(async () =>
-      new rpc.GetSchemaResponse().setSchema(JSON.stringify({ ...JSON.parse((await backend()).schema()), version })),
-    ),
+    getSchema: method(async () => new rpc.GetSchemaResponse().setSchema((await backend()).schema())),
     cancel: method((_, handlers) => {
       handlers.cancel();
       return new Empty();

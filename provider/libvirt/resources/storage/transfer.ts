@@ -4,6 +4,7 @@ import type { Host } from "../../client/host";
 import type { Stream } from "../../client/rpc/connection";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { harmless } from "./effects";
+import type { Room } from "./room";
 import type { Content } from "./source";
 
 const SPARSE_STREAM = 1;
@@ -25,15 +26,14 @@ async function write(
 interface Limits {
   /** Whether runs of zeros are sent as holes, which take neither time nor space. */
   sparse: boolean;
-  /** The most bytes to store. Filling a host's file system would pause its guests. */
-  room: number;
+  room: Room;
   tooLarge(): Error;
 }
 
 /** Fills a new volume, and returns the content's length. */
 export async function upload(host: Host, volume: VolumeRef, { chunks }: Content, limits: Limits): Promise<number> {
   const { sparse, room, tooLarge } = limits;
-  let [length, stored, hole] = [0, 0, 0];
+  let [length, hole] = [0, 0];
   await write(host, volume, 0, sparse, async (stream) => {
     for await (const chunk of chunks) {
       length += chunk.length;
@@ -42,8 +42,8 @@ export async function upload(host: Host, volume: VolumeRef, { chunks }: Content,
           hole += bytes.length;
           continue;
         }
-        stored += bytes.length;
-        if (stored > room) throw tooLarge();
+        if (room.used + bytes.length > room.size) throw tooLarge();
+        room.used += bytes.length;
         if (hole > 0) await stream.skip(hole);
         hole = 0;
         await stream.send(bytes);

@@ -11,6 +11,7 @@ import { driverFormat, type Facts } from "./facts";
 import { OUR_MODE, type VolumeNotes } from "./notes";
 import type { Place } from "./place";
 import { whileNotRescanning } from "./pools";
+import { type Room, sharingRoom } from "./room";
 import type { Content } from "./source";
 import { upload } from "./transfer";
 import { readAfterRescan } from "./volumes";
@@ -104,18 +105,20 @@ export async function fill(
   empty: Facts,
   content: Content,
 ): Promise<Facts> {
-  const room = place.files ? place.free : empty.capacity;
-  const tooLarge = () =>
-    new ProviderError(
-      place.files
-        ? `The pool ${place.name} is too full: the image needs more than the ${formatSize(room)} of space that is free.`
-        : `The image is larger than the ${formatSize(room)} of its volume. Raise \`size\`.`,
-    );
-  const sent = await upload(host, volume, place.files ? content : rawOnly(content, place), {
-    sparse: place.files,
-    room,
-    tooLarge,
-  });
+  function send(room: Room) {
+    const tooLarge = () =>
+      new ProviderError(
+        place.files
+          ? `The pool ${place.name} is too full: what this run uploads needs more than the ${formatSize(room.size)} of space that is free.`
+          : `The image is larger than the ${formatSize(room.size)} of its volume. Raise \`size\`.`,
+      );
+    return upload(host, volume, place.files ? content : rawOnly(content, place), {
+      sparse: place.files,
+      room,
+      tooLarge,
+    });
+  }
+  const sent = await (place.files ? sharingRoom(place, host.operation, send) : send({ size: empty.capacity, used: 0 }));
   const facts = await reread(host, volume);
   // libvirt reports no error for a write that fails near the end of a stream.
   if (facts.length < sent) {
