@@ -1,6 +1,6 @@
 // `pulumi package add` installs the generated SDK's dependencies, so these tests need the package registries.
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { version } from "../../package.json";
 import { CHECKOUT } from "../../tools/lab/paths";
 import { run } from "../../tools/lab/process";
@@ -8,14 +8,16 @@ import { createProject } from "../../tools/lab/project";
 import { ensurePulumiLanguage } from "../../tools/lab/pulumi";
 import { lab, unique } from "../../tools/lab/shared";
 
-const PLUGIN = join(CHECKOUT, "bin/pulumi-resource-baremetal");
+const BIN = join(CHECKOUT, "bin");
 
 /** Adds the package to a project that knows nothing of it, and takes a node through its life. */
-async function addAndRun(name, { manifest, ...options }) {
+async function addAndRun({ onTestFinished }, name, { manifest, executable = false, ...options }) {
   const project = await createProject({ ...options, env: lab.env, manifest: { plugins: undefined, ...manifest } });
   onTestFinished(project.remove);
   onTestFinished(() => lab.ironic.api.removeNode(name));
-  await project.pulumi("package", "add", PLUGIN);
+  await project.pulumi("package", "add", executable ? join(BIN, "pulumi-resource-baremetal") : BIN);
+  // Pulumi notes the path of a folder, but of an executable only the name.
+  if (executable) project.env.PATH = `${BIN}:${project.env.PATH}`;
   await project.up();
   const node = await lab.ironic.api.node(name);
   expect(node).toMatchObject({ provision_state: "available", resource_class: "small" });
@@ -32,9 +34,9 @@ async function addAndRun(name, { manifest, ...options }) {
   expect(await lab.ironic.api.node(name)).toBeUndefined();
 }
 
-test("pulumi package add writes a working SDK for TypeScript", async () => {
+test.concurrent("pulumi package add writes a working SDK for TypeScript, given the plugin's folder", async (context) => {
   const name = unique("ts");
-  await addAndRun(name, {
+  await addAndRun(context, name, {
     tsNode: true,
     files: { "package.json": JSON.stringify({ name, dependencies: { "@pulumi/pulumi": "~3.248.0" } }) },
     program: `
@@ -44,7 +46,7 @@ test("pulumi package add writes a working SDK for TypeScript", async () => {
   });
 });
 
-test("pulumi package add writes a working SDK for Python", async () => {
+test.concurrent("pulumi package add writes a working SDK for Python, given the plugin's executable", async (context) => {
   await ensurePulumiLanguage("python");
   const name = unique("py");
   const program = [
@@ -53,8 +55,9 @@ test("pulumi package add writes a working SDK for Python", async () => {
     `pulumi.export("uuid", ironic.Node("${name}", driver="fake-hardware", resource_class="small").id)`,
     `pulumi.export("sdk", pulumi_baremetal.__file__)`,
   ];
-  await addAndRun(name, {
+  await addAndRun(context, name, {
+    executable: true,
     manifest: { runtime: { name: "python", options: { virtualenv: "venv" } } },
-    files: { "__main__.py": program.join("\n"), "requirements.txt": "pulumi==3.248.0\n" },
+    files: { "__main__.py": program.join("\n"), "requirements.txt": "pulumi\n" },
   });
 });
