@@ -7,9 +7,6 @@ import { baseConfig, type IronicConfig, renderConfig } from "./ironic-config";
 import { ensureIronicForMariaDb, startIronicMariaDb } from "./ironic-database";
 import { freePort, tempFolder } from "./process";
 
-/** A conductor's name is its address. */
-const CONDUCTORS = ["127.0.0.2", "127.0.0.3"];
-
 /** The defaults take over two minutes to notice a dead conductor. */
 const QUICK_TAKEOVER: IronicConfig = {
   DEFAULT: { hash_ring_reset_interval: 3 },
@@ -22,15 +19,16 @@ export async function startIronicCluster(config: IronicConfig = {}) {
   const folder = tempFolder("ironic-cluster");
   const file = (name: string) => join(folder.path, name);
   for (const name of ["http", "tftp"]) mkdirSync(file(name));
-  const [port, rpcPort] = [await freePort(), await freePort()];
+  const port = await freePort();
+  // A conductor's name is its address. On any RPC port but the default, Ironic mangles that name.
+  const conductors = [2, 3].map((last) => `127.${port >> 8}.${port & 255}.${last}`);
   const endpoint = `http://127.0.0.1:${port}`;
   const api = ironicApi({ endpoint });
 
   function launch(program: string, host: string) {
     const own = {
-      // Ironic registers a conductor with its port, and frees a dead one's locks only if they bear the same name.
-      DEFAULT: { host: `${host}:${rpcPort}`, rpc_transport: "json-rpc" },
-      json_rpc: { host_ip: host, port: rpcPort, auth_strategy: "noauth" },
+      DEFAULT: { host, rpc_transport: "json-rpc" },
+      json_rpc: { host_ip: host, auth_strategy: "noauth" },
       database: { connection: database.url },
     };
     writeFileSync(file(`${host}.conf`), renderConfig([baseConfig(folder.path, port, []), QUICK_TAKEOVER, own, config]));
@@ -40,19 +38,19 @@ export async function startIronicCluster(config: IronicConfig = {}) {
     });
   }
   const server = launch("ironic-api", "127.0.0.1");
-  const daemons = new Map(CONDUCTORS.map((host) => [host, launch("ironic-conductor", host)]));
+  const daemons = new Map(conductors.map((host) => [host, launch("ironic-conductor", host)]));
   await server.ready(() => api.get("/"));
   const living = async (): Promise<string[]> =>
     (await api.get("/v1/conductors")).conductors.flatMap(({ alive, hostname }: Json) => (alive ? [hostname] : []));
   for (const [host, daemon] of daemons) {
-    await daemon.ready(async () => (await living()).some((name) => name.startsWith(host)));
+    await daemon.ready(async () => (await living()).includes(host));
   }
 
   return {
     endpoint,
     api,
     /** Ends a conductor as a crash would. `name` is as in a node's `conductor`. */
-    kill: (name: string) => daemons.get(name.split(":")[0] ?? "")?.stop(),
+    kill: (name: string) => daemons.get(name)?.stop(),
     async stop() {
       await Promise.all([server, ...daemons.values()].map((daemon) => daemon.stop()));
       await database.stop();
