@@ -3,21 +3,16 @@ import { direct } from "../contenders/direct";
 import { ansible, openstacksdk } from "../contenders/peers";
 import { engineAlone, ours, oursWithCheckpoints } from "../contenders/pulumi";
 import { ENGINE, interleave, OURS, type Row, SDK, sized, timed } from "../row";
-import { type Contender, fleetOf, type Site, withSite } from "../site";
+import { type Contender, fleetOf, withSite } from "../site";
 
 const ANSIBLE = "Ansible";
 const DIRECT = "Ironic floor";
 const CHECKPOINTED = `${OURS}, checkpoints on`;
 
-function countKinds({ requests, writes }: Site["proxy"]) {
-  const lists = requests.filter(({ method, path }) => method === "GET" && /^\/v1\/nodes\/?$/.test(path));
-  return { writes: writes.length, lists: lists.length };
-}
-
 const upAndDown = (count: number, contender: Contender) => () =>
   withSite(count, {}, async (site) => {
     const tool = await contender(site);
-    const cost = async (work) => ({ ...(await site.cost(work)), ...countKinds(site.proxy) });
+    const cost = async (work) => ({ ...(await site.cost(work)), writes: site.proxy.writes.length });
     const up = await cost(tool.up);
     await site.assertAll("active");
     const down = await cost(tool.down);

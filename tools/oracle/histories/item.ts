@@ -83,6 +83,8 @@ export function causeOfHarm(item: Item, sight: Sight, round: Round, state: Json[
   const mayDelete = deletable && !item.foreign;
 
   if (round.command === "destroy" || item.form === "absent") return mayDelete ? "removed" : undefined;
+  // That is how a user names a delete.
+  if (round.oldHalfOnly) return mayDelete ? "targeted" : undefined;
   if (item.form === "get") return undefined;
   const deletesFirst = (round.replace === item && options.deleteBeforeReplace) || item.swappedToDelete;
   if (mayDelete && deletesFirst) return "deleteBeforeReplace";

@@ -74,7 +74,9 @@ export async function playHistory({
     if (rerun) site.oracle.assertHarmless(planned.effects);
     // With no plan to go by, the run must still have a cause for all that it does.
     const harms = planned.effects ? site.oracle.assertWithin(planned.effects) : site.oracle.take();
-    assert(!(round.bound && REFUSED_BY_PLAN.test(output)), "A run was refused by its own fresh plan.");
+    // After a failure the engine goes on to deletes that no preview had, and the plan is there to refuse them.
+    const strays = round.failure && round.continueOnError;
+    assert(strays || !(round.bound && REFUSED_BY_PLAN.test(output)), "A run was refused by its own fresh plan.");
 
     const after = await lookAtAll();
     for (const [item, sight] of sights) {
