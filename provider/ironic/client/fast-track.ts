@@ -4,15 +4,23 @@ import type { Node } from "./types";
 /** The most that a site may set `[deploy]fast_track_timeout` to, and its default. */
 const LONGEST_SILENCE_MS = 300_000;
 
+// The heartbeat's stamp is in UTC, and does not say so.
+const timeOf = (stamp: unknown) =>
+  typeof stamp === "string" ? [Date.parse(/Z$|[+-]\d\d:\d\d$/.test(stamp) ? stamp : `${stamp}Z`)] : [];
+
+/** After a fast-track deploy, Ironic takes the agent for alive this much longer, and a re-image would fail to reach it. */
+export function agentLingersMs({ provision_state, driver_internal_info: info }: Node, now = Date.now()): number {
+  const [heard] = timeOf(info.agent_last_heartbeat);
+  if (provision_state !== "active" || !info.agent_url || !heard) return 0;
+  return Math.max(0, LONGEST_SILENCE_MS - Math.max(0, now - heard));
+}
+
 /** Ironic reboots in silence when it cannot use the agent that it left running. This says why, before the verb. */
 export function whyNoFastTrack(node: Node, verb: Verb, now = Date.now()): string | undefined {
   const needsAgent =
     verb === "provide" ? node.automated_clean !== false : ["clean", "active", "inspect"].includes(verb);
   if (!needsAgent || !/^(true|1|yes|on)$/i.test(String(node.driver_info.fast_track))) return undefined;
-  const stamps = [node.driver_internal_info.agent_last_heartbeat, node.inspection_finished_at].flatMap((stamp) =>
-    // The heartbeat's stamp is in UTC, and does not say so.
-    typeof stamp === "string" ? Date.parse(/Z$|[+-]\d\d:\d\d$/.test(stamp) ? stamp : `${stamp}Z`) : [],
-  );
+  const stamps = [node.driver_internal_info.agent_last_heartbeat, node.inspection_finished_at].flatMap(timeOf);
   // No agent has run yet, so this is the one boot.
   if (stamps.length === 0) return undefined;
   if (verb === "inspect") return "an inspection always boots it";

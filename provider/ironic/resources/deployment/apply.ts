@@ -1,7 +1,9 @@
+import { formatDuration } from "../../../core/runtime/duration";
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { fingerprintOf } from "../../client/effects";
+import { agentLingersMs } from "../../client/fast-track";
 import { Machine } from "../../client/machine";
 import { withMaintenance } from "../../client/maintenance";
 import { markOf, markPatch } from "../../client/marks";
@@ -62,11 +64,21 @@ class Deployer {
     const work = async () => {
       for (const step of steps) await this.carryOut(step);
     };
+    if (steps.some((step) => step.do === "rebuild")) await this.outwaitAgent();
     if (takesDown) await this.writer.write("info");
     if (first || takesDown || isTurnOpen(machine.node, "instance_info"))
       await inRollout(machine, membership, takesDown, work);
     else await work();
     await this.protect();
+  }
+
+  private async outwaitAgent(): Promise<void> {
+    const { machine } = this;
+    const wait = agentLingersMs(machine.node);
+    if (wait === 0) return;
+    machine.operation.progress(`${machine.title} waits ${formatDuration(wait)} for Ironic to forget its last agent`);
+    await machine.operation.sleep(wait);
+    await machine.look();
   }
 
   private async carryOut(step: DeploymentStep): Promise<void> {
