@@ -1,4 +1,4 @@
-// The package linked from a clone, which has a copy of @pulumi/pulumi of its own. package.test.ts has the tarball.
+// The package linked from a clone, which has a copy of @pulumi/pulumi of its own. slow/installs.test.ts has the whole API.
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,7 +6,6 @@ import { CHECKOUT } from "../../tools/lab/paths";
 import { start } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique } from "../../tools/lab/shared";
-import { runAutomation } from "../../tools/release/automation";
 
 async function linked({ onTestFinished }, copyAt) {
   const project = await createProject({ env: lab.env });
@@ -17,11 +16,7 @@ async function linked({ onTestFinished }, copyAt) {
   return project;
 }
 
-test.concurrent("inline and local programs are planned, bound, refreshed and destroyed in one process", async (context) => {
-  await runAutomation(await linked(context, "node_modules/@pulumi/pulumi"), lab.ironic.api, lab.env, unique("auto"));
-});
-
-test.concurrent("an inline program that another copy of Pulumi's SDK runs is refused, and deletes nothing", async (context) => {
+test("an inline program that another copy of Pulumi's SDK runs is refused, and deletes nothing", async (context) => {
   const project = await linked(context, "node_modules/other-pulumi");
   const name = unique("copies");
   context.onTestFinished(() => lab.ironic.api.removeNode(name));

@@ -27,7 +27,6 @@ const METRICS: Record<string, string> = {
   upSeconds: "`up`, s",
   requests: "Requests",
   writes: "Writes",
-  lists: "Lists of nodes",
   whileWaiting: "Of those, while waiting",
   peakInFlight: "Most in flight",
   ironicCpu: "Ironic's CPU, s",
