@@ -1,3 +1,4 @@
+import { isHidden } from "./redaction";
 import type { Verb } from "./states";
 import type { Node } from "./types";
 
@@ -9,10 +10,16 @@ const timeOf = (stamp: unknown) =>
   typeof stamp === "string" ? [Date.parse(/Z$|[+-]\d\d:\d\d$/.test(stamp) ? stamp : `${stamp}Z`)] : [];
 
 /** After a fast-track deploy, Ironic takes the agent for alive this much longer, and a re-image would fail to reach it. */
-export function agentLingersMs({ provision_state, driver_internal_info: info }: Node, now = Date.now()): number {
-  const [heard] = timeOf(info.agent_last_heartbeat);
-  if (provision_state !== "active" || !info.agent_url || !heard) return 0;
-  return Math.max(0, LONGEST_SILENCE_MS - Math.max(0, now - heard));
+export function agentLingersMs(node: Node, now = Date.now()): number {
+  const [heard] = node.provision_state === "active" ? timeOf(lastHeartbeat(node)) : [];
+  return heard ? Math.max(0, LONGEST_SILENCE_MS - Math.max(0, now - heard)) : 0;
+}
+
+function lastHeartbeat(node: Node): unknown {
+  const { agent_url, agent_last_heartbeat } = node.driver_internal_info;
+  // A lessee cannot see whether the deploy was on the fast track, but no agent called after its end.
+  if (isHidden(node, "driver_internal_info")) return node.deploy_interface !== "fake" && node.provision_updated_at;
+  return agent_url && agent_last_heartbeat;
 }
 
 /** Ironic reboots in silence when it cannot use the agent that it left running. This says why, before the verb. */

@@ -80,3 +80,18 @@ test.each([
   await node.destroy();
   expect(await ironic.api.node(uuid)).toMatchObject({ provision_state: "active", power_state: "power on" });
 });
+
+test("a lessee's reboot is not repeated by a run that starts from the state before it", async () => {
+  const { name, uuid } = await leased();
+  await declareAs("ownerAdmin").up({ node: uuid, image: IMAGE });
+  const node = stackOf("lesseeMember").resource("ironic:Node", name);
+  const lastPowerAction = async () => (await ironic.api.node(uuid)).driver_internal_info.last_power_state_change;
+  await node.up({ rebootTrigger: 1 });
+  const [{ state, inputs }, before] = [node, await lastPowerAction()];
+  await node.up({ rebootTrigger: 2 });
+  const rebooted = await lastPowerAction();
+  expect(rebooted).not.toBe(before);
+  Object.assign(node, { state, inputs });
+  await node.up({ rebootTrigger: 2 });
+  expect(await lastPowerAction()).toBe(rebooted);
+});

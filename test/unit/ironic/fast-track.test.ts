@@ -8,3 +8,16 @@ test("a re-image waits only while Ironic still believes in the agent of the last
   expect([at("12:01:00"), at("12:05:01"), at("09:00:00")]).toEqual([240_000, 0, 300_000]);
   expect([at("12:01:00", { ...heard, agent_url: undefined }), at("12:01:00", heard, "deploy failed")]).toEqual([0, 0]);
 });
+
+test("a login that cannot see the agent counts from the end of the deploy", () => {
+  const leased = {
+    provision_state: "active",
+    provision_updated_at: "2026-01-01T12:00:00+00:00",
+    driver_internal_info: {},
+    hidden: ["driver_internal_info"],
+  };
+  const waits = ["direct", "fake"].map((deploy_interface) =>
+    agentLingersMs({ ...leased, deploy_interface }, Date.parse("2026-01-01T12:01:00Z")),
+  );
+  expect(waits).toEqual([240_000, 0]);
+});

@@ -6,6 +6,8 @@ import type { Node } from "../../client/types";
 export interface Pulled {
   value: string;
   before: string | null;
+  /** For a login that cannot see what the node shows. */
+  done?: true;
 }
 
 /** The inputs that Ironic applies by a manual cleaning, in the order of their steps. */

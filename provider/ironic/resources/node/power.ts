@@ -2,6 +2,7 @@ import { ProviderError } from "../../../core/runtime/errors";
 import { parseDuration } from "../../../core/schema/units";
 import type { PowerTarget } from "../../client/effects";
 import { fingerprint } from "../../client/marks";
+import { isHidden } from "../../client/redaction";
 import type { Node } from "../../client/types";
 import { isEdited, type NodeChange } from "./find";
 import type { NodeMachine } from "./node-machine";
@@ -37,7 +38,8 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   const [reboots, soft] = [target.endsWith("rebooting"), target.startsWith("soft")];
   const ending = target.endsWith("off") ? "power off" : "power on";
   const before = stampOf(machine.node);
-  if (reboots) await machine.note({ rebooted: { value: fingerprint(machine.node.uuid, rebootTrigger), before } });
+  const rebooted = reboots && { value: fingerprint(machine.node.uuid, rebootTrigger), before };
+  if (rebooted) await machine.note({ rebooted });
   const outcome = await machine.power(
     target,
     (node) => !settled(node) || stampOf(node) !== before || (!reboots && node.power_state === ending),
@@ -47,7 +49,11 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   if (outcome === "overtaken" && !reboots) return applyPower(machine, change);
 
   const { power_state, last_error } = machine.node;
-  if (power_state === ending && !last_error) return;
+  if (power_state === ending && !last_error) {
+    if (rebooted && isHidden(machine.node, "driver_internal_info"))
+      await machine.note({ rebooted: { ...rebooted, done: true } });
+    return;
+  }
   if (reboots) await machine.note({ rebooted: undefined });
   const reason = last_error ?? `its power state is ${power_state}`;
   const remedy = soft ? "\nNothing was forced. Take out softPower to cut the power." : "";

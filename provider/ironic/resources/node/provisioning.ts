@@ -31,7 +31,8 @@ export function isPulled(
   stamp: string | null,
 ): boolean {
   if (change.inputs[key] === undefined || !isEdited(change, key)) return false;
-  return !(note?.value === fingerprint(node.uuid, change.inputs[key]) && stamp !== null && stamp !== note.before);
+  if (note?.value !== fingerprint(node.uuid, change.inputs[key])) return true;
+  return !note.done && (stamp === null || stamp === note.before);
 }
 
 /** `node` is at rest, and has the program's edits and notes. */
