@@ -11,6 +11,7 @@ const replies = () => ({ nodes: new Map<string, { node: Node; at: number }>(), a
 export function passOn(node: Node, { session }: Operation): void {
   const { nodes } = session.service(replies);
   nodes.set(node.uuid, { node, at: Date.now() });
+  // This only frees the memory: in a busy run it fires too late to judge by.
   setTimeout(() => nodes.delete(node.uuid), LIFETIME_MS).unref();
 }
 

@@ -48,7 +48,14 @@ export async function readObject<C extends Collection>(
   return matches ? found : undefined;
 }
 
-const batches = () => ({ nodes: new Batches("nodes"), ports: new Batches("ports") });
+const batches = (): { [C in "nodes" | "ports"]: Batches<C> } => ({
+  nodes: new Batches("nodes"),
+  ports: new Batches("ports"),
+});
+
+/** A run that only reads has its snapshot instead. */
+const joinBatch = <C extends "nodes" | "ports">(collection: C, operation: Operation) =>
+  operation.readOnly ? undefined : operation.session.service(batches)[collection].join(operation);
 
 /** As `readObject`, for the read that each node of a fleet begins with. With `trustMiss`, a list may say that there is none. */
 export async function readNodeOfMany(
@@ -56,7 +63,7 @@ export async function readNodeOfMany(
   operation: Operation,
   trustMiss = false,
 ): Promise<Node | undefined> {
-  const listed = operation.readOnly ? undefined : await operation.session.service(batches).nodes.join(operation);
+  const listed = await joinBatch("nodes", operation);
   const reference = canonicalReference(given);
   const node = listed?.items.find(({ uuid, name }) => reference === uuid || reference === name);
   const spelt = listed?.items.some(({ name }) => name?.toLowerCase() === reference.toLowerCase());
@@ -64,7 +71,7 @@ export async function readNodeOfMany(
 }
 
 export async function portAt(address: string, operation: Operation): Promise<Port | undefined> {
-  const listed = operation.readOnly ? undefined : await operation.session.service(batches).ports.join(operation);
+  const listed = await joinBatch("ports", operation);
   const ports =
     (listed?.complete ? listed.items : await recall("ports", `at ${address}`, operation)) ??
     (await clientOf(operation).list("ports", { query: { address } }, operation));

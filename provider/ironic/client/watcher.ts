@@ -111,16 +111,17 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   };
 
   const began = Date.now();
-  /** The whole node if a list has it, and otherwise whether the lists vouch that it has not changed. */
-  async function listed(): Promise<Node | boolean> {
+  async function listed(): Promise<Node | "unchanged" | undefined> {
     if (!node.target_power_state) {
       const { rows, complete } = (await operation.session.service(changes).poll(operation)) ?? {};
       const due = Date.now() >= Math.max(crowd.stepsDue, began + STEPS_EVERY_MS);
-      if (rows?.has(node.uuid) || (complete && !due)) return rows?.get(node.uuid) ?? true;
+      if (rows?.has(node.uuid)) return rows.get(node.uuid);
+      if (complete && !due) return "unchanged";
     }
     const row = (await crowd.poll(operation))?.get(node.uuid);
-    if (isUnchanged(row)) show(row);
-    return isUnchanged(row);
+    if (!isUnchanged(row)) return undefined;
+    show(row);
+    return "unchanged";
   }
 
   crowd.size++;
@@ -128,7 +129,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
     show(node);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
       const answer = waiters() <= FEW ? await operation.sleep(pause) : await listed();
-      if (answer === true) continue;
+      if (answer === "unchanged") continue;
       const fresh = answer || (await readObject("nodes", node.uuid, operation));
       if (fresh && fresh.provision_state !== node.provision_state) operation.advanced();
       if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;

@@ -1,28 +1,21 @@
-const settled = (work: Promise<unknown>) =>
-  work.then(
-    () => {},
-    () => {},
-  );
+import { Semaphore } from "async-mutex";
+
+/** Far more than a daemon works on at once. Work that runs alone takes them all. */
+const PLACES = 256;
 
 /** Orders work that would collide on the daemon, by a key such as a pool's name. */
 export class Turns {
-  private readonly lanes = new Map<string, { sole: Promise<unknown>; all: Promise<unknown> }>();
+  private readonly lanes = new Map<string, Semaphore>();
   private readonly batches = new Map<string, Promise<unknown>>();
 
   /** Runs once all earlier work under the key is done, and before any later work starts. */
   alone<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const lane = this.lane(key);
-    const result = lane.all.then(work);
-    lane.sole = lane.all = settled(result);
-    return result;
+    return this.lane(key).runExclusive(work, PLACES);
   }
 
   /** Runs beside other such work, but never beside work that runs `alone`. */
   together<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const lane = this.lane(key);
-    const result = lane.sole.then(work);
-    lane.all = settled(Promise.allSettled([lane.all, result]));
-    return result;
+    return this.lane(key).runExclusive(work);
   }
 
   /** Like `alone`, but all who wait for their turn share one run. No caller gets a run that began before it asked. */
@@ -38,8 +31,8 @@ export class Turns {
     return batch;
   }
 
-  private lane(key: string) {
-    const lane = this.lanes.get(key) ?? { sole: Promise.resolve(), all: Promise.resolve() };
+  private lane(key: string): Semaphore {
+    const lane = this.lanes.get(key) ?? new Semaphore(PLACES);
     this.lanes.set(key, lane);
     return lane;
   }

@@ -22,16 +22,17 @@ function sharesNvram({ xml }: FoundDomain): boolean {
   return variables.startsWith("/usr/") || variables === xml.get("os/nvram@template");
 }
 
-function losses({ uefi, tpm, saved }: Record<"uefi" | "tpm" | "saved", unknown>): string {
+function losses({ uefi, tpm, saved }: Record<"uefi" | "tpm" | "saved", boolean | undefined>): string {
   const lost = ["definition", "snapshot list", uefi && "UEFI variables", tpm && "TPM state", saved && "saved memory"];
-  return `its ${lost
-    .filter(Boolean)
-    .join(", ")
-    .replace(/, (?!.*,)/, " and ")} but no disk`;
+  return `its ${new Intl.ListFormat("en-GB").format(lost.filter((one) => typeof one === "string"))} but no disk`;
 }
 
 const lossesOf = (found: FoundDomain) =>
-  losses({ uefi: isUefi(found.xml) && !sharesNvram(found), tpm: found.xml.find("devices/tpm"), saved: found.saved });
+  losses({
+    uefi: isUefi(found.xml) && !sharesNvram(found),
+    tpm: !!found.xml.find("devices/tpm"),
+    saved: !!found.saved,
+  });
 
 /** Of a domain that was undefined by hand, the DHCP entries that it may have left behind. */
 async function remainsOf(host: Host, uuid: string, { name = uuid, interfaces = [] }: Partial<DomainInputs>) {
@@ -67,7 +68,7 @@ export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, unknown>
   },
 
   planBlind(uuid, { name = uuid, firmware, tpm }, { because }) {
-    const erases = losses({ uefi: firmware === "uefi", tpm, saved: false });
+    const erases = losses({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });
     return [stopping({ name, uuid }, "power off", because), deleting({ name, uuid }, because, erases)];
   },
 

@@ -76,9 +76,10 @@ export function draft(
 /** What the definition has for each typed input that is given. A fragment that changed any would never settle. */
 function declaredIn(xml: Xml, { path, source = {} }: PoolInputs): [string, unknown][] {
   const keys = Object.keys(source) as (keyof Source)[];
+  const defined = readSource(xml);
   return [
     ["path", path && xml.get("target/path")],
-    ...keys.map((key): [string, unknown] => [`source.${key}`, readSource(xml)?.[key]]),
+    ...keys.map((key): [string, unknown] => [`source.${key}`, defined?.[key]]),
   ];
 }
 
