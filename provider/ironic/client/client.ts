@@ -34,7 +34,7 @@ export class Client {
   /** Counts writes, so that a snapshot can tell that it is out of date. */
   writes = 0;
   private readonly connection: Connection;
-  private readonly limiter = new Limiter();
+  readonly limiter = new Limiter();
   readonly capacityQueue = new CapacityQueue();
   private negotiation?: Promise<Version>;
 

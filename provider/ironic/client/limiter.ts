@@ -48,6 +48,11 @@ export class Limiter {
   private readonly operationRanks = new WeakMap<Operation, number>();
   private readonly objectRanks = new Map<string, number>();
 
+  /** How many requests are queued or in flight. */
+  get backlog(): number {
+    return this.queue.size + this.running.size;
+  }
+
   async run<T>(operation: Operation, { object, write }: QueuedRequest, work: () => Promise<T>): Promise<T> {
     // Work that begins with a write is new work all the same.
     const follows = write && this.operationRanks.has(operation);

@@ -7,7 +7,10 @@ import { labelOf, type Node } from "./types";
 
 const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
-/** Up to this many waiters in all, each reads its own node, which tells it soonest. */
+/** The more nodes are under way, the less the lag of one matters to the run, and the more Ironic has to do. */
+const PAUSE_PER_NODE_MS = 25;
+const LONGEST_PAUSE_MS = 1500;
+/** With up to this many nodes under way, each waiter reads its own node, which tells it soonest. */
 const FEW = 2;
 /** The list of changes has this many rows, and two more for each change that the last one showed. */
 const FEWEST_ROWS = 6;
@@ -22,6 +25,12 @@ type Rows = Map<string, Node>;
 
 const byUuid = (nodes: Node[]): Rows => new Map(nodes.map((node) => [node.uuid, node]));
 
+/** A slow Ironic is asked less often: polling never takes more than half of its time. */
+function restAfter(tookMs: number, nodes: number): number {
+  const wanted = Math.max(PAUSE_MS, nodes * PAUSE_PER_NODE_MS);
+  return Math.max(Math.min(wanted, LONGEST_PAUSE_MS) - tookMs, tookMs);
+}
+
 /** A list that many waiters share. Each gets one that was sent after it asked. */
 abstract class Poll<Answer> {
   private upcoming?: Promise<Answer | undefined>;
@@ -34,8 +43,7 @@ abstract class Poll<Answer> {
       this.upcoming = undefined;
       const started = Date.now();
       const answer = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      // A slow Ironic is asked less often: polling never takes more than half of its time.
-      this.rested = answer.then(() => delay(Math.max(PAUSE_MS - (Date.now() - started), Date.now() - started)));
+      this.rested = answer.then(() => delay(restAfter(Date.now() - started, underWay(operation))));
       return answer;
     });
     return operation.wait(this.upcoming);
@@ -89,6 +97,13 @@ class Crowd extends Poll<Rows> {
 const crowds = () => new Map<string, Crowd>();
 const changes = () => new Changes();
 
+/** About how many nodes the run is at work on: each waits, or has a request to make. */
+function underWay(operation: Operation): number {
+  const waiters = [...operation.session.service(crowds).values()].reduce((sum, { size }) => sum + size, 0);
+  // Not their sum, since a waiter may have a request in flight too.
+  return Math.max(waiters, clientOf(operation).limiter.backlog);
+}
+
 /**
  * Waits until a node leaves its provision state, ends a power action or enters maintenance, and returns it freshly read.
  * Returns `undefined` if it is deleted meanwhile. Many waiters share their lists.
@@ -97,7 +112,6 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const all = operation.session.service(crowds);
   const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
   all.set(node.provision_state, crowd);
-  const waiters = () => [...all.values()].reduce((sum, { size }) => sum + size, 0);
   const isUnchanged = (seen: Node | undefined): seen is Node =>
     seen?.target_power_state === node.target_power_state && (!seen.maintenance || node.maintenance);
   const shown = { ...node };
@@ -128,7 +142,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   try {
     show(node);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
-      const answer = waiters() <= FEW ? await operation.sleep(pause) : await listed();
+      const answer = underWay(operation) <= FEW ? await operation.sleep(pause) : await listed();
       if (answer === "unchanged") continue;
       const fresh = answer || (await readObject("nodes", node.uuid, operation));
       if (fresh && fresh.provision_state !== node.provision_state) operation.advanced();
