@@ -163,10 +163,10 @@ test("extra XML is added once, survives edits beside XML added by hand, and goes
   expect(await domain.diff(edited)).toEqual(["extraXml"]);
   await domain.up({
     ...edited,
-    extraXml: "<domain><devices><watchdog model='i6300esb' action='pause'/></devices></domain>",
+    extraXml: "<domain><devices><watchdog model='i6300esb'/></devices></domain>",
   });
   definition = await stored(domain.name);
-  expect(watchdogs().map((one) => one.get("@action"))).toEqual(["pause"]);
+  expect(watchdogs().map((one) => one.get("@action"))).toEqual(["reset"]);
   expect(String(definition)).not.toMatch(/hpet|qemu:arg|model="none"/);
 });
 
