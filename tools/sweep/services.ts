@@ -27,6 +27,8 @@ const ironic = {
   faults: HTTP_FAULTS,
   /** How many runs one server takes at once. On SQLite, Ironic's writers can starve each other for minutes. */
   width: 1,
+  /** The part of `parallel` that this service's lifecycles get. */
+  share: 1,
 
   describe({ method, path, json }) {
     const general = path.replace(/^\/v1\/?/, "/").replace(/^(\/\w+)\/(?!detail$)[^/]+/, "$1/*");
@@ -68,6 +70,8 @@ const ironic = {
 
 const neutron = {
   ...ironic,
+  // Few lifecycles need it, and each server takes long to start.
+  share: 0.25,
   async start() {
     const ports = await startNeutron();
     const server = await ironic.start({ config: ports.ironicConfig });
@@ -83,6 +87,7 @@ const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestro
 const libvirt = {
   faults: LIBVIRT_FAULTS,
   width: 6,
+  share: 1,
 
   describe({ procedure, type }) {
     const { name, writes } = byNumber.get(procedure);

@@ -50,12 +50,11 @@ export async function sweep(options: Options = {}): Promise<Report> {
     Object.entries(services).map(async ([kind, service]) => {
       const own = chosen.filter((lifecycle) => lifecycle.service === kind);
       if (own.length === 0) return;
-      const started = await Promise.all(
-        Array.from({ length: Math.ceil(parallel / service.width) }, () => service.start()),
-      );
+      const runs = Math.ceil(parallel * service.share);
+      const started = await Promise.all(Array.from({ length: Math.ceil(runs / service.width) }, () => service.start()));
       try {
         const plans = [];
-        const workers = Array.from({ length: parallel }, (_, index) => started[index % started.length]);
+        const workers = Array.from({ length: runs }, (_, index) => started[index % started.length]);
         // Few at a time, since a busy server would be polled more often than any later run polls it.
         await Promise.all(
           workers.slice(0, 2).map(async (server) => {
