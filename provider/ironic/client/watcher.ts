@@ -36,14 +36,17 @@ abstract class Poll<Answer> {
   private upcoming?: Promise<Answer | undefined>;
   /** Resolves when the next list may be sent. */
   private rested: Promise<unknown> = Promise.resolve();
+  /** Counted as waiters ask, since the session may have closed when the list is answered. */
+  private nodes = 0;
 
   /** Gives `undefined` if the nodes could not be listed. */
   poll(operation: Operation): Promise<Answer | undefined> {
+    this.nodes = underWay(operation);
     this.upcoming ??= this.rested.then(() => {
       this.upcoming = undefined;
       const started = Date.now();
       const answer = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      this.rested = answer.then(() => delay(restAfter(Date.now() - started, underWay(operation))));
+      this.rested = answer.then(() => delay(restAfter(Date.now() - started, this.nodes)));
       return answer;
     });
     return operation.wait(this.upcoming);
