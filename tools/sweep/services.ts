@@ -31,7 +31,10 @@ const ironic = {
   share: 1,
 
   describe({ method, path, json }) {
-    const general = path.replace(/^\/v1\/?/, "/").replace(/^(\/\w+)\/(?!detail$)[^/]+/, "$1/*");
+    const general = path
+      .replace(/^\/v1\/?/, "/")
+      .replace(/^(\/\w+)\/(?!detail$)[^/]+/, "$1/*")
+      .replace(/\/vifs\/.+/, "/vifs/*");
     return { label: [method, general, json?.target].filter(Boolean).join(" "), writes: method !== "GET" };
   },
   /** A write that met a lock is sent again, and is then the same request. */
