@@ -57,9 +57,17 @@ async function* packets(socket: Socket): AsyncGenerator<Buffer> {
 
 const write = (socket: Socket, bytes: Buffer) => new Promise((resolve) => socket.write(bytes, resolve));
 
+// One folder for all, since each folder holds a process until the end and a sweep starts thousands of proxies.
+let folder: string | undefined;
+let sockets = 0;
+
+function newSocketPath(): string {
+  folder ??= tempFolder("proxy").path;
+  return join(folder, `libvirt-sock-${sockets++}`);
+}
+
 export class LibvirtProxy extends FaultPlan<LibvirtRequest, LibvirtFault> {
-  private readonly folder = tempFolder("proxy");
-  readonly socket = join(this.folder.path, "libvirt-sock");
+  readonly socket = newSocketPath();
   readonly uri: string;
   /** How many connections it has accepted. */
   connections = 0;
