@@ -7,13 +7,13 @@ import { forceFirmware } from "../../tools/lab/ironic-states";
 import { createProject } from "../../tools/lab/project";
 import { serve } from "../integration/ironic/support";
 
-test("examples/firmware plans the reboots of a one-line edit, and flashes each machine that differs, in turn", async () => {
+test("examples/firmware plans the reboots of a one-line edit, and flashes those of 100 machines that differ, five at a time", async () => {
   const ironic = await startIronic({ config: { DEFAULT: { enabled_firmware_interfaces: "no-firmware,fake" } } });
   onTestFinished(() => ironic.stop());
   const proxy = await startHttpProxy(ironic.endpoint);
   onTestFinished(() => proxy.stop());
   const files = { "/bios-1.0.bin": "old", "/bios-2.0.bin": "new", "/worker.qcow2": "image", "/SHA256SUMS": "sums" };
-  const config = { mirror: (await serve(files)).url, count: 4 };
+  const config = { mirror: (await serve(files)).url };
   const project = await createProject({ example: "firmware", env: { IRONIC_ENDPOINT: proxy.endpoint }, config });
   onTestFinished(project.remove);
   function declare(version) {
@@ -22,9 +22,10 @@ test("examples/firmware plans the reboots of a one-line edit, and flashes each m
     project.setProgram(project.read("index.ts").replace(/^const BIOS = .*/m, line));
   }
   declare("1.0");
-  await project.up();
-  const nodes = await Promise.all([0, 1, 2, 3].map((index) => ironic.api.node(`worker-${index}`)));
-  const behind = nodes.slice(0, 3);
+  await project.up("--parallel", "256");
+  const nodes = await ironic.api.nodes();
+  expect(nodes).toHaveLength(100);
+  const behind = nodes.slice(3);
   for (const node of nodes) await forceFirmware(ironic, node.uuid, "bios", behind.includes(node) ? "1.0" : "2.0");
 
   declare("2.0");
@@ -32,8 +33,8 @@ test("examples/firmware plans the reboots of a one-line edit, and flashes each m
   const plan = await project.cli("plan", "--out", "plan.json", "--fail-on", "erase");
   expect([plan.code, proxy.writes]).toEqual([0, []]);
   const reboots = [...plan.stdout.matchAll(/^interrupt +node (\S+) +service .* reboot .* firmware$/gm)];
-  expect(reboots.map(([, name]) => name)).toEqual(behind.map(({ name }) => name));
-  expect(plan.stdout).toContain("0 to erase, 3 to interrupt");
+  expect(reboots.map(([, name]) => name).sort()).toEqual(behind.map(({ name }) => name).sort());
+  expect(plan.stdout).toContain("0 to erase, 97 to interrupt");
 
   const othersDown = [];
   for (const { uuid } of behind) {
@@ -48,7 +49,8 @@ test("examples/firmware plans the reboots of a one-line edit, and flashes each m
   project.env.BAREMETAL_PLAN = join(project.dir, "plan.json");
   await project.up("--parallel", "256");
   const verbs = proxy.writes.filter(({ path, status }) => path.includes("/states/") && status === 202);
-  expect(verbs.map(({ json }) => json.target)).toEqual(["service", "service", "service"]);
-  expect(othersDown).toEqual([0, 0, 0]);
+  expect(verbs.map(({ json }) => json.target)).toEqual(behind.map(() => "service"));
+  expect(othersDown).toHaveLength(behind.length);
+  expect(Math.max(...othersDown)).toBeLessThan(5);
   await project.preview("--refresh", "--expect-no-changes");
 });
