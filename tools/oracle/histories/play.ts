@@ -108,7 +108,12 @@ export async function playHistory({
     for (const edit of script) await play(edit(Object.fromEntries(cast) as never), ["as scripted"]);
     for (let left = rounds; left > 0; left--) {
       const mended = stuck && !dice.oneIn(4);
-      if (mended) mend(scene);
+      if (mended) {
+        mend(scene);
+        // An entry that a rename left behind keeps its protection, whatever the program says.
+        if (state.some(({ protect }) => protect)) await project.pulumi("state", "unprotect", "--all", "--yes");
+        state = await project.resources();
+      }
       const count = mended || (converged && dice.oneIn(4)) ? 0 : 2 + dice.below(4);
       const edits = [...(mended ? ["mend"] : []), ...(await drawEdits(scene, dice, count))];
       await play(drawRound(scene, dice), edits);
