@@ -89,9 +89,13 @@ export function causeOfHarm(item: Item, sight: Sight, round: Round, state: Json[
   const deletesFirst = (round.replace === item && options.deleteBeforeReplace) || item.swappedToDelete;
   if (mayDelete && deletesFirst) return "deleteBeforeReplace";
   if (item.triggered) return "its trigger";
-  const differs = item.version !== sight.version && (item.edited || !item.foreign);
-  // The engine ignores changes only against an entry of the same name.
+  // Adopting a guest restarts nothing, and reports the restart that `restartOnChange` then asks for.
+  const restartPending = entries.some(({ outputs }) => outputs?.pendingRestart);
+  const differs = item.version !== sight.version && (item.edited || !item.foreign || restartPending);
+  // The engine ignores changes only against an entry of the same name, and not for a replacement.
   const ignored =
-    options.ignoreChanges && entries.some(({ urn, external }) => !external && urn.endsWith(`::${item.label}`));
+    options.ignoreChanges &&
+    round.replace !== item &&
+    entries.some(({ urn, external }) => !external && urn.endsWith(`::${item.label}`));
   return differs && !ignored && item.onChange === "rebuild" ? "an edit" : undefined;
 }
