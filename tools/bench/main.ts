@@ -59,7 +59,7 @@ function readOptions() {
 
 async function main({ only, scale, json, save }: ReturnType<typeof readOptions>): Promise<boolean> {
   for (const name of usersOwnSettings()) delete process.env[name];
-  const results: Results = { machine: describeMachine(), rows: {} };
+  const results: Results = { rows: {} };
   const chosen = ROWS.filter(({ name }) => only.includes(name));
   for (const row of chosen) {
     console.error(`${row.name}: ${row.work}${scale.size === 1 ? "" : `, at ${scale.size} of the size`}`);
@@ -71,7 +71,8 @@ async function main({ only, scale, json, save }: ReturnType<typeof readOptions>)
     }
   }
   await dropLargeFleet();
-  console.log(json ? JSON.stringify({ ...results, size: scale.size }, undefined, 2) : render(results));
+  const report = { machine: describeMachine(), ...results, size: scale.size };
+  console.log(json ? JSON.stringify(report, undefined, 2) : render(results));
   return chosen.every(({ name }) => results.rows[name]);
 }
 

@@ -10,6 +10,7 @@ export interface Figure {
 }
 
 export interface RowResult {
+  machine: string;
   work: string;
   /** By contender, then by metric. */
   figures: Record<string, Record<string, Figure>>;
@@ -17,7 +18,6 @@ export interface RowResult {
 }
 
 export interface Results {
-  machine: string;
   rows: Record<string, RowResult>;
 }
 
@@ -64,7 +64,7 @@ export function summarise({ work, targets }: Row, samples: Samples): RowResult {
     const value = rounded(target.value((contender, metric) => figures[contender][metric].median));
     return { ...target, value, met: value <= (target.atMost ?? Infinity) && value >= (target.atLeast ?? -Infinity) };
   });
-  return { work, figures, targets: judged };
+  return { machine: describeMachine(), work, figures, targets: judged };
 }
 
 export const format = (value: number) =>
@@ -82,18 +82,18 @@ function cell(figure: Figure | undefined): string {
   return min === max ? median : `${median} (${min} to ${max})`;
 }
 
-function details(name: string, { work, figures }: RowResult): string {
+function details(name: string, { machine, work, figures }: RowResult): string {
   const metrics = [...new Set(Object.values(figures).flatMap(Object.keys))];
   const lines = Object.entries(figures).map(([contender, measured]) => [
     contender,
     String(Object.values(measured)[0].runs.length),
     ...metrics.map((metric) => cell(measured[metric])),
   ]);
-  return `### ${name}\n\n${work}.\n\n${table(["", "Runs", ...metrics.map((metric) => METRICS[metric])], lines)}`;
+  return `### ${name}\n\n${work}.\nMeasured on ${machine}.\n\n${table(["", "Runs", ...metrics.map((metric) => METRICS[metric])], lines)}`;
 }
 
 /** The targets, and then each row's figures as "median (least to most)", in Markdown. */
-export function render({ machine, rows }: Results): string {
+export function render({ rows }: Results): string {
   const lines = Object.values(rows).flatMap(({ work, targets }) =>
     targets.map(({ what, value, atMost, atLeast, met }, index) => [
       index === 0 ? work : "",
@@ -103,7 +103,7 @@ export function render({ machine, rows }: Results): string {
     ]),
   );
   return [
-    `Measured on ${machine}. Each figure is the median of its runs, with the least and the most in brackets.`,
+    "Each figure is the median of its runs, with the least and the most in brackets.",
     table(["Work", "Figure", "Target", "Measured"], lines),
     ...Object.entries(rows).map(([name, row]) => details(name, row)),
   ].join("\n\n");
