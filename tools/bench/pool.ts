@@ -10,6 +10,8 @@ export async function withPool<T>(work: (libvirt: Libvirt, folder: string) => Pr
     const folder = join(libvirt.scratch, POOL);
     await libvirt.virsh("pool-define-as", POOL, "dir", "--target", folder);
     await libvirt.virsh("pool-start", POOL, "--build");
+    // A new daemon probes QEMU once, which a host in use did long ago.
+    await libvirt.virsh("capabilities");
     return await work(libvirt, folder);
   } finally {
     await libvirt.stop();

@@ -77,8 +77,6 @@ const upAndDown =
         link ? libvirtWitness({ ...libvirt, uri: link.uri }) : libvirt,
         Array.from({ length: count }, (_, index) => `guest-${index}`),
       );
-      // A new daemon probes QEMU once, which a host in use did long ago.
-      await libvirt.virsh("capabilities");
       const up = await timed(tool.up);
       assert.deepEqual(await census(), [count, count]);
       const down = await timed(tool.down);
