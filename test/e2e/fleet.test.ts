@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type HttpProxy, startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { CHECKOUT } from "../../tools/lab/paths";
 import { run } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
@@ -39,7 +40,7 @@ describe("twenty nodes made by hand", () => {
   const STATES = ["active", "available", "manageable", "enroll"] as const;
   const machines = Array.from({ length: 20 }, (_, index) => {
     const state = STATES[index % STATES.length];
-    const image = { image_source: "http://images.example/os.qcow2", image_checksum: "ab".repeat(32) };
+    const image = { image_source: `${IMAGES}/os.qcow2`, image_checksum: "ab".repeat(32) };
     const fields = {
       name: `${prefix}-${index}`,
       driver: "fake-hardware",

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { IMAGES } from "../../tools/lab/images";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique, uniqueMac } from "../../tools/lab/shared";
 import { typeErrors } from "../../tools/release/type-check";
@@ -23,7 +24,7 @@ async function makeByHand(name) {
     driver_info: { ipmi_address: "192.0.2.9", ipmi_password: "by-hand-password" },
     properties: { cpus: 8, capabilities: "boot_mode:uefi", root_device: { serial: "S1" } },
     extra: { "rack.row": 'a "quoted" `value` \\ with\na new line', nested: { list: [1, true] } },
-    instance_info: { image_source: "http://images.example/a.qcow2", image_checksum: "ab".repeat(16), root_gb: 20 },
+    instance_info: { image_source: `${IMAGES}/a.qcow2`, image_checksum: "ab".repeat(16), root_gb: 20 },
   });
   await api.post("/v1/ports", { node_uuid: node.uuid, address, pxe_enabled: false });
   for (const verb of ["manage", "provide"]) await api.provision(name, verb);

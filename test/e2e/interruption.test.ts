@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { procedures } from "../../provider/libvirt/client/rpc/procedures";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { startIronic } from "../../tools/lab/ironic";
 import { startLibvirt } from "../../tools/lab/libvirt";
 import { startLibvirtProxy } from "../../tools/lab/libvirt-proxy";
@@ -40,7 +41,7 @@ async function midDeploy({ onTestFinished }, ironic = lab.slowIronic) {
     program: `
       import { ironic } from "pulumi-baremetal";
       const node = new ironic.Node("${name}", { driver: "fake-hardware", automatedClean: false });
-      new ironic.Deployment("os", { node: node.id, image: { source: "http://images.example/a" } });`,
+      new ironic.Deployment("os", { node: node.id, image: { source: "${IMAGES}/a" } });`,
   });
   onTestFinished(async () => {
     await proxy.stop();

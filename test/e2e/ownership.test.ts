@@ -1,5 +1,6 @@
 // What only the engine can show of ownership: it creates first, and then deletes "the old one".
 import { expect, test } from "vitest";
+import { IMAGES } from "../../tools/lab/images";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique } from "../../tools/lab/shared";
 import { KINDS } from "../integration/ownership-kinds";
@@ -32,7 +33,7 @@ test.concurrent("objects and a workload survive a rename, --replace, a stack ren
   const host = await api.createNode({ name: `${name}-host` }, "available");
   context.onTestFinished(() => api.removeNode(host.uuid));
   const deploying = (as, more = "") => ({
-    more: `new ironic.Deployment("${as}", { node: "${host.uuid}", image: { source: "http://images.example/a" }, ${more} });`,
+    more: `new ironic.Deployment("${as}", { node: "${host.uuid}", image: { source: "${IMAGES}/a" }, ${more} });`,
   });
   const witness = async () => [
     ...(await look()).map((one) => one?.id),

@@ -1,11 +1,12 @@
 import { expect } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique } from "../../tools/lab/shared";
 
 const { api } = lab.ironic;
 const PRELUDE = `
-  const image = (n) => ({ source: "http://me:canary@images.example/" + n, checksum: String(n).repeat(64) });
+  const image = (n) => ({ source: "${IMAGES.replace("//", "//me:canary@")}/" + n, checksum: String(n).repeat(64) });
   const machine = (name, { as = name, node = {}, args = {}, options = {} } = {}) => {
     const { id } = new ironic.Node(as, { name: prefix + name, driver: "fake-hardware" }, node);
     return new ironic.Deployment(as, { node: id, image: image(1), userData: "canary", ...args }, options);

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { ensureIronic, startIronic } from "../../tools/lab/ironic";
 import { ironicApi } from "../../tools/lab/ironic-api";
 import { run } from "../../tools/lab/process";
@@ -22,7 +23,7 @@ test.concurrent("secrets given as plain text reach neither state, output nor mar
     const bmc = { address: "ipmi://bmc.invalid", username: "admin", password: "${CANARY}-bmc-${version}" };
     new ironic.Node("${name}-bmc", { bmc, provisionState: "enroll" });
     const node = new ironic.Node("${name}", { driver: "fake-hardware", driverInfo: { fake_password: "${CANARY}-key" } });
-    new ironic.Deployment("os", { node: node.id, image: { source: "http://images.example/a" }, userData: "${CANARY}-user" });
+    new ironic.Deployment("os", { node: node.id, image: { source: "${IMAGES}/a" }, userData: "${CANARY}-user" });
     const pool = new libvirt.Pool("${name}", { path: "${lab.libvirt.scratch}/${name}" });
     new libvirt.CloudInitDisk("seed", { pool: pool.name, userData: "${CANARY}-seed-${version}" });`;
   const project = await createProject({ env: { ...lab.env, IRONIC_ENDPOINT: proxy.endpoint }, program: program(1) });

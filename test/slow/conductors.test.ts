@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { startIronicCluster } from "../../tools/lab/ironic-cluster";
 import { until } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
@@ -9,7 +10,7 @@ const FLEET = `
 import { ironic } from "pulumi-baremetal";
 for (let index = 0; index < ${MACHINES}; index++) {
   const node = new ironic.Node("m" + index, { driver: "fake-hardware" });
-  const image = { source: "http://images.example/os.qcow2", checksum: "1".repeat(64) };
+  const image = { source: "${IMAGES}/os.qcow2", checksum: "1".repeat(64) };
   new ironic.Deployment("m" + index, { node: node.id, image });
 }`;
 

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../tools/lab/connection";
 import { createStack } from "../../tools/lab/handlers";
 import { type HttpProxy, startHttpProxy } from "../../tools/lab/http-proxy";
+import { IMAGES } from "../../tools/lab/images";
 import { type Ironic, startIronic } from "../../tools/lab/ironic";
 import { type Keystone, startKeystone } from "../../tools/lab/keystone";
 import { tempFolder } from "../../tools/lab/process";
@@ -120,7 +121,7 @@ test("a deployment outlasts its token", async () => {
   await node.up({ driver: "fake-hardware" });
 
   counted.reset();
-  await stack.resource("ironic:Deployment").up({ node: node.id, image: { source: "http://images.example/os.qcow2" } });
+  await stack.resource("ironic:Deployment").up({ node: node.id, image: { source: `${IMAGES}/os.qcow2` } });
   expect(counted.requests.length).toBeGreaterThan(1);
   await node.refresh();
   expect(node.outputs.currentProvisionState).toBe("active");

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { ensureDebianIronic } from "../../tools/lab/debian";
 import { createStack } from "../../tools/lab/handlers";
+import { IMAGES } from "../../tools/lab/images";
 import { type Ironic, startIronic } from "../../tools/lab/ironic";
 import { CHECKOUT } from "../../tools/lab/paths";
 import { run } from "../../tools/lab/process";
@@ -38,7 +39,7 @@ test("Debian's Ironic takes a node from nothing to deployed, and back", async ()
   };
   await node.up(nodeInputs);
   await allocation.up({ resourceClass: "old" });
-  const image = { source: "http://images.example/os.qcow2", checksum: "ab".repeat(32) };
+  const image = { source: `${IMAGES}/os.qcow2`, checksum: "ab".repeat(32) };
   const deploymentInputs = { node: node.id, image, userData: "#cloud-config\n" };
   await deployment.up(deploymentInputs);
   expect((await ironic.api.node(node.id)).provision_state).toBe("active");

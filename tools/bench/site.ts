@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { startHttpProxy } from "../lab/http-proxy";
+import { IMAGES } from "../lab/images";
 import { ensureIronic, type Ironic, startIronic } from "../lab/ironic";
 import { run } from "../lab/process";
 import { timed } from "./row";
@@ -12,7 +13,7 @@ export interface Host {
   mac: string;
 }
 
-export const IMAGE = { source: "http://images.example/fleet.qcow2", checksum: "1".repeat(64) };
+export const IMAGE = { source: `${IMAGES}/fleet.qcow2`, checksum: "1".repeat(64) };
 export const INSTANCE_INFO = {
   image_source: IMAGE.source,
   image_os_hash_algo: "sha256",

@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, 
 import { basename, dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { parse, stringify } from "yaml";
+import { IMAGES, withLabImages } from "./images";
 import type { Json } from "./ironic-api";
 import { CHECKOUT } from "./paths";
 import { type Env, type Result, type Running, start, tempFolder } from "./process";
@@ -54,6 +55,7 @@ export async function createProject(options: ProjectOptions = {}) {
     ...pulumiEnv(folder.path),
     PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
     NO_COLOR: "1",
+    LAB_IMAGES: IMAGES,
     ...options.env,
   };
 
@@ -106,6 +108,9 @@ export async function createProject(options: ProjectOptions = {}) {
   if (options.example) {
     const filter = (path: string) => basename(path) !== "node_modules";
     cpSync(join(CHECKOUT, "examples", options.example), dir, { recursive: true, filter });
+    for (const file of readdirSync(dir, { withFileTypes: true })) {
+      if (file.isFile()) write(file.name, withLabImages(read(file.name)));
+    }
   }
   const given = readYaml("Pulumi.yaml");
   const name: string = options.name ?? `${given.name ?? "test"}-${randomBytes(4).toString("hex")}`;

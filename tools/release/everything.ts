@@ -32,6 +32,8 @@ const deployment = new ironic.Deployment(
   {
     node: node.id,
     image: { source: "http://images.example/debian.qcow2", checksum: "ab".repeat(32) },
+    // A fixture needs a URL that stays the same, and this one must not be looked up.
+    verifyImage: false,
     userData: "#cloud-config\npassword: plain-user-data\n",
     network: addressed(1),
     rollout,

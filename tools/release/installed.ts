@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { transformSync } from "esbuild";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
+import { withLabImages } from "../lab/images";
 import { type Ironic, startIronic } from "../lab/ironic";
 import { type Libvirt, startLibvirt } from "../lab/libvirt";
 import { CHECKOUT } from "../lab/paths";
@@ -59,7 +60,7 @@ export async function installInto(packages: string[], env: Env = {}): Promise<Si
 export const npx = ({ dir, env }: Project, ...args: string[]) => run("npx", ["--no", "--", ...args], { cwd: dir, env });
 
 /** examples/cluster, and a node that takes the package's other two entry points. */
-export const PROGRAM = `${readFileSync(join(CHECKOUT, "examples/cluster/index.ts"), "utf8")}
+export const PROGRAM = `${withLabImages(readFileSync(join(CHECKOUT, "examples/cluster/index.ts"), "utf8"))}
 import * as dynamic from "pulumi-baremetal/dynamic";
 import { loadInventory } from "pulumi-baremetal/inventory";
 for (const host of loadInventory("hosts.yaml")) new dynamic.ironic.Node(host.name, { ...host.node, extra: { pool: pool.id } });

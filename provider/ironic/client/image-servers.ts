@@ -4,8 +4,6 @@ import { child } from "../../core/runtime/values";
 
 const PATIENCE_MS = 5000;
 const MOST_LIST_BYTES = 4 * 2 ** 20;
-// Reserved never to be registered (RFC 2606), so no resolver is asked.
-const UNRESOLVABLE = /\.(example|invalid)$/;
 
 type Verdict = { matches: boolean; sha256: string } | { trouble: string };
 
@@ -57,7 +55,6 @@ class ImageServers {
 
   private async open(text: string, method = "GET", signal = this.closing.signal) {
     const url = new URL(text);
-    if (UNRESOLVABLE.test(url.hostname)) throw new ProviderError("ENOTFOUND");
     const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
     const headers = login ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` } : undefined;
     Object.assign(url, { username: "", password: "" });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { IMAGES } from "../../../tools/lab/images";
 import { deployedByHand, FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
 
 const lastVerb = (proxy) => proxy.writes.findLast(({ json }) => json?.target).json;
@@ -30,7 +31,7 @@ test.each([
   ["SHA-256", `sha256:${"A".repeat(64)}`, { image_os_hash_algo: "sha256", image_os_hash_value: "a".repeat(64) }],
   ["SHA-512", "b".repeat(128), { image_os_hash_algo: "sha512", image_os_hash_value: "b".repeat(128) }],
   ["MD5", "c".repeat(32), { image_checksum: "c".repeat(32) }],
-  ["a URL", "http://images.example/SHA256SUMS", { image_checksum: "http://images.example/SHA256SUMS" }],
+  ["a URL", `${IMAGES}/SHA256SUMS`, { image_checksum: `${IMAGES}/SHA256SUMS` }],
 ])("a checksum given as %s fills the right fields", async (_, checksum, fields) => {
   const { api, node, deployment, inputs } = await deployedByHand({ image: { ...IMAGE, checksum } });
   expect((await api.node(node.uuid)).instance_info).toMatchObject(fields);
@@ -70,9 +71,7 @@ test("a change fails, waits or re-images as onChange says, and a trigger re-imag
 
 test("the same digest at a new URL is no change, and a new digest at the same URL is one", async () => {
   const { deployment, inputs } = await deployedByHand();
-  expect(await deployment.diff({ ...inputs, image: { ...IMAGE, source: "http://mirror.example/one.qcow2" } })).toEqual(
-    [],
-  );
+  expect(await deployment.diff({ ...inputs, image: { ...IMAGE, source: `${IMAGES}/mirror/one.qcow2` } })).toEqual([]);
   await expect(deployment.preview({ ...inputs, image: { ...IMAGE, checksum: OTHER_IMAGE.checksum } })).rejects.toThrow(
     /change to image/,
   );
@@ -143,7 +142,7 @@ test("a node that rests in manageable is cleaned on its way, and the preview say
   const deploySteps = [{ interface: "deploy", step: "write_image", priority: 0 }];
   const inputs = {
     node: node.name,
-    liveIso: "http://images.example/live.iso",
+    liveIso: `${IMAGES}/live.iso`,
     deploySteps,
     instanceInfo: { root_gb: 10 },
   };

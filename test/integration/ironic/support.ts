@@ -3,11 +3,12 @@ import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { createStack } from "../../../tools/lab/handlers";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
+import { IMAGES } from "../../../tools/lab/images";
 import { lab, unique } from "../../../tools/lab/shared";
 
 export const FAKE = { driver: "fake-hardware" };
-export const IMAGE = { source: "http://images.example/one.qcow2", checksum: "1".repeat(64) };
-export const OTHER_IMAGE = { source: "http://images.example/two.qcow2", checksum: "2".repeat(64) };
+export const IMAGE = { source: `${IMAGES}/one.qcow2`, checksum: "1".repeat(64) };
+export const OTHER_IMAGE = { source: `${IMAGES}/two.qcow2`, checksum: "2".repeat(64) };
 
 /** A stack behind a recording proxy. The nodes that it names or makes by hand are removed when the test ends. */
 export async function site({ ironic = lab.ironic, config = {}, finished = onTestFinished } = {}) {

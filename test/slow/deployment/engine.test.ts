@@ -1,12 +1,13 @@
 // The ways in which the engine itself asks for the delete of a machine that the program still wants.
 import { expect, test } from "vitest";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
+import { IMAGES } from "../../../tools/lab/images";
 import { createProject } from "../../../tools/lab/project";
 import { lab, unique } from "../../../tools/lab/shared";
 
 const { api } = lab.ironic;
 const deployment = (name, node, options = "{}") =>
-  `new ironic.Deployment("${name}", { node: "${node}", image: { source: "http://images.example/a" } }, ${options});`;
+  `new ironic.Deployment("${name}", { node: "${node}", image: { source: "${IMAGES}/a" } }, ${options});`;
 
 async function begin({ onTestFinished }, count = 1) {
   const proxy = await startHttpProxy(lab.ironic.endpoint);

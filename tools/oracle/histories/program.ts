@@ -1,8 +1,9 @@
 // The Pulumi program that declares a set of items.
+import { IMAGES } from "../../lab/images";
 import { type Item, type Round, TYPES } from "./item";
 
 export const imageOf = (version: number) => ({
-  source: `http://images.example/${version}.qcow2`,
+  source: `${IMAGES}/${version}.qcow2`,
   checksum: `${version}`.repeat(64),
 });
 export const memoryMiB = (version: number) => 32 + 8 * version;

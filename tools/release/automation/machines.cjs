@@ -1,7 +1,7 @@
 const pulumi = require("@pulumi/pulumi");
 const { ironic } = require("pulumi-baremetal");
 
-const image = { source: "http://images.example/one.qcow2", checksum: "1".repeat(64) };
+const image = { source: `${process.env.LAB_IMAGES}/one.qcow2`, checksum: "1".repeat(64) };
 
 module.exports = async () => ({
   states: Array.from({ length: new pulumi.Config().requireNumber("count") }, (_, index) => {

@@ -1,8 +1,9 @@
+import { IMAGES } from "../../lab/images";
 import { assertHas, type Context, type Lifecycle, type Step } from "../lifecycle";
 
 export const FAKE = { driver: "fake-hardware" };
 export const image = (digit: number) => ({
-  source: `http://images.example/${digit}.qcow2`,
+  source: `${IMAGES}/${digit}.qcow2`,
   checksum: `${digit}`.repeat(64),
 });
 export const UNUSED = { provision_state: "available", instance_uuid: null, maintenance: false };
