@@ -8,7 +8,7 @@ const core = "provider/core/";
 const catalog = "provider/catalog\\.ts";
 const project = "provider/project\\.ts";
 const network = "provider/network/";
-const stackState = "provider/hosts/stack-state\\.ts";
+const bothHosts = "provider/hosts/[^/]+\\.ts";
 const dynamicContext = "provider/hosts/dynamic/context\\.ts";
 const services = SERVICES.map((service) => `provider/${service}/`);
 
@@ -24,9 +24,9 @@ const PARTS = [
   [project, [core]],
   ["provider/inventory/", ["provider/ironic/client/", network, core]],
   ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, project, core]],
-  [stackState, [dynamicContext, project, core]],
-  ["provider/hosts/plugin/", [catalog, stackState, core, PULUMI, GRPC]],
-  ["provider/hosts/dynamic/", [catalog, stackState, core, PULUMI]],
+  [bothHosts, [dynamicContext, project, core]],
+  ["provider/hosts/plugin/", [catalog, bothHosts, core, PULUMI, GRPC]],
+  ["provider/hosts/dynamic/", [catalog, bothHosts, core, PULUMI]],
   ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", network, project, core, PULUMI]],
 ];
 

@@ -1,7 +1,7 @@
 // What the SDK and `init` both need to know of a user's Pulumi project.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Bag, child } from "./core/runtime/values";
+import { type Bag, child, mapValues } from "./core/runtime/values";
 
 export const PLUGIN = "baremetal";
 export const EXECUTABLE = `pulumi-resource-${PLUGIN}`;
@@ -24,8 +24,11 @@ export function pluginIndex(manifest: unknown): number {
   return Array.isArray(providers) ? providers.findIndex((entry) => child(entry, "name") === PLUGIN) : -1;
 }
 
-/** Our settings among those that `pulumi config --json` lists. */
-export function ownConfig(listed: Bag): Bag {
-  const ours = Object.entries(listed).filter(([key]) => key.startsWith(`${PLUGIN}:`));
-  return Object.fromEntries(ours.map(([key, entry]) => [key.slice(PLUGIN.length + 1), child(entry, "value")]));
+/** Our settings in a stack's whole config, without their namespace. */
+export function ownSettings(config: Bag): Bag {
+  const ours = Object.entries(config).filter(([key]) => key.startsWith(`${PLUGIN}:`));
+  return Object.fromEntries(ours.map(([key, value]) => [key.slice(PLUGIN.length + 1), value]));
 }
+
+/** Our settings among those that `pulumi config --json` lists. */
+export const ownConfig = (listed: Bag): Bag => mapValues(ownSettings(listed), (entry) => child(entry, "value"));

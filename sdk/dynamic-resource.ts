@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Path } from "../provider/core/runtime/values";
-import { CONTEXT_KEY, type Context } from "../provider/hosts/dynamic/context";
+import { CONTEXT_KEY, type Context, PREVIEW_KEY } from "../provider/hosts/dynamic/context";
 import type { Method } from "../provider/hosts/dynamic/host";
 import { requireEngineLink } from "./engine-link";
 import { isPlain } from "./properties";
@@ -66,6 +66,10 @@ export abstract class DynamicResource extends pulumi.dynamic.Resource {
     const [pkg, service, type] = token.split(":");
     const module = `${pkg}/${service}`;
     const urn = pulumi.createUrn(name, `pulumi-nodejs:dynamic/${module}:${type}`, opts.parent);
-    super(provider, name, { ...inputs, [CONTEXT_KEY]: contextOf(token, urn, inputs, opts) }, opts, module, type);
+    const hidden = {
+      [CONTEXT_KEY]: contextOf(token, urn, inputs, opts),
+      ...(pulumi.runtime.isDryRun() && { [PREVIEW_KEY]: true }),
+    };
+    super(provider, name, { ...inputs, ...hidden }, opts, module, type);
   }
 }

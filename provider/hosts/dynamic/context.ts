@@ -16,10 +16,17 @@ export interface Context {
   secrets: Path[];
 }
 
+/** An input that the SDK adds in a preview, and that check takes off again. */
+export const PREVIEW_KEY = "__preview";
+
+/** The input in which check records the guards that are on. Pulumi stores inputs even when nothing changes. */
+export const GUARDS_KEY = "__guards";
+
 /** What Pulumi and the SDK add to a resource's properties. Without them, nothing could refresh or delete it. */
 export const CARRIED = ["__provider", CONTEXT_KEY];
 
-export const withoutCarried = (bag: Bag): Bag => filterValues(bag, (_, key) => !CARRIED.includes(key));
+export const withoutCarried = (bag: Bag): Bag =>
+  filterValues(bag, (_, key) => ![...CARRIED, PREVIEW_KEY, GUARDS_KEY].includes(key));
 
 const DYNAMIC_TYPE = /^pulumi-nodejs:dynamic\/(baremetal)\//;
 

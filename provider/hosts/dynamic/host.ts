@@ -4,72 +4,89 @@ import { catalog } from "../../catalog";
 import { type Call, Handlers } from "../../core/lifecycle/handlers";
 import { PACKAGE } from "../../core/resource/package-schema";
 import { messageOf } from "../../core/runtime/errors";
-import { type Bag, compact, mapValues } from "../../core/runtime/values";
-import { withCurrentGuards } from "../../core/safety/guards";
-import { currentConfig, inState } from "../stack-state";
-import { CONTEXT_KEY, withoutCarried } from "./context";
+import { type Bag, child, compact, filterValues, isBag, mapValues } from "../../core/runtime/values";
+import { keptGuards, leavesGuardsUnset, strictestGuards, withCurrentGuards } from "../../core/safety/guards";
+import { ownSettings } from "../../project";
+import { endWithEngine, engineAddress } from "../lifetime";
+import { currentConfig, inState } from "../pulumi-cli";
+import { assertValidStackConfig, describeKept, predecessorsOf } from "../stack-guards";
+import { CONTEXT_KEY, GUARDS_KEY, PREVIEW_KEY, withoutCarried } from "./context";
 import { Request } from "./request";
 
-const PARENT_CHECK_MS = 250;
+/** The `baremetal:` settings that Pulumi handed over: the current ones if the program runs, and else the last `up`'s. */
+let given: Bag = {};
+let previewing = false;
+let starting: Promise<{ handlers: Handlers; guards: Bag }> | undefined;
 
-let config: Bag = {};
-let configured: Handlers | undefined;
+/**
+ * Configures the handlers at the first call. Pulumi carries on after a failed `configure`, so bad config has to fail each
+ * call instead. `checked` is the old inputs of a check, if the run begins with one.
+ */
+async function start({ urn }: Request, checked?: Bag) {
+  // Messages reach the resource's line through the engine.
+  pulumi.runtime.resetOptions("", "", -1, engineAddress ?? "", "", false, "");
+  endWithEngine({ hasCalled: true });
+  const warn = (message: string) => pulumi.log.warn(message);
 
-/** Pulumi carries on after a failed `configure`, so bad config has to fail each call instead. */
-function handlers(): Handlers {
-  if (configured) return configured;
-  const fresh = new Handlers(catalog, process.env, { inState });
-  fresh.configure(config);
-  // Messages reach the resource's line through the engine, whose address is this process's last argument.
-  pulumi.runtime.resetOptions("", "", -1, process.argv.at(-1) ?? "", "", false, "");
-  // No machine should be changed for a CLI that was killed.
-  const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && process.exit(1), PARENT_CHECK_MS).unref();
-  configured = fresh;
-  return fresh;
+  const current = checked ? given : await currentConfig(urn);
+  if (!current) await warn("`pulumi config` failed, so the guards of the last `pulumi up` apply.");
+  const stackConfig = current ?? {};
+  const inStack = leavesGuardsUnset(stackConfig) ? await predecessorsOf(urn, given) : [];
+  if (!inStack)
+    await warn("`pulumi stack export` failed, so a guard that only the stack's state records may be missed.");
+  const kept = keptGuards(stackConfig, [given, ...(inStack ?? []), ...[checked?.[GUARDS_KEY]].filter(isBag)]);
+  if (current) await Promise.all(describeKept(kept).map(warn));
+
+  // State may hold a misspelt key that has since been corrected.
+  const known = filterValues(given, (_, key) => key in catalog.config.shape);
+  const config = withCurrentGuards({ ...known, ...kept }, "default", stackConfig);
+  const handlers = new Handlers(catalog, process.env, { inState });
+  assertValidStackConfig(handlers, stackConfig);
+  handlers.configure(config);
+  return { handlers, guards: strictestGuards([config]) };
 }
 
-let guarded: Promise<void> | undefined;
-
-/** A run that begins with no check is a destroy or a refresh, and got the config of the last `up`. */
-function obeyCurrentGuards({ urn }: Request): Promise<void> {
-  guarded ??= configured
-    ? Promise.resolve()
-    : currentConfig(urn).then((current) => {
-        if (current) config = withCurrentGuards(compact(config), "default", current);
-        else process.stderr.write("`pulumi config` failed, so the guards of the last `pulumi up` apply.\n");
-      });
-  return guarded;
+function started(request: Request, checked?: Bag) {
+  starting ??= start(request, checked);
+  return starting;
 }
 
 const existing = (id: string, state: Bag) => ({ id, state: withoutCarried(state) });
 
-/** Pulumi previews no create or update of a dynamic resource, so `pulumi-baremetal plan` has check and diff do it. */
-async function whilePlanning(request: Request, preview: (call: Call) => Promise<unknown>): Promise<void> {
-  if (handlers().plansFor(request.urn)) await request.run("read", (call) => preview({ ...call, preview: true }));
-}
+/** Pulumi previews no create or update of a dynamic resource, so check and diff do it. */
+const preview = (request: Request, step: (call: Call) => Promise<unknown>) =>
+  request.run("read", (call) => step({ ...call, preview: true }));
+
+/** The resources that the program has declared. A diff of any other belongs to a refresh or to a replacement's forecast. */
+const declared = new Set<string>();
 
 const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
-  async configure(request) {
-    config = mapValues(catalog.config.shape, (_, key) => request.config.get(`${PACKAGE}:${key}`));
+  async configure({ config }) {
+    // Pulumi's interface cannot list the keys, and only the list shows a misspelt one.
+    const all = child(config, "rawConfig");
+    const known = mapValues(catalog.config.shape, (_, key) => config.get(`${PACKAGE}:${key}`));
+    given = compact({ ...(isBag(all) && ownSettings(all)), ...known });
   },
 
   async check(olds, news) {
     const request = new Request(news);
-    const { inputs, failures } = handlers().check(request.urn, request.inputs);
-    if (failures.length === 0 && olds[CONTEXT_KEY] === undefined)
-      await whilePlanning(request, (call) => handlers().create(call, inputs));
-    return { inputs: request.reply(inputs), failures };
+    const { handlers, guards } = await started(request, olds);
+    previewing ||= news[PREVIEW_KEY] === true;
+    declared.add(request.urn);
+    const { inputs, failures } = handlers.check(request.urn, request.inputs);
+    if (previewing && failures.length === 0 && olds[CONTEXT_KEY] === undefined)
+      await preview(request, (call) => handlers.create(call, inputs));
+    const recorded = Object.keys(guards).length > 0 && { [GUARDS_KEY]: guards };
+    return { inputs: request.reply({ ...inputs, ...recorded }), failures };
   },
 
   async diff(id, olds, news) {
     const request = new Request(news);
+    const { handlers } = await started(request);
     const { ignoreChanges } = request.context;
-    const diff = handlers().diff(request.urn, existing(id, olds), request.inputs, ignoreChanges);
-    if (diff.changed && !diff.differences.some(({ replaces }) => replaces))
-      await whilePlanning(request, (call) =>
-        handlers().update(call, existing(id, olds), request.inputs, ignoreChanges),
-      );
+    const diff = handlers.diff(request.urn, existing(id, olds), request.inputs, ignoreChanges);
+    if (previewing && declared.has(request.urn) && diff.changed && !diff.differences.some(({ replaces }) => replaces))
+      await preview(request, (call) => handlers.update(call, existing(id, olds), request.inputs, ignoreChanges));
     // Only an update can bring a new name or time limit into the state that a later delete gets.
     const kept = ({ context: { urn, timeouts } }: Request) => `${urn} ${timeouts.delete} ${timeouts.read}`;
     return {
@@ -81,29 +98,31 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
 
   async create(inputs) {
     const request = new Request(inputs);
-    const { id, state } = await request.run("create", (call) => handlers().create(call, request.inputs));
+    const { handlers } = await started(request);
+    const { id, state } = await request.run("create", (call) => handlers.create(call, request.inputs));
     return { id, outs: request.reply(state) };
   },
 
   async read(id, state = {}) {
     const request = new Request(state);
-    await obeyCurrentGuards(request);
-    const read = await request.run("read", (call) => handlers().read(call, existing(id, request.inputs)));
+    const { handlers } = await started(request);
+    const read = await request.run("read", (call) => handlers.read(call, existing(id, request.inputs)));
     return read ? { id: read.id, props: request.reply(read.state) } : { id: "" };
   },
 
   async update(id, olds, news) {
     const request = new Request(news);
+    const { handlers } = await started(request);
     const { state } = await request.run("update", (call) =>
-      handlers().update(call, existing(id, olds), request.inputs, request.context.ignoreChanges),
+      handlers.update(call, existing(id, olds), request.inputs, request.context.ignoreChanges),
     );
     return { outs: request.reply(state) };
   },
 
   async delete(id, state) {
     const request = new Request(state);
-    await obeyCurrentGuards(request);
-    await request.run("delete", (call) => handlers().delete(call, existing(id, request.inputs)));
+    const { handlers } = await started(request);
+    await request.run("delete", (call) => handlers.delete(call, existing(id, request.inputs)));
   },
 };
 

@@ -1,9 +1,8 @@
 import { Server, ServerCredentials, type UntypedServiceImplementation } from "@grpc/grpc-js";
 import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
+import { endWithEngine, engineAddress } from "../lifetime";
 import { Engine } from "./engine";
 import { type Backend, providerService } from "./service";
-
-const PARENT_CHECK_MS = 250;
 
 // Loaded on first use, so that the engine gets its first answer sooner.
 let loading: Promise<Backend> | undefined;
@@ -12,8 +11,7 @@ const backend = () => {
   return loading;
 };
 
-// The engine's address comes last, after any logging and tracing flags.
-const engine = new Engine(process.argv.slice(2).at(-1));
+const engine = new Engine(engineAddress);
 const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
 server.addService(ResourceProviderService, providerService(engine, backend) as UntypedServiceImplementation);
 server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
@@ -21,8 +19,4 @@ server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port
   process.stdout.write(`${port}\n`);
 });
 
-// Nothing tells a plugin that the CLI was killed, and it must not go on changing machines for nobody.
-const parent = process.ppid;
-setInterval(() => {
-  if (process.ppid !== parent) process.exit(1);
-}, PARENT_CHECK_MS);
+endWithEngine({ hasCalled: false });

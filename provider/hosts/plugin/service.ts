@@ -7,14 +7,15 @@ import type { Struct } from "google-protobuf/google/protobuf/struct_pb";
 import { version } from "../../../package.json";
 import type { Diff } from "../../core/lifecycle/diff";
 import type { Call, Handlers } from "../../core/lifecycle/handlers";
-import { formatPath } from "../../core/runtime/values";
-import { withCurrentGuards } from "../../core/safety/guards";
+import { type Bag, formatPath } from "../../core/runtime/values";
 import type { Engine } from "./engine";
 import { fromStruct, toFailures, toStatus, toStruct } from "./wire";
 
 export interface Backend {
   handlers: Handlers;
   schema(): string;
+  checkConfig(call: Call, olds: Bag, news: Bag): Promise<ReturnType<Handlers["check"]>>;
+  configure(given: Bag, name: string, urn: string): Promise<void>;
 }
 
 /** What the requests about a resource have in common. */
@@ -70,12 +71,13 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       return new Empty();
     }),
 
-    checkConfig: method((request, handlers) => checkResponse(handlers.checkConfig(fromStruct(request.getNews())))),
-    configure: method((request, handlers) => {
-      const [given, name] = [fromStruct(request.getArgs()), request.getName()];
-      // The engine gives a plugin its package's part of the stack's config at launch.
-      const stackConfig = process.env.PULUMI_CONFIG;
-      handlers.configure(name && stackConfig ? withCurrentGuards(given, name, JSON.parse(stackConfig)) : given, name);
+    checkConfig: method(async (request, _, call) =>
+      checkResponse(
+        await (await backend()).checkConfig(call, fromStruct(request.getOlds()), fromStruct(request.getNews())),
+      ),
+    ),
+    configure: method(async (request, _, { urn }) => {
+      await (await backend()).configure(fromStruct(request.getArgs()), request.getName() ?? "", urn);
       return new rpc.ConfigureResponse().setAcceptsecrets(true).setSupportspreview(true);
     }),
     invoke: method(async (request, handlers, call) => {

@@ -1,0 +1,197 @@
+// What a provider needs to know and the engine's requests do not say: which command runs, the stack's config as it is
+// now, and the rest of its state.
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { delimiter, dirname } from "node:path";
+import { parseArgs, promisify } from "node:util";
+import type { InState } from "../core/resource/contract";
+import type { Environment } from "../core/runtime/session";
+import { parseUrn } from "../core/runtime/urn";
+import { type Bag, filterValues } from "../core/runtime/values";
+import { findManifest, ownConfig } from "../project";
+import { tokenOf } from "./dynamic/context";
+import { engineAddress } from "./lifetime";
+
+const ANSWER_MS = 60_000;
+
+export interface ProcessInfo {
+  parent: number;
+  /** Its command line. From `ps`, an argument with spaces is several words. */
+  words: string[];
+  cwd?: string;
+  executable?: string;
+}
+
+export function readFromProc(pid: number): ProcessInfo {
+  const link = (name: string) =>
+    existsSync(`/proc/${pid}/${name}`) ? readlinkSync(`/proc/${pid}/${name}`) : undefined;
+  return {
+    parent: Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]),
+    words: readFileSync(`/proc/${pid}/cmdline`, "utf8").replace(/\0+$/, "").split("\0"),
+    cwd: link("cwd"),
+    executable: link("exe"),
+  };
+}
+
+export function readFromPs(pid: number): ProcessInfo {
+  const line = execFileSync("ps", ["-ww", "-o", "ppid=", "-o", "args=", "-p", String(pid)], { stdio: "pipe" });
+  const [parent, ...words] = String(line).trim().split(/\s+/);
+  return { parent: Number(parent), words };
+}
+
+/** The nearest process from `pid` upwards that is no launcher. A launcher passes on the engine's address, last. */
+export function findEngine(pid: number, address: string, read: (pid: number) => ProcessInfo): ProcessInfo | undefined {
+  try {
+    const found = read(pid);
+    // `sh -c` has the whole command in one argument.
+    const isLauncher = found.words.join(" ").split(/\s/).at(-1) === address;
+    return isLauncher ? findEngine(found.parent, address, read) : found;
+  } catch {
+    return undefined;
+  }
+}
+
+const valued = (short?: string) => ({ type: "string", ...(short && { short }) }) as const;
+const bare = (short?: string) => ({ type: "boolean", ...(short && { short }) }) as const;
+
+/** The flags that may stand before the command. Pulumi would take the word after any other for that flag's value. */
+const LEADING_FLAGS = {
+  color: valued(),
+  "config-file": valued(),
+  cwd: valued("C"),
+  "disable-integrity-checking": bare(),
+  emoji: bare("e"),
+  "fully-qualify-stack-names": bare("Q"),
+  logflow: bare(),
+  logtostderr: bare(),
+  memprofilerate: valued(),
+  "non-interactive": bare(),
+  "otel-traces": valued(),
+  profiling: valued(),
+  stack: valued("s"),
+  tracing: valued(),
+  "tracing-header": valued(),
+  verbose: valued("v"),
+};
+
+/** With the flags that we read, and those whose value could pass for one of them. */
+const FLAGS = {
+  ...LEADING_FLAGS,
+  config: valued("c"),
+  exclude: valued("x"),
+  message: valued("m"),
+  parallel: valued("p"),
+  target: valued("t"),
+};
+
+export interface Command {
+  destroys: boolean;
+  /** A destroy with no target and no exclusion. */
+  whole: boolean;
+  stack?: string;
+  configFile?: string;
+}
+
+/** Reads the CLI's arguments. In doubt the command is an `up`, so that a mistake costs a saved plan and never data. */
+export function parseCommand(args: string[], env: Environment): Command {
+  const { tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
+  const flags = tokens.filter((token) => token.kind === "option");
+  function option(name: string): string | undefined {
+    const flag = flags.findLast((one) => one.name === name);
+    if (!flag) return env[`PULUMI_OPTION_${name.toUpperCase().replaceAll("-", "_")}`] || undefined;
+    // Pulumi reads `-s=dev` as `-s dev`.
+    return flag.value?.replace(/^=/, "") ?? "true";
+  }
+
+  const verb = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(LEADING_FLAGS, token.name));
+  const named = verb?.kind === "positional" && ["destroy", "down", "dn"].includes(verb.value);
+  // `ps` loses quoting, so `-C "my destroy" up` would pass for a destroy.
+  const destroys = named && (verb.index === 0 || !args.some((word) => ["up", "update", "watch"].includes(word)));
+  const partial =
+    option("target") !== undefined ||
+    option("exclude") !== undefined ||
+    !/^(false|0)$/i.test(option("exclude-protected") ?? "false");
+  return { destroys, whole: destroys && !partial, stack: option("stack"), configFile: option("config-file") };
+}
+
+let running: (Command & Partial<ProcessInfo>) | undefined;
+
+/** The command that started this provider. An `up` of an empty program sends the same requests as a `destroy`. */
+export function command(): Command & Partial<ProcessInfo> {
+  if (!running) {
+    const read = existsSync("/proc/self/cmdline") ? readFromProc : readFromPs;
+    const engine = engineAddress ? findEngine(process.ppid, engineAddress, read) : undefined;
+    running = { ...engine, ...parseCommand(engine?.words.slice(1) ?? [], process.env) };
+  }
+  return running;
+}
+
+/** Runs the engine's own CLI where the engine runs. Gives `undefined` if the CLI cannot tell. */
+function ask<T>(...args: string[]): Promise<T | undefined> {
+  const { cwd, executable } = command();
+  const manifest = findManifest(process.cwd());
+  // Those are meant for the engine's command, and would change what this one reads or prints.
+  const env = filterValues(process.env, (_, name) => !name.startsWith("PULUMI_OPTION_"));
+  return promisify(execFile)("pulumi", [...args, "--non-interactive"], {
+    cwd: cwd ?? (manifest && dirname(manifest)),
+    env: executable ? { ...env, PATH: `${dirname(executable)}${delimiter}${env.PATH}` } : env,
+    maxBuffer: Number.POSITIVE_INFINITY,
+    timeout: ANSWER_MS,
+  })
+    .then(({ stdout }) => JSON.parse(stdout) as T)
+    .catch(() => undefined);
+}
+
+const answers = new Map<string, Promise<unknown>>();
+
+/** Asks about the stack of a URN, once a run. A URN does not name the stack's organisation, and `--stack` may. */
+function askAbout<T>(urn: string, ...args: string[]): Promise<T | undefined> {
+  const { stack } = parseUrn(urn);
+  const isThisStack = (name = "") => name.split("/").at(-1) === stack;
+  async function answer() {
+    const given = command().stack;
+    const direct = await ask<T>(...args, `--stack=${isThisStack(given) ? given : stack}`);
+    if (direct || given) return direct;
+    const stacks = await ask<{ name: string; current: boolean }[]>("stack", "ls", "--json");
+    const selected = stacks?.find(({ name, current }) => current && name !== stack && isThisStack(name));
+    return selected && ask<T>(...args, `--stack=${selected.name}`);
+  }
+  const key = [stack, ...args].join(" ");
+  if (!answers.has(key)) answers.set(key, answer());
+  return answers.get(key) as Promise<T | undefined>;
+}
+
+/** The stack's `baremetal:` settings as they are now, as text, less the values of secrets. */
+export async function currentConfig(urn: string): Promise<Bag | undefined> {
+  const { configFile } = command();
+  const listed = await askAbout<Bag>(urn, "config", "--json", ...(configFile ? [`--config-file=${configFile}`] : []));
+  return listed && ownConfig(listed);
+}
+
+export interface ExportedResource {
+  urn: string;
+  type: string;
+  id?: string;
+  /** The provider's URN and id. */
+  provider?: string;
+  inputs?: Bag;
+  outputs?: Bag;
+}
+
+/** The stack's state as it was when this run first asked. */
+export async function exportedResources(urn: string, ...flags: string[]): Promise<ExportedResource[] | undefined> {
+  const exported = await askAbout<{ deployment: { resources?: ExportedResource[] } }>(urn, "stack", "export", ...flags);
+  const resources = exported && (exported.deployment.resources ?? []);
+  // Another project or backend may have a stack of the same name.
+  return resources?.every((one) => parseUrn(one.urn).project === parseUrn(urn).project) ? resources : undefined;
+}
+
+/** The engine shows a provider one resource at a time, so the rest of the state has to come from the CLI. */
+export function inState(urn: string): InState {
+  const { name } = parseUrn(urn);
+  return async (token, id) => {
+    const resources = (await exportedResources(urn)) ?? [];
+    const isOurs = resources.some((one) => one.id === id && parseUrn(one.urn).name === name);
+    return isOurs ? resources.some((one) => one.id === id && tokenOf(one.type) === token) : undefined;
+  };
+}
