@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Module } from "./core/resource/contract";
 import { gateConfig } from "./core/safety/gate";
 import { ownershipConfig } from "./core/safety/ownership";
+import { removalConfig } from "./core/safety/removals";
 import { ironic } from "./ironic";
 import { libvirt } from "./libvirt";
 
@@ -12,6 +13,7 @@ export const catalog: Module = {
     ...libvirt.config.shape,
     ...ownershipConfig.shape,
     ...gateConfig.shape,
+    ...removalConfig.shape,
   }),
   resources: [...ironic.resources, ...libvirt.resources],
   functions: [...ironic.functions, ...libvirt.functions],

@@ -51,8 +51,8 @@ export interface ProviderArgs {
   /** The default for each resource's `onDelete`. */
   onDelete?: pulumi.Input<"delete" | "release">;
   /**
-   * The most machines and volumes that one run may clean, re-image, deploy over or rebuild. Deleting a volume does
-   * not count. A preview that needs more fails and lists them. Unlimited if unset.
+   * The most machines and volumes that one run may erase: clean, re-image, deploy over, undeploy, rebuild or
+   * delete. A preview that needs more fails and lists them. Unlimited if unset.
    */
   maxWipesPerRun?: pulumi.Input<number>;
   /**
@@ -60,6 +60,16 @@ export interface ProviderArgs {
    * are not affected. Defaults to `false`.
    */
   requirePlan?: pulumi.Input<boolean>;
+  /**
+   * The resources that `pulumi up` may delete though that erases or interrupts, each as the end of its URN: "m1"
+   * or "Volume::db.raw". It counts only in the stack's config, and there for every provider.
+   */
+  remove?: pulumi.Input<pulumi.Input<string>[]>;
+  /**
+   * Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. It counts only
+   * in the stack's config, and there for every provider. Defaults to `false`.
+   */
+  allowRemovals?: pulumi.Input<boolean>;
 }
 
 /** A provider with settings of its own, for a second Ironic or libvirt host, or for one that the same program creates. */

@@ -7,6 +7,7 @@ import { catalog } from "../../provider/catalog";
 import { Handlers } from "../../provider/core/lifecycle/handlers";
 import { PartialFailure } from "../../provider/core/runtime/errors";
 import { formatPath } from "../../provider/core/runtime/values";
+import { PLAN_FORMAT } from "../../provider/core/safety/saved-plan";
 import { reveal } from "../../provider/core/schema/secrets";
 import { describeFailures } from "../../provider/core/schema/validate";
 
@@ -21,11 +22,22 @@ export function createStack(config = {}, { project = unique("project"), stack = 
   const handles = [];
   const inState = () => async (token, id) => handles.some((one) => one.id === id && one.urn.includes(`::${token}::`));
 
+  const stateOf = async () =>
+    handles
+      .filter(({ state }) => state)
+      .map(({ urn, id, state, retained, doomed }) => ({ urn, id, state, retained, spared: !doomed }));
+
   /** Gives all that `work` does one provider, as one `pulumi up` would. Outside it, each step gets its own. */
   async function run(work, journal = undefined) {
     if (current) return work(current);
-    const handlers = new Handlers(catalog, self.env, { journal, inState });
-    const mine = { handlers, killed: false, doomed: journal && [] };
+    const handlers = new Handlers(catalog, self.env, {
+      journal,
+      inState,
+      stateOf,
+      command: () => ({ destroys: mine.destroys, whole: mine.destroys }),
+      stackConfig: async () => self.config,
+    });
+    const mine = { handlers, killed: false, destroys: false, doomed: journal && [] };
     current = mine;
     try {
       handlers.configure(self.config);
@@ -62,15 +74,15 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         throw new Killed("The provider was killed.");
       });
     const existing = () => ({ id: handle.id, state: handle.state });
-    const checked = (handlers, given) => {
-      const { inputs, failures } = handlers.check(urn(), wire(given));
+    const checked = async (handlers, given) => {
+      const { inputs, failures } = await handlers.check(urn(), wire(given));
       if (failures.length > 0) throw new Error(describeFailures(failures));
       return inputs;
     };
 
     /** Creates, updates, replaces or does nothing, as the diff says. */
     async function apply(handlers, call, given, record = (_) => {}) {
-      const inputs = checked(handlers, given);
+      const inputs = await checked(handlers, given);
       const diff = handle.state && handlers.diff(call.urn, existing(), inputs, call.ignoreChanges);
       if (diff && !diff.changed) return "same";
       if (!call.preview) handle.inputs = inputs;
@@ -92,6 +104,10 @@ export function createStack(config = {}, { project = unique("project"), stack = 
       /** As the engine would store it, secrets tagged. */
       state: undefined,
       inputs: undefined,
+      /** As `retainOnDelete`. */
+      retained: false,
+      /** Whether the run under way is going to send it a Delete. */
+      doomed: false,
       /** What the last step said, less its progress lines. */
       messages: [],
       get urn() {
@@ -116,11 +132,11 @@ export function createStack(config = {}, { project = unique("project"), stack = 
 
       /** The paths that differ. A last run that did not finish shows as "(unfinished)" if nothing else does. */
       diff: (given = {}, options = {}) =>
-        step(options, (handlers, { urn }) => {
+        step(options, async (handlers, { urn }) => {
           const { differences, changed } = handlers.diff(
             urn,
             existing(),
-            checked(handlers, given),
+            await checked(handlers, given),
             options.ignoreChanges,
           );
           return changed && differences.length === 0
@@ -144,8 +160,18 @@ export function createStack(config = {}, { project = unique("project"), stack = 
           (read) => Object.assign(handle, wire(read)),
         ).then(() => reveal(handle.inputs)),
 
-      async destroy(options = {}) {
-        if (handle.state) await step(options, (handlers, call) => handlers.delete(call, existing()), handle.forget);
+      /** As `pulumi destroy`. In a run that has declared anything it is the same as `remove`. */
+      destroy: (options = {}) =>
+        run((provider) => {
+          provider.destroys = true;
+          return handle.remove(options);
+        }),
+
+      /** As a `pulumi up` whose program no longer declares it. */
+      async remove(options = {}) {
+        if (!handle.state) return;
+        if (handle.retained) return handle.forget();
+        await step(options, (handlers, call) => handlers.delete(call, existing()), handle.forget);
       },
 
       /** Within `stack.plan`: the program no longer declares it. */
@@ -175,6 +201,17 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     run,
     resource,
 
+    /** As one `pulumi destroy --parallel 1` that takes these resources in this order. */
+    destroy: (...doomed) =>
+      run(async () => {
+        for (const handle of doomed) handle.doomed = true;
+        try {
+          for (const handle of doomed) await handle.destroy();
+        } finally {
+          for (const handle of doomed) handle.doomed = false;
+        }
+      }),
+
     /** As `pulumi-baremetal plan`: resolves to the effects of the `preview` and `planRemoval` calls in `work`. */
     async plan(work) {
       const effects = [];
@@ -190,7 +227,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     /** Binds later runs to a saved plan with these effects. `undefined` frees them. */
     bind(effects) {
       const file = effects && join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
-      if (file) writeFileSync(file, JSON.stringify({ format: 1, stack: self.stack, project, effects }));
+      if (file) writeFileSync(file, JSON.stringify({ format: PLAN_FORMAT, stack: self.stack, project, effects }));
       self.env = { ...self.env, BAREMETAL_PLAN: file };
     },
 

@@ -1,16 +1,32 @@
 import { createHash } from "node:crypto";
+import { type Baseline, Causes, newBaseline, type Situation } from "../resource/causes";
 import { type InState, isOneProject, type Resource, SEES_ALL } from "../resource/contract";
-import type { Effect, ListedEffect } from "../resource/effect";
+import { type Effect, type ListedEffect, verbOf } from "../resource/effect";
 import { MARK_FORMAT, type Mark } from "../resource/mark";
 import type { StateRecord, Stored } from "../resource/state";
 import { ProviderError } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
-import type { Bag } from "../runtime/values";
-import type { Gate } from "../safety/gate";
-import type { Ledger } from "../safety/ledger";
+import { type Bag, filterValues } from "../runtime/values";
+import type { Gate, Grounds } from "../safety/gate";
+import type { Holding, Ledger } from "../safety/ledger";
 import { holdsClaim, ownershipConfig } from "../safety/ownership";
+import type { RemovalSettings } from "../safety/removals";
+import { protect } from "../schema/secrets";
 import { shapeOf, withLocals, withoutNulls } from "../schema/shape";
+
+/** One of our resources in the stack's state. */
+export interface StateEntry {
+  /** The URN that it has under the plugin. */
+  urn: string;
+  id: string;
+  /** Its outputs, with their secrets tagged. */
+  state: Bag;
+  /** Pulumi drops it from state without sending a Delete: it has `retainOnDelete`, or is only read. */
+  retained: boolean;
+  /** This command may not reach it: it is protected, excluded, outside the targets, or needed by one that stays. */
+  spared: boolean;
+}
 
 /** What the calls of one run share. */
 export interface Run {
@@ -19,6 +35,13 @@ export interface Run {
   /** Whether this is the preview of `pulumi-baremetal plan`. */
   planning: boolean;
   inState(urn: string): InState;
+  /** Whether the command is `pulumi destroy`, and whether that has no target or exclusion. */
+  destruction(): { destroys: boolean; whole: boolean };
+  removalSettings(urn: string): Promise<RemovalSettings>;
+  /** The entries of the stack's state with this type and id. */
+  entriesOf(urn: string, token: string, id: string): Promise<StateEntry[]>;
+  /** Deletes another resource on behalf of an operation. */
+  delete(entry: StateEntry, onBehalfOf: Operation): Promise<void>;
 }
 
 /** The resource that one call is about, with what every step of its lifecycle needs. */
@@ -35,6 +58,8 @@ export class ResourceContext {
     readonly run: Run,
     /** Blanks this resource's secrets in a text. */
     private readonly clean: (text: string) => string,
+    /** The inputs as the engine gave them, with their secrets tagged. */
+    private readonly given: Bag,
   ) {
     const { project, stack, name } = parseUrn(urn);
     this.defaults = operation.session.settings(ownershipConfig);
@@ -52,10 +77,28 @@ export class ResourceContext {
     return `${this.resource.noun} ${this.resource.identify(found).label}`;
   }
 
-  view(found: unknown, known: Bag): Bag {
+  causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown">): Causes {
     const shape = shapeOf(this.resource.inputs);
-    const described = withoutNulls(shapeOf(this.resource.outputs), this.resource.describe(found, known));
-    return withLocals(shape, described, known) as Bag;
+    const tagged = protect(shape, this.given) as Bag;
+    return new Causes({ ...situation, inputs, tagged, fields: shape.fields, provisioning: this.resource.provisioning });
+  }
+
+  /** The baseline of an object that has these values. What they leave out is not known. */
+  baselineOf(inputs: Bag): Baseline {
+    const { fields } = shapeOf(this.resource.inputs);
+    const tagged = protect(shapeOf(this.resource.inputs), inputs) as Bag;
+    const known = filterValues(fields, (_, input) => input in inputs);
+    return new Causes({ fields: known, inputs, tagged, baseline: newBaseline() }).afterSuccess({});
+  }
+
+  /** The object as inputs and outputs. `known` is what was last written. */
+  view(found: unknown, known: Bag, baseline = newBaseline()): Bag {
+    const described = this.resource.describe(found, known, this.causes(known, { baseline }));
+    return withLocals(
+      shapeOf(this.resource.inputs),
+      withoutNulls(shapeOf(this.resource.outputs), described),
+      known,
+    ) as Bag;
   }
 
   /** For state: where the provider is looking now. */
@@ -84,11 +127,16 @@ export class ResourceContext {
   }
 
   /** An effect as it is shown, saved and judged. */
-  list(effect: Effect, server: string): ListedEffect {
+  list(effect: Effect, server: string, grounds: Grounds): ListedEffect {
     const { clean } = this;
-    const { object, fingerprint, doubt, purpose } = effect;
+    const { part: _part, partOf: _partOf, ...shown } = effect;
+    const { object, fingerprint, doubt, purpose, disk, rollout } = effect;
     return {
-      ...effect,
+      ...shown,
+      ...("causes" in grounds && { changes: grounds.causes.changesBehind(effect), terms: grounds.causes.terms }),
+      action: verbOf(effect),
+      disk: disk && clean(disk),
+      rollout: rollout && { ...rollout, group: clean(rollout.group) },
       object: { server: clean(server), noun: object.noun, name: clean(object.name), id: object.id && clean(object.id) },
       certain: doubt === undefined,
       doubt: doubt && clean(doubt),
@@ -103,12 +151,14 @@ export class ResourceContext {
     return holdsClaim(record, mark) || (!mark && this.resource.removal.begun?.(found) === true);
   }
 
-  hold(id: string): void {
-    this.ledger.hold(this.urn, this.resource.token, id);
+  /** The stack that still owns an object which this one has only imported. */
+  otherOwner(found: unknown, { record }: Stored): string | undefined {
+    const { mark } = this.resource.identify(found);
+    return mark && mark.claim !== record.claim && mark.owner !== this.owner ? mark.owner : undefined;
   }
 
-  otherHolders(id: string): string[] {
-    return this.ledger.holdersOf(this.resource.token, id).filter((urn) => urn !== this.urn);
+  hold(id: string, by: Holding): void {
+    this.ledger.hold(this.urn, this.resource.token, id, by);
   }
 }
 

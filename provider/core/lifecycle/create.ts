@@ -1,10 +1,15 @@
-import { randomUUID } from "node:crypto";
+import { type Baseline, newBaseline } from "../resource/causes";
+import { newClaim } from "../resource/claim";
 import type { Change } from "../resource/contract";
+import type { Mark } from "../resource/mark";
 import { LookAgain, Refusal } from "../runtime/errors";
+import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
 import { admit, describeHolder } from "../safety/ownership";
+import { begunIn } from "../safety/permit";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
+import { assertOldHalfNamed } from "./delete";
 import { approve, MOST_LOOKS, planFor } from "./procedure";
 
 // Neither server has compare-and-set. Of two stacks that mark one object at once, the loser finds out after this pause.
@@ -14,64 +19,85 @@ const LAST_LOOK_MS = 3000;
 type Intent = Omit<Change<Bag, unknown>, "saw">;
 
 /** Finds the object and applies the ownership rules. Writes nothing. */
-export async function intendCreate(context: ResourceContext, inputs: Bag, claim: string): Promise<Intent> {
-  const { resource, operation, owner, name } = context;
+export async function intendCreate(
+  context: ResourceContext,
+  inputs: Bag,
+  { claim = "", baseline = newBaseline(), unknown = [] as string[] } = {},
+): Promise<Intent> {
+  const { resource, operation, owner, name, ledger } = context;
   const found = await resource.find(inputs, operation);
-  const common = { inputs, found, written: {}, unfinished: false, unknown: [] };
-  if (found === undefined) return { ...common, kind: "create", mark: context.mark("created", claim) };
+  const intent = (kind: Intent["kind"], origin: Mark["origin"], provisioning?: boolean): Intent => {
+    const accepts = kind === "create" ? undefined : kind === "adopt" ? "adoption" : "claim";
+    const causes = context.causes(inputs, {
+      baseline: provisioning ? { ...baseline, provisioning } : baseline,
+      accepts,
+      unknown,
+    });
+    const mark = context.mark(origin, claim);
+    return { kind, inputs, found, mark, causes, digests: causes.digests, written: {}, unfinished: false, unknown };
+  };
+  if (found === undefined) return intent("create", "created", true);
 
   const identity = resource.identify(found);
-  const twin = context.otherHolders(identity.id).find((urn) => context.ledger.isDeclared(urn));
+  const twin = ledger
+    .holdersOf(resource.token, identity.id)
+    .find(({ urn }) => urn !== context.urn && ledger.isDeclared(urn));
   if (twin) {
     throw new Refusal(
-      `The ${context.title(found)} already belongs to "${parseUrn(twin).name}" in this program. Declare it once.`,
+      `The ${context.title(found)} already belongs to "${parseUrn(twin.urn).name}" in this program. Declare it once.`,
     );
   }
   const { kind, origin } = admit(resource, identity, { owner, name, adopt: inputs.adopt ?? context.defaults.adopt });
-  return { ...common, kind, mark: context.mark(origin, claim) };
+  const provisioning =
+    resource.awaitsProvisioning?.(intent(kind, origin), found) ?? (kind === "resume" && identity.unfinished);
+  return intent(kind, origin, provisioning);
 }
 
 /** Create, adopt and resume are one path: find, plan, claim, apply. */
 export async function create(context: ResourceContext, inputs: Bag): Promise<Outcome> {
   const { resource, operation } = context;
-  const claim = randomUUID();
+  const claim = newClaim();
   let latest: unknown;
   let writing = false;
   let whereabouts = { server: "" };
-  let adopting = false;
+  let first: Intent | undefined;
+  const baseline = newBaseline();
 
   const isOurs = (found: unknown) => found !== undefined && resource.identify(found).mark?.claim === claim;
   const saw = (found: unknown) => {
     const { mark, id } = resource.identify(found);
     latest = isOurs(found) ? found : mark ? undefined : latest;
-    if (latest !== undefined) context.hold(id);
+    if (latest !== undefined) context.hold(id, "create");
     else if (mark) throw new LookAgain(`The ${context.title(found)} ${describeHolder(mark)}.`);
   };
-  const outcome = (found: unknown, unfinished?: true): Outcome => {
+  const outcome = (found: unknown, after: Baseline, unfinished?: true): Outcome => {
     const { id, mark } = resource.identify(found);
-    const record = { claim, origin: mark?.origin ?? "created", ...whereabouts, written: inputs, unfinished };
-    return { id, view: context.view(found, inputs), record };
+    const origin = mark?.origin ?? "created";
+    const record = { claim, origin, ...whereabouts, written: inputs, unfinished, baseline: after };
+    return { id, view: context.view(found, inputs, after), record };
   };
 
-  async function attempt(): Promise<unknown> {
-    const change = { ...(await intendCreate(context, inputs, claim)), saw };
+  async function attempt(): Promise<Outcome> {
+    const change = { ...(await intendCreate(context, inputs, { claim, baseline })), saw };
     const claimed = isOurs(change.found);
-    // A second look finds our own mark, and must spare whatever an adoption spares.
-    if (adopting && claimed) change.kind = "adopt";
-    adopting = change.kind === "adopt";
+    // A second look finds our own mark. It may do what the first look could, and must spare what that spared.
+    if (first && claimed) Object.assign(change, { causes: first.causes }, first.kind === "adopt" && { kind: "adopt" });
+    else first = change;
     whereabouts = await context.whereabouts();
-    const { steps, seen } = await approve(context, await planFor(context, resource, change), "change");
+    await assertOldHalfNamed(context, change.found);
+    const plan = await planFor(context, resource, change);
+    const writer = await approve(context, plan, change);
     writing = true;
-    if (change.found !== undefined && !claimed) change.found = await takeOn(context, change, isOurs);
+    if (change.found !== undefined && !claimed) change.found = await takeOn(context, change, isOurs, writer);
     if (change.found !== undefined) saw(change.found);
-    return resource.apply(change, steps, operation, seen);
+    const found = await resource.apply(change, plan.steps, writer, plan.seen);
+    saw(found);
+    return outcome(found, change.causes.afterSuccess(plan));
   }
 
   for (let looks = 1; ; looks++) {
     try {
-      const found = await attempt();
-      saw(found);
-      return outcome(found);
+      return await attempt();
     } catch (error) {
       if (error instanceof LookAgain && looks < MOST_LOOKS) continue;
       if (writing && latest === undefined) {
@@ -81,7 +107,8 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
           .catch(() => undefined);
         if (isOurs(found)) latest = found;
       }
-      throw latest === undefined ? error : new Unfinished(error, outcome(latest, true));
+      if (latest === undefined || !first) throw error;
+      throw new Unfinished(error, outcome(latest, first.causes.afterFailure(begunIn(operation)), true));
     }
   }
 }
@@ -90,8 +117,9 @@ async function takeOn(
   context: ResourceContext,
   { found, mark, kind, inputs }: Intent,
   isOurs: (found: unknown) => boolean,
+  operation: WriteOperation,
 ) {
-  const { resource, operation } = context;
+  const { resource } = context;
   const title = context.title(found);
   await resource.setMark(found, mark, operation);
   if (kind === "adopt") await operation.sleep(SETTLE_MS);

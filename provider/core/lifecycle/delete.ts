@@ -1,46 +1,128 @@
-import type { Removal } from "../resource/contract";
-import { REMOVED, REPLACED } from "../resource/effect";
-import type { Stored } from "../resource/state";
+import type { Plan, Removal } from "../resource/contract";
+import { type Effect, REMOVED, REPLACED } from "../resource/effect";
+import { decodeState, type Stored } from "../resource/state";
 import { LookAgain, Refusal } from "../runtime/errors";
+import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
-import type { ResourceContext } from "./context";
-import { approve, MOST_LOOKS, planFor } from "./procedure";
+import { entryNaming, type RemovalRequest } from "../safety/removals";
+import type { ResourceContext, StateEntry } from "./context";
+import { approve, effectsOf, MOST_LOOKS, planFor } from "./procedure";
 
-export function causeOfRemoval({ ledger, urn }: ResourceContext): string[] {
-  return [ledger.replaced.has(urn) || ledger.isDeclared(urn) ? REPLACED : REMOVED];
+const isReplaced = ({ ledger, urn }: ResourceContext) => ledger.previous.has(urn) || ledger.isDeclared(urn);
+
+export const causeOfRemoval = (context: ResourceContext): string[] => [isReplaced(context) ? REPLACED : REMOVED];
+
+export async function requestOf(context: ResourceContext): Promise<{ removal: RemovalRequest }> {
+  const { run, urn, ledger } = context;
+  if (run.gate.isBound || run.destruction().destroys) return { removal: { named: true } };
+  const settings = await run.removalSettings(urn);
+  const allowed = settings.allowRemovals === true;
+  // Both halves of a replacement have one URN, so `baremetal:remove` cannot name the old one.
+  if (isReplaced(context))
+    return { removal: { named: allowed, replacedFor: ledger.previous.get(urn)?.replacement?.reason ?? "" } };
+  return { removal: { named: allowed || entryNaming(urn, settings) !== undefined } };
 }
 
 export function removalOf(context: ResourceContext, found: unknown, stored: Stored): Removal<Bag, unknown> {
-  const { origin, claim, written } = stored.record;
+  const { run, ledger, urn } = context;
+  const { origin, claim, written, server } = stored.record;
+  const { destroys, whole } = run.destruction();
+
+  async function doomed(token: string, id: string): Promise<StateEntry[]> {
+    // A replacement may delete before the program has declared the rest, so nothing is known to be gone yet.
+    if (run.planning || isReplaced(context) || keeperOf(context, token, id)) return [];
+    return (await run.entriesOf(urn, token, id)).filter(
+      (entry) =>
+        !entry.retained &&
+        !entry.spared &&
+        !ledger.isDeclared(entry.urn) &&
+        decodeState(entry.state).record.server === server,
+    );
+  }
   return {
     found,
     written,
     policy: deletePolicy(context, stored),
     mark: context.mark(origin, claim),
     because: causeOfRemoval(context),
-    alsoRemoves: (token, id) => context.ledger.removes(token, id),
+    wholeDestroy: destroys && whole,
+    alsoRemoves: (token, id) => ledger.removes(token, id),
+    async willRemove(token, id) {
+      if (run.planning) return ledger.removes(token, id);
+      return !ledger.hasRemoved(token, id) && (ledger.removes(token, id) || (await doomed(token, id)).length > 0);
+    },
+    async removeFirst(token, id, operation) {
+      if (!ledger.removes(token, id)) for (const entry of await doomed(token, id)) await run.delete(entry, operation);
+      await operation.untimed(ledger.removalOf(token, id));
+    },
   };
+}
+
+/** The resource that goes on declaring or reading an object, so that it must not be deleted. */
+export function keeperOf({ ledger, urn, run }: ResourceContext, token: string, id: string): string | undefined {
+  const { destroys } = run.destruction();
+  // A diff of the resource's own entry says nothing once the engine replaces it, and a destroy keeps nothing for a `get`.
+  return ledger
+    .holdersOf(token, id)
+    .find((holder) => (holder.by === "read" ? !destroys : holder.by !== "diff" || holder.urn !== urn))?.urn;
 }
 
 /** Undoes what the stack did: deletes what it created or imported, and releases what it adopted. */
 export async function remove(context: ResourceContext, id: string, stored: Stored): Promise<void> {
   const { resource, operation, ledger } = context;
-  // The heir may be the resource itself: under `--replace`, or when it turns into a `get`.
-  const [heir] = ledger.holdersOf(resource.token, id);
-  if (heir) return operation.info(`kept the ${resource.noun}, which "${parseUrn(heir).name}" now stands for`);
+  // The keeper may be the resource itself: under `--replace`, or when it turns into a `get`.
+  const keeper = keeperOf(context, resource.token, id);
+  if (keeper) return operation.info(`kept the ${resource.noun}, which "${parseUrn(keeper).name}" now stands for`);
 
   if (await isAdoptedNext(context, id)) return operation.info(`kept the ${resource.noun}, which is still declared`);
 
-  ledger.remove(resource.token, id);
-  for (let looks = 1; ; looks++) {
-    try {
-      return await attempt(context, id, stored);
-    } catch (error) {
-      if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+  await ledger.removing(resource.token, id, async () => {
+    for (let looks = 1; ; looks++) {
+      try {
+        return await attempt(context, id, stored);
+      } catch (error) {
+        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+      }
     }
-  }
+  });
+}
+
+/** What deleting an entry of the state would do. Throws the `Refusal` of a delete that cannot be done as things stand. */
+export async function foreseeRemoval(context: ResourceContext, id: string, stored: Stored) {
+  const { resource } = context;
+  const found = await context.reread(id, stored, resource.removal.get);
+  if (found === undefined) return { effects: await forgetting(context, id, stored), notes: [] };
+  if (!context.speaksFor(found, stored) || context.otherOwner(found, stored)) return { effects: [], notes: [] };
+  const plan = await planFor(context, resource.removal, removalOf(context, found, stored));
+  return { effects: effectsOf(plan), notes: plan.notes };
+}
+
+/** The old half of the replacement that this create is part of, if Pulumi will send a Delete that could do harm. */
+export async function oldHalfOf(context: ResourceContext) {
+  const { ledger, urn, resource, run } = context;
+  const old = ledger.previous.get(urn);
+  if (!old || ledger.removes(resource.token, old.id) || keeperOf(context, resource.token, old.id)) return undefined;
+  if (deletePolicy(context, old.stored) === "release") return undefined;
+  const entries = await run.entriesOf(urn, resource.token, old.id);
+  return entries.length > 0 && entries.every(({ retained }) => retained) ? undefined : old;
+}
+
+/** Refuses a replacement before its new half is made, so that a run with no preview does not end with both. */
+export async function assertOldHalfNamed(context: ResourceContext, found: unknown): Promise<void> {
+  const { ledger, urn, resource, run } = context;
+  const id = ledger.previous.get(urn)?.id;
+  if (id === undefined || (found !== undefined && resource.identify(found).id === id)) return;
+  const request = await requestOf(context);
+  const old = !request.removal.named && (await oldHalfOf(context));
+  if (!old) return;
+  // A delete that is refused for another reason gives that reason itself.
+  const { effects } = await foreseeRemoval(context, old.id, old.stored).catch((error) => {
+    if (error instanceof Refusal) return { effects: [] };
+    throw error;
+  });
+  for (const effect of effects) run.gate.assertConfirmed(context.list(effect, "", request), request);
 }
 
 /** With `deleteBeforeReplace`, a `--replace` deletes first what its preview said would be adopted. */
@@ -53,7 +135,7 @@ async function isAdoptedNext({ resource, ledger, urn, operation }: ResourceConte
 async function attempt(context: ResourceContext, id: string, stored: Stored): Promise<void> {
   const { resource, operation } = context;
   const found = await context.reread(id, stored, resource.removal.get);
-  if (found === undefined) return warnIfLost(context, id, stored);
+  if (found === undefined) return forget(context, id, stored);
   const { mark } = resource.identify(found);
   if (!context.speaksFor(found, stored)) {
     return operation.warn(
@@ -61,14 +143,17 @@ async function attempt(context: ResourceContext, id: string, stored: Stored): Pr
     );
   }
 
+  const owner = context.otherOwner(found, stored);
+  if (owner)
+    return operation.warn(`The ${context.title(found)} is owned by ${owner}, so it was only dropped from state.`);
   assertNotRenamed(context, found, stored);
 
   const removal = removalOf(context, found, stored);
   if (removal.policy !== "release") {
-    const { steps, seen } = await approve(context, await planFor(context, resource.removal, removal), "removal");
-    return resource.removal.apply(removal, steps, operation, seen);
+    const plan = await planFor(context, resource.removal, removal);
+    return resource.removal.apply(removal, plan.steps, await approveRemoval(context, plan), plan.seen);
   }
-  if (mark) await resource.setMark(found, undefined, operation);
+  if (mark) await resource.setMark(found, undefined, await approveRemoval(context, { steps: [] }));
   const why =
     (stored.view.onDelete ?? context.defaults.onDelete)
       ? ""
@@ -76,18 +161,33 @@ async function attempt(context: ResourceContext, id: string, stored: Stored): Pr
   operation.info(`released ${context.title(found)}: it stays as it is${why}`);
 }
 
-async function warnIfLost(context: ResourceContext, id: string, stored: Stored): Promise<void> {
+/** Most deletes are harmless, and those need no look at the stack's config. */
+async function approveRemoval(context: ResourceContext, plan: Plan): Promise<WriteOperation> {
+  return approve(context, plan, effectsOf(plan).length > 0 ? await requestOf(context) : { removal: { named: false } });
+}
+
+/** State is all that spares a machine which its server has lost: declared again, it would count as new and be erased. */
+async function forgetting(context: ResourceContext, id: string, stored: Stored): Promise<Effect[]> {
   const { resource, operation } = context;
-  // What else the state holds would change nothing but this warning.
+  // Each lost resource answers for itself, so what else the state holds is of no account.
   const lost = stored.record.lost || (await resource.isLost?.(id, stored.view, operation, async () => false));
-  if (!lost || deletePolicy(context, stored) === "release") return;
+  if (!lost || deletePolicy(context, stored) === "release") return [];
+  const object = { noun: resource.noun, name: context.name, id };
+  return [{ harm: "none", action: "forget", object, because: causeOfRemoval(context), needsNaming: true }];
+}
+
+async function forget(context: ResourceContext, id: string, stored: Stored): Promise<void> {
+  const { resource, operation } = context;
+  const [effect] = await forgetting(context, id, stored);
+  if (!effect) return;
+  await approveRemoval(context, { steps: [{ effect }] });
   operation.warn(
     `${stored.record.server} no longer knows this ${resource.noun}, so it was only dropped from state. ` +
       "No disk was cleaned: the machine may still run, with its data.",
   );
 }
 
-/** With `--continue-on-error`, the engine deletes the old half of a rename even if the new half failed. */
+/** The program still declares the object under another name, so even a delete that was allowed must keep it. */
 function assertNotRenamed(context: ResourceContext, found: unknown, { view, record }: Stored): void {
   const { resource, ledger } = context;
   if (ledger.isDeclared(context.urn)) return;

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { Causes } from "../resource/causes";
 import type { Resource } from "../resource/contract";
 import type { Stored } from "../resource/state";
 import { type Bag, child, filterValues, hasUnknown, isBag, type Path, parsePath } from "../runtime/values";
-import { canonicalise, counterpart, memberShape, narrow, type Shape, shapeOf } from "../schema/shape";
+import { canonicalise, counterpart, memberShape, narrow, type ObjectShape, type Shape, shapeOf } from "../schema/shape";
 
 export interface Difference {
   path: Path;
@@ -88,6 +89,12 @@ export function ignoring(ignoreChanges: readonly string[]): (path: Path) => bool
     );
 }
 
+/** The edits that the object has yet to be given, and that their policy now allows. The view may not show them. */
+function dueEdits({ fields }: ObjectShape, inputs: Bag, { record: { baseline } }: Stored, same: string[]): string[] {
+  if (!baseline) return [];
+  return new Causes({ fields, inputs, tagged: {}, baseline }).allowedByPolicy.filter((input) => !same.includes(input));
+}
+
 /** Pure and offline: all that it knows of the object is in `stored`. */
 export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChanges: readonly string[] = []): Diff {
   const shape = shapeOf(resource.inputs);
@@ -99,7 +106,7 @@ export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChan
   const differences = compare(shape, inputs, seen, stored.record.written).filter(
     ({ path }) => !same.includes(String(path[0])),
   );
-  for (const key of resource.shortfall?.(known, seen) ?? []) {
+  for (const key of [...(resource.shortfall?.(known, seen) ?? []), ...dueEdits(shape, inputs, stored, same)]) {
     if (differences.some(({ path }) => path[0] === key)) continue;
     differences.push({ path: [key], kind: "update", replaces: false, drift: true, seen: seen[key] });
   }

@@ -1,26 +1,28 @@
 import { setMaxListeners } from "node:events";
 import type { InState, Module, Resource } from "../resource/contract";
 import { checked, ownInputs, plain, secretsOf } from "../resource/inputs";
+import type { Mark } from "../resource/mark";
 import { decodeState, encodeState, hasRecord, protectOutputs } from "../resource/state";
 import { messageOf, PartialFailure, ProviderError } from "../runtime/errors";
 import { type Log, Operation, type OperationOptions } from "../runtime/operation";
 import { type Environment, Session } from "../runtime/session";
 import { parseUrn } from "../runtime/urn";
-import { type Bag, hasUnknown } from "../runtime/values";
+import { type Bag, formatPath, hasUnknown, valueAt } from "../runtime/values";
 import { Gate } from "../safety/gate";
 import { guardsOf } from "../safety/guards";
 import { type Journal, journalOf } from "../safety/journal";
 import { Ledger } from "../safety/ledger";
+import { entryNaming, removalSettings, shortUrn } from "../safety/removals";
 import { readConfig } from "../schema/config";
-import { protect, reveal, scrub, secretTexts } from "../schema/secrets";
-import { canonicalise, importable, shapeOf } from "../schema/shape";
+import { holdsSecret, protect, reveal, scrub, secretTexts } from "../schema/secrets";
+import { canonicalise, shapeOf } from "../schema/shape";
 import { describeFailures, type Failure } from "../schema/validate";
-import { type Outcome, ResourceContext, type Run, Unfinished } from "./context";
+import { type Outcome, ResourceContext, type Run, type StateEntry, Unfinished } from "./context";
 import { create } from "./create";
 import { remove } from "./delete";
-import { type Diff, diff } from "./diff";
+import { type Diff, type Difference, diff } from "./diff";
 import { expectedView, previewCreate, previewRemoval, previewUpdate } from "./preview";
-import { importObject, refresh } from "./read";
+import { importedInputs, importObject, recover, refresh } from "./read";
 import { update } from "./update";
 
 /** Inputs and state are Pulumi's wire values: JSON, with its tags for secrets and unknowns. */
@@ -43,10 +45,36 @@ export interface Surroundings {
   journal?: Journal;
   /** Looks into the state of the stack that a URN belongs to. */
   inState?(urn: string): InState;
+  /** Whether the engine runs `pulumi destroy`, and whether with no target or exclusion. In doubt it does not. */
+  command?(): { destroys: boolean; whole: boolean };
+  /** The `baremetal:` config that the stack of a URN has now, never what state handed over. */
+  stackConfig?(urn: string): Promise<Bag | undefined>;
+  /** Our resources in the state of the stack that a URN belongs to. Asked only where a delete depends on another. */
+  stateOf?(urn: string): Promise<StateEntry[] | undefined>;
 }
 
 const READ_TIMEOUT_MS = 120_000;
 const PREVIEW_TIMEOUT_MS = 30_000;
+
+function byObject(entries: StateEntry[] = []): Map<string, StateEntry[]> {
+  const index = new Map<string, StateEntry[]>();
+  for (const entry of entries) {
+    const key = `${parseUrn(entry.urn).token} ${entry.id}`;
+    index.set(key, [...(index.get(key) ?? []), entry]);
+  }
+  return index;
+}
+
+/** Why our diff asks for a replacement. Empty if that rests on values which are not known yet. */
+function reasonFor(replacing: Difference[], inputs: Bag, state: Bag): string {
+  const reasons = replacing.flatMap(({ path, seen }) => {
+    const [input = "", now] = [path[0], valueAt(reveal(inputs), path)];
+    if (hasUnknown(now) || hasUnknown(inputs[input])) return [];
+    const isShown = !holdsSecret(inputs[input]) && !holdsSecret(state[input]) && typeof now === "string";
+    return `its ${formatPath(path)} changes${isShown && seen !== undefined ? ` from ${seen} to ${now}` : ""}`;
+  });
+  return reasons.join(" and ");
+}
 
 /** The provider without a transport. Both hosts are thin wrappers around one of these. */
 export class Handlers {
@@ -87,8 +115,9 @@ export class Handlers {
     this.run = this.startRun();
   }
 
-  check(urn: string, given: Bag): { inputs: Bag; failures: Failure[] } {
+  async check(urn: string, given: Bag): Promise<{ inputs: Bag; failures: Failure[] }> {
     const resource = this.resourceOf(urn);
+    this.ledger.sawCheck = true;
     this.run.gate.assertBoundTo(urn);
     const named = resource.named && given.name == null ? { ...given, name: parseUrn(urn).name } : given;
     const result = checked(resource.inputs, named, ownInputs(named));
@@ -98,7 +127,13 @@ export class Handlers {
       const reason = `${twin.name} is also declared by "${parseUrn(twin.urn).name}". Two resources cannot manage one object.`;
       result.failures.push({ property: "", reason: scrub(reason, secretTexts(result.inputs)) });
     }
-    if (result.failures.length > 0) this.ledger.fail(`"${parseUrn(urn).name}"`);
+    const entry = entryNaming(urn, await this.run.removalSettings(urn));
+    if (entry) {
+      const reason =
+        `baremetal:remove lists "${entry}", but the program still declares ${shortUrn(urn)}. Take the entry out of the list, ` +
+        'or put the type before it, as in "Deployment::m1", to name another resource of the same name.';
+      result.failures.push({ property: "", reason });
+    }
     return result;
   }
 
@@ -114,14 +149,17 @@ export class Handlers {
       stored,
       unnamed ? [...ignoreChanges, "name"] : ignoreChanges,
     );
-    const replaces = result.differences.some((difference) => difference.replaces);
+    const replacing = result.differences.filter((difference) => difference.replaces);
+    const replacement =
+      replacing.length > 0
+        ? { deleteFirst: result.deleteFirst, reason: reasonFor(replacing, inputs, state) }
+        : undefined;
     if (this.ledger.isDeclared(urn)) {
-      if (replaces) this.ledger.replaced.set(urn, { id, stored, deleteFirst: result.deleteFirst });
-      else this.ledger.hold(urn, resource.token, id);
-      if (!result.changed) this.ledger.settle(urn);
-    } else if (replaces && hasUnknown(inputs)) {
+      this.ledger.previous.set(urn, { id, stored, replacement });
+      if (!replacement) this.ledger.hold(urn, resource.token, id, "diff");
+    } else if (replacement && hasUnknown(inputs)) {
       // Not a refresh: the engine asks whether this must go first, because what it depends on is deleted first.
-      this.ledger.replaced.set(urn, { id, stored, deleteFirst: true });
+      this.ledger.previous.set(urn, { id, stored, replacement: { ...replacement, deleteFirst: true } });
     }
     return result;
   }
@@ -153,39 +191,52 @@ export class Handlers {
         ? importObject(context, id)
         : ((await refresh(context, id, decodeState(state))) ?? { id: "", state: {} }),
     );
-    const shape = shapeOf(this.resourceOf(call.urn).inputs);
+    const resource = this.resourceOf(call.urn);
+    const shape = shapeOf(resource.inputs);
     if (!imported) return result.id ? { ...result, inputs: protect(shape, inputs) as Bag } : undefined;
-    return { ...result, inputs: protect(shape, canonicalise(shape, importable(shape, reveal(result.state)))) as Bag };
+    return { ...result, inputs: protect(shape, importedInputs(resource, reveal(result.state))) as Bag };
   }
 
-  /** Whether `pulumi-baremetal plan` is running, and the program has declared this resource. */
-  plansFor(urn: string): boolean {
-    return this.run.planning && this.ledger.isDeclared(urn);
+  /** What state would hold of an object that has this stack's mark, or `undefined` if there is no such object. */
+  async recover(call: Call, id: string): Promise<(Existing & { mark: Mark; unfinished: boolean }) | undefined> {
+    let recovered: Awaited<ReturnType<typeof recover>>;
+    const existing = await this.about(call, "read", [{}], async (context) => {
+      recovered = await recover(context, id);
+      return recovered ?? { id: "", state: {} };
+    });
+    return recovered && { ...existing, mark: recovered.mark, unfinished: recovered.unfinished };
   }
 
   /** The engine previews no deletes. `pulumi-baremetal plan` does, after telling what its preview found. */
-  expect(removed: { urn: string; id: string; replaced: boolean; state: Bag }[]): void {
-    for (const { urn, id, replaced, state } of removed) {
-      this.ledger.remove(parseUrn(urn).token, id);
-      if (replaced) this.ledger.replaced.set(urn, { id, stored: decodeState(state), deleteFirst: false });
+  expect(removed: { urn: string; id: string; replaced: boolean; deleteFirst?: boolean; state: Bag }[]): void {
+    for (const { urn, id, replaced, deleteFirst = false, state } of removed) {
+      void this.ledger.removing(parseUrn(urn).token, id);
+      if (replaced)
+        this.ledger.previous.set(urn, { id, stored: decodeState(state), replacement: { deleteFirst, reason: "" } });
     }
   }
 
-  async delete(call: Call, existing: Existing): Promise<void> {
-    await this.about(call, "delete", [existing.state], async (context) => {
-      await (call.preview ? previewRemoval : remove)(context, existing.id, decodeState(existing.state));
-      return existing;
-    });
+  async delete(call: Call, { id, state }: Existing): Promise<void> {
+    const work = () =>
+      this.about(call, "delete", [state], async (context) => {
+        await (call.preview ? previewRemoval : remove)(context, id, decodeState(state));
+        return { id, state };
+      });
+    if (call.preview) return void (await work());
+    // Another resource may have begun this delete, because it had to come first.
+    const key = `${call.urn} ${decodeState(state).record.claim}`;
+    const deleting = this.ledger.deletes.get(key) ?? work();
+    this.ledger.deletes.set(key, deleting);
+    await deleting;
   }
 
   async invoke(token: string, given: Bag, call: Omit<Call, "urn"> = {}): Promise<{ result: Bag; failures: Failure[] }> {
     const definition = this.catalog.functions.find((candidate) => candidate.token === token);
     if (!definition) throw new ProviderError(`There is no function ${token}.`);
     const { inputs, failures } = checked(definition.inputs, given, ownInputs(given));
-    if (failures.length > 0) this.ledger.fail(token);
     if (failures.length > 0 || hasUnknown(inputs)) return { result: {}, failures };
     const options = { ...call, timeoutMs: READ_TIMEOUT_MS };
-    const result = await this.operate(token, options, secretTexts(inputs), (operation) =>
+    const result = await this.operate(options, secretTexts(inputs), (operation) =>
       definition.invoke(canonicalise(shapeOf(definition.inputs), ownInputs(given)), operation),
     );
     const shape = shapeOf(definition.outputs);
@@ -205,7 +256,21 @@ export class Handlers {
   private startRun(): Run {
     const { session, ledger, journal, surroundings } = this;
     const inState = surroundings.inState ?? (() => async () => undefined);
-    return { ledger, gate: new Gate(session, ledger, journal), planning: journal !== undefined, inState };
+    let entries: Promise<Map<string, StateEntry[]>> | undefined;
+    return {
+      ledger,
+      gate: new Gate(session, journal),
+      planning: journal !== undefined,
+      inState,
+      destruction: () => (!ledger.sawCheck && surroundings.command?.()) || { destroys: false, whole: false },
+      removalSettings: async (urn) => removalSettings(await surroundings.stackConfig?.(urn)),
+      async entriesOf(urn, token, id) {
+        entries ??= Promise.resolve(surroundings.stateOf?.(urn)).then(byObject);
+        return (await entries).get(`${token} ${id}`) ?? [];
+      },
+      delete: (entry, operation) =>
+        operation.untimed(this.delete({ urn: entry.urn, signal: operation.signal, log: operation.log }, entry)),
+    };
   }
 
   private resourceOf(urn: string): Resource {
@@ -224,7 +289,7 @@ export class Handlers {
   ): Promise<Existing> {
     const resource = this.resourceOf(call.urn);
     this.run.gate.assertBoundTo(call.urn);
-    if (step === "create" || step === "update") this.ledger.settle(call.urn);
+    if (step === "create") this.ledger.created.add(call.urn);
     const allowed = call.timeoutSeconds
       ? call.timeoutSeconds * 1000
       : step === "read"
@@ -241,10 +306,9 @@ export class Handlers {
       id: outcome.id,
       state: encodeState(resource, outcome, sources),
     });
-    const name = `"${parseUrn(call.urn).name}"`;
     try {
-      return await this.operate(name, options, secretsOf(resource, call.urn, given), async (operation, clean) => {
-        const result = await work(new ResourceContext(resource, call.urn, operation, this.run, clean));
+      return await this.operate(options, secretsOf(resource, call.urn, given), async (operation, clean) => {
+        const result = await work(new ResourceContext(resource, call.urn, operation, this.run, clean, given[0]));
         return "record" in result ? encode(result, secretIn) : result;
       });
     } catch (error) {
@@ -260,7 +324,6 @@ export class Handlers {
 
   /** Gives `work` an operation, and keeps secrets out of all that it says. */
   private async operate<T>(
-    what: string,
     options: OperationOptions,
     secrets: string[],
     work: (operation: Operation, clean: (text: string) => string) => Promise<T>,
@@ -274,7 +337,6 @@ export class Handlers {
     try {
       return await work(operation, clean);
     } catch (error) {
-      this.ledger.fail(what);
       const root = error instanceof Unfinished ? error.cause : error;
       const reason =
         root instanceof Error && root.name === "AbortError" && operation.signal.aborted

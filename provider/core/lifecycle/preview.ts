@@ -1,15 +1,17 @@
+import { newBaseline } from "../resource/causes";
 import type { Resource } from "../resource/contract";
 import type { Effect } from "../resource/effect";
 import type { Stored } from "../resource/state";
 import { Interrupted, messageOf, Refusal, Unreachable } from "../runtime/errors";
 import { type Bag, filterValues, hasUnknown } from "../runtime/values";
+import type { Grounds } from "../safety/gate";
 import { shapeOf } from "../schema/shape";
 import type { ResourceContext } from "./context";
 import { intendCreate } from "./create";
-import { causeOfRemoval, deletePolicy, removalOf } from "./delete";
+import { causeOfRemoval, deletePolicy, foreseeRemoval, keeperOf, oldHalfOf, requestOf } from "./delete";
 import { diff } from "./diff";
 import { effectsOf, planFor } from "./procedure";
-import { type Edit, intendUpdate } from "./update";
+import { causesOfUpdate, type Edit, intendUpdate } from "./update";
 
 const LOOK_FAILED = "its server could not be asked";
 
@@ -19,6 +21,8 @@ const failures = () => new Map<string, "warned" | "given up">();
 interface Outlook {
   effects: Effect[];
   notes: string[];
+  /** Where the look has told more of them than state alone did. */
+  grounds?: Grounds;
 }
 
 /** Shows what `look` plans. Where it cannot look, it shows the worst case. Only a refusal fails the preview. */
@@ -26,6 +30,7 @@ async function show(
   context: ResourceContext,
   look: (() => Promise<Outlook>) | { doubt: string },
   planBlind: (doubt: string) => Effect[],
+  blindGrounds: Grounds,
   lastServer = "",
 ): Promise<void> {
   const { resource, operation, run } = context;
@@ -49,8 +54,10 @@ async function show(
   }
   const doubt = typeof look === "function" ? LOOK_FAILED : look.doubt;
   const effects = outlook?.effects ?? planBlind(doubt).map((effect) => ({ doubt, ...effect }));
+  const grounds = outlook?.grounds ?? blindGrounds;
   const announced = run.gate.announce(
-    effects.map((effect) => context.list(effect, server)),
+    effects.map((effect) => [effect, context.list(effect, server, grounds)]),
+    grounds,
     operation,
   );
   for (const note of outlook?.notes ?? []) operation.warn(note);
@@ -72,32 +79,39 @@ function knownOf(resource: Resource, inputs: Bag, previous: Bag) {
 /** Says what a create would do. Returns the id of the object that it would take on, if any. */
 export async function previewCreate(context: ResourceContext, inputs: Bag): Promise<string | undefined> {
   const { resource, operation } = context;
-  const old = context.ledger.replaced.get(context.urn);
   const { known, unknown, doubt } = knownOf(resource, inputs, {});
+  const causes = context.causes(known, { baseline: { ...newBaseline(), provisioning: true }, unknown });
+  const previous = context.ledger.previous.get(context.urn);
+  const deleteFirst = previous?.replacement?.deleteFirst && deletePolicy(context, previous.stored) !== "release";
   let id: string | undefined;
 
   async function look(): Promise<Outlook> {
-    const intent = await intendCreate(context, known, "");
-    // What is deleted first is not there to be adopted.
-    const gone = old?.deleteFirst && intent.found !== undefined && deletePolicy(context, old.stored) !== "release";
+    const intent = await intendCreate(context, known, { unknown });
     const { kind, found } = intent;
-    if (gone) return { effects: blind("it is deleted first"), notes: [] };
-    const plan = await planFor(context, resource, { ...intent, unknown, saw: () => {} });
+    // What is deleted first is not there to be adopted.
+    if (deleteFirst && found !== undefined) return { effects: blind("it is deleted first", true), notes: [] };
+    const plan = await planFor(context, resource, { ...intent, saw: () => {} });
     if (found !== undefined) {
       operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
       id = resource.identify(found).id;
-      context.hold(id);
+      context.hold(id, "create");
     }
-    return { effects: effectsOf(plan), notes: plan.notes };
+    return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
-  const blind = (doubt: string) =>
-    resource.planBlind({ inputs: known, unknown, doubt }, operation).map((effect) => ({ doubt, ...effect }));
+  const blind = (doubt: string, deletedFirst = false) =>
+    resource
+      .planBlind({ inputs: known, unknown, doubt, causes, deletedFirst }, operation)
+      .map((effect) => ({ doubt, ...effect }));
 
-  // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
-  const replaced = context.run.planning ? undefined : old;
-  if (replaced?.deleteFirst) await previewRemoval(context, replaced.id, replaced.stored);
-  await show(context, doubt ? { doubt } : look, blind);
-  if (replaced && !replaced.deleteFirst) await previewRemoval(context, replaced.id, replaced.stored);
+  async function previewOldHalf(): Promise<void> {
+    // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
+    const old = context.run.planning ? undefined : await oldHalfOf(context);
+    // With its name unknown, the new half may yet turn out to be the same object.
+    if (old) await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : doubt);
+  }
+  if (deleteFirst) await previewOldHalf();
+  await show(context, doubt ? { doubt } : look, blind, { causes });
+  if (!deleteFirst) await previewOldHalf();
   return id;
 }
 
@@ -106,31 +120,35 @@ export function previewUpdate(context: ResourceContext, edit: Edit): Promise<voi
   const { id, stored, inputs, ignoreChanges } = edit;
   const { written, server } = stored.record;
   const { known, unknown, doubt } = knownOf(resource, inputs, written);
+  const causes = causesOfUpdate(context, { ...edit, inputs: known }, unknown);
 
   async function look(): Promise<Outlook> {
-    const intent = await intendUpdate(context, { ...edit, inputs: known });
-    const plan = await planFor(context, resource, { ...intent, unknown, saw: () => {} });
-    return { effects: effectsOf(plan), notes: plan.notes };
+    const intent = await intendUpdate(context, { ...edit, inputs: known }, { unknown });
+    const plan = await planFor(context, resource, { ...intent, saw: () => {} });
+    return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
   function blind(doubt: string): Effect[] {
     const edited = diff(resource, inputs, stored, ignoreChanges).differences.map(({ path }) => String(path[0]));
     const old = { id, state: stored.view, written, edited: [...new Set(edited)] };
-    return resource.planBlind({ inputs: known, unknown, old, doubt }, operation);
+    return resource.planBlind({ inputs: known, unknown, old, doubt, causes }, operation);
   }
-  return show(context, doubt ? { doubt } : look, blind, server);
+  return show(context, doubt ? { doubt } : look, blind, { causes }, server);
 }
 
-export async function previewRemoval(context: ResourceContext, id: string, stored: Stored): Promise<void> {
-  const { resource, ledger } = context;
+export async function previewRemoval(
+  context: ResourceContext,
+  id: string,
+  stored: Stored,
+  uncertain?: string,
+): Promise<void> {
+  const { resource } = context;
   const policy = deletePolicy(context, stored);
-  if (policy === "release" || ledger.holdersOf(resource.token, id).length > 0) return;
+  if (policy === "release" || keeperOf(context, resource.token, id)) return;
 
   async function look(): Promise<Outlook> {
-    const found = await context.reread(id, stored, resource.removal.get);
-    if (found === undefined || !context.speaksFor(found, stored)) return { effects: [], notes: [] };
     try {
-      const plan = await planFor(context, resource.removal, removalOf(context, found, stored));
-      return { effects: effectsOf(plan), notes: plan.notes };
+      const { effects, notes } = await foreseeRemoval(context, id, stored);
+      return { effects: effects.map((effect) => ({ doubt: uncertain, ...effect })), notes };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // The steps that come before a delete may lift what forbids it now.
@@ -140,7 +158,7 @@ export async function previewRemoval(context: ResourceContext, id: string, store
     }
   }
   const blind = () => resource.removal.planBlind(id, stored.view, { policy, because: causeOfRemoval(context) });
-  await show(context, look, blind, stored.record.server);
+  await show(context, look, blind, await requestOf(context), stored.record.server);
 }
 
 /** The outputs after an update. What the edit cannot touch stays known, so that dependent resources show no change. */

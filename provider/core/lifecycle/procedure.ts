@@ -1,13 +1,14 @@
-import type { Procedure, Step } from "../resource/contract";
+import type { Plan, Procedure, Step } from "../resource/contract";
 import { type Effect, isHarmful } from "../resource/effect";
-import { clear } from "../safety/permit";
+import type { WriteOperation } from "../runtime/operation";
+import type { Grounds } from "../safety/gate";
+import { authorize } from "../safety/permit";
 import type { ResourceContext } from "./context";
 
 /** How often one call observes and plans before it gives up on an object that keeps changing. */
 export const MOST_LOOKS = 5;
 
-export interface Planned {
-  steps: Step[];
+export interface Planned extends Plan {
   notes: string[];
   seen: unknown;
 }
@@ -19,21 +20,20 @@ export async function planFor<Goal>(
   goal: Goal,
 ): Promise<Planned> {
   const seen = await procedure.observe?.(goal, operation);
-  const { steps, notes = [] } = procedure.plan(goal, seen);
-  return { steps, notes, seen };
+  const { steps, notes = [], deferred, unprovisioned } = procedure.plan(goal, seen);
+  return { steps, notes, deferred, unprovisioned, seen };
 }
 
-export function effectsOf({ steps }: Planned): Effect[] {
+export function effectsOf({ steps }: Plan): Effect[] {
   return steps.flatMap(({ effect }) => effect ?? []);
 }
 
 /** Takes a plan to the gate before its first write, so that a refusal leaves nothing half-done. */
-export async function approve(context: ResourceContext, plan: Planned, step: "change" | "removal"): Promise<Planned> {
+export async function approve(context: ResourceContext, plan: Plan, grounds: Grounds): Promise<WriteOperation> {
   const { resource, operation, run } = context;
-  const harmful = effectsOf(plan).filter(isHarmful);
-  const server = harmful.length > 0 ? await resource.server(operation) : "";
-  const admit = (effect: Effect) => run.gate.admit(context.list(effect, server), step);
-  for (const effect of harmful) if (effect.doubt === undefined) admit(effect);
-  clear(operation, harmful, admit);
-  return plan;
+  const effects = effectsOf(plan);
+  const server = effects.length > 0 ? await resource.server(operation) : "";
+  const admit = (effect: Effect) => run.gate.admit(effect, context.list(effect, server, grounds), grounds);
+  for (const effect of effects) if (effect.doubt === undefined || effect.unverifiable) admit(effect);
+  return authorize(operation, effects.filter(isHarmful), admit);
 }

@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
+import type { Resource } from "../resource/contract";
 import type { Stored } from "../resource/state";
 import { ProviderError } from "../runtime/errors";
+import type { Bag } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
+import { canonicalise, importable, shapeOf } from "../schema/shape";
 import type { Outcome, ResourceContext } from "./context";
 
 /** Returns `undefined` if the object is gone. */
@@ -28,7 +31,7 @@ export async function refresh(context: ResourceContext, id: string, stored: Stor
     operation.warn(`The ${context.title(found)} ${describeHolder(mark)}. ${consequence}`);
     if (!mark) Object.assign(record, { inherited: null, origin: "adopted" });
   }
-  return { id, view: context.view(found, record.written), record };
+  return { id, view: context.view(found, record.written, record.baseline), record };
 }
 
 /** Serves `pulumi import`, the `import` option and `get`. Like a refresh it writes nothing, not even a mark. */
@@ -44,10 +47,12 @@ export async function importObject(context: ResourceContext, reference: string):
   const { id, mark } = resource.identify(found);
   if (mark && mark.owner !== context.owner) {
     operation.warn(
-      `The ${context.title(found)} is owned by ${mark.owner}. Importing it lets this stack change and delete it too.`,
+      `The ${context.title(found)} is owned by ${mark.owner}, so this stack will neither change nor delete it. Set adopt: "always" to take it over.`,
     );
   }
-  context.hold(id);
+  context.hold(id, "read");
+  context.ledger.imported.add(context.urn);
+  const view = context.view(found, {});
   // The claim is chosen now, so that it is in state before the first update writes it.
   const record = {
     claim: randomUUID(),
@@ -56,6 +61,23 @@ export async function importObject(context: ResourceContext, reference: string):
     server,
     scope,
     written: {},
+    baseline: context.baselineOf(importedInputs(context.resource, view)),
   } as const;
-  return { id, view: context.view(found, {}), record };
+  return { id, view, record };
+}
+
+/** What the code that `pulumi import` generates declares. */
+export function importedInputs(resource: Resource, view: Bag): Bag {
+  const shape = shapeOf(resource.inputs);
+  return canonicalise(shape, importable(shape, view)) as Bag;
+}
+
+/** The state that a create would have returned for an object that carries this stack's mark. `undefined` if it is gone. */
+export async function recover(context: ResourceContext, reference: string) {
+  const found = await context.resource.lookup(reference, context.operation);
+  if (found === undefined) return undefined;
+  const { id, mark, unfinished = false } = context.resource.identify(found);
+  if (mark?.owner !== context.owner) return undefined;
+  const record = { claim: mark.claim, origin: mark.origin, ...(await context.whereabouts()), written: {} };
+  return { id, view: context.view(found, {}), record, mark, unfinished };
 }

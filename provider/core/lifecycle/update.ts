@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
+import { type Acceptance, type Baseline, newBaseline } from "../resource/causes";
 import type { Change } from "../resource/contract";
 import { possiblyWritten, type Stored } from "../resource/state";
 import { LookAgain, ProviderError, Refusal } from "../runtime/errors";
 import { type Bag, compact, type Path, valueAt } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
+import { begunIn } from "../safety/permit";
 import { canonicalise, shapeOf } from "../schema/shape";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
 import { compare, ignoring } from "./diff";
-import { approve, MOST_LOOKS, planFor } from "./procedure";
+import { approve, MOST_LOOKS, type Planned, planFor } from "./procedure";
 
 export interface Edit {
   id: string;
@@ -18,32 +20,55 @@ export interface Edit {
 
 type Intent = Omit<Change<Bag, unknown>, "saw">;
 
+/** What an update takes as given, since nobody can tell an edit from it. */
+function acceptanceOf({ ledger, urn }: ResourceContext, { record }: Stored): Acceptance | undefined {
+  if (!record.baseline) return "upgrade";
+  return ledger.imported.has(urn) ? "adoption" : undefined;
+}
+
+/** The causes of an update, as far as state alone tells them. */
+export function causesOfUpdate(context: ResourceContext, { inputs, stored }: Edit, unknown: string[] = []) {
+  const baseline = stored.record.baseline ?? newBaseline();
+  return context.causes(inputs, { baseline, accepts: acceptanceOf(context, stored), unknown });
+}
+
 export async function intendUpdate(
   context: ResourceContext,
-  { id, stored, inputs, ignoreChanges }: Edit,
+  { id, stored, inputs: declared, ignoreChanges }: Edit,
+  { baseline = stored.record.baseline ?? newBaseline(), unknown = [] as string[] } = {},
 ): Promise<Intent> {
+  const { resource } = context;
   const { record } = stored;
   const found = await context.reread(id, stored);
-  const common = {
-    kind: "update" as const,
-    id,
-    found,
-    inputs,
-    written: record.written,
-    unfinished: record.unfinished === true,
-    lost: record.lost,
-    state: stored.view,
-    unknown: [],
-    mark: context.mark(record.origin, record.claim),
+  const given = { inputs: declared, written: record.written };
+  if (found !== undefined) assertSpeaksFor(context, found, stored);
+  if (found !== undefined) assertNotTakenOver(context, found, stored, declared);
+  const { inputs, written } =
+    found === undefined ? given : keepingIgnored(context, found, given, ignoreChanges, baseline);
+  const intent = (from: Baseline): Intent => {
+    const causes = context.causes(inputs, { baseline: from, accepts: acceptanceOf(context, stored), unknown });
+    return {
+      ...{ kind: "update", id, found, inputs, written, unknown, causes, digests: causes.digests },
+      unfinished: record.unfinished === true,
+      lost: record.lost,
+      state: stored.view,
+      mark: context.mark(record.origin, record.claim),
+    };
   };
-  if (found === undefined) {
-    if (record.lost || context.resource.remakes?.(common)) return common;
-    throw new ProviderError(
-      `The ${context.resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to make it anew.`,
-    );
-  }
-  assertSpeaksFor(context, found, stored);
-  return { ...common, ...keepingIgnored(context, found, { inputs, written: record.written }, ignoreChanges) };
+  const plain = intent(baseline);
+  if (found !== undefined)
+    return resource.awaitsProvisioning?.(plain, found) ? intent({ ...baseline, provisioning: true }) : plain;
+  if (record.lost || resource.remakes?.(plain)) return plain;
+  throw new ProviderError(`The ${resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to make it anew.`);
+}
+
+/** An update writes this stack's mark, and a later destroy would then delete what another stack runs. */
+function assertNotTakenOver(context: ResourceContext, found: unknown, stored: Stored, inputs: Bag): void {
+  const owner = context.otherOwner(found, stored);
+  if (!owner || (inputs.adopt ?? context.defaults.adopt) === "always") return;
+  throw new Refusal(
+    `The ${context.title(found)} was imported, but ${owner} owns it, so it was left alone. Set adopt: "always" to take it over.`,
+  );
 }
 
 function assertSpeaksFor(context: ResourceContext, found: unknown, stored: Stored): void {
@@ -61,10 +86,11 @@ function keepingIgnored(
   found: unknown,
   given: { inputs: Bag; written: Bag },
   ignoreChanges: readonly string[],
+  baseline: Baseline,
 ) {
   if (ignoreChanges.length === 0) return given;
   const shape = shapeOf(context.resource.inputs);
-  const seen = canonicalise(shape, context.view(found, given.written));
+  const seen = canonicalise(shape, context.view(found, given.written, baseline));
   const ignored = ignoring(ignoreChanges);
   const kept = { inputs: structuredClone(given.inputs), written: structuredClone(given.written) };
   // Backwards, so that taking an item out of a list moves none that is still to come.
@@ -86,7 +112,8 @@ function assign(root: Bag, path: Path, value: unknown): void {
 export async function update(context: ResourceContext, edit: Edit): Promise<Outcome> {
   const { resource, operation } = context;
   const { id, stored } = edit;
-  let intent = await intendUpdate(context, edit);
+  const start = { baseline: stored.record.baseline ?? newBaseline() };
+  let intent = await intendUpdate(context, edit, start);
   const { inputs, written, mark } = intent;
   const whereabouts = await context.whereabouts();
   let latest = intent.found;
@@ -96,46 +123,58 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
     latest = found;
   };
 
-  async function attempt(): Promise<void> {
-    const plan = await approve(context, await planFor(context, resource, { ...intent, saw }), "change");
+  async function attempt(): Promise<Planned> {
+    const plan = await planFor(context, resource, { ...intent, saw });
+    const writer = await approve(context, plan, intent);
     if (intent.lost && latest === undefined && plan.steps.length === 0) {
       for (const note of plan.notes) operation.warn(note);
-      return;
+      return plan;
     }
     writing = true;
     if (latest !== undefined && !isDeepStrictEqual(resource.identify(latest).mark, mark)) {
-      await resource.setMark(latest, mark, operation);
+      await resource.setMark(latest, mark, writer);
       saw((await context.reread(id, stored)) ?? latest);
     }
-    saw(await resource.apply({ ...intent, found: latest, saw }, plan.steps, operation, plan.seen));
+    saw(await resource.apply({ ...intent, found: latest, saw }, plan.steps, writer, plan.seen));
+    return plan;
+  }
+
+  async function converge(): Promise<Planned> {
+    for (let looks = 1; ; looks++) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+        intent = await intendUpdate(context, edit, start);
+        latest = intent.found;
+      }
+    }
   }
 
   // The delete policy needs no server, and the next thing that the user runs may be a destroy.
   const { onDelete } = inputs;
-  try {
-    for (let looks = 1; ; looks++) {
-      try {
-        await attempt();
-        break;
-      } catch (error) {
-        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
-        intent = await intendUpdate(context, edit);
-        latest = intent.found;
-      }
+  const plan = await converge().catch((error) => {
+    const baseline = intent.causes.afterFailure(begunIn(operation));
+    if (!writing && intent.causes.accepts === "adoption") {
+      // The next run cannot tell that these values came with the import, unless state says so.
+      throw new Unfinished(error, { id, view: stored.view, record: { ...stored.record, baseline } });
     }
-  } catch (error) {
     if (!writing || latest === undefined) throw error;
     const possibly = { ...possiblyWritten(resource, written, inputs), onDelete };
     throw new Unfinished(error, {
       id,
-      view: context.view(latest, { ...written, onDelete }),
-      record: { ...stored.record, ...whereabouts, written: possibly, unfinished: true },
+      view: context.view(latest, { ...written, onDelete }, baseline),
+      record: { ...stored.record, ...whereabouts, written: possibly, unfinished: true, baseline },
     });
+  });
+  if (latest === undefined) {
+    const baseline = intent.causes.afterFailure([]);
+    return { id, view: compact({ ...stored.view, onDelete }), record: { ...stored.record, baseline } };
   }
-  if (latest === undefined) return { id, view: compact({ ...stored.view, onDelete }), record: stored.record };
+  const baseline = intent.causes.afterSuccess(plan);
   return {
     id,
-    view: context.view(latest, inputs),
-    record: { claim: mark.claim, origin: mark.origin, ...whereabouts, written: inputs },
+    view: context.view(latest, inputs, baseline),
+    record: { claim: mark.claim, origin: mark.origin, ...whereabouts, written: inputs, baseline },
   };
 }

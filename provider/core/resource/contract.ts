@@ -1,7 +1,10 @@
 import { z } from "zod";
-import type { Operation } from "../runtime/operation";
+import type { Operation, WriteOperation } from "../runtime/operation";
 import type { Bag } from "../runtime/values";
+import type { Action } from "../schema/actions";
 import { optional, type Rule, strictObject } from "../schema/fields";
+import type { Causes } from "./causes";
+import type { Digests } from "./digests";
 import type { Effect } from "./effect";
 import type { Mark } from "./mark";
 
@@ -18,6 +21,10 @@ export interface Change<Inputs, Found> {
   /** "adopt" meets an object that was not ours; "resume" one that is ours but missing from state. */
   kind: "create" | "adopt" | "resume" | "update";
   inputs: Inputs;
+  /** What the program has asked for. A step that erases or interrupts needs a cause from here. */
+  causes: Causes;
+  /** Makes the digests for the mark. */
+  digests: Digests;
   /** What earlier runs wrote, so that a key taken out of the program can be removed. Empty unless updating. */
   written: Partial<Inputs>;
   /** The last run failed part-way, so a value that cannot be read back may be either the old or the new one. */
@@ -45,6 +52,9 @@ export interface BlindChange<Inputs, Outputs> {
   unknown: (keyof Inputs)[];
   /** In an update: what state holds, and the inputs that differ from it. */
   old?: { id: string; state: Partial<Inputs & Outputs>; written: Partial<Inputs>; edited: string[] };
+  causes: Causes;
+  /** The object of this name is deleted just before this create. */
+  deletedFirst?: boolean;
   /** For each effect's `doubt`. */
   doubt: string;
 }
@@ -59,8 +69,17 @@ export interface Removal<Inputs, Found> {
   mark: Mark;
   /** For each effect's `because`. */
   because: string[];
+  /** The command is `pulumi destroy`, with no target or exclusion. */
+  wholeDestroy: boolean;
   /** Whether this run deletes that object too. A plan knows them all, and a run those that it has begun. */
   alsoRemoves(token: string, id: string): boolean;
+  /** For `observe`: whether this run deletes or releases that object too, now or later. */
+  willRemove(token: string, id: string): Promise<boolean>;
+  /**
+   * Does the delete of an object that `willRemove`, or joins it. Imported resources have no order in state,
+   * and a delete that only waited for another could hold the very slot that the other needs.
+   */
+  removeFirst(token: string, id: string, operation: WriteOperation): Promise<void>;
 }
 
 /** A resource extends this with what its `apply` needs to know. */
@@ -72,6 +91,10 @@ export interface Plan<S extends Step = Step> {
   steps: S[];
   /** What else a preview should say. */
   notes?: string[];
+  /** The inputs with a `harm` flag that the object will still lack. Every other counts as applied after the run. */
+  deferred?: string[];
+  /** The first provisioning cannot finish in this run, and so stays a cause. */
+  unprovisioned?: boolean;
 }
 
 export interface Identity {
@@ -79,6 +102,8 @@ export interface Identity {
   /** How messages name the object, after the noun. */
   label: string;
   mark: Mark | undefined;
+  /** The object or its mark shows that the create which marked it never finished. */
+  unfinished?: boolean;
 }
 
 /** Only `observe` reads, only `apply` writes, and `plan` does neither. */
@@ -88,7 +113,7 @@ export interface Procedure<Goal, Seen, S extends Step, Result> {
   /** Pure. Names every effect that `apply` may have, or throws `Refusal`. */
   plan(goal: Goal, seen: Seen): Plan<S>;
   /** Carries out the steps. Throws `LookAgain` where they no longer fit, and the core observes and plans anew. */
-  apply(goal: Goal, steps: S[], operation: Operation, seen: Seen): Promise<Result>;
+  apply(goal: Goal, steps: S[], operation: WriteOperation, seen: Seen): Promise<Result>;
 }
 
 export interface Remover<Inputs, Outputs, Found, Seen = undefined, S extends Step = Step>
@@ -134,11 +159,11 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
    * The object as inputs and outputs: this is its state, what the diff compares against, and what an import declares.
    * `known` is what was last written. Repeat from it what the server masks, or holds under another spelling.
    */
-  describe(found: Found, known: Partial<Inputs>): Partial<Inputs> & Outputs;
+  describe(found: Found, known: Partial<Inputs>, causes: Causes): Partial<Inputs> & Outputs;
   /** The worst that the change can do. The core adds the doubt. */
   planBlind(change: BlindChange<Inputs, Outputs>, operation: Operation): Effect[];
   /** Writes the mark, or removes it, and changes nothing else. */
-  setMark(found: Found, mark: Mark | undefined, operation: Operation): Promise<void>;
+  setMark(found: Found, mark: Mark | undefined, operation: WriteOperation): Promise<void>;
   removal: Remover<Inputs, Outputs, Found, unknown>;
   /** The inputs whose goal the state shows as not reached, though they compare equal. Pure. */
   shortfall?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
@@ -146,6 +171,8 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
   /** Whether this update deletes the object and makes it anew, so that an earlier run may have ended in between. */
   remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
+  /** Whether an object that exists has yet to be provisioned. One that is made in this run, or is `unfinished`, has. */
+  awaitsProvisioning?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "causes">, found: Found): boolean;
   /** Whether an object that the server no longer knows may live on with its data. It then stays in state, as lost. */
   isLost?(id: string, state: Partial<Inputs & Outputs>, operation: Operation, inState: InState): Promise<boolean>;
 }
@@ -166,6 +193,8 @@ export interface Definition<In extends z.ZodRawShape, Out extends z.ZodRawShape>
   outputs: Out;
   /** Whether `name` defaults to the Pulumi name. */
   named: boolean;
+  /** The actions that make up its first provisioning, for which declaring the resource is cause enough. */
+  provisioning?: readonly Action[];
   /** Further values of `onDelete`, each with its meaning. */
   deletePolicies?: Record<string, string>;
   /** In minutes, where `customTimeouts` sets none. */

@@ -1,3 +1,5 @@
+import type { Action } from "../schema/actions";
+
 /** "erase": data is lost. "interrupt": something that runs is stopped or cut off. */
 export const HARMS = ["erase", "interrupt", "none"] as const;
 export type Harm = (typeof HARMS)[number];
@@ -12,36 +14,76 @@ export const UNNAMED = "(not known yet)";
 /** What one step does to a machine, a volume or a guest. */
 export interface Effect {
   harm: Harm;
-  /** A verb that takes the object: "clean", "re-image", "reboot". `maxWipesPerRun` counts every erase but "delete". */
-  action: string;
+  action: Action;
+  /** The device that the action is about, where its words have a place for one. */
+  part?: string;
   /** What is harmed, which need not be the resource's own object. `id` is its identity, never a spelling. */
   object: { noun: string; name: string; id?: string };
   /** The inputs that ask for it, or the `because` of a `Removal`. */
   because: string[];
   /** What is lost: "its root disk". */
   erases?: string;
+  /** What stays: "its other disks". */
+  keeps?: string;
+  /** The rule that picks the disk which is written. A saved plan is bound to it. */
+  disk?: string;
+  /** The rollout in which it takes a turn. A saved plan is bound to it. */
+  rollout?: { group: string; maxUnavailable: number };
+  /** The machine was already on when Ironic first reached it, so it may be somebody's server. */
+  poweredOn?: true;
+  /** Though harmless now, this removal would let a later run do harm, so it must be named. */
+  needsNaming?: true;
   /** Ends the sentence in place of `because`: "to make it available". */
   purpose?: string;
   /** Why it may not happen: "image is not known yet". It is shown and counted all the same. */
   doubt?: string;
+  /** The step is certain, and the `doubt` is about its harm, which no look can settle. */
+  unverifiable?: true;
   /**
    * Tells what is harmed from whatever takes its place, so that an old plan cannot harm that.
    * It stays the same until the harm is done, and is never made from a secret. Absent if nothing is known to be there.
    */
   fingerprint?: string;
   /** The actions that an earlier run began and this one completes. A saved plan that lists one of them permits it. */
-  finishes?: string[];
+  finishes?: Action[];
+  /** The actions that this one follows from, and whose cause it shares. */
+  partOf?: Action[];
   /** The object has no name yet, and another effect of this preview already counts it against the limit. */
   counted?: boolean;
 }
 
+/** An input whose value an effect brings to the object. Secrets in `old` and `new` read "[secret]". */
+export interface InputChange {
+  input: string;
+  /** Absent if it was not set, and in a first provisioning. */
+  old?: unknown;
+  new?: unknown;
+  /** The new value is not known yet. */
+  unknown?: true;
+  /** The new value holds a secret, which may be what changed. */
+  secret?: true;
+  /** For a secret: stands for the old value under the key in state, so that a plan permits one change and not the next. */
+  from?: string;
+}
+
 /** An effect as `pulumi-baremetal plan` lists it. */
-export interface ListedEffect extends Omit<Effect, "object"> {
+export interface ListedEffect extends Omit<Effect, "object" | "action" | "part" | "partOf"> {
+  /** The action's words, with its part filled in. */
+  action: string;
   object: Effect["object"] & { server: string };
   certain: boolean;
   /** The URN of the resource that has the effect. */
   resource: string;
+  /** Absent for a removal. */
+  changes?: InputChange[];
+  /** A digest of the inputs that say how it is done, such as a rollout's hooks. */
+  terms?: string;
 }
+
+type AnyEffect = Effect | ListedEffect;
+
+export const verbOf = (effect: AnyEffect): string =>
+  effect.action.replace("{}", () => ("part" in effect && effect.part) || "");
 
 export const isHarmful = ({ harm }: Pick<Effect, "harm">): boolean => harm !== "none";
 
@@ -51,7 +93,7 @@ export function isSameObject(a: Effect["object"], b: Effect["object"]): boolean 
   return a.noun === b.noun && (a.id && b.id ? a.id === b.id : a.name === b.name);
 }
 
-function reasonOf({ because, purpose }: Effect): string {
+function reasonOf({ because, purpose }: AnyEffect): string {
   if (purpose !== undefined) return purpose;
   if (because.includes(REMOVED)) return `since it was ${REMOVED}`;
   if (because.includes(REPLACED)) return `since it is ${REPLACED}`;
@@ -59,12 +101,12 @@ function reasonOf({ because, purpose }: Effect): string {
 }
 
 /** Such as "re-image node n0, erasing its root disk, for the change to image". */
-export function phraseOf(effect: Effect): string {
+export function phraseOf(effect: AnyEffect): string {
   const reason = reasonOf(effect);
   const loss = effect.erases ? `, erasing ${effect.erases}${reason && ","}` : "";
-  return `${effect.action} ${titleOf(effect)}${loss}${reason && ` ${reason}`}`;
+  return `${verbOf(effect)} ${titleOf(effect)}${loss}${reason && ` ${reason}`}`;
 }
 
-export function sentenceOf(effect: Effect): string {
+export function sentenceOf(effect: AnyEffect): string {
   return effect.doubt ? `may ${phraseOf(effect)}: ${effect.doubt}` : `will ${phraseOf(effect)}`;
 }

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { Refusal } from "../runtime/errors";
 import { child } from "../runtime/values";
 
-export const MARK_FORMAT = 1;
+/** In format 1, the digests in a resource's notes had no key, even those of secrets. */
+export const MARK_FORMAT = 2;
 
 const markSchema = z.object({
-  format: z.literal(MARK_FORMAT),
+  format: z.literal([1, MARK_FORMAT]),
   owner: z.string(),
   /** The Pulumi name of the resource, for people who come across the object. */
   resource: z.string(),

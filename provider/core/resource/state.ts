@@ -2,10 +2,12 @@ import { ProviderError } from "../runtime/errors";
 import { type Bag, isBag, mapValues } from "../runtime/values";
 import { holdsSecret, protect, reveal, secret } from "../schema/secrets";
 import { memberShape, shapeOf } from "../schema/shape";
+import type { Baseline } from "./causes";
 import type { Resource } from "./contract";
 import type { Mark } from "./mark";
 
-export const STATE_FORMAT = 1;
+/** Format 1 has no baseline. A record stays in that format until its first update, which is an adoption. */
+export const STATE_FORMAT = 2;
 const RECORD_KEY = "__state";
 
 /** The provider's own notes in a resource's state. They are kept as one secret, since `written` holds passwords. */
@@ -24,6 +26,7 @@ export interface StateRecord {
   written: Bag;
   /** The last run failed part-way. Unlike the engine's own flag, this one survives a refresh. */
   unfinished?: boolean;
+  baseline?: Baseline;
 }
 
 export interface Stored {
@@ -52,7 +55,7 @@ export function decodeState(state: Bag): Stored {
 
 export function encodeState(resource: Resource, { view, record }: Stored, secretIn: Bag[]): Bag {
   // A string, because Pulumi's values would lose nulls and keys that start with two underscores.
-  const encoded = JSON.stringify({ format: STATE_FORMAT, ...record });
+  const encoded = JSON.stringify({ format: record.baseline ? STATE_FORMAT : 1, ...record });
   return { ...protectOutputs(resource, view, secretIn), [RECORD_KEY]: secret(encoded) };
 }
 

@@ -24,7 +24,12 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const QUIET_START_MS = 1000;
 const REPEAT_MS = 10_000;
 
-/** One call from the engine: its deadline, its cancellation and its line in the display. */
+declare const writes: unique symbol;
+
+/** What every call that changes a server must be given. The core makes one only for a plan that the gate has passed. */
+export type WriteOperation = Operation & { readonly [writes]: true };
+
+/** One call from the engine: its deadline, its cancellation and its line in the display. By itself it can only read. */
 export class Operation {
   readonly readOnly: boolean;
   readonly preview: boolean;
@@ -71,6 +76,10 @@ export class Operation {
     this.arm();
   }
 
+  get log(): Log | undefined {
+    return this.options.log;
+  }
+
   info(message: string): void {
     this.options.log?.("info", message);
   }
@@ -106,10 +115,10 @@ export class Operation {
   }
 
   /** Runs clean-up under a deadline of its own, even after this operation was interrupted. */
-  async aside<T>(timeoutMs: number, work: (operation: Operation) => Promise<T>): Promise<T> {
+  async aside<T>(timeoutMs: number, work: (operation: this) => Promise<T>): Promise<T> {
     const operation = new Operation(this.session, { timeoutMs, log: this.options.log });
     try {
-      return await work(operation);
+      return await work(operation as this);
     } finally {
       operation.end();
     }

@@ -1,19 +1,20 @@
 import { z } from "zod";
-import { isHarmful, type ListedEffect, phraseOf, sentenceOf } from "../resource/effect";
+import type { Causes } from "../resource/causes";
+import { type Effect, isHarmful, type ListedEffect, phraseOf, sentenceOf } from "../resource/effect";
 import { Refusal } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
 import type { Session } from "../runtime/session";
 import { parseUrn } from "../runtime/urn";
 import { optional } from "../schema/fields";
 import type { Journal } from "./journal";
-import type { Ledger } from "./ledger";
+import { type RemovalRequest, unnamedRemoval } from "./removals";
 import { PLAN_VARIABLE, SavedPlan } from "./saved-plan";
 import { WipeLimit } from "./wipe-limit";
 
 export const gateConfig = z.object({
   maxWipesPerRun: optional(
     z.int().min(0),
-    "The most machines and volumes that one run may clean, re-image, deploy over or rebuild. Deleting a volume does not count. A preview that needs more fails and lists them. Unlimited if unset.",
+    "The most machines and volumes that one run may erase: clean, re-image, deploy over, undeploy, rebuild or delete. A preview that needs more fails and lists them. Unlimited if unset.",
   ),
   requirePlan: optional(
     z.boolean(),
@@ -22,7 +23,10 @@ export const gateConfig = z.object({
   ),
 });
 
-const SAVE_A_PLAN = `\`pulumi-baremetal plan --out plan.json\`, read it, and run again with ${PLAN_VARIABLE}=plan.json`;
+const SAVE_A_PLAN = `\`pulumi-baremetal apply\`; or run \`pulumi-baremetal plan --out plan.json\`, read it, and run again with ${PLAN_VARIABLE}=plan.json`;
+
+/** On what grounds a resource acts: the causes of a change, or what is known of a removal. */
+export type Grounds = { causes: Causes } | { removal: RemovalRequest };
 
 /** Judges every effect of one run that erases or interrupts. */
 export class Gate {
@@ -32,7 +36,6 @@ export class Gate {
 
   constructor(
     session: Session,
-    private readonly ledger: Ledger,
     private readonly journal: Journal | undefined,
   ) {
     const { maxWipesPerRun, requirePlan = false } = session.settings(gateConfig);
@@ -46,46 +49,62 @@ export class Gate {
     this.saved?.assertOf(parseUrn(urn));
   }
 
+  get isBound(): boolean {
+    return this.saved !== undefined;
+  }
+
   /** Shows a preview's effects, and fails it where the run would be refused. */
-  async announce(effects: ListedEffect[], operation: Operation): Promise<void> {
-    for (const effect of effects) {
-      operation.warn(sentenceOf(effect));
-      this.journal?.({ effect });
+  async announce(effects: [Effect, ListedEffect][], grounds: Grounds, operation: Operation): Promise<void> {
+    for (const [effect, listed] of effects) {
+      operation.warn(sentenceOf(listed));
+      this.journal?.({ effect: listed, unnamed: isUnnamed(listed, grounds) || undefined });
+      if (listed.certain) assertCaused(effect, listed, grounds);
     }
     // `pulumi-baremetal plan` wants the whole list, and applies the limit itself.
     if (this.journal) return;
-    const harmful = effects.filter(isHarmful);
-    for (const effect of harmful) {
-      if (effect.certain) this.assertListed(effect);
-      this.limit.count(effect);
+    for (const [, listed] of effects) {
+      if (listed.certain || listed.unverifiable) this.assertConfirmed(listed, grounds);
+      this.limit.count(listed);
     }
-    if (harmful.length > 0) await this.limit.assertPreviewWithin(operation);
+    if (effects.some(([effect]) => isHarmful(effect))) await this.limit.assertPreviewWithin(operation);
   }
 
-  /** Refuses a harmful effect, or counts it. Asking again about the same effect counts it once. */
-  admit(effect: ListedEffect, step: "change" | "removal"): void {
-    this.assertListed(effect);
-    if (!this.saved && this.requirePlan) {
+  /** Refuses an effect, or counts it. Asking again about the same effect counts it once. */
+  admit(effect: Effect, listed: ListedEffect, grounds: Grounds): void {
+    assertCaused(effect, listed, grounds);
+    this.assertConfirmed(listed, grounds);
+    if (isHarmful(effect) && !this.saved && this.requirePlan) {
       throw new Refusal(
-        `Refused to ${phraseOf(effect)}: baremetal:requirePlan is set, and this run has no saved plan. Run ${SAVE_A_PLAN}.`,
+        `Refused to ${phraseOf(listed)}: baremetal:requirePlan is set, and this run has no saved plan. Run ${SAVE_A_PLAN}.`,
       );
     }
-    const trouble = !this.saved && step === "removal" && this.ledger.troubleFor(effect.resource);
-    if (trouble) {
-      throw new Refusal(
-        `Refused to ${phraseOf(effect)}: ${trouble}, so this delete may be the old half of a rename. ` +
-          `Fix that and run again. To delete it regardless, name it alone with --target, or save a plan: run ${SAVE_A_PLAN}.`,
-      );
-    }
-    this.limit.spend(effect);
+    this.limit.spend(listed);
   }
 
-  private assertListed(effect: ListedEffect): void {
-    const verdict = this.saved?.verdictOn(effect) ?? "listed";
-    if (verdict === "listed") return;
-    const why = verdict === "stale" ? "lists that for what was there when it was made" : "does not list that";
-    throw new Refusal(
-      `Refused to ${phraseOf(effect)}: the saved plan ${this.saved?.file} ${why}. If it is meant, run ${SAVE_A_PLAN}.`,
-    );
+  /** A saved plan must list the effect. Without one, a removal must be named, and a machine that is on is spared. */
+  assertConfirmed(effect: ListedEffect, grounds: Grounds): void {
+    if (this.saved) {
+      const objection = this.saved.objectionTo(effect);
+      if (objection)
+        throw new Refusal(`Refused to ${phraseOf(effect)}: ${objection}. If it is meant, run ${SAVE_A_PLAN}.`);
+    } else if ("removal" in grounds) {
+      if (isUnnamed(effect, grounds)) throw unnamedRemoval(effect, grounds.removal);
+    } else if (effect.poweredOn && isHarmful(effect)) {
+      throw new Refusal(
+        `Refused to ${phraseOf(effect)}: the machine was already powered on when Ironic first reached it, so it may be in use. Check the BMC's address. ` +
+          "If the machine may be erased, set alreadyDeployed: false on its Node, or run `pulumi-baremetal apply`. To keep what it runs, set alreadyDeployed: true.",
+      );
+    }
   }
+}
+
+const isUnnamed = (effect: ListedEffect, grounds: Grounds) =>
+  "removal" in grounds && !grounds.removal.named && (isHarmful(effect) || effect.needsNaming === true);
+
+function assertCaused(effect: Effect, listed: ListedEffect, grounds: Grounds): void {
+  if (!isHarmful(effect) || "removal" in grounds || grounds.causes.of(effect).length > 0) return;
+  if (!grounds.causes.isFlagged) return;
+  throw new Refusal(
+    `Refused to ${phraseOf(listed)}: no edit of the program asks for that. Run \`pulumi refresh\` to see what has changed on the server.`,
+  );
 }

@@ -13,9 +13,12 @@ export interface Hold {
   urn: string;
   token: string;
   id: string;
+  /** A diff's hold does not spare the object from a replacement of that same resource, nor a read's from a destroy. */
+  by: "diff" | "create" | "read";
 }
 
-export type Entry = { effect: ListedEffect } | { hold: Hold } | { guards: Bag };
+/** `unnamed` marks a removal that neither the command nor the stack's config names. */
+export type Entry = { effect: ListedEffect; unnamed?: true } | { hold: Hold } | { guards: Bag };
 
 /** Hears what a preview plans. The engine's own output has neither effects nor the objects that are taken over. */
 export type Journal = (entry: Entry) => void;

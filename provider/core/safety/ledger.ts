@@ -1,26 +1,41 @@
 import type { Stored } from "../resource/state";
 import { parseUrn } from "../runtime/urn";
 import { type Bag, UNKNOWN } from "../runtime/values";
-import type { Journal } from "./journal";
+import type { Hold, Journal } from "./journal";
 
-/** What the resources of one run have named, hold and failed at, so that they cannot work against each other. */
+/** How a resource came to hold an object: its state was compared with the program, a create took it, or it was read. */
+export type Holding = Hold["by"];
+
+/** What state had for a resource when this run reached it. */
+export interface Previous {
+  id: string;
+  stored: Stored;
+  /** Present if our diff asked for a replacement. */
+  replacement?: { deleteFirst: boolean; reason: string };
+}
+
+/** What the resources of one run have named, hold and remove, so that they cannot work against each other. */
 export class Ledger {
   private readonly namers = new Map<string, string>();
-  private readonly declared = new Set<string>();
-  private readonly holders = new Map<string, Set<string>>();
-  private readonly removed = new Set<string>();
-  /** Declared, and owed a create or an update that has not come. With its inputs. */
-  private readonly due = new Map<string, Bag>();
-  private failure?: string;
-  /** By URN, what this run replaces. */
-  readonly replaced = new Map<string, { id: string; stored: Stored; deleteFirst: boolean }>();
+  private readonly declared = new Map<string, Bag>();
+  private readonly holders = new Map<string, Map<string, Holding>>();
+  private readonly removals = new Map<string, { ended: Promise<unknown>; done?: true }>();
+  /** By URN. */
+  readonly previous = new Map<string, Previous>();
+  /** The URNs whose create has begun. */
+  readonly created = new Set<string>();
+  /** The URNs that this run has imported. */
+  readonly imported = new Set<string>();
+  /** By URN and id, the deletes that are under way or done. */
+  readonly deletes = new Map<string, Promise<unknown>>();
+  /** `pulumi destroy` sends no Check. */
+  sawCheck = false;
 
   constructor(private readonly journal?: Journal) {}
 
   /** Records what a resource names. Returns a name that another resource took first, if there is one. */
   declare(urn: string, inputs: Bag, names: string[]): { name: string; urn: string } | undefined {
-    this.declared.add(urn);
-    this.due.set(urn, inputs);
+    this.declared.set(urn, inputs);
     for (const name of names.filter((candidate) => !candidate.includes(UNKNOWN))) {
       const first = this.namers.get(name) ?? urn;
       if (first !== urn) return { name, urn: first };
@@ -29,31 +44,13 @@ export class Ledger {
     return undefined;
   }
 
-  /** The resource needs nothing, or has had its create or update. */
-  settle(urn: string): void {
-    this.due.delete(urn);
+  isDeclared(urn: string): boolean {
+    return this.declared.has(urn);
   }
 
-  /** The inputs of a resource that the engine replaces though the diff asked for no such thing, as under `--replace`. */
+  /** The inputs of a resource that the engine replaces though our diff asked for no such thing, until its create begins. */
   forced(urn: string): Bag | undefined {
-    return this.replaced.has(urn) ? undefined : this.due.get(urn);
-  }
-
-  /** `what` is a resource's name in quotes, or a function's token. */
-  fail(what: string): void {
-    this.failure ??= `${what} failed in this run`;
-  }
-
-  /**
-   * Why a delete of this resource is suspect, if it is. With `--continue-on-error`, the engine skips whatever depends on
-   * a failure, perhaps another provider's, and then deletes the old halves all the same.
-   */
-  troubleFor(urn: string): string | undefined {
-    if (this.failure) return this.failure;
-    // A delete that comes before its own replacement comes while others are still to run.
-    if (this.due.has(urn) || (this.replaced.has(urn) && !this.declared.has(urn))) return undefined;
-    const [skipped] = this.due.keys();
-    return skipped && `"${parseUrn(skipped).name}" was skipped in this run`;
+    return this.previous.get(urn)?.replacement || this.created.has(urn) ? undefined : this.declared.get(urn);
   }
 
   /** A resource of this type that names one of `names` and holds no object: its create failed, or has yet to run. */
@@ -64,26 +61,37 @@ export class Ledger {
       .find((urn) => urn && parseUrn(urn).token === token && !holds(urn));
   }
 
-  isDeclared(urn: string): boolean {
-    return this.declared.has(urn);
-  }
-
   /** The program declares or reads the object, so no delete of this run may reach it. */
-  hold(urn: string, token: string, id: string): void {
-    const holders = this.holders.get(`${token} ${id}`) ?? new Set<string>();
-    if (!holders.has(urn)) this.journal?.({ hold: { urn, token, id } });
-    this.holders.set(`${token} ${id}`, holders.add(urn));
+  hold(urn: string, token: string, id: string, by: Holding): void {
+    const holders = this.holders.get(`${token} ${id}`) ?? new Map<string, Holding>();
+    const hold = { urn, token, id, by };
+    if (holders.get(urn) !== by) this.journal?.({ hold });
+    this.holders.set(`${token} ${id}`, holders.set(urn, by));
   }
 
-  holdersOf(token: string, id: string): string[] {
-    return [...(this.holders.get(`${token} ${id}`) ?? [])];
+  holdersOf(token: string, id: string): { urn: string; by: Holding }[] {
+    return [...(this.holders.get(`${token} ${id}`) ?? [])].map(([urn, by]) => ({ urn, by }));
   }
 
-  remove(token: string, id: string): void {
-    this.removed.add(`${token} ${id}`);
+  /** Runs the removal of an object, so that other deletes can wait for it. A plan notes one with no work. */
+  async removing(token: string, id: string, work = async () => {}): Promise<void> {
+    const removal: { ended: Promise<unknown>; done?: true } = { ended: work() };
+    this.removals.set(`${token} ${id}`, removal);
+    await removal.ended;
+    removal.done = true;
   }
 
+  /** Whether this run has begun to remove an object. */
   removes(token: string, id: string): boolean {
-    return this.removed.has(`${token} ${id}`);
+    return this.removals.has(`${token} ${id}`);
+  }
+
+  hasRemoved(token: string, id: string): boolean {
+    return this.removals.get(`${token} ${id}`)?.done === true;
+  }
+
+  /** Ends as the removal of an object does. */
+  async removalOf(token: string, id: string): Promise<void> {
+    await this.removals.get(`${token} ${id}`)?.ended;
   }
 }

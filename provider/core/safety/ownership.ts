@@ -43,6 +43,6 @@ export function describeHolder(mark: Mark | undefined): string {
   return mark ? `is now claimed by "${mark.resource}" of ${mark.owner}` : "has lost its ownership mark";
 }
 
-function shellWord(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w:./@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

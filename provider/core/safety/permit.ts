@@ -1,51 +1,75 @@
 import { type Effect, isHarmful, isSameObject, phraseOf, titleOf } from "../resource/effect";
 import { LookAgain, Refusal } from "../runtime/errors";
-import type { Operation } from "../runtime/operation";
+import type { Operation, WriteOperation } from "../runtime/operation";
+import type { Action } from "../schema/actions";
+
+/** A request that can erase or interrupt. */
+export interface Call {
+  /** Reads the object afresh, and says what sending this request would do to it. */
+  assess(): Effect | undefined | Promise<Effect | undefined>;
+}
 
 declare const issued: unique symbol;
 
-/** What a call that can erase or interrupt must be given. Only `permit` makes one. */
-export interface Permit {
+/** A client sends a `Call` only from inside one of these, and only `permit` makes one. */
+export interface Permit<C extends Call = Call> {
   readonly [issued]: true;
-  readonly effect: Effect;
+  readonly call: C;
 }
 
-interface Clearance {
+interface Authorization {
   planned: Effect[];
   admit(effect: Effect): void;
   /** What these held is gone, so their fingerprints no longer tell anything. */
   erased: Effect["object"][];
+  /** The planned actions, from the moment of the first permit. */
+  begun: Action[];
 }
 
-const clearances = new WeakMap<Operation, Clearance>();
+const authorizations = new WeakMap<Operation, Authorization>();
 
-/** Lets an operation ask for permits for the effects of its plan. */
-export function clear(operation: Operation, planned: Effect[], admit: Clearance["admit"]): void {
-  clearances.set(operation, { planned, admit, erased: [] });
+/** Lets an operation write, and ask for permits for the effects of its plan. */
+export function authorize(operation: Operation, planned: Effect[], admit: Authorization["admit"]): WriteOperation {
+  if (operation.readOnly) throw new Error("A preview or a refresh cannot write.");
+  authorizations.set(operation, { planned, admit, erased: [], begun: begunIn(operation) });
+  return operation as WriteOperation;
 }
+
+/** The harmful actions that an operation has set out on. */
+export const begunIn = (operation: Operation): Action[] => authorizations.get(operation)?.begun ?? [];
 
 /**
- * The one way to a `Permit`. Ask just before the call: `look` reads the object afresh and says what the call would do to it.
- * If that is harmless it passes. Otherwise it must be in this operation's plan, and the gate must admit it.
+ * Asks the gate for a permit to send a call, just before sending it.
+ * A call that would do harm must be in this operation's plan, for the object as it is now.
  */
-export async function permit(operation: Operation, look: () => Effect | Promise<Effect>): Promise<Permit> {
-  const effect = await look();
-  if (!isHarmful(effect)) return { effect } as Permit;
+export async function permit<C extends Call>(operation: WriteOperation, call: C): Promise<Permit<C>>;
+export async function permit(operation: Operation, look: () => Effect | Promise<Effect>): Promise<Permit>;
+export async function permit(operation: Operation, given: Call | Call["assess"]): Promise<Permit> {
+  const call = typeof given === "function" ? { assess: given } : given;
+  const effect = await call.assess();
+  const authorization = authorizations.get(operation);
+  if (effect && isHarmful(effect)) {
+    if (!authorization) throw new Refusal(`Refused to ${phraseOf(effect)}: no plan of this run names that.`);
+    admitPlanned(authorization, effect);
+  }
+  if (authorization)
+    authorization.begun = [...new Set([...authorization.begun, ...authorization.planned.map(({ action }) => action)])];
+  return { call } as Permit;
+}
 
-  const clearance = operation.readOnly ? undefined : clearances.get(operation);
-  if (!clearance) throw new Refusal(`Refused to ${phraseOf(effect)}: no plan of this run names that.`);
-  const erased = clearance.erased.some((object) => isSameObject(object, effect.object));
-  const planned = clearance.planned.find(
-    ({ harm, action, object, fingerprint }) =>
+function admitPlanned(authorization: Authorization, effect: Effect): void {
+  const erased = authorization.erased.some((object) => isSameObject(object, effect.object));
+  const planned = authorization.planned.find(
+    ({ harm, action, part, object, fingerprint, poweredOn }) =>
       (harm === "erase" || harm === effect.harm) &&
       action === effect.action &&
+      part === effect.part &&
       isSameObject(object, effect.object) &&
-      (erased || fingerprint === effect.fingerprint),
+      (erased || (fingerprint === effect.fingerprint && (poweredOn || !effect.poweredOn))),
   );
   if (!planned) {
     throw new LookAgain(`Refused to ${phraseOf(effect)}: ${titleOf(effect)} is no longer as it was when planned.`);
   }
-  clearance.admit(planned);
-  if (effect.harm === "erase") clearance.erased.push(effect.object);
-  return { effect } as Permit;
+  authorization.admit(planned);
+  if (effect.harm === "erase") authorization.erased.push(effect.object);
 }

@@ -1,16 +1,19 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { HARMS, isSameObject, type ListedEffect, UNNAMED } from "../resource/effect";
+import { HARMS, isHarmful, isSameObject, type ListedEffect, UNNAMED } from "../resource/effect";
 import { messageOf, Refusal } from "../runtime/errors";
 import type { Environment } from "../runtime/session";
 import type { Urn } from "../runtime/urn";
 import { child } from "../runtime/values";
 
-export const PLAN_FORMAT = 1;
+/** A plan of format 1 has no values, so it binds a run only to the actions that it lists. */
+export const PLAN_FORMAT = 2;
 export const PLAN_VARIABLE = "BAREMETAL_PLAN";
 
 const planSchema = z.object({
+  format: z.literal([1, PLAN_FORMAT]),
   stack: z.string(),
   project: z.string().optional(),
   effects: z.array(
@@ -20,9 +23,44 @@ const planSchema = z.object({
       object: z.object({ server: z.string(), noun: z.string(), name: z.string(), id: z.string().optional() }),
       fingerprint: z.string().optional(),
       resource: z.string().optional(),
+      certain: z.boolean().optional(),
+      poweredOn: z.boolean().optional(),
+      disk: z.string().optional(),
+      rollout: z.object({ group: z.string(), maxUnavailable: z.number() }).optional(),
+      terms: z.string().optional(),
+      changes: z
+        .array(
+          z.object({
+            input: z.string(),
+            old: z.unknown().optional(),
+            new: z.unknown().optional(),
+            from: z.string().optional(),
+            unknown: z.boolean().optional(),
+          }),
+        )
+        .optional(),
     }),
   ),
 });
+
+type Saved = z.output<typeof planSchema>["effects"][number];
+
+/** How an effect differs from what the plan showed of it, if it does. */
+function departure(saved: Saved, effect: ListedEffect): string | undefined {
+  const edited = effect.changes?.find((change) => {
+    const shown = saved.changes?.find(({ input }) => input === change.input);
+    if (!shown) return true;
+    // A first provisioning has no old values, and may have been begun since.
+    const sameOld = shown.old === undefined || change.old === undefined || isDeepStrictEqual(shown.old, change.old);
+    const sameFrom = shown.from === undefined || change.from === undefined || shown.from === change.from;
+    return !sameOld || !sameFrom || !(shown.unknown || change.unknown || isDeepStrictEqual(shown.new, change.new));
+  });
+  if (edited) return `${edited.input} has changed`;
+  const otherTerms = saved.terms !== undefined && effect.terms !== undefined && saved.terms !== effect.terms;
+  if (otherTerms || (saved.certain && saved.rollout && !isDeepStrictEqual(saved.rollout, effect.rollout)))
+    return "its rollout or readyWhen has changed";
+  return saved.certain && saved.disk !== effect.disk ? "its rootDevice has changed" : undefined;
+}
 
 const unusable = (file: string, why: string) =>
   new Refusal(
@@ -48,9 +86,9 @@ export class SavedPlan {
       throw unusable(file, error instanceof SyntaxError ? "is not JSON" : `cannot be read (${messageOf(error)})`);
     }
     const format = child(content, "format");
-    if (format !== PLAN_FORMAT) {
+    if (format !== 1 && format !== PLAN_FORMAT) {
       const found = typeof format === "number" ? `has format ${format}` : "has no format number";
-      throw unusable(file, `${found}, and this version reads plans of format ${PLAN_FORMAT}`);
+      throw unusable(file, `${found}, and this version reads plans up to format ${PLAN_FORMAT}`);
     }
     const { data, error } = planSchema.safeParse(content);
     if (!data) throw unusable(file, `is damaged at ${error.issues[0]?.path.join(".")}`);
@@ -63,19 +101,29 @@ export class SavedPlan {
     throw unusable(this.file, `is a plan for the stack ${itsProject}/${itsStack}, and this is ${project}/${stack}`);
   }
 
-  /** "stale" if it lists the action, but for something that has since been replaced. */
-  verdictOn(effect: ListedEffect): "listed" | "stale" | "unlisted" {
+  /** Why the plan does not permit an effect, or `undefined` if it does. */
+  objectionTo(effect: ListedEffect): string | undefined {
     const candidates = this.plan.effects.filter(({ object, resource, harm }) => {
-      if (harm !== "erase" && harm !== effect.harm) return false;
+      if (harm !== "erase" && harm !== effect.harm && isHarmful(effect)) return false;
       if (object.server ? object.server !== effect.object.server : resource !== effect.resource) return false;
       return object.name === UNNAMED ? resource === effect.resource : isSameObject(object, effect.object);
     });
-    const listed = candidates.some(({ action, fingerprint }) =>
-      effect.finishes?.includes(action)
-        ? [undefined, fingerprint].includes(effect.fingerprint)
-        : action === effect.action && fingerprint === effect.fingerprint,
-    );
-    if (listed) return "listed";
-    return candidates.some(({ action }) => action === effect.action) ? "stale" : "unlisted";
+    const finished = (saved: Saved) => effect.finishes?.some((action) => action === saved.action);
+    if (candidates.some((saved) => finished(saved) && [undefined, saved.fingerprint].includes(effect.fingerprint)))
+      return undefined;
+
+    const sameAction = candidates.filter(({ action }) => action === effect.action);
+    const since = `since ${this.file} was saved`;
+    const unlisted = `the saved plan ${this.file} does not list that`;
+    // A harmless step needs no listing, but one that is listed is bound to its values.
+    if (sameAction.length === 0) return isHarmful(effect) || effect.needsNaming ? unlisted : undefined;
+    const current = sameAction.filter(({ fingerprint }) => !isHarmful(effect) || fingerprint === effect.fingerprint);
+    if (current.length === 0) return `it has been deployed, rebuilt or replaced ${since}`;
+    if (effect.poweredOn && !current.some(({ poweredOn }) => poweredOn))
+      return `the machine is powered on, and the saved plan ${this.file} does not show that`;
+    if (this.plan.format === 1) return undefined;
+    const own = current.filter(({ resource }) => resource === effect.resource);
+    const departures = (own.length > 0 ? own : current).map((saved) => departure(saved, effect));
+    return departures.includes(undefined) ? undefined : `${departures[0]} ${since}`;
   }
 }

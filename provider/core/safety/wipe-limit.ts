@@ -55,9 +55,9 @@ export class WipeLimit {
     throw new Refusal(this.excess);
   }
 
-  private isNew({ harm, action, counted, object, resource }: ListedEffect): boolean {
-    // Programs written before deletes were planned set the limit with machines in mind.
-    if (harm !== "erase" || action === "delete" || counted) return false;
+  private isNew({ harm, counted, object, resource }: ListedEffect): boolean {
+    // A domain's definition and a pool hold no data of their own.
+    if (harm !== "erase" || counted || !["node", "volume"].includes(object.noun)) return false;
     return !this.wipes.some((wipe) =>
       object.name === UNNAMED
         ? wipe.resource === resource

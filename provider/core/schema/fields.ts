@@ -1,4 +1,14 @@
 import { z } from "zod";
+import type { Action } from "./actions";
+
+/** When an edit of an input is a cause for harm. The gate refuses harm that has no cause. */
+export interface HarmRule {
+  may: readonly Action[];
+  /** On any edit; when it is given a new value, but not when it is taken out; or while another input allows it. */
+  when: "always" | "trigger" | { policy: string; allows: unknown };
+  /** The run may also undo what others did: while the input is declared, or "always". Never for an erase or a flash. */
+  drift?: true | "always";
+}
 
 /** What a field means beyond its type. Validation, the diff, schema.json, the SDK and the reference all read these. */
 export interface Flags<T = unknown> {
@@ -6,6 +16,10 @@ export interface Flags<T = unknown> {
   secret?: true;
   /** A change cannot be made in place. */
   replaces?: boolean;
+  /** What an edit of this input may do. Only for a resource's own inputs, and not for those nested in them. */
+  harm?: readonly HarmRule[];
+  /** It says how harm is done, so a saved plan is bound to its value. */
+  term?: true;
   /** Gives one spelling to values that mean the same. Handlers and the diff only ever see its result. */
   canonical?: (value: T) => T;
   /** The server cannot report it (a policy, a trigger, content that is only sent), so state remembers the input. */

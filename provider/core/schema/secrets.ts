@@ -48,6 +48,13 @@ export function secretTexts(value: unknown, inside = false): string[] {
     : [];
 }
 
+/** A value as anybody may read it. */
+export function withoutSecrets(value: unknown): unknown {
+  if (isSecret(value)) return BLANK;
+  if (Array.isArray(value)) return value.map(withoutSecrets);
+  return isBag(value) ? mapValues(value, withoutSecrets) : value;
+}
+
 // Blanking a shorter secret would mangle ordinary words, and thereby show what it is.
 const SHORTEST = 4;
 const BLANK = "[secret]";

@@ -73,7 +73,7 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
     const { handlers, guards } = await started(request, olds);
     previewing ||= news[PREVIEW_KEY] === true;
     declared.add(request.urn);
-    const { inputs, failures } = handlers.check(request.urn, request.inputs);
+    const { inputs, failures } = await handlers.check(request.urn, request.inputs);
     if (previewing && failures.length === 0 && olds[CONTEXT_KEY] === undefined)
       await preview(request, (call) => handlers.create(call, inputs));
     const recorded = Object.keys(guards).length > 0 && { [GUARDS_KEY]: guards };

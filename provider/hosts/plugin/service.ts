@@ -14,7 +14,7 @@ import { fromStruct, toFailures, toStatus, toStruct } from "./wire";
 export interface Backend {
   handlers: Handlers;
   schema(): string;
-  checkConfig(call: Call, olds: Bag, news: Bag): Promise<ReturnType<Handlers["check"]>>;
+  checkConfig(call: Call, olds: Bag, news: Bag): Promise<ReturnType<Handlers["checkConfig"]>>;
   configure(given: Bag, name: string, urn: string): Promise<void>;
 }
 
@@ -85,7 +85,9 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
       return new rpc.InvokeResponse().setReturn(toStruct(result)).setFailuresList(toFailures(failures));
     }),
 
-    check: method((request, handlers, { urn }) => checkResponse(handlers.check(urn, fromStruct(request.getNews())))),
+    check: method(async (request, handlers, { urn }) =>
+      checkResponse(await handlers.check(urn, fromStruct(request.getNews()))),
+    ),
     diff: method((request, handlers, { urn }) => {
       const existing = { id: request.getId(), state: fromStruct(request.getOlds()) };
       return diffResponse(handlers.diff(urn, existing, fromStruct(request.getNews()), request.getIgnorechangesList()));
@@ -125,7 +127,7 @@ export function providerService(engine: Engine, backend: () => Promise<Backend>)
   };
 }
 
-function checkResponse({ inputs, failures }: ReturnType<Handlers["check"]>): rpc.CheckResponse {
+function checkResponse({ inputs, failures }: ReturnType<Handlers["checkConfig"]>): rpc.CheckResponse {
   return new rpc.CheckResponse().setInputs(toStruct(inputs)).setFailuresList(toFailures(failures));
 }
 

@@ -20,7 +20,7 @@ export function provisionRequest(permit: Permit, node: Node, verb: Verb, payload
 }
 
 export function powerRequest(permit: Permit, node: Node, target: PowerTarget, timeout?: number): Request {
-  const [action, path] = [`${permit.effect.action} node ${labelOf(node)}`, ["nodes", node.uuid, "states", "power"]];
+  const [action, path] = [`send "${target}" to node ${labelOf(node)}`, ["nodes", node.uuid, "states", "power"]];
   return guarded(permit, { action, method: "PUT", path, body: { target, timeout } });
 }
 

@@ -5,7 +5,7 @@ import { UNKNOWN } from "../../../provider/core/runtime/values";
 import { describeFailures } from "../../../provider/core/schema/validate";
 import { handlers, urn } from "./widget";
 
-const complaints = (inputs) => describeFailures(handlers().check(urn(), inputs).failures);
+const complaints = async (inputs) => describeFailures((await handlers().check(urn(), inputs)).failures);
 
 test.each([
   [{ max_size: 1 }, 'max_size: is not a known property; did you mean "maxSize"?'],
@@ -14,25 +14,29 @@ test.each([
   [{ ports: [{ address: "nope" }] }, 'ports[0].address: "nope" is not a MAC address'],
   [{ maxSize: "1G" }, "maxSize: needs a size"],
   [{ onDelete: "burn" }, 'onDelete: expected one of "delete"|"release"'],
-])("%j is refused by its property", (inputs, message) => expect(complaints(inputs)).toContain(message));
+])("%j is refused by its property", async (inputs, message) => expect(await complaints(inputs)).toContain(message));
 
-test("what a preview does not know yet is judged later, and the rest at once", () => {
-  expect(complaints({ size: UNKNOWN, ports: [{ address: UNKNOWN }, UNKNOWN], login: UNKNOWN, kind: null })).toBe("");
-  expect(complaints({ size: UNKNOWN, kind: "oval" })).toMatch(/^kind: /);
+test("what a preview does not know yet is judged later, and the rest at once", async () => {
+  expect(await complaints({ size: UNKNOWN, ports: [{ address: UNKNOWN }, UNKNOWN], login: UNKNOWN, kind: null })).toBe(
+    "",
+  );
+  expect(await complaints({ size: UNKNOWN, kind: "oval" })).toMatch(/^kind: /);
 });
 
-test("the name defaults to the Pulumi name, and two resources cannot share one", () => {
+test("the name defaults to the Pulumi name, and two resources cannot share one", async () => {
   const provider = handlers();
-  expect(provider.check(urn("a"), {})).toEqual({ inputs: { name: "a" }, failures: [] });
-  expect(provider.check(urn("a"), {}).failures).toEqual([]);
-  expect(provider.check(urn("b"), { name: "a" }).failures[0].reason).toContain('widget a is also declared by "a"');
-  for (const name of ["c", "d"]) expect(provider.check(urn(name), { name: UNKNOWN }).failures).toEqual([]);
+  expect(await provider.check(urn("a"), {})).toEqual({ inputs: { name: "a" }, failures: [] });
+  expect((await provider.check(urn("a"), {})).failures).toEqual([]);
+  expect((await provider.check(urn("b"), { name: "a" })).failures[0].reason).toContain(
+    'widget a is also declared by "a"',
+  );
+  for (const name of ["c", "d"]) expect((await provider.check(urn(name), { name: UNKNOWN })).failures).toEqual([]);
 });
 
-test("a damaged mark is somebody else's, and a later format of mark or state asks for an upgrade", () => {
+test("a damaged mark is somebody else's, and a later format of mark or state asks for an upgrade", async () => {
   expect(parseMark(null)).toBeUndefined();
   for (const damaged of ["text", {}, { format: 1, owner: "a" }])
     expect(parseMark(damaged).owner).toBe("(unreadable mark)");
-  expect(() => parseMark({ format: 2 })).toThrow("Upgrade pulumi-baremetal");
-  expect(() => decodeState({ __state: '{"format":2}' })).toThrow("Upgrade pulumi-baremetal");
+  expect(() => parseMark({ format: 3 })).toThrow("Upgrade pulumi-baremetal");
+  expect(() => decodeState({ __state: '{"format":3}' })).toThrow("Upgrade pulumi-baremetal");
 });

@@ -14,8 +14,8 @@ import {
   parseSubnet,
 } from "../../../provider/libvirt/resources/network/ip";
 
-const failures = (type, inputs) =>
-  new Handlers(libvirt, {}).check(`urn:pulumi:s::p::baremetal:libvirt:${type}::x`, inputs).failures;
+const failures = async (type, inputs) =>
+  (await new Handlers(libvirt, {}).check(`urn:pulumi:s::p::baremetal:libvirt:${type}::x`, inputs)).failures;
 
 test.each([
   ["Pool", { name: "a/b" }, "name", '"/"'],
@@ -45,11 +45,11 @@ test.each([
   ["Network", { dnsHosts: [{ ip: "10.0.0.2", hostname: "a,b" }] }, "dnsHosts[0].hostname", "not a host name"],
   ["Network", { dnsmasqOptions: ["a\nb"] }, "dnsmasqOptions[0]", "control"],
   ["Network", { mode: "bridge" }, "bridge", "required"],
-])("%s %j is refused at %s", (type, inputs, property, reason) => {
-  expect(failures(type, inputs)).toEqual([{ property, reason: expect.stringContaining(reason) }]);
+])("%s %j is refused at %s", async (type, inputs, property, reason) => {
+  expect(await failures(type, inputs)).toEqual([{ property, reason: expect.stringContaining(reason) }]);
 });
 
-describe("connection URIs", () => {
+describe("connection URIs", async () => {
   test.each([
     ["localhost", "not a libvirt URI"],
     ["qemu://system", 'did you mean "qemu:///system"'],
@@ -61,9 +61,9 @@ describe("connection URIs", () => {
     ["qemu:///system?sokcet=/x", '"sokcet"'],
     ["qemu:///system?mode=fast", "auto, direct, legacy"],
     ["qemu:///system?keepalive_count=0", "above 0"],
-  ])("%s is an error", (uri, reason) => expect(() => parseUri(uri)).toThrow(reason));
+  ])("%s is an error", async (uri, reason) => expect(() => parseUri(uri)).toThrow(reason));
 
-  test("one daemon is one server, however it is reached", () => {
+  test("one daemon is one server, however it is reached", async () => {
     const uris = [
       "qemu+ssh://root@Host/system?keyfile=/k",
       "qemu://host/system",
@@ -72,7 +72,7 @@ describe("connection URIs", () => {
     expect(uris.map((uri) => parseUri(uri).server)).toEqual(Array(3).fill("qemu://host/system"));
   });
 
-  test("a host can never become an option of ssh", () => {
+  test("a host can never become an option of ssh", async () => {
     expect(sshArguments(parseUri("qemu+ssh://me@[::1]:2222/system")).slice(-7, -1)).toEqual([
       "-p",
       "2222",
@@ -85,7 +85,7 @@ describe("connection URIs", () => {
   });
 });
 
-test("a subnet has one spelling, and its default range lies inside it and spares the host", () => {
+test("a subnet has one spelling, and its default range lies inside it and spares the host", async () => {
   const cidr = fc.oneof(
     fc.tuple(fc.ipV4(), fc.integer({ min: 8, max: 29 })),
     fc.tuple(fc.ipV6(), fc.integer({ min: 48, max: 124 })),
@@ -105,7 +105,7 @@ test("a subnet has one spelling, and its default range lies inside it and spares
 test.each([
   ["apparmor", '"/srv/my pool/**" rwk,'],
   ["selinux", "virt_image_t '/srv/my pool(/.*)?'"],
-])("a denial under %s names the file and the mend, and never says to turn protection off", (model, mend) => {
+])("a denial under %s names the file and the mend, and never says to turn protection off", async (model, mend) => {
   const reason = `process exited while connecting to monitor: qemu-system-x86_64: -blockdev {"driver":"file","filename":"/srv/my pool/a.qcow2"}: Could not open '/srv/my pool/a.qcow2': Permission denied`;
   const explanation = explainStartFailure(reason, { securityModels: [model, "dac"] }).join("\n");
   expect(explanation).toContain("may not open /srv/my pool/a.qcow2.");

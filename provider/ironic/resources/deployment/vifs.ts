@@ -59,7 +59,7 @@ async function attachVif(machine: Machine, id: string): Promise<void> {
       // Ironic records a VIF before it binds it. One that it failed to bind carries nothing, yet would pass for attached.
       const failed = (error instanceof Rejected || error instanceof RetryableStatus) && error.status === 500;
       if (!failed || !error.reason || !(await isAttached())) return;
-      const harmless = await permit(operation, () => ({ ...effectOf("detach", machine.node), harm: "none" }));
+      const harmless = await permit(operation, () => ({ ...effectOf("detach", machine.node), harm: "none" as const }));
       await machine.client.call(detachRequest(harmless, machine.node, id), operation);
     },
   );

@@ -39,10 +39,9 @@ export async function applyNetwork(host: Host, change: NetworkChange, steps: Net
   const reasons = awaitingRestart(found.xml, found.live);
   const restart = reasons.length > 0 && steps.some((step) => step.do === "restart");
   if (restart) {
-    const allowed = await permit(operation, async () =>
-      stopping(found, "restart", reasons, await guestsOn(host, found)),
-    );
-    operation.warn(`restarting network ${found.name} ${allowed.effect.purpose}`);
+    const effect = stopping(found, "restart", reasons, await guestsOn(host, found));
+    const allowed = await permit(operation, () => effect);
+    operation.warn(`restarting network ${found.name} ${effect.purpose}`);
     await host.harm(allowed, "networkDestroy", found).catch(ignore(CODE.invalidOperation));
   } else if (reasons.length > 0) operation.warn(waitsForRestart(found.name, reasons, await guestsOn(host, found)));
   for (const warning of ipv6Warnings(inputs, readNetwork(found.xml))) operation.warn(warning);

@@ -1,0 +1,26 @@
+/** What a step does, as a verb that takes the object. Saved plans hold these words. "{}" stands for an effect's `part`. */
+export type Action = NodeAction | GuestAction | "delete" | "rebuild" | "restart" | "stop" | "forget";
+
+type NodeAction =
+  | "abort"
+  | "adopt"
+  | "clean"
+  | "deploy"
+  | "detach a VIF from"
+  | "disconnect"
+  | "inspect"
+  | "manage"
+  | "power off"
+  | "power on"
+  | "provide"
+  | "re-image"
+  | "reboot"
+  | "recover"
+  | "rescue"
+  | "service"
+  | "undeploy"
+  | "unhold"
+  | "unregister"
+  | "unrescue";
+
+type GuestAction = string & {};
