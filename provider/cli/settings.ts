@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Session } from "../core/runtime/session";
 import type { Bag } from "../core/runtime/values";
 import { readConfig } from "../core/schema/config";
+import { credentialsInUrls } from "../core/schema/credentials";
 import { parseDuration } from "../core/schema/units";
 import { validate } from "../core/schema/validate";
 import { connectionFields } from "../ironic/client/connection";
@@ -10,12 +11,15 @@ import { type Invocation, type Option, UsageError } from "./command";
 import { stackConfig } from "./pulumi";
 
 const schema = z.object({ ...connectionFields, libvirtUri: libvirtConfig.shape.libvirtUri });
-type Key = keyof typeof schema.shape;
+/** Other users of the machine can read a command line, so the password has no flag. */
+type Key = Exclude<keyof typeof schema.shape, "ironicPassword">;
 
 const HELP: Record<Key, Option> = {
   ironicEndpoint: { value: "URL", help: "Ironic's address (IRONIC_ENDPOINT, OS_ENDPOINT)" },
-  ironicUsername: { value: "USER", help: "for HTTP basic (IRONIC_USERNAME, OS_USERNAME)" },
-  ironicPassword: { value: "TEXT", help: "other users can see a flag, so prefer IRONIC_PASSWORD or OS_PASSWORD" },
+  ironicUsername: {
+    value: "USER",
+    help: "for HTTP basic (IRONIC_USERNAME, OS_USERNAME); the password comes from IRONIC_PASSWORD",
+  },
   ironicCaCert: { value: "FILE", help: "the CA of Ironic and Keystone (IRONIC_CACERT, OS_CACERT)" },
   ironicInsecure: { help: "accept any certificate (IRONIC_INSECURE, OS_INSECURE)" },
   ironicClientCert: { value: "FILE", help: "a client certificate (IRONIC_CLIENT_CERT, OS_CERT)" },
@@ -39,8 +43,15 @@ export const SETTINGS: Record<string, Option> = {
 export async function configFrom({ values }: Pick<Invocation, "values">): Promise<Bag> {
   const stack = values("stack").at(-1);
   const stored = stack ? await stackConfig(stack) : {};
+  for (const flag of KEYS.map(flagOf)) {
+    if (values(flag).some((value) => value.includes("PRIVATE KEY-----") || credentialsInUrls(value).length > 0)) {
+      throw new UsageError(
+        `--${flag} holds a secret, which other users of this machine can read in a command line. Give a password in IRONIC_PASSWORD, and a key as the path of its file`,
+      );
+    }
+  }
   const given = Object.fromEntries(KEYS.map((key) => [key, values(flagOf(key)).at(-1) ?? stored[key]]));
-  const config = readConfig(schema, given);
+  const config = readConfig(schema, { ...given, ironicPassword: stored.ironicPassword });
   const [failure] = validate(schema, config);
   if (failure) throw new UsageError(`--${flagOf(failure.property)}: ${failure.reason}`);
   return config;
@@ -50,6 +61,7 @@ export async function configFrom({ values }: Pick<Invocation, "values">): Promis
 export function inFlagTerms(message: string): string {
   return message
     .replace(/Run `pulumi config set baremetal:(\w+) ([^`]*)`/g, "Give baremetal:$1 $2")
+    .replaceAll("baremetal:ironicPassword", "IRONIC_PASSWORD")
     .replace(/baremetal:(\w+)/g, (whole, key) => (KEYS.includes(key) ? `--${flagOf(key)}` : whole));
 }
 

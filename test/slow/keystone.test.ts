@@ -109,11 +109,24 @@ test("a wrong password is tried once, so that it locks no account", async () => 
   expect(logins.requests).toHaveLength(1);
 });
 
+test("the token of the shell's cloud goes only where that cloud's catalogue points", async () => {
+  expect(await connect({ ironicEndpoint: ironic.endpoint }, openrc).status()).toBe(200);
+  const unlisted = await startHttpProxy(ironic.endpoint);
+  onTestFinished(() => unlisted.stop());
+  const site = connect({ ironicEndpoint: unlisted.endpoint }, openrc);
+  expect((await site.failure()).message).toMatch(/401 .* no credentials.* goes with OS_AUTH_URL was not used/);
+  expect(site.progress.join()).toContain("is not in the catalogue");
+  expect(unlisted.requests.map(({ headers }) => headers["x-auth-token"])).toEqual([undefined]);
+  const told = connect({ ironicEndpoint: unlisted.endpoint }, { ...openrc, OS_ENDPOINT: unlisted.endpoint });
+  expect(await told.status()).toBe(200);
+});
+
 test("a deployment outlasts its token", async () => {
   const brief = await startKeystone({ tokenSeconds: 8 });
   onTestFinished(brief.stop);
   const slow = await startIronic({ config: brief.ironicConfig, delays: { deploy: 10 } });
   onTestFinished(slow.stop);
+  await brief.listIronic(slow.endpoint);
   const counted = await startHttpProxy(new URL(brief.url).origin);
   onTestFinished(() => counted.stop());
   const stack = createStack({ ironicEndpoint: slow.endpoint }, { env: { ...openrc, OS_AUTH_URL: counted.endpoint } });

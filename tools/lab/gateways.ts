@@ -42,18 +42,21 @@ export async function startFront(
   return { ...listener, endpoint: `${tls ? "https" : "http"}://${listener.host}${prefix}` };
 }
 
-/** The kind of proxy that HTTP_PROXY names. It reaches loopback only. With `status`, it gives that answer instead. */
+/** A host name that only the lab's forward proxy knows. Loopback itself is never proxied. */
+export const BEHIND_PROXY = "behind-proxy.test";
+
+/** The kind of proxy that HTTP_PROXY names. It takes BEHIND_PROXY for 127.0.0.1, and reaches nothing else. With `status`, it gives that answer instead. */
 export async function startForwardProxy(status?: number) {
   const requests: { target: string; login?: string }[] = [];
   function refusalOf({ url = "", headers }: http.IncomingMessage) {
     const login = headers["proxy-authorization"]?.replace("Basic ", "");
     requests.push({ target: url, login: login && Buffer.from(login, "base64").toString() });
-    return status ?? (/^(http:\/\/)?127\.0\.0\.1:/.test(url) ? undefined : 403);
+    return status ?? (url.replace("http://", "").startsWith(`${BEHIND_PROXY}:`) ? undefined : 403);
   }
   const server = http.createServer((request, response) => {
     const refusal = refusalOf(request);
     if (refusal) response.writeHead(refusal).end();
-    else relay(request.url ?? "", request, response);
+    else relay((request.url ?? "").replace(BEHIND_PROXY, "127.0.0.1"), request, response);
   });
   server.on("connect", (request, client) => {
     const refusal = refusalOf(request);

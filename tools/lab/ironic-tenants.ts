@@ -27,6 +27,7 @@ export async function startIronicWithTenants(options: IronicOptions = {}) {
     strangerAdmin: await keystone.createLogin("admin", projects.stranger),
   };
   const ironic = await starting;
+  await keystone.listIronic(ironic.endpoint);
   const api = ironicApi({ endpoint: ironic.endpoint, token: logins.systemAdmin.token });
   const hasDrivers = async () => (await api.get("/v1/drivers")).drivers.length > 0;
   await until("Ironic's conductor", hasDrivers);

@@ -88,6 +88,14 @@ export async function startKeystone({ tokenSeconds = 3600 } = {}) {
     await api("POST", "/endpoints", { endpoint: { service_id: service.id, interface: kind, region_id: "one", url } });
   }
 
+  /** Lists an Ironic in the catalogue, without which a login from the shell is not sent to it. */
+  async function listIronic(endpoint: string) {
+    const { id } = (await api("POST", "/services", { service: { type: "baremetal", name: "ironic" } })).service;
+    await api("POST", "/endpoints", {
+      endpoint: { service_id: id, interface: "public", region_id: "one", url: endpoint },
+    });
+  }
+
   const createProject = async (name: string): Promise<string> =>
     (await api("POST", "/projects", { project: { name, domain_id: "default" } })).project.id;
 
@@ -130,6 +138,7 @@ export async function startKeystone({ tokenSeconds = 3600 } = {}) {
     token,
     api,
     createProject,
+    listIronic,
     createLogin,
     ironicConfig,
     stop: () => daemon.stop().then(folder.remove),

@@ -1,9 +1,14 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import dns from "node:dns";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { connect as connectTo, createServer as createTcpServer } from "node:net";
+import { Readable } from "node:stream";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Interrupted, Unreachable } from "../../../provider/core/runtime/errors";
 import { ConnectionLost } from "../../../provider/ironic/client/connection";
 import { createAuthority } from "../../../tools/lab/authority";
 import { connect } from "../../../tools/lab/connection";
-import { startForwardProxy, startFront } from "../../../tools/lab/gateways";
+import { BEHIND_PROXY, startForwardProxy, startFront } from "../../../tools/lab/gateways";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
 import { type Ironic, startIronic } from "../../../tools/lab/ironic";
 import { tempFolder, until } from "../../../tools/lab/process";
@@ -133,11 +138,14 @@ describe("an Ironic with TLS and HTTP basic", () => {
     expect((await anonymous.failure()).message).toMatch(/401 .* no credentials. Set baremetal:ironicUsername/);
   });
 
-  test("is reached through a tunnel, and still checked", async () => {
-    const proxy = await during(startForwardProxy());
-    expect(await connect({ ...config, ironicCaCert: server.caFile }, { https_proxy: proxy.url }).status()).toBe(200);
-    expect(proxy.requests).toEqual([{ target: server.endpoint.replace("https://", "") }]);
-    expect((await connect(config, { https_proxy: proxy.url }).failure()).message).toMatch(/not trusted/);
+  test("is checked against the configured CA, whatever the shell says of insecure", async () => {
+    const folder = tempFolder("authority");
+    onTestFinished(folder.remove);
+    const { certFile } = await createAuthority(folder.path);
+    for (const env of [{ IRONIC_INSECURE: "true" }, { OS_INSECURE: "true" }, { OS_VERIFY: "false" }])
+      expect((await connect({ ...config, ironicCaCert: certFile }, env).failure()).message).toMatch(/not trusted/);
+    expect(await connect({ ...config, ironicInsecure: true }, { IRONIC_CACERT: certFile }).status()).toBe(200);
+    expect(await connect(config, { IRONIC_INSECURE: "true", OS_CACERT: certFile }).status()).toBe(200);
   });
 });
 
@@ -163,27 +171,101 @@ test("https:// to a plain Ironic says so", async () => {
   expect(message).toMatch(/does not speak TLS. Try http:/);
 });
 
+test("an answer without end is given up", async () => {
+  const chunk = Buffer.alloc(2 ** 20);
+  const endless = createServer((_, response) =>
+    new Readable({
+      read() {
+        this.push(chunk);
+      },
+    }).pipe(response),
+  );
+  await once(endless.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void endless.close());
+  const { message } = await connect({ ironicEndpoint: `http://127.0.0.1:${endless.address().port}` }).failure();
+  expect(message).toMatch(/its answer is over 128 MiB/);
+});
+
+test("a login that the shell holds for another site is not sent to the configured endpoint", async () => {
+  const proxy = await during(startHttpProxy(lab.ironic.endpoint));
+  const other = await during(startHttpProxy(lab.ironic.endpoint));
+  const shells = [
+    { OS_ENDPOINT: other.endpoint, OS_TOKEN: "hunter2" },
+    { OS_ENDPOINT: other.endpoint, OS_AUTH_TYPE: "http_basic", OS_USERNAME: "u", OS_PASSWORD: "hunter2" },
+    { IRONIC_ENDPOINT: other.endpoint, IRONIC_USERNAME: "u", IRONIC_PASSWORD: "hunter2" },
+  ];
+  for (const env of shells) expect(await connect({ ironicEndpoint: proxy.endpoint }, env).status()).toBe(200);
+  expect(proxy.requests.map(({ headers }) => headers.authorization ?? headers["x-auth-token"])).toEqual(
+    shells.map(() => undefined),
+  );
+});
+
 describe("proxy variables", () => {
+  const behind = (endpoint: string) => endpoint.replace("127.0.0.1", BEHIND_PROXY);
+  const ironicEndpoint = behind(lab.ironic.endpoint);
+
   test("send requests through the proxy, with its login", async () => {
     const proxy = await during(startForwardProxy());
-    const ironic = connect({ ironicEndpoint: lab.ironic.endpoint }, { HTTP_PROXY: `http://me:p%40ss@${proxy.host}` });
-    expect(await ironic.status()).toBe(200);
-    expect(proxy.requests).toEqual([{ target: `${lab.ironic.endpoint}/v1/nodes?limit=1`, login: "me:p@ss" }]);
+    expect(await connect({ ironicEndpoint }, { HTTP_PROXY: `http://me:p%40ss@${proxy.host}` }).status()).toBe(200);
+    expect(proxy.requests).toEqual([{ target: `${ironicEndpoint}/v1/nodes?limit=1`, login: "me:p@ss" }]);
+  });
+
+  test("reach TLS through a tunnel, and still check it", async () => {
+    const folder = tempFolder("authority");
+    onTestFinished(folder.remove);
+    const ca = await createAuthority(folder.path);
+    const front = await during(
+      startFront(lab.ironic.endpoint, { tls: await ca.issue("front", `DNS:${BEHIND_PROXY}`) }),
+    );
+    const proxy = await during(startForwardProxy());
+    const [config, env] = [{ ironicEndpoint: behind(front.endpoint) }, { https_proxy: proxy.url }];
+    expect(await connect({ ...config, ironicCaCert: ca.certFile }, env).status()).toBe(200);
+    expect(proxy.requests).toEqual([{ target: behind(front.host) }]);
+    expect((await connect(config, env).failure()).message).toMatch(/not trusted/);
+  });
+
+  test("may name a SOCKS5 proxy", async () => {
+    const socks = createTcpServer(async (client) => {
+      client.on("error", () => {});
+      await once(client, "data");
+      client.write(Buffer.from([5, 0]));
+      const [asked] = await once(client, "data");
+      const upstream = connectTo(asked.readUInt16BE(asked.length - 2), "127.0.0.1").on("error", () => {});
+      client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+      client.pipe(upstream).pipe(client);
+    });
+    await once(socks.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void socks.close());
+    const all_proxy = `socks5h://127.0.0.1:${socks.address().port}`;
+    expect(await connect({ ironicEndpoint }, { all_proxy }).status()).toBe(200);
   });
 
   test.each(["http", "https"])("name a proxy that answers 502 to %s, but not its password", async (scheme) => {
     const proxy = await during(startForwardProxy(502));
-    const config = { ironicEndpoint: lab.ironic.endpoint.replace("http", scheme), ironicWaitTimeout: "1s" };
+    const config = { ironicEndpoint: ironicEndpoint.replace("http", scheme), ironicWaitTimeout: "1s" };
     const { message } = await connect(config, { ALL_PROXY: `http://me:hunter2@${proxy.host}` }).failure();
     expect(message).toContain(`through the proxy ${proxy.url} (ALL_PROXY) after 1s: the proxy answered HTTP 502`);
-    expect(message).toContain("add 127.0.0.1 to NO_PROXY");
+    expect(message).toContain(`add ${BEHIND_PROXY} to NO_PROXY`);
     expect(message).not.toContain("hunter2");
   });
 
-  test("leave out what NO_PROXY lists", async () => {
+  test("never apply to loopback", async () => {
     const proxy = await during(startForwardProxy(502));
-    const env = { HTTP_PROXY: proxy.url, NO_PROXY: "127.0.0.0/8" };
-    expect(await connect({ ironicEndpoint: lab.ironic.endpoint }, env).status()).toBe(200);
+    expect(await connect({ ironicEndpoint: lab.ironic.endpoint }, { http_proxy: proxy.url }).status()).toBe(200);
+    expect(proxy.requests).toEqual([]);
+  });
+
+  test("leave out what NO_PROXY lists, and then go unnamed in errors", async () => {
+    const { lookup } = dns;
+    const resolver = vi.spyOn(dns, "lookup").mockImplementation((_, ...rest) => lookup("127.0.0.1", ...rest));
+    onTestFinished(() => resolver.mockRestore());
+    const proxy = await during(startForwardProxy(502));
+    const front = await during(startFront(lab.ironic.endpoint, {}));
+    const [config, env] = [{ ironicEndpoint: behind(front.endpoint) }, { HTTP_PROXY: proxy.url, NO_PROXY: "a, .TEST" }];
+    const ironic = connect(config, env);
+    expect(await ironic.status()).toBe(200);
+    front.stop();
+    expect((await ironic.failure()).message).not.toContain("the proxy");
     expect(proxy.requests).toEqual([]);
   });
 });

@@ -117,7 +117,7 @@ test("after a failed re-image, the restored program deploys nothing, and says ho
 });
 
 describe("before a re-image", () => {
-  test("a missing file is refused, and a server that cannot be asked is a warning", async () => {
+  test("a file that is missing or withheld is refused", async () => {
     const files = await serve({ "/new.img": "new", "/guarded.img": { status: 401 } });
     const { proxy, deployment, inputs } = await deployedByHand({ onChange: "rebuild" });
     const using = (name, checksum = sha256("new")) => ({ ...inputs, image: { source: files.url + name, checksum } });
@@ -126,7 +126,7 @@ describe("before a re-image", () => {
     await expect(deployment.up(using("/typo.img"))).rejects.toThrow(/was left as it is/);
     await expect(deployment.up(using("/new.img", `${files.url}/SUMS`))).rejects.toThrow(/image.checksum has no such/);
     expect(proxy.writes).toEqual([]);
-    expect(await deployment.preview(using("/guarded.img"))).toMatch(/cannot be checked from here \(HTTP 401\)/);
+    await expect(deployment.preview(using("/guarded.img"))).rejects.toThrow(/answers with HTTP 401/);
     expect(await deployment.preview({ ...using("/typo.img"), verifyImage: false })).toMatch(/will re-image/);
   });
 

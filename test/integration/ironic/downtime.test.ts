@@ -85,7 +85,7 @@ test("a command gets its arguments as they are, and the machine in its environme
   const run = (code) => [process.execPath, "-e", code];
   await expect(using({ command: run("console.error('busy'); process.exit(3)") })).rejects.toThrow(/status 3\nbusy/);
   await expect(using({ command: run("setInterval(() => {}, 9)"), timeout: "1s" })).rejects.toThrow(/within 1s/);
-  await expect(using({ command: [join(folder.path, "missing")] })).rejects.toThrow(/missing ENOENT/);
+  await expect(using({ command: [join(folder.path, "missing")] })).rejects.toThrow(/status 127\n.*missing/);
   expect(verbs()).toEqual(["active", "rebuild"]);
 });
 

@@ -75,6 +75,8 @@ test("firmware is checked before the flash and after it, and what matches is not
   await expect(up({ checksum: "0".repeat(64) })).rejects.toThrow(/left as it is.*does not match its checksum/);
   await expect(up({ url: bmc.url })).rejects.toThrow(/left as it is.*HTTP 404/);
   await expect(up({ url: bmc.url, checksum: undefined })).rejects.toThrow(/left as it is.*HTTP 404/);
+  const guarded = `${(await serve({ "/bios.bin": { status: 403 } })).url}/bios.bin`;
+  await expect(up({ url: guarded, checksum: undefined })).rejects.toThrow(/left as it is.*HTTP 403/);
   expect(proxy.writes).toEqual([]);
 
   await expect(up({})).rejects.toThrow(/reports the version "1.0" after the flash, and not "2.0"/);

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { configFrom, SETTINGS } from "../../../provider/cli/settings";
+import { proxyFor } from "../../../provider/core/runtime/http";
 import { keystoneMethod } from "../../../provider/ironic/client/connection/keystone-request";
-import { proxyFor } from "../../../provider/ironic/client/connection/proxy";
 import { Settings } from "../../../provider/ironic/client/connection/settings";
 import { connect } from "../../../tools/lab/connection";
 import { tempFolder } from "../../../tools/lab/process";
@@ -105,6 +106,42 @@ describe("clouds.yaml", () => {
   });
 });
 
+describe("a secret of the shell", () => {
+  const openrc = { OS_AUTH_URL: "http://other:5000", OS_USERNAME: "them", OS_PASSWORD: "hunter2" };
+
+  test.each([
+    [{ ironicEndpoint: "http://h", ironicUsername: "u" }, openrc, "OS_AUTH_URL"],
+    [{ ironicEndpoint: "http://u@h" }, openrc, "OS_AUTH_URL"],
+    [{ ironicEndpoint: "http://h", ironicUsername: "u" }, { OS_CLOUD: "x", OS_PASSWORD: "hunter2" }, "OS_CLOUD"],
+    [{ cloud: "bifrost" }, openrc, "OS_AUTH_URL"],
+    [{}, { ...openrc, OS_CLOUD: "bifrost" }, "OS_AUTH_URL"],
+    [{ cloud: "bifrost" }, { IRONIC_ENDPOINT: "http://other", IRONIC_PASSWORD: "hunter2" }, "IRONIC_ENDPOINT"],
+  ])("does not complete the login of another site: %j", async (config, env, origin) => {
+    const login = connect(config, { ...home({ "clouds.yaml": CLOUDS }), ...env }).login();
+    await expect(login).rejects.toThrow(new RegExp(`has no password.* goes with ${origin} was not used`));
+  });
+
+  test("is used for the endpoint that the shell names too, or where it names none", async () => {
+    const env = { ...home({ "clouds.yaml": CLOUDS }), OS_PASSWORD: "pw" };
+    const loginAt = (ironicEndpoint, more) => connect({ ironicEndpoint }, { ...env, ...more }).login();
+    expect(await loginAt("http://bifrost.example:6385/v1", { OS_CLOUD: "bifrost" })).toMatch(/^HTTP basic/);
+    expect(await loginAt("https://bifrost.example:6385", { OS_CLOUD: "bifrost" })).toBe("no credentials");
+    expect(await loginAt("http://h", { OS_USERNAME: "u" })).toMatch(/^HTTP basic/);
+  });
+});
+
+test.each([
+  [{ "ironic-endpoint": "http://u:hunter2@h" }],
+  [{ "ironic-client-key": "-----BEGIN EC PRIVATE KEY-----\nhunter2" }],
+])("the command takes no secret on its command line: %j", async (flags) => {
+  expect(SETTINGS).not.toHaveProperty("ironic-password");
+  const { message } = await configFrom({ values: (flag) => (flags[flag] ? [flags[flag]] : []) }).catch(
+    (error) => error,
+  );
+  expect(message).toMatch(/holds a secret.*IRONIC_PASSWORD/);
+  expect(message).not.toContain("hunter2");
+});
+
 test("an endpoint with its own user ignores an openrc", async () => {
   const config = { ironicEndpoint: "http://h", ironicUsername: "u", ironicPassword: "p" };
   const login = await connect(config, { OS_AUTH_URL: "http://other", OS_AUTH_TYPE: "password" }).login();
@@ -124,17 +161,17 @@ test.each([
 
 test.each([
   ["http://ironic.example", "", true],
-  ["http://127.0.0.1", "", true],
-  ["http://ironic.example", "*", false],
-  ["http://ironic.example", "other, .EXAMPLE", false],
-  ["http://ironic.example", "*.example", false],
-  ["http://ironic.example", "nic.example", true],
-  ["http://ironic.example:6385", "ironic.example:6385", false],
-  ["http://ironic.example:6385", "ironic.example:80", true],
+  ["http://127.0.0.1", "", false],
+  ["http://127.8.0.1:6385", "", false],
+  ["http://[::1]", "", false],
+  ["http://[::ffff:127.0.0.1]", "", false],
+  ["http://0.0.0.0", "", false],
+  ["http://LOCALHOST.", "", false],
+  ["http://localhost.example", "", true],
   ["http://172.22.0.2", "172.22.0.0/24", false],
   ["http://172.22.1.2", "172.22.0.0/24,1.2,10.0.0.0/99", true],
   ["http://[fd00::2]:6385", "fd00::/64", false],
-  ["http://[fd00::2]:6385", "[fd00:0::2]:6385", false],
+  ["http://[fd00::2]:6385", "fd00:0::2", false],
   ["https://ironic.example", "", false],
 ])("with only HTTP_PROXY set, %s and NO_PROXY=%j use a proxy: %s", (url, NO_PROXY, used) => {
   expect(proxyFor(new URL(url), { HTTP_PROXY: "proxy:3128", NO_PROXY })?.url.origin).toBe(

@@ -1,3 +1,4 @@
+import { unescape as decode } from "node:querystring";
 import { ProviderError } from "../../../core/runtime/errors";
 import type { Setting } from "./settings";
 
@@ -10,16 +11,10 @@ export interface Address {
   credentials?: { username: string; password: string };
 }
 
-/** Percent-decoding that leaves a stray `%` as it is. */
-export function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
-export function parseAddress({ value, origin }: Setting, service: "Ironic" | "Keystone"): Address {
+export function parseAddress(
+  { value, origin }: Pick<Setting, "value" | "origin">,
+  service: "Ironic" | "Keystone",
+): Address {
   const url = URL.parse(value.trim());
   if (!url || !/^https?:$/.test(url.protocol) || url.search || url.hash) {
     const example = service === "Ironic" ? "https://ironic.example:6385" : "https://keystone.example:5000/v3";

@@ -1,6 +1,9 @@
 import type { Dispatcher } from "undici";
 import { formatDuration } from "../../../core/runtime/duration";
 
+/** Far above a page of a thousand nodes, and far below the longest string that Node can make. */
+const MOST_BYTES = 128 * 2 ** 20;
+
 export interface HttpRequest {
   method: string;
   /** Below the endpoint, such as "/v1/nodes?limit=1". */
@@ -32,6 +35,7 @@ export function exchange(
   return new Promise((resolve, reject) => {
     const response: HttpResponse = { status: 0, headers: {}, text: "" };
     const chunks: Buffer[] = [];
+    let bytes = 0;
     let started: Dispatcher.DispatchController | undefined;
     let abandoned: Error | undefined;
 
@@ -41,8 +45,8 @@ export function exchange(
       resolve(outcome);
     };
     const fail = (error: unknown) => finish({ error, maybeSent: started !== undefined });
-    const abandon = (why: string) => {
-      abandoned = new Error(why);
+    const abandon = (why: string, code?: string) => {
+      abandoned = Object.assign(new Error(why), { code });
       fail(abandoned);
       started?.abort(abandoned);
     };
@@ -65,7 +69,11 @@ export function exchange(
           response.status = status;
           for (const name in headers) response.headers[name] = String(headers[name]);
         },
-        onResponseData: (_, chunk) => void chunks.push(chunk),
+        onResponseData(_, chunk) {
+          bytes += chunk.length;
+          if (bytes > MOST_BYTES) abandon("its answer is over 128 MiB", "ANSWER_TOO_LARGE");
+          else chunks.push(chunk);
+        },
         onResponseEnd: () => finish({ response: { ...response, text: Buffer.concat(chunks).toString() } }),
         onResponseError: (_, error) => fail(error),
       },

@@ -42,8 +42,9 @@ const REASONS: Record<string, string> = {
 const TRUST = "Set baremetal:ironicCaCert to the CA that signed it, or baremetal:ironicInsecure to skip the check.";
 const IDENTIFY = "Set baremetal:ironicClientCert and ironicClientKey to a certificate that it accepts.";
 
-/** Failures of TLS that will not pass, by Node's code for them. The first match counts. */
+/** Failures that will not pass, by their code. The first match counts. */
 const LASTING: [RegExp, (message: string) => Diagnosis][] = [
+  [/ANSWER_TOO_LARGE/, (reason) => ({ reason, remedy: "Check that this is the service's address." })],
   [/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/, () => ({ reason: "it does not speak TLS", remedy: "Try http://." })],
   [
     /ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA)/,
@@ -76,7 +77,7 @@ export function diagnose(error: unknown): Diagnosis {
   const { code = "", cause, name } = error as NodeJS.ErrnoException;
   if (cause instanceof Error) return diagnose(cause);
   const message = messageOf(error).trim();
-  const tunnel = /^Proxy response \((\d+)\)/.exec(message);
+  const tunnel = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(message);
   if (tunnel) return diagnoseProxy(Number(tunnel[1]));
   if (name === "HTTPParserError") return { reason: "its answer is not whole, valid HTTP" };
   const lasting = LASTING.find(([pattern]) => pattern.test(code));

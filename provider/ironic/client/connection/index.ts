@@ -1,3 +1,4 @@
+import { USER_AGENT } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
 import { retrying } from "../../../core/runtime/retry";
 import type { Session } from "../../../core/runtime/session";
@@ -6,28 +7,36 @@ import type { HttpRequest, HttpResponse } from "./exchange";
 import { LoginRefused, NoEndpoint } from "./failures";
 import { connectionConfig } from "./fields";
 import { Link } from "./link";
-import { chooseLogin, type Login, type Sight } from "./login";
-import { Settings } from "./settings";
+import { anonymous, chooseLogin, type Login, type Sight } from "./login";
+import { SECRETS, Settings } from "./settings";
 
 export type { HttpRequest, HttpResponse } from "./exchange";
 export { ConnectionLost, LoginRefused, NoEndpoint } from "./failures";
 export { connectionFields } from "./fields";
 
-interface Site {
+interface Access {
   settings: Settings;
   login: Login;
+}
+
+interface Site extends Access {
   /** Absent when Keystone's catalogue has it. */
   address?: Address;
+  /** The shell's Keystone login, which takes the place of the other if its catalogue lists `address`. */
+  candidate?: Access;
 }
 
 async function resolveSite(session: Session): Promise<Site> {
   const settings = await Settings.resolve(session.settings(connectionConfig), session.env);
-  for (const key of ["password", "token", "application_credential_secret"]) session.conceal(settings.value(key));
+  const { ifInCatalogue } = settings;
+  for (const key of SECRETS) session.conceal((ifInCatalogue ?? settings).value(key));
   const endpoint = settings.get("endpoint");
   if (!endpoint && !settings.get("auth_url")) throw noEndpoint();
   const address = endpoint && parseAddress(endpoint, "Ironic");
   session.conceal(address?.credentials?.password);
-  return { settings, address, login: chooseLogin(settings, address, session) };
+  const accessBy = (settings: Settings) => ({ settings, login: chooseLogin(settings, address, session) });
+  if (!ifInCatalogue) return { ...accessBy(settings), address };
+  return { settings, login: anonymous, address, candidate: accessBy(ifInCatalogue) };
 }
 
 function noEndpoint(): NoEndpoint {
@@ -39,6 +48,7 @@ function noEndpoint(): NoEndpoint {
 /** Carries requests to Ironic with the user's login. It reads no settings and opens no socket until first used. */
 export class Connection {
   private site?: Promise<Site>;
+  private chosen?: Access;
   private link?: Promise<Link>;
 
   constructor(private readonly session: Session) {}
@@ -58,11 +68,14 @@ export class Connection {
 
   /** Where the endpoint came from and which credentials are used, in words that hold no secret. */
   async describe(operation: Operation): Promise<{ origin: string; login: string }> {
-    return { origin: (await this.open(operation)).address.origin, login: (await this.resolve()).login.description };
+    return {
+      origin: (await this.open(operation)).address.origin,
+      login: (await this.access(operation)).login.description,
+    };
   }
 
   async sight(operation: Operation): Promise<Sight> {
-    const { login } = await this.resolve();
+    const { login } = await this.access(operation);
     return (await retrying(operation, async () => login.sight?.(operation))) ?? { of: "all" };
   }
 
@@ -72,21 +85,23 @@ export class Connection {
    */
   async send(request: HttpRequest, operation: Operation): Promise<HttpResponse> {
     const link = await this.open(operation);
-    const { login } = await this.resolve();
+    const { login, settings } = await this.access(operation);
     for (let renewed = false; ; renewed = true) {
       const proof = await login.headers(operation);
-      const headers = { "user-agent": "pulumi-baremetal", ...request.headers, ...proof };
+      const headers = { "user-agent": USER_AGENT, ...request.headers, ...proof };
       const response = await link.send({ ...request, headers }, operation);
       if (response.status !== 401) return response;
       if (renewed || !login.renew?.(proof)) {
-        throw new LoginRefused(`${link.label} answered 401 Unauthorized to ${login.description}. ${login.remedy}`);
+        throw new LoginRefused(
+          `${link.label} answered 401 Unauthorized to ${login.description}. ${login.remedy}${login === anonymous ? settings.unusedLogin : ""}`,
+        );
       }
     }
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([
-      this.site?.then(({ login }) => login.close?.()),
+      this.site?.then(({ login, candidate }) => (candidate?.login ?? login).close?.()),
       this.link?.then((link) => link.close()),
     ]);
   }
@@ -96,9 +111,26 @@ export class Connection {
     return this.site;
   }
 
+  /** The login that is meant for this endpoint. */
+  private async access(operation: Operation): Promise<Access> {
+    if (this.chosen) return this.chosen;
+    const site = await this.resolve();
+    const { candidate, address } = site;
+    const isListed =
+      candidate && address && (await retrying(operation, async () => candidate.login.lists?.(address, operation)));
+    if (!this.chosen && candidate && !isListed) {
+      operation.warn(
+        `Ironic at ${address?.base} is not in the catalogue of the Keystone that the shell names, so requests carry no login.${site.settings.unusedLogin}`,
+      );
+    }
+    this.chosen ??= isListed ? candidate : site;
+    return this.chosen;
+  }
+
   private async open(operation: Operation): Promise<Link> {
     if (this.link) return this.link;
-    const { settings, login, address } = await this.resolve();
+    const { address } = await this.resolve();
+    const { settings, login } = await this.access(operation);
     const found = address ?? (await retrying(operation, async () => login.locate?.(operation)));
     if (!found) throw noEndpoint();
     this.link ??= Link.open("Ironic", found, settings, this.session);

@@ -15,7 +15,7 @@ function need(settings: Settings, key: string): string {
   const value = settings.value(key);
   if (value) return value;
   throw new ProviderError(
-    `The Keystone login (from ${settings.origins("auth_url")}) has no ${key}: set it in clouds.yaml, or set OS_${key.toUpperCase()}.`,
+    `The Keystone login (from ${settings.origins("auth_url")}) has no ${key}: set it in clouds.yaml, or set OS_${key.toUpperCase()}.${settings.unusedLogin}`,
   );
 }
 

@@ -9,7 +9,7 @@ import { ConnectionLost, LoginRefused } from "./failures";
 import type { KeystoneMethod } from "./keystone-request";
 import { Link } from "./link";
 import type { Headers, Login, Sight } from "./login";
-import type { Settings } from "./settings";
+import { type Settings, serverOf } from "./settings";
 
 const endpoint = z.object({ interface: z.string(), url: z.string(), region_id: z.string().nullish() });
 const issued = z.object({
@@ -85,12 +85,9 @@ export class KeystoneLogin implements Login {
 
   async locate(operation: Operation): Promise<Address> {
     const { catalog } = await this.current(operation);
-    const type = this.settings.value("service_type") ?? "baremetal";
+    const { type, all } = this.ironicsIn(catalog);
     const wanted = (this.settings.value("interface") ?? "public").replace(/URL$/, "");
     const region = this.settings.value("region_name");
-    const all = (catalog ?? []).flatMap((service) =>
-      service.type.replace("bare-metal", "baremetal") === type ? service.endpoints : [],
-    );
     const matching = all.filter((entry) => entry.interface === wanted && (!region || entry.region_id === region));
     const [first] = matching;
     if (first && matching.every((entry) => entry.region_id === first.region_id)) {
@@ -106,9 +103,20 @@ export class KeystoneLogin implements Login {
     );
   }
 
+  async lists({ base }: Address, operation: Operation): Promise<boolean> {
+    const { all } = this.ironicsIn((await this.current(operation)).catalog);
+    return all.some(({ url }) => serverOf(url) === serverOf(base));
+  }
+
   async close(): Promise<void> {
     this.closing.abort();
     await (await this.link)?.close();
+  }
+
+  private ironicsIn(catalog: Token["catalog"] = []) {
+    const type = this.settings.value("service_type") ?? "baremetal";
+    const services = catalog.filter((service) => service.type.replace("bare-metal", "baremetal") === type);
+    return { type, all: services.flatMap(({ endpoints }) => endpoints) };
   }
 
   private async current(operation: Operation): Promise<Token> {

@@ -1,14 +1,13 @@
-import type { Dispatcher } from "undici";
 import { formatDuration } from "../../../core/runtime/duration";
 import { ProviderError, Unreachable } from "../../../core/runtime/errors";
+import { openRoute, proxyFor, type Route } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Session } from "../../../core/runtime/session";
 import { parseDuration } from "../../../core/schema/units";
-import { type Address, decode } from "./address";
+import type { Address } from "./address";
 import { exchange, type HttpRequest, type HttpResponse } from "./exchange";
 import { ConnectionLost, type Diagnosis, diagnose, diagnoseProxy } from "./failures";
 import { connectionConfig } from "./fields";
-import { type ProxyChoice, proxyFor } from "./proxy";
 import type { Settings } from "./settings";
 import { readTrust } from "./tls";
 
@@ -35,24 +34,15 @@ export class Link {
 
   static async open(service: string, address: Address, settings: Settings, session: Session): Promise<Link> {
     const url = new URL(address.base);
-    const proxy = proxyFor(url, session.env);
-    session.conceal(proxy?.url.password);
-    session.conceal(proxy && decode(proxy.url.password));
-    const trust = [url, proxy?.url].some((hop) => hop?.protocol === "https:") ? readTrust(settings) : {};
-    const { Agent, ProxyAgent } = await import("undici");
-    // `exchange` times the whole request.
-    const options = { headersTimeout: 0, bodyTimeout: 0 };
-    const dispatcher = proxy
-      ? new ProxyAgent({ ...options, uri: proxy.url.href, proxyTunnel: false, requestTls: trust, proxyTls: trust })
-      : new Agent({ ...options, connect: { ...trust, autoSelectFamily: true } });
-    return new Link(service, address, dispatcher, proxy, session);
+    const hops = [url, proxyFor(url, session.env)?.url];
+    const trust = hops.some((hop) => hop?.protocol === "https:") ? readTrust(settings) : undefined;
+    return new Link(service, address, await openRoute(url, session, trust), session);
   }
 
   private constructor(
     private readonly service: string,
     readonly address: Address,
-    private readonly dispatcher: Dispatcher,
-    private readonly proxy: ProxyChoice | undefined,
+    private readonly route: Route,
     session: Session,
   ) {
     this.origin = new URL(address.base).origin;
@@ -64,7 +54,8 @@ export class Link {
 
   /** The service and its address, as messages name them. */
   get label(): string {
-    const through = this.proxy ? ` through the proxy ${this.proxy.url.origin} (${this.proxy.variable})` : "";
+    const proxy = this.route.proxy();
+    const through = proxy ? ` through the proxy ${proxy.url.protocol}//${proxy.url.host} (${proxy.variable})` : "";
     return `${this.service} at ${this.address.base}${through}`;
   }
 
@@ -93,7 +84,7 @@ export class Link {
   }
 
   close(): Promise<void> {
-    return this.dispatcher.destroy();
+    return this.route.dispatcher.destroy();
   }
 
   private async attempt(
@@ -102,10 +93,10 @@ export class Link {
     operation: Operation,
   ): Promise<HttpResponse | (Diagnosis & { maybeSent: boolean })> {
     const addressed = { ...request, origin: this.origin, path: this.prefix + request.path };
-    const outcome = await exchange(this.dispatcher, addressed, timeoutMs, operation.signal);
+    const outcome = await exchange(this.route.dispatcher, addressed, timeoutMs, operation.signal);
     if ("error" in outcome) return { ...diagnose(outcome.error), maybeSent: outcome.maybeSent };
     const { response } = outcome;
-    if (this.proxy && !this.answered && isFromProxy(response)) {
+    if (this.route.proxy() && !this.answered && isFromProxy(response)) {
       return { ...diagnoseProxy(response.status), maybeSent: true };
     }
     this.answered = true;
@@ -124,7 +115,7 @@ export class Link {
     const { hostname, protocol } = new URL(this.origin);
     const setting = this.service === "Ironic" ? "baremetal:ironicEndpoint" : "auth_url";
     const check = origin === setting ? `Check ${setting}` : `Check the address (from ${origin}) or set ${setting}`;
-    if (this.proxy) return `${check}, or add ${hostname} to NO_PROXY.`;
+    if (this.route.proxy()) return `${check}, or add ${hostname} to NO_PROXY.`;
     const wait = `${this.waitMs ? "raise" : "set"} baremetal:ironicWaitTimeout if ${this.service} is still starting`;
     // Both mistakes often show as nothing more than a closed connection.
     const guess =

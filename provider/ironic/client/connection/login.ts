@@ -25,10 +25,12 @@ export interface Login {
   renew?(refused: Headers): boolean;
   /** Ironic's address in the service catalogue. */
   locate?(operation: Operation): Promise<Address>;
+  /** Whether the service catalogue has an Ironic at this address. */
+  lists?(address: Address, operation: Operation): Promise<boolean>;
   close?(): Promise<void>;
 }
 
-const anonymous: Login = {
+export const anonymous: Login = {
   description: "no credentials",
   remedy: "Set baremetal:ironicUsername and baremetal:ironicPassword, or baremetal:cloud for Keystone.",
   headers: () => ({}),
@@ -43,7 +45,9 @@ function basic(settings: Settings, address: Address | undefined, session: Sessio
   const origins = fromUrl ? address?.origin : settings.origins("username", "password");
   if (!username || !password) {
     const missing = username ? "password: set baremetal:ironicPassword" : "user: set baremetal:ironicUsername";
-    throw new ProviderError(`Ironic's login (from ${origins || settings.origins("auth_type")}) has no ${missing}.`);
+    throw new ProviderError(
+      `Ironic's login (from ${origins || settings.origins("auth_type")}) has no ${missing}.${settings.unusedLogin}`,
+    );
   }
   if (username.includes(":")) throw new ProviderError(`An HTTP basic user (from ${origins}) cannot contain a colon.`);
   const encoded = Buffer.from(`${username}:${password}`).toString("base64");

@@ -1,13 +1,9 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { createSecureContext, type SecureContext } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
+import type { Trust } from "../../../core/runtime/http";
 import type { Setting, Settings } from "./settings";
-
-export interface Trust {
-  secureContext?: SecureContext;
-  rejectUnauthorized: boolean;
-}
 
 function readPem(setting: Setting | undefined, what: string): string | undefined {
   if (!setting) return undefined;
@@ -26,9 +22,17 @@ function readPem(setting: Setting | undefined, what: string): string | undefined
   return content;
 }
 
+/** A CA outranks an `insecure` that comes from a weaker source, such as a shell that is set up for a lab. */
+function isInsecure(settings: Settings): boolean {
+  const key = settings.get("insecure") ? "insecure" : "verify";
+  const [asked, ca] = [settings.get(key), settings.get("cacert")];
+  if (!asked || (ca && ca.rank < asked.rank)) return false;
+  return settings.flag(key) === (key === "insecure");
+}
+
 /** Whom to trust, and which certificate to present, on the links to Ironic and Keystone. */
 export function readTrust(settings: Settings): Trust {
-  const rejectUnauthorized = !(settings.flag("insecure") ?? settings.flag("verify") === false);
+  const rejectUnauthorized = !isInsecure(settings);
   const ca = rejectUnauthorized ? readPem(settings.get("cacert"), "CA certificate") : undefined;
   const cert = readPem(settings.get("cert"), "client certificate");
   // The key may share the certificate's file.

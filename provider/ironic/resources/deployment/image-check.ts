@@ -1,8 +1,9 @@
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { imageServers, isHttp } from "../../client/image-servers";
+import { imageServers, isHttp, Trouble } from "../../client/image-servers";
+import { isRunning } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import type { DeploymentInputs } from "./inputs";
+import { type DeploymentInputs, isUrl } from "./inputs";
 
 /** Whether Ironic's agent writes the image, and so needs its checksum. */
 export function usesAgent({ instanceInfo }: Partial<DeploymentInputs>, node: Node): boolean {
@@ -18,7 +19,8 @@ export function imageFlaw({ image, instanceInfo = {} }: Partial<DeploymentInputs
 
 /**
  * Refuses a file that its server does not have and, with `digest`, an image that does not match its checksum.
- * Returns a warning for each that could not be checked from here, since the conductor may reach what we cannot.
+ * While the machine runs, any other bad answer of a server is refused too, since the re-image would leave it down.
+ * Returns a warning for each file that could not be checked, since the conductor may reach what this machine cannot.
  */
 export async function checkImage(inputs: DeploymentInputs, node: Node, digest: boolean, operation: Operation) {
   const { image, liveIso } = inputs;
@@ -26,31 +28,39 @@ export async function checkImage(inputs: DeploymentInputs, node: Node, digest: b
   const title = `node ${labelOf(node)}`;
   const refusal = (why: string) =>
     new Refusal(
-      `Node ${labelOf(node)} was left as it is: ${why}. Correct that, or set verifyImage: false if Ironic is served another file.`,
+      `Node ${labelOf(node)} was left as it is: ${why}. Correct that, or set verifyImage: false if Ironic gets another answer than this machine does.`,
     );
-  const warning = (input: string, why: string) =>
-    `${input} cannot be checked from here (${why}); if Ironic cannot fetch it either, ${title} is left down`;
-  const urls = {
-    "image.source": image?.source,
-    "image.checksum": image?.checksum,
-    "image.kernel": image?.kernel,
-    "image.ramdisk": image?.ramdisk,
-    liveIso,
-  };
-  const warnings = await Promise.all(
-    Object.entries(urls).map(async ([input, url]) => {
-      const trouble = isHttp(url) ? await operation.wait(servers.troubleWith(url)) : undefined;
-      if (trouble === "HTTP 404" || trouble === "HTTP 410")
-        throw refusal(`the server of ${input} has no such file (${trouble})`);
-      return trouble ? [warning(input, trouble)] : [];
-    }),
-  ).then((lists) => lists.flat());
-  if (!digest || warnings.length > 0 || !isHttp(image?.source) || !image.checksum || /^file:/i.test(image.checksum))
-    return warnings;
+  const warnings = new Map<string, string>();
+  function judge(input: string, trouble: unknown): void {
+    if (!(trouble instanceof Trouble)) return;
+    const { reason, kind } = trouble;
+    if (kind === "missing") throw refusal(`the server of ${input} has no such file (${reason})`);
+    if (kind === "bad answer" && isRunning(node)) throw refusal(`the server of ${input} answers with ${reason}`);
+    warnings.set(
+      input,
+      `${input} cannot be checked from here (${reason}); if Ironic cannot fetch it either, ${title} is left down`,
+    );
+  }
 
-  operation.progress(`checking the image for ${title} against its checksum`);
-  const verdict = await operation.untimed(servers.compare(image.source, image.checksum));
-  if ("trouble" in verdict) return [warning("image.checksum", verdict.trouble)];
-  if (!verdict.matches) throw refusal(`image.source does not match image.checksum (its SHA-256 is ${verdict.sha256})`);
-  return [];
+  const { source, checksum, kernel, ramdisk } = image ?? {};
+  const files = { "image.source": source, "image.kernel": kernel, "image.ramdisk": ramdisk, liveIso };
+  const checks = Object.entries(files).map(async ([input, url]) =>
+    judge(input, isHttp(url) && (await servers.troubleWith(url, "HEAD"))),
+  );
+  // Only the agent looks for the image's name in the list.
+  const isListRead = source !== undefined && usesAgent(inputs, node);
+  const listing = isHttp(checksum) && (isListRead ? servers.listed(source, checksum) : servers.list(checksum));
+  const [listed] = await operation.wait(Promise.all([listing, ...checks]));
+  judge("image.checksum", listed);
+
+  const expected = checksum && isUrl(checksum) ? isListRead && listed : checksum;
+  if (digest && isHttp(source) && typeof expected === "string") {
+    // Also where HEAD got no answer in time: a slow server must not let a wrong digest through.
+    operation.progress(`checking the image for ${title} against its checksum`);
+    const verdict = await operation.untimed(servers.compare(source, expected));
+    if (verdict instanceof Trouble) judge("image.source", verdict);
+    else if (verdict.matches) warnings.delete("image.source");
+    else throw refusal(`image.source does not match image.checksum (its SHA-256 is ${verdict.sha256})`);
+  }
+  return [...warnings.values()];
 }

@@ -1,7 +1,9 @@
 import { connect } from "node:net";
 import { formatDuration } from "../../../core/runtime/duration";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
+import { request } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
+import type { Session } from "../../../core/runtime/session";
 import { child, compact } from "../../../core/runtime/values";
 import type { ReadyWhen } from "./inputs";
 
@@ -20,7 +22,7 @@ export async function whyNotReady(probe: Probe, operation: Operation): Promise<s
   const expiry = AbortSignal.timeout(ATTEMPT_MS);
   const signal = AbortSignal.any([operation.signal, expiry]);
   try {
-    if ("url" in probe) await fetchOnce(probe, signal);
+    if ("url" in probe) await fetchOnce(probe, operation.session, signal);
     else {
       const socket = connect({ host: probe.host.replace(/^\[|\]$/g, ""), port: probe.port, signal });
       await new Promise((resolve, reject) => socket.on("connect", resolve).on("error", reject)).finally(() =>
@@ -34,16 +36,15 @@ export async function whyNotReady(probe: Probe, operation: Operation): Promise<s
   }
 }
 
-async function fetchOnce({ url, insecure }: { url: string; insecure?: boolean }, signal: AbortSignal): Promise<void> {
-  const { Agent, request } = await import("undici");
-  const dispatcher = new Agent({ connect: { rejectUnauthorized: !insecure } });
-  try {
-    const { statusCode, body } = await request(url, { dispatcher, signal });
-    await body.dump();
-    if (statusCode >= 400) throw new ProviderError(`HTTP ${statusCode}`);
-  } finally {
-    await dispatcher.destroy();
-  }
+async function fetchOnce(
+  { url, insecure }: { url: string; insecure?: boolean },
+  session: Session,
+  signal: AbortSignal,
+) {
+  const tls = { rejectUnauthorized: !insecure };
+  const { status, close } = await request(new URL(url), session, { direct: true, tls, signal });
+  await close();
+  if (status >= 400) throw new ProviderError(`HTTP ${status}`);
 }
 
 export async function awaitReady(probe: Probe, timeoutMs: number, title: string, operation: Operation): Promise<void> {

@@ -2,11 +2,12 @@
 import { open } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
+import { request } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
-import { httpGet } from "./http";
 
 const CHUNK_BYTES = 1024 * 1024;
 const MOST_DOWNLOADS = 4;
+const SILENCE_MS = 60_000;
 
 export interface Content {
   /** Unknown for a chunked response. */
@@ -89,7 +90,8 @@ async function download(source: string, { session, signal }: Operation): Promise
   };
   const url = new URL(source);
   session.conceal(url.password);
-  const { status, length, body, close } = await httpGet(url, session.env, signal).catch(broke);
+  const options = { signal, silenceMs: SILENCE_MS, followRedirects: true };
+  const { status, length, body, close } = await request(url, session, options).catch(broke);
   if (status !== 200) {
     await close();
     throw failed(`HTTP ${status}`, status >= 500 || status === 429);
