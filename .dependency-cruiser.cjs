@@ -10,6 +10,7 @@ const project = "provider/project\\.ts";
 const network = "provider/network/";
 const bothHosts = "provider/hosts/[^/]+\\.ts";
 const dynamicContext = "provider/hosts/dynamic/context\\.ts";
+const exportedState = "provider/hosts/exported-state\\.ts";
 const services = SERVICES.map((service) => `provider/${service}/`);
 
 /** Each part, with what it may import beside itself and ordinary libraries. */
@@ -23,7 +24,7 @@ const PARTS = [
   [catalog, [...services, core]],
   [project, [core]],
   ["provider/inventory/", ["provider/ironic/client/", network, core]],
-  ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, project, core]],
+  ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, exportedState, project, core]],
   [bothHosts, [dynamicContext, project, core]],
   ["provider/hosts/plugin/", [catalog, bothHosts, core, PULUMI, GRPC]],
   ["provider/hosts/dynamic/", [catalog, bothHosts, core, PULUMI]],

@@ -4,12 +4,14 @@ import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { parseArgs, promisify } from "node:util";
+import type { Surroundings } from "../core/lifecycle/handlers";
 import type { InState } from "../core/resource/contract";
 import type { Environment } from "../core/runtime/session";
 import { parseUrn } from "../core/runtime/urn";
 import { type Bag, filterValues } from "../core/runtime/values";
 import { findManifest, ownConfig } from "../project";
 import { tokenOf } from "./dynamic/context";
+import { type ExportedResource, entriesOf, type Scope } from "./exported-state";
 import { engineAddress } from "./lifetime";
 
 const ANSWER_MS = 60_000;
@@ -82,42 +84,60 @@ const FLAGS = {
   message: valued("m"),
   parallel: valued("p"),
   target: valued("t"),
+  "target-replace": valued(),
 };
 
 export interface Command {
   destroys: boolean;
   /** A destroy with no target and no exclusion. */
   whole: boolean;
+  /** Unknown unless the command is one that deletes. */
+  scope?: Scope;
   stack?: string;
   configFile?: string;
 }
+
+const isUpdate = (word: string) => ["up", "update", "watch"].includes(word);
+const unquoted = (item: string) => item.replace(/^\s*"?|"?\s*$/g, "");
 
 /** Reads the CLI's arguments. In doubt the command is an `up`, so that a mistake costs a saved plan and never data. */
 export function parseCommand(args: string[], env: Environment): Command {
   const { tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
   const flags = tokens.filter((token) => token.kind === "option");
-  function option(name: string): string | undefined {
-    const flag = flags.findLast((one) => one.name === name);
-    if (!flag) return env[`PULUMI_OPTION_${name.toUpperCase().replaceAll("-", "_")}`] || undefined;
-    // Pulumi reads `-s=dev` as `-s dev`.
-    return flag.value?.replace(/^=/, "") ?? "true";
-  }
+  const variable = (name: string) => env[`PULUMI_OPTION_${name.toUpperCase().replaceAll("-", "_")}`] || undefined;
+  // Pulumi reads `-s=dev` as `-s dev`.
+  const given = (name: string) =>
+    flags.filter((flag) => flag.name === name).map(({ value }) => value?.replace(/^=/, "") ?? "true");
+  const option = (name: string) => given(name).at(-1) ?? variable(name);
+  const isOn = (name: string) => /^(t|true|1)$/i.test(option(name) ?? "");
+  // A variable's list is added to the flags' own.
+  const list = (name: string) => [...(variable(name)?.split(",") ?? []).map(unquoted), ...given(name)];
 
   const verb = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(LEADING_FLAGS, token.name));
   const named = verb?.kind === "positional" && ["destroy", "down", "dn"].includes(verb.value);
   // `ps` loses quoting, so `-C "my destroy" up` would pass for a destroy.
-  const destroys = named && (verb.index === 0 || !args.some((word) => ["up", "update", "watch"].includes(word)));
-  const partial =
-    option("target") !== undefined ||
-    option("exclude") !== undefined ||
-    !/^(false|0)$/i.test(option("exclude-protected") ?? "false");
-  return { destroys, whole: destroys && !partial, stack: option("stack"), configFile: option("config-file") };
+  const destroys = named && (verb.index === 0 || !args.some(isUpdate));
+  const scope = {
+    targets: [...list("target"), ...list("target-replace")],
+    excludes: list("exclude"),
+    targetDependents: isOn("target-dependents"),
+    excludeDependents: isOn("exclude-dependents"),
+    ignoreProtect: isOn("ignore-protect") && !isOn("exclude-protected"),
+  };
+  const partial = scope.targets.length > 0 || scope.excludes.length > 0 || isOn("exclude-protected");
+  return {
+    destroys,
+    whole: destroys && !partial,
+    scope: destroys || args.some(isUpdate) ? scope : undefined,
+    stack: option("stack"),
+    configFile: option("config-file"),
+  };
 }
 
 let running: (Command & Partial<ProcessInfo>) | undefined;
 
 /** The command that started this provider. An `up` of an empty program sends the same requests as a `destroy`. */
-export function command(): Command & Partial<ProcessInfo> {
+function command(): Command & Partial<ProcessInfo> {
   if (!running) {
     const read = existsSync("/proc/self/cmdline") ? readFromProc : readFromPs;
     const engine = engineAddress ? findEngine(process.ppid, engineAddress, read) : undefined;
@@ -168,16 +188,6 @@ export async function currentConfig(urn: string): Promise<Bag | undefined> {
   return listed && ownConfig(listed);
 }
 
-export interface ExportedResource {
-  urn: string;
-  type: string;
-  id?: string;
-  /** The provider's URN and id. */
-  provider?: string;
-  inputs?: Bag;
-  outputs?: Bag;
-}
-
 /** The stack's state as it was when this run first asked. */
 export async function exportedResources(urn: string, ...flags: string[]): Promise<ExportedResource[] | undefined> {
   const exported = await askAbout<{ deployment: { resources?: ExportedResource[] } }>(urn, "stack", "export", ...flags);
@@ -187,7 +197,7 @@ export async function exportedResources(urn: string, ...flags: string[]): Promis
 }
 
 /** The engine shows a provider one resource at a time, so the rest of the state has to come from the CLI. */
-export function inState(urn: string): InState {
+function inState(urn: string): InState {
   const { name } = parseUrn(urn);
   return async (token, id) => {
     const resources = (await exportedResources(urn)) ?? [];
@@ -195,3 +205,13 @@ export function inState(urn: string): InState {
     return isOurs ? resources.some((one) => one.id === id && tokenOf(one.type) === token) : undefined;
   };
 }
+
+/** What both hosts tell the handlers. Each adds the stack's config, which it may know without asking. */
+export const surroundings: Surroundings = {
+  inState,
+  command,
+  async stateOf(urn) {
+    const resources = await exportedResources(urn, "--show-secrets");
+    return resources && entriesOf(resources, urn, command().scope);
+  },
+};

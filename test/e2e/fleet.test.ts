@@ -6,6 +6,7 @@ import { CHECKOUT } from "../../tools/lab/paths";
 import { run } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique, uniqueMac } from "../../tools/lab/shared";
+import { deployByHand, importFleet } from "../../tools/release/imported-fleet";
 
 const { api } = lab.ironic;
 const COMMAND = join(CHECKOUT, "bin/pulumi-baremetal");
@@ -98,6 +99,18 @@ describe("twenty nodes made by hand", () => {
     await stack.preview("--expect-no-changes");
     expect(proxy.writes).toEqual([]);
   });
+});
+
+test("one destroy removes an imported fleet, one resource at a time", async () => {
+  const prefix = unique("imported");
+  const names = ["single", "fleet-0", "fleet-1"].map((name) => `${prefix}-${name}`);
+  onTestFinished(async () => void (await Promise.all(names.map(api.removeNode))));
+  await deployByHand(api, names, uniqueMac);
+  const stack = await project({ env: lab.env });
+  await stack.cli("import-file", "ironic", "--name", `${prefix}-fleet-*`, "--out", "fleet.json");
+  await importFleet(stack, "fleet.json", names.slice(0, 1));
+  await stack.destroy("--parallel", "1");
+  expect(await Promise.all(names.map(api.node))).toEqual([undefined, undefined, undefined]);
 });
 
 test("a libvirt host comes under a stack by import-file", async () => {

@@ -35,6 +35,10 @@ export const isDynamic = (type: string): boolean => DYNAMIC_TYPE.test(type);
 /** The type that the plugin knows a resource by. */
 export const tokenOf = (type: string): string => type.replace(DYNAMIC_TYPE, "$1:");
 
+/** The end of a URN, as it would be under the plugin. */
+export const pluginUrnEnd = (end: string): string =>
+  end.replace(/(pulumi-nodejs:)?(dynamic\/)?baremetal\/(?=\w+:\w+::)/, "baremetal:");
+
 /** The URN that a resource would have under the plugin. Its ancestors' types tell it from another of the same name. */
 export function pluginUrn(urn: string): string {
   const { stack, project, token, name } = parseUrn(urn);

@@ -6,11 +6,12 @@ import { PACKAGE } from "../../core/resource/package-schema";
 import { messageOf } from "../../core/runtime/errors";
 import { type Bag, child, compact, filterValues, isBag, mapValues } from "../../core/runtime/values";
 import { keptGuards, leavesGuardsUnset, strictestGuards, withCurrentGuards } from "../../core/safety/guards";
+import { removalSettings } from "../../core/safety/removals";
 import { ownSettings } from "../../project";
 import { endWithEngine, engineAddress } from "../lifetime";
-import { currentConfig, inState } from "../pulumi-cli";
+import { currentConfig, surroundings } from "../pulumi-cli";
 import { assertValidStackConfig, describeKept, predecessorsOf } from "../stack-guards";
-import { CONTEXT_KEY, GUARDS_KEY, PREVIEW_KEY, withoutCarried } from "./context";
+import { CONTEXT_KEY, GUARDS_KEY, PREVIEW_KEY, pluginUrnEnd, withoutCarried } from "./context";
 import { Request } from "./request";
 
 /** The `baremetal:` settings that Pulumi handed over: the current ones if the program runs, and else the last `up`'s. */
@@ -40,10 +41,18 @@ async function start({ urn }: Request, checked?: Bag) {
   // State may hold a misspelt key that has since been corrected.
   const known = filterValues(given, (_, key) => key in catalog.config.shape);
   const config = withCurrentGuards({ ...known, ...kept }, "default", stackConfig);
-  const handlers = new Handlers(catalog, process.env, { inState });
+  const handlers = new Handlers(catalog, process.env, {
+    ...surroundings,
+    stackConfig: async () => forHandlers(stackConfig),
+  });
   assertValidStackConfig(handlers, stackConfig);
   handlers.configure(config);
   return { handlers, guards: strictestGuards([config]) };
+}
+
+/** The handlers know a resource by the plugin's URN, and `baremetal:remove` may give the one in state. */
+function forHandlers(stackConfig: Bag): Bag {
+  return { ...stackConfig, remove: removalSettings(stackConfig).remove?.map(pluginUrnEnd) };
 }
 
 function started(request: Request, checked?: Bag) {

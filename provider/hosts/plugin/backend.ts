@@ -1,10 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { version } from "../../../package.json";
 import { catalog } from "../../catalog";
 import { Handlers } from "../../core/lifecycle/handlers";
 import { packageSchema } from "../../core/resource/package-schema";
 import { type Bag, compact } from "../../core/runtime/values";
 import { keptGuards, leavesGuardsUnset, withCurrentGuards, withRecordedGuards } from "../../core/safety/guards";
-import { currentConfig, inState } from "../pulumi-cli";
+import { removalConfig } from "../../core/safety/removals";
+import { readConfig } from "../../core/schema/config";
+import type { Failure } from "../../core/schema/validate";
+import { currentConfig, surroundings } from "../pulumi-cli";
 import { assertValidStackConfig, describeKept, predecessorsOf } from "../stack-guards";
 import type { Backend } from "./service";
 
@@ -15,7 +19,17 @@ async function stackConfig(urn: string): Promise<Bag | undefined> {
   return urn ? currentConfig(urn) : undefined;
 }
 
-const handlers = new Handlers(catalog, process.env, { inState });
+/** The default provider's inputs are the stack's config, so a removal setting that differs is a `Provider`'s own. */
+function ownRemovalSettings(news: Bag, current: Bag): Failure[] {
+  const [own, ofStack] = [readConfig(removalConfig, news), readConfig(removalConfig, current)];
+  const reason = (key: string) =>
+    `counts only in the stack's config, where it holds for every provider. Take it off the Provider, and set baremetal:${key}.`;
+  return Object.keys(removalConfig.shape)
+    .filter((key) => key in own && !isDeepStrictEqual(own[key], ofStack[key]))
+    .map((key) => ({ property: key, reason: reason(key) }));
+}
+
+const handlers = new Handlers(catalog, process.env, { ...surroundings, stackConfig });
 
 export const backend: Backend = {
   handlers,
@@ -23,12 +37,14 @@ export const backend: Backend = {
   schema: () => JSON.stringify({ ...packageSchema(catalog), version }),
 
   async checkConfig({ urn, log }, olds, news) {
-    const current = (await stackConfig(urn)) ?? {};
+    const known = await stackConfig(urn);
+    const current = known ?? {};
     const said = { ...current, ...compact(news) };
     const isNew = Object.keys(olds).length === 0;
     const recorded = urn && isNew && leavesGuardsUnset(said) ? ((await predecessorsOf(urn, news)) ?? []) : [olds];
     for (const message of describeKept(keptGuards(said, recorded))) log?.("warning", message);
-    return handlers.checkConfig(withRecordedGuards(news, current, recorded));
+    const { inputs, failures } = handlers.checkConfig(withRecordedGuards(news, current, recorded));
+    return { inputs, failures: [...failures, ...(known ? ownRemovalSettings(news, known) : [])] };
   },
 
   async configure(given, name, urn) {
