@@ -7,6 +7,7 @@ import { oneLine, table } from "./table";
 type Inventory = typeof import("../inventory");
 
 const HIDDEN = "[secret]";
+const REFUSED = "[refused]";
 
 const listAt = (value: unknown, key: string) => (child(value, key) ?? []) as unknown[];
 
@@ -28,7 +29,8 @@ function optionsOf({ values, has }: Invocation): InventoryOptions {
   };
 }
 
-function addressesOf({ network, deployment }: Host): string[] {
+function addressesOf({ network, deployment }: Host, { Unreadable }: Inventory): string[] {
+  if (network instanceof Unreadable) return [REFUSED];
   const raw = listAt(deployment?.networkData, "networks").map(
     (entry) => child(entry, "ip_address") ?? child(entry, "type"),
   );
@@ -40,9 +42,9 @@ function addressesOf({ network, deployment }: Host): string[] {
   return (network ? typed : raw).map(String);
 }
 
-function rowOf(host: Host, { bmcOf }: Inventory): string[] {
+function rowOf(host: Host, inventory: Inventory): string[] {
   const { name, role, node, deployment } = host;
-  const bmc = bmcOf(node);
+  const bmc = inventory.bmcOf(node);
   const cells = [
     name,
     role,
@@ -52,9 +54,9 @@ function rowOf(host: Host, { bmcOf }: Inventory): string[] {
     listAt(node, "ports")
       .map((port) => child(port, "address"))
       .join(","),
-    addressesOf(host).join(","),
+    addressesOf(host, inventory).join(","),
     valueAt(deployment, ["image", "source"]) ?? deployment?.liveIso,
-    node.alreadyDeployed ? "yes" : "no",
+    node.alreadyDeployed instanceof inventory.Unreadable ? REFUSED : node.alreadyDeployed ? "yes" : "no",
   ];
   return cells.map((cell) => blankCredentials(oneLine(String(cell ?? "")), HIDDEN) || "-");
 }
@@ -66,7 +68,7 @@ export const hosts: Command = {
   words: "<file or folder>",
   description:
     "Prints a row for each host, and then what was not carried over. It connects to nothing, and shows no password.\n" +
-    "The options stand for those of loadInventory.",
+    "The options stand for those of loadInventory. The status is 1 if a host's Node or Deployment would fail.",
   options: {
     column: {
       value: "HEADING=MEANING",
@@ -95,6 +97,8 @@ export const hosts: Command = {
       invocation.has("json") ? json() : table([HEADINGS, ...hosts.map((host) => rowOf(host, inventory))]),
     );
     for (const warning of warnings) invocation.note(`warning: ${oneLine(warning)}`);
-    return 0;
+    const isRefused = ({ node, deployment }: Host) =>
+      Object.values({ ...node, ...deployment }).some((argument) => argument instanceof inventory.Unreadable);
+    return hosts.some(isRefused) ? 1 : 0;
   },
 };

@@ -1,12 +1,13 @@
 import { type Bag, compact } from "../core/runtime/values";
+import type { Unreadable } from "./unreadable";
 
-/** One machine, with the arguments of its `ironic.Node` and `ironic.Deployment` as plain data. */
+/** One machine, with the arguments of its `ironic.Node` and `ironic.Deployment` as plain data. Any argument may be `Unreadable`. */
 export interface Host {
   name: string;
   role: string | undefined;
   node: Bag;
   deployment: Bag | undefined;
-  network: Bag | undefined;
+  network: Bag | Unreadable | undefined;
   vars: Bag;
   /** What the file says of it that was not carried over, and what the file lacks. */
   warnings: string[] | undefined;
@@ -16,15 +17,11 @@ export interface Host {
 export interface Reading {
   role?: string;
   node: Bag;
-  /** The image, and the parts of the config drive that version 0.1.0 read too. */
+  /** The image and the config drive. */
   deployment?: Bag;
-  /** Parts of the config drive that version 0.1.0 passed over, so that its machines were deployed without them. */
-  drive?: Bag;
   network?: Bag;
   /** The file says that something runs on it. */
   running?: boolean;
-  /** It is only enrolled: neither made available nor deployed. */
-  parked?: boolean;
   vars: Bag;
 }
 

@@ -27,6 +27,7 @@ export { InventoryError } from "./errors";
 export type { Host } from "./host";
 export type { InventoryOptions, Meaning } from "./options";
 export { withSecrets } from "./secrets";
+export { Unreadable } from "./unreadable";
 
 /** The first format that recognises a document reads it. */
 const FORMATS = [
@@ -50,7 +51,7 @@ function readDocuments(file: string, documents: Item[], roster: Roster): void {
     else throw new InventoryError(file, document.line, UNKNOWN);
   }
   if (groups.hosts.size > 0) addAnsibleHosts(groups, dirname(file), new Files(file), roster);
-  readManifests(manifests, roster, "file");
+  readManifests(manifests, roster);
 }
 
 function readFile(file: string, roster: Roster): void {
@@ -77,7 +78,7 @@ function readFile(file: string, roster: Roster): void {
 function readFolder(folder: string, roster: Roster): void {
   const manifests = manifestsIn(folder, new Files(folder), roster);
   if (manifests) {
-    readManifests(manifests, roster, "folder");
+    readManifests(manifests, roster);
     return;
   }
   const [files, groups] = [new Files(folder), new Groups()];

@@ -8,6 +8,7 @@ import type { Item } from "./item";
 import { LIMITS, TOO_MANY_HOSTS } from "./limits";
 import type { InventoryOptions } from "./options";
 import { Vocabulary } from "./records/vocabulary";
+import { type Argument, TAKEN_BY, Unreadable } from "./unreadable";
 
 type Place = Pick<Item, "file" | "line">;
 
@@ -21,16 +22,13 @@ export class Roster {
   private readonly bmcs: [what: string, where: Place][] = [];
   private readonly warned = new Map<string, string[]>();
   private pending = new Set<string>();
+  private refusals = new Map<Argument, Place & { cause: string }>();
 
   constructor(
     private readonly path: string,
     readonly options: InventoryOptions,
   ) {
     this.vocabulary = new Vocabulary(path, options.columns);
-  }
-
-  get size(): number {
-    return this.hosts.length;
   }
 
   has(name: string, mac: string | undefined): boolean {
@@ -49,6 +47,12 @@ export class Roster {
     this.pending.add(warning);
   }
 
+  /** Fails the resource that takes this argument of the host that is being read. */
+  refuse(argument: Argument, { file, line }: Place, cause: string): void {
+    this.warn(`its ${argument} cannot be declared: ${cause}`);
+    this.refusals.set(argument, { file, line, cause });
+  }
+
   /** Warns about the whole file, or about entries of it that are no hosts. */
   report(warning: string, ...names: string[]): void {
     const known = this.warned.get(warning) ?? [];
@@ -58,7 +62,7 @@ export class Roster {
 
   /** Adds a host, whose name stands at `where`. */
   add(name: string, where: Item, reading: Reading): void {
-    const { node, network, running, parked } = reading;
+    const { node, network, running } = reading;
     if (this.hosts.length >= LIMITS.hosts) throw new InventoryError(where.file, where.line, TOO_MANY_HOSTS);
     this.claim(`the name "${name}"`, where);
     if (node.uuid) this.claim(`the UUID ${node.uuid}`, where);
@@ -71,7 +75,9 @@ export class Roster {
       );
     }
     const faults = network ? validate(hostNetwork, network) : [];
-    if (faults.length > 0) this.warn(`the network is not valid: ${describeFailures(faults).replaceAll("\n", "; ")}`);
+    if (faults.length > 0) this.refuse("network", where, describeFailures(faults).replaceAll("\n", "; "));
+    const [ofNode, ofDeployment] = [this.unreadable(name, "Node"), this.unreadable(name, "Deployment")];
+    this.refusals = new Map();
 
     const warnings = [...this.pending];
     this.pending = new Set();
@@ -79,14 +85,9 @@ export class Roster {
     this.hosts.push({
       name,
       role: reading.role?.toLowerCase(),
-      node: given({
-        name,
-        ...node,
-        alreadyDeployed: running || undefined,
-        provisionState: parked ? "manageable" : undefined,
-      }),
-      deployment: parked ? undefined : this.deploymentOf(reading),
-      network,
+      node: given({ name, ...node, alreadyDeployed: running || undefined, ...ofNode }),
+      deployment: this.deploymentOf(reading, ofDeployment),
+      network: ofDeployment.network ?? network,
       vars: reading.vars,
       warnings: warnings.length > 0 ? warnings : undefined,
     });
@@ -99,22 +100,35 @@ export class Roster {
       const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
       return names.length > 0 ? `${names.slice(0, NAMES_SHOWN).join(", ")}${more}: ${warning}` : warning;
     });
-    // An empty list would have the next `pulumi up` delete every node.
+    // An empty list would ask the next `pulumi up` to delete every node.
     if (this.hosts.length === 0) {
       throw new InventoryError(this.path, undefined, ["the file lists no hosts", ...warnings].join("; "));
     }
     return { hosts: this.hosts, warnings };
   }
 
-  private deploymentOf({ deployment = {}, drive, network, running }: Reading): Bag | undefined {
+  private unreadable(name: string, resource: string): Partial<Record<Argument, Unreadable>> {
+    const refusals = [...this.refusals].filter(([argument]) => TAKEN_BY[argument].includes(resource));
+    return Object.fromEntries(
+      refusals.map(([argument, { file, line, cause }]) => [
+        argument,
+        new Unreadable(
+          `${file}:${line}: the ${argument} of ${name} cannot be declared: ${cause}. Correct the file, or give the ${TAKEN_BY[argument].join(" and the ")} your own \`${argument}\`, which may be undefined.`,
+        ),
+      ]),
+    );
+  }
+
+  private deploymentOf({ deployment = {}, network, running }: Reading, unreadable: Bag): Bag | undefined {
     const { image } = this.options;
     const own = given({
       ...deployment,
       image: deployment.image ?? (deployment.liveIso ? undefined : image && { ...image }),
     });
     if (!own.image && !own.liveIso) return undefined;
-    const added = given({ ...drive, network: own.networkData || drive?.networkData ? undefined : network });
-    return given({ ...own, ...added, fromHostFile: Object.keys(added), alreadyDeployed: running || undefined });
+    const all = given({ ...own, network, alreadyDeployed: running || undefined, ...unreadable });
+    // Network data that the file gives as it is outranks addresses that it gives in another form.
+    return all.networkData ? given({ ...all, network: undefined }) : all;
   }
 
   private claim(what: string, { file, line }: Place, advice = ""): void {

@@ -1,6 +1,7 @@
 import { isBag, mapValues } from "../core/runtime/values";
 import { isCredential, isCredentialKey } from "../core/schema/credentials";
 import type { Host } from "./host";
+import { Unreadable } from "./unreadable";
 
 /** Headings are in the site's language, which the keys of an API are not. */
 export const FOREIGN_PASSWORD =
@@ -8,13 +9,17 @@ export const FOREIGN_PASSWORD =
 
 export const isSecretKey = (key: string) => isCredentialKey(key) || FOREIGN_PASSWORD.test(key);
 
-function wrapSecrets(value: unknown, wrap: (secret: unknown) => unknown, key = ""): unknown {
-  if (isCredential(value, FOREIGN_PASSWORD.test(key) ? "password" : key)) return wrap(value);
-  if (Array.isArray(value)) return value.map((item) => wrapSecrets(item, wrap));
-  return isBag(value) ? mapValues(value, (inner, name) => wrapSecrets(inner, wrap, name)) : value;
-}
-
-/** A copy of a host in which `wrap` has replaced each credential. */
-export function withSecrets({ node, deployment, vars, ...plain }: Host, wrap: (secret: unknown) => unknown): object {
-  return { ...plain, ...mapValues({ node, deployment, vars }, (part) => wrapSecrets(part, wrap)) };
+/** A copy of a host in which `wrap` has replaced each credential, and `refuse` each argument that cannot be declared. */
+export function withSecrets(
+  { node, deployment, vars, ...plain }: Host,
+  wrap: (secret: unknown) => unknown,
+  refuse: (argument: Unreadable) => unknown = (argument) => argument,
+): object {
+  function convert(value: unknown, key = ""): unknown {
+    if (value instanceof Unreadable) return refuse(value);
+    if (isCredential(value, FOREIGN_PASSWORD.test(key) ? "password" : key)) return wrap(value);
+    if (Array.isArray(value)) return value.map((item) => convert(item));
+    return isBag(value) ? mapValues(value, convert) : value;
+  }
+  return { ...plain, ...mapValues({ node, deployment, vars }, (part) => convert(part)) };
 }

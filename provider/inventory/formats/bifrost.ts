@@ -1,59 +1,30 @@
 import type { Bag } from "../../core/runtime/values";
-import { given } from "../host";
 import type { Item } from "../item";
-import { addressing, serversOf } from "../networks/single-address";
+import { singleAddress } from "../networks/single-address";
 import { checkLeftovers } from "../records/leftovers";
 import type { Roster } from "../roster";
 import { isRunning } from "./export";
 import { driverKeys, readDeployment, readNode, readProperties } from "./node";
 
-/** A host's static address, if it has one and a NIC to put it on. */
-function staticAddress(host: Item) {
-  const address = host.get("ipv4_address").text();
+function readNetwork(host: Item, roster: Roster): Bag | undefined {
+  const ip = host.get("ipv4_address");
+  if (!ip.text()) return undefined;
   const [nic] = host.get("nics").oneOrMany();
   const named = host.get("ipv4_interface_mac");
-  const macItem = named.present ? named : nic?.isMap ? nic.get("mac", "address") : nic;
-  if (!address || !macItem) return undefined;
-  return {
-    address,
-    mac: macItem.mac(),
-    mtu: host.get("network_mtu").number(),
-    vlan: host.get("vlan_id").number(),
-    netmask: host.get("ipv4_subnet_mask").text() ?? "255.255.255.0",
-    gateway: host.get("ipv4_gateway").text(),
-    servers: host.get("ipv4_nameserver"),
+  const mac = named.present ? named : nic?.isMap ? nic.get("mac", "address") : nic;
+  if (!mac) {
+    roster.refuse("network", ip, "ipv4_address needs a NIC, in nics or ipv4_interface_mac");
+    return undefined;
+  }
+  const [netmask, gateway] = [host.get("ipv4_subnet_mask"), host.get("ipv4_gateway")];
+  const values = {
+    ip,
+    netmask: netmask.holding(netmask.text() ?? "255.255.255.0"),
+    gateway: gateway.holding(gateway.text()),
+    dns: host.get("ipv4_nameserver"),
+    vlan: host.get("vlan_id"),
   };
-}
-
-type StaticAddress = NonNullable<ReturnType<typeof staticAddress>>;
-
-function typedNetwork({ address, mac, mtu, vlan, netmask, gateway, servers }: StaticAddress): Bag {
-  const keys = addressing(address, netmask, gateway);
-  return given({
-    interfaces: [given({ mac, mtu, ...(vlan ? {} : keys) })],
-    vlans: vlan ? [{ id: vlan, link: mac, ...keys }] : [],
-    dns: given({ servers: serversOf(servers) }),
-  });
-}
-
-/** Running machines hold the fingerprint of exactly this, so it is not made from the typed network. */
-function networkData({ address, mac, mtu, vlan, netmask, gateway, servers }: StaticAddress): Bag {
-  const links = [given({ id: "nic0", type: "phy", ethernet_mac_address: mac, mtu })];
-  if (vlan) links.push({ id: "vlan0", type: "vlan", vlan_id: vlan, vlan_link: "nic0", vlan_mac_address: mac });
-  const network = {
-    id: "network0",
-    network_id: "network0",
-    type: "ipv4",
-    link: vlan ? "vlan0" : "nic0",
-    ip_address: address,
-    netmask,
-    routes: gateway ? [{ network: "0.0.0.0", netmask: "0.0.0.0", gateway }] : [],
-  };
-  return {
-    links,
-    networks: [network],
-    services: servers.oneOrMany().map((item) => ({ type: "dns", address: item.required() })),
-  };
+  return singleAddress(values, { mac: mac.mac(), mtu: host.get("network_mtu").number() });
 }
 
 /** Keys such as ".defaults" or "x-common" only hold anchors. */
@@ -91,15 +62,14 @@ export function readBifrost(root: Item, roster: Roster): void {
     const vars = host.rest();
     const groups = host.get("host_groups").oneOrMany();
     deployment.networkData ??= host.get("node_network_data").bag();
-    const address = deployment.networkData ? undefined : staticAddress(host);
-    if (address) deployment.networkData = networkData(address);
+    const network = deployment.networkData ? undefined : readNetwork(host, roster);
     host.get("ipv4_interface_mac");
     checkLeftovers(host, node, roster);
     roster.add(name, host.get("name").present ? host.get("name") : host, {
       role: role ?? groups.map((group) => group.required()).find((group) => group.toLowerCase() !== "baremetal"),
       node,
       deployment,
-      network: address && typedNetwork(address),
+      network,
       running: isRunning(host),
       vars,
     });

@@ -9,9 +9,6 @@ import type { Roster } from "../roster";
 import { parseEmbedded } from "../syntax/yaml";
 import { namespaceOf, type Secrets, secretValue } from "./secrets";
 
-/** Applying `raid` or `firmware` would be a cleaning, which no file may bring about unasked. */
-const NOT_CARRIED = ["raid", "firmware", "customDeploy"];
-
 /** The status is kept in an annotation while a host moves between clusters. */
 function isRunning(host: Item): boolean {
   const spec = host.get("spec");
@@ -26,15 +23,15 @@ function isRunning(host: Item): boolean {
 
 /** The config drive, from the Secrets that a host names. */
 function readDrive(host: Item, secrets: Secrets, roster: Roster): Bag {
-  const part = (key: string) => {
+  const part = (key: "userData" | "networkData" | "metaData") => {
     const reference = host.get("spec").peek(key);
     if (!reference.get("name").present) return undefined;
     const secret = secrets.find(reference.get("name"), reference.get("namespace").loose() ?? namespaceOf(host));
     const value = secret && secretValue(secret, key, "value");
-    if (!value?.present) roster.warn(`${key} is not carried over, since its Secret is not among the files read`);
+    if (!value?.present) roster.refuse(key, reference, "its Secret is not among the files read");
     return value?.present ? value : undefined;
   };
-  const [userData, networkData, metaData] = ["userData", "networkData", "metaData"].map(part);
+  const [userData, networkData, metaData] = [part("userData"), part("networkData"), part("metaData")];
   return {
     userData: userData?.verbatim(),
     networkData: networkData && parseEmbedded(networkData).bag(),
@@ -59,15 +56,22 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
   const format = image.get("format").text();
 
   const drive = readDrive(host, secrets, roster);
-  const early = secrets.find(spec.peek("preprovisioningNetworkDataName"), namespaceOf(host));
+  const early = spec.peek("preprovisioningNetworkDataName");
+  const earlySecret = secrets.find(early, namespaceOf(host));
+  const earlyState = earlySecret && secretValue(earlySecret, "nmstate");
   const nmstate = nmstates.get(spec.get("bootMACAddress").tryMac() ?? "");
   const network = nmstate
     ? readNmstate(nmstate.get("config"), roster, macsByName(nmstate.get("interfaces")))
-    : early && readNmstate(secretValue(early, "nmstate"), roster);
-  const lost = [...NOT_CARRIED, ...(network ? [] : ["preprovisioningNetworkDataName"])].filter(
-    (key) => spec.peek(key).present,
-  );
-  if (source && spec.peek("online").boolean() === false) lost.push("online: false");
+    : earlyState && readNmstate(earlyState, roster);
+  if (early.present && !nmstate && !earlyState?.present && !drive.networkData)
+    roster.refuse("network", early, `${early.label} names no Secret with an nmstate among the files read`);
+
+  // Applying these would be a cleaning or a power cut, which no file may bring about unasked.
+  const running = isRunning(host);
+  const [raid, online] = [spec.peek("raid"), spec.peek("online")];
+  if (raid.present && !running) roster.refuse("raid", raid, "Metal3's raid is not carried over");
+  if (source && online.boolean() === false) roster.refuse("powerState", online, "online: false is not carried over");
+  const lost = ["firmware", "customDeploy", ...(running ? ["raid"] : [])].filter((key) => spec.peek(key).present);
   if (lost.length > 0) roster.warn(`this is not carried over: ${lost.join(", ")}`);
   checkLeftovers(spec, node, roster);
 
@@ -75,11 +79,10 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
     node,
     deployment:
       format === "live-iso"
-        ? { liveIso: source }
-        : { image: source && given({ source, checksum: image.get("checksum").text(), format }) },
-    drive,
+        ? { ...drive, liveIso: source }
+        : { ...drive, image: source && given({ source, checksum: image.get("checksum").text(), format }) },
     network,
-    running: isRunning(host),
+    running,
     vars: { ...given({ labels: metadata.get("labels").bag() }), ...spec.rest() },
   });
 }

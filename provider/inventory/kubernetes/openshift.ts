@@ -30,10 +30,9 @@ function ztpHost(host: Item, namespaces: (string | undefined)[], secrets: Secret
     const role = host.get("role").text() ?? "master";
     const nodeNetwork = host.peek("nodeNetwork");
     const network = readNmstate(nodeNetwork.get("config"), roster, macsByName(nodeNetwork.get("interfaces")));
-    const lost = ["ignitionConfigOverride", "installerArgs", "diskPartition", "biosConfigRef"].filter(
-      (key) => host.peek(key).present,
-    );
-    if (lost.length > 0) roster.warn(`this is not carried over: ${lost.join(", ")}`);
+    const lost = ["ignitionConfigOverride", "installerArgs", "diskPartition"].filter((key) => host.peek(key).present);
+    if (lost.length > 0) roster.refuse("userData", where, `this is not carried over: ${lost.join(", ")}`);
+    if (host.peek("biosConfigRef").present) roster.warn("this is not carried over: biosConfigRef");
     checkLeftovers(host, node, roster);
     return { role, node, network, vars: host.rest() };
   }

@@ -10,7 +10,11 @@ import { parseEmbedded } from "../syntax/yaml";
 const MAIN_TABLES = [undefined, 0, 254];
 /** What makes no difference to a machine's first boot, or is the default of cloud-init too. */
 const IMMATERIAL =
-  /^(description|identifier|profile-name|controller|copy-mac-from|mac-address|protocol|auto-.*=true|.*=$)/i;
+  /^(description|identifier|profile-name|controller|copy-mac-from|mac-address|protocol=802\.1q|auto-.*=true|.*=$)/i;
+
+/** What tunes a link, and decides no address or route. */
+const TUNING =
+  /^(ethtool|ethernet|lldp|mptcp|wait-ip|accept-all-mac-addresses|m(in|ax)-mtu|permanent-mac-address|driver|addr-gen-mode|dhcp-[\w-]+|reorder-headers|loose-binding|registration-protocol)$/i;
 
 /** NMState's desired state, in the terms of the typed network. */
 class Converter {
@@ -18,7 +22,9 @@ class Converter {
   private readonly bonds: Bag[] = [];
   private readonly vlans: Bag[] = [];
   private readonly byName = new Map<string, Bag>();
+  /** What the machine's network would be wrong without. */
   readonly dropped = new Set<string>();
+  readonly untuned = new Set<string>();
 
   constructor(private readonly macs: Map<string, string>) {}
 
@@ -62,6 +68,7 @@ class Converter {
     else if (type === "vlan") {
       const vlan = link.get("vlan");
       this.add(this.vlans, name, { id: vlan.get("id").number(), link: vlan.get("base-iface").required(), ...common });
+      this.dropRest(vlan);
     } else link.get("type").fail(`is ${type}, and only ethernet, bond and vlan can be declared`);
     this.dropRest(link);
   }
@@ -79,7 +86,8 @@ class Converter {
       lacpRate: chosen === "802.3ad" ? (["slow", "fast"][Number(rate)] ?? rate) : undefined,
       hashPolicy: options.get("xmit_hash_policy").text(),
     };
-    for (const item of [aggregation, options]) this.dropRest(item);
+    this.dropRest(aggregation);
+    this.dropRest(options, this.untuned);
     return bond;
   }
 
@@ -95,8 +103,12 @@ class Converter {
       });
     const isOn = (ip: Item | undefined, key: string) => ip?.get(key).boolean() || undefined;
     const methods = { dhcp4: isOn(v4, "dhcp"), dhcp6: isOn(v6, "dhcp"), slaac: isOn(v6, "autoconf") };
-    if (v4 && methods.dhcp4) this.dropRest(v4);
-    if (v6 && (methods.dhcp6 || methods.slaac)) this.dropRest(v6);
+    const automatic = [methods.dhcp4, methods.dhcp6 || methods.slaac];
+    for (const [index, ip] of [v4, v6].entries()) {
+      // These say what to take from DHCP, and mean nothing without it.
+      for (const [key] of ip?.left() ?? []) if (!automatic[index] && /^auto-/i.test(key)) ip?.get(key);
+      if (ip) this.dropRest(ip);
+    }
     return { ...methods, addresses };
   }
 
@@ -133,10 +145,10 @@ class Converter {
     return [...this.byName.values()].find(({ addresses = [] }) => (addresses as string[]).some(reaches));
   }
 
-  private dropRest(item: Item): void {
+  private dropRest(item: Item, into = this.dropped): void {
     for (const [key, value] of item.left()) {
       if (!IMMATERIAL.test(`${key}=${value.isScalar ? value.loose() : value.present ? "…" : ""}`))
-        this.dropped.add(key);
+        (TUNING.test(key) ? this.untuned : into).add(key);
     }
   }
 }
@@ -146,18 +158,20 @@ export function macsByName(interfaces: Item): Map<string, string> {
   return new Map(interfaces.list().map((nic) => [nic.get("name").text() ?? "", nic.get("macAddress").mac()]));
 }
 
-/** A network that cannot be declared whole is left out, since a part of it would be a guess. The host loads anyway. */
+/** A network that cannot be declared whole is refused, since a part of it would be a guess. The host loads anyway. */
 export function readNmstate(config: Item, roster: Roster, macs = new Map<string, string>()): Bag | undefined {
   if (!config.present) return undefined;
   try {
     const converter = new Converter(macs);
     const network = converter.convert(config.isScalar ? parseEmbedded(config) : config);
-    if (converter.dropped.size > 0)
-      roster.warn(`of ${config.label}, this is not carried over: ${[...converter.dropped].join(", ")}`);
+    const { dropped, untuned } = converter;
+    const list = (keys: Set<string>) => `of ${config.label}, this is not carried over: ${[...keys].join(", ")}`;
+    if (untuned.size > 0) roster.warn(list(untuned));
+    if (dropped.size > 0) roster.refuse("network", config, list(dropped));
     return Object.keys(network).length > 0 ? network : undefined;
   } catch (error) {
     if (!(error instanceof InventoryError)) throw error;
-    roster.warn(`${config.label} is not carried over: ${error.reason}`);
+    roster.refuse("network", config, `in ${config.label}, ${error.reason}`);
     return undefined;
   }
 }

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { tryMac } from "../../core/schema/mac";
 import { tryIp } from "../../network/address";
 import type { Meaning } from "../options";
@@ -34,6 +35,22 @@ export function suspectedMeaning({ heading, words, bmcWord }: Term, values: stri
   return bmcWord && (values.some(isAddressValue) || /\b(ip|addr|address|host|url)\b/.test(words))
     ? "bmcAddress"
     : undefined;
+}
+
+const letters = (key: string) => key.toLowerCase().replace(/[^a-z\d]/g, "");
+const sorted = (text: string) => [...text].sort().join("");
+
+/** The one of `known` that a key misses by one letter, or by two that changed places. */
+export function misspelt<Key extends string>(key: string, known: Key[]): Key | undefined {
+  const typed = letters(key);
+  return known.find((candidate) => {
+    const right = letters(candidate);
+    if (typed.length < 6 || Math.abs(typed.length - right.length) > 1) return false;
+    // ipv6_address is no slip for ipv4_address.
+    if (typed.replace(/\d/g, "") === right.replace(/\d/g, "")) return false;
+    const edits = distance(typed, right);
+    return edits === 1 || (edits === 2 && sorted(typed) === sorted(right));
+  });
 }
 
 export const NOUNS: Partial<Record<Meaning, string>> = {

@@ -2,7 +2,7 @@ import { InventoryError } from "../errors";
 import type { Item } from "../item";
 import { type Meaning, mapping } from "../options";
 import type { Roster } from "../roster";
-import { isBmcUrl, isIpValue, NOUNS, suspectedMeaning } from "./doubts";
+import { isBmcUrl, isIpValue, misspelt, NOUNS, suspectedMeaning } from "./doubts";
 import { RANK, type Term } from "./vocabulary";
 
 export interface Column extends Term {
@@ -26,11 +26,24 @@ const SINGLE: Meaning[] = [
 const OF_BMC: Meaning[] = ["bmcAddress", "bmcPort", "bmcType", "username", "password"];
 const OF_SYSTEM = /\b(os|ssh|operating|platform|distro|image|disk|kernel|vlan|subnet|cidr)\b/;
 
+/** Headings that decide a machine's network, disk or running state. */
+const DECISIVE = {
+  Gateway: "gateway",
+  Netmask: "netmask",
+  "Subnet mask": "netmask",
+  Status: "state",
+  "Provision state": "state",
+  "Root device": "rootDevice",
+  "Install disk": "rootDevice",
+} as const;
+
 const OF_SSH = /^(22|ubuntu|debian|centos|rocky|core|ec2-user|cloud-user|ansible|vagrant)$/;
 
 /** Which column gives which value, in a table of any kind. What is in doubt is refused here. */
 export class Layout {
   private readonly single = new Map<Meaning, Column>();
+  /** Where several columns have one meaning, and none of them was chosen. */
+  private readonly contested = new Map<Meaning, Column[]>();
   /** Boot MACs come first. */
   readonly macs: Column[];
   /** The columns that go to `vars`. */
@@ -59,6 +72,12 @@ export class Layout {
 
   get(meaning: Meaning): Column | undefined {
     return this.single.get(meaning);
+  }
+
+  /** The column with this meaning, or all those that contend for it. */
+  all(meaning: Meaning): Column[] {
+    const column = this.single.get(meaning);
+    return column ? [column] : (this.contested.get(meaning) ?? []);
   }
 
   /** Whether it is plain that hosts have no names: any column that is not understood might hold them. */
@@ -112,7 +131,7 @@ export class Layout {
       this.fail(
         `the ${this.kind}s "${column.heading}" and "${rival.heading}" mean the same; rename one, or give ${mapping(rival.heading, "ignore")}`,
       );
-    }
+    } else this.contested.set(meaning, rivals);
   }
 
   /** A bare "IP" is as often the operating system's, which must never be sent the BMC's password. */
@@ -125,6 +144,7 @@ export class Layout {
       this.choose("bmcAddress", first && first.rank < RANK.bare ? candidates : urls);
       const [own, other] = plain.filter((column) => !urls.includes(column));
       if (own && !other) this.single.set("osAddress", own);
+      else if (own && other) this.contested.set("osAddress", [own, other]);
       return;
     }
     const has = (...meanings: Meaning[]) => this.columns.some(({ meaning }) => meaning && meanings.includes(meaning));
@@ -190,6 +210,15 @@ export class Layout {
 
   /** Refuses a column that may hold what the hosts would otherwise lack, and warns of one that may hold more of it. */
   private doubt(column: Column): void {
+    const meant =
+      column.meaning || column.samples.length === 0
+        ? undefined
+        : misspelt(column.heading, Object.keys(DECISIVE) as (keyof typeof DECISIVE)[]);
+    if (meant && this.all(DECISIVE[meant]).length === 0) {
+      this.fail(
+        `the ${this.kind} "${column.heading}" may be a misspelt "${meant}"; say what it is with ${mapping(column.heading, DECISIVE[meant], "ignore")}`,
+      );
+    }
     const meaning = suspectedMeaning(column, column.samples);
     const address = this.single.get("bmcAddress");
     if (!meaning || column.rank === RANK.mapped) return;

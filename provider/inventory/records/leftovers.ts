@@ -3,9 +3,15 @@ import { bmcOf } from "../bmc-identity";
 import type { Item } from "../item";
 import { mapping } from "../options";
 import type { Roster } from "../roster";
-import { NOUNS, suspectedMeaning } from "./doubts";
+import { misspelt, NOUNS, suspectedMeaning } from "./doubts";
 import { columnsOf } from "./maps";
 import { RANK } from "./vocabulary";
+
+/** Keys that decide a machine's network, disk or running state. */
+const DECISIVE = [
+  ...["rootDeviceHints", "root_device", "networkConfig", "nodeNetwork", "networkData", "userData", "instance_info"],
+  ...["externallyProvisioned", "consumerRef", "provision_state", "ipv4_address", "ipv4_gateway", "ipv4_subnet_mask"],
+];
 
 /**
  * Looks through the keys of a host that its format does not have. One that may hold what the node lacks is refused,
@@ -17,6 +23,8 @@ export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = "
     const item = fields[column.index]?.[1];
     const ports = (node.ports ?? []) as Bag[];
     if (!item || column.meaning === "ignore") continue;
+    const meant = item.present && misspelt(column.heading, DECISIVE);
+    if (meant) item.fail(`may be a misspelt ${meant}; correct it, or give ${mapping(column.heading, "ignore")}`);
     if (
       column.meaning === "mac" &&
       (column.rank === RANK.mapped || (ports.length === 0 && column.samples.length > 0))

@@ -4,12 +4,12 @@ import { BMC_SCHEMES } from "../../ironic/client/bmc";
 import { bmcOf } from "../bmc-identity";
 import { readBmc, readBootMode } from "../formats/bmc";
 import { readHints } from "../formats/metal3-node";
-import { isInUse } from "../formats/states";
 import { Item } from "../item";
 import { singleAddress } from "../networks/single-address";
 import { type Meaning, mapping } from "../options";
 import type { Roster } from "../roster";
 import type { Column, Layout } from "./layout";
+import { isRunning } from "./status";
 import { RANK } from "./vocabulary";
 
 /** One row of a table, or one flat map of a host's keys. */
@@ -22,8 +22,8 @@ export interface HostRecord {
 }
 
 const NOTHING = /^(-+|—|–|n\/?a|none|null)$/i;
-const RUNNING = /^(deployed|provisioned|running|installed os|live|(in[ -])?(use|production|prod|service)|yes|true)$/i;
-const MAY_RUN = /^(active|online|up|decommissioning)$/i;
+/** Leaves the choice to Ironic, or tells under "Boot device" what the machine boots from. */
+const NO_DISK = /^(auto|any|default|i?pxe|network|disk|hdd|cd(rom)?|usb)$/i;
 const isNoServer = (role: string) =>
   /switch|router|firewall|\bpdu\b|\bups\b|panel|console|leaf|spine|access point/i.test(role) &&
   !/compute|node|host|worker|storage|(?<!console.)server/i.test(role);
@@ -36,23 +36,10 @@ const PRODUCTS: [RegExp, string][] = [
   [/^ilo 4$/, "ilo4"],
 ];
 
-function readScheme(type: Item, address: Item, layout: Layout, roster: Roster): string | undefined {
+function readScheme(type: Item, layout: Layout, roster: Roster): string | undefined {
   const { options } = roster;
   const protocol = layout.get("bmcAddress")?.words.match(/ipmi|redfish/)?.[0];
   const text = type.text()?.toLowerCase();
-  // Nodes that version 0.1.0 made from such a sheet keep their driver.
-  if (
-    !text &&
-    !options.bmcScheme &&
-    protocol === "redfish" &&
-    layout.kind === "column" &&
-    !address.text()?.includes("://")
-  ) {
-    roster.warn(
-      'the BMC is driven by IPMI, as its address has no scheme; for Redfish, give the option bmcScheme: "redfish"',
-    );
-    return undefined;
-  }
   // kayobe's bmc_type is the vendor, beside an address whose name tells the protocol.
   const isVendor = layout.kind === "variable" && protocol && !/ipmi|redfish|virtual/.test(text ?? "");
   if (!text || isVendor) return options.bmcScheme ?? protocol;
@@ -84,33 +71,68 @@ function isNetBox(layout: Layout): boolean {
   return isOwn && layout.isRegister;
 }
 
-function isRunning(state: Item, layout: Layout, roster: Roster): boolean {
-  const [text, column] = [state.isScalar ? (state.loose() ?? "") : "", layout.get("state")];
-  if (!column) return false;
-  if (column.rank < RANK.bare) return RUNNING.test(text) || MAY_RUN.test(text) || isInUse(text);
-  const running = RUNNING.test(text) || (isNetBox(layout) && MAY_RUN.test(text));
-  if (running)
-    roster.warn(
-      `in use by its status, so it is never cleaned or deployed; if that is wrong, give ${mapping(column.heading, "ignore")}`,
-    );
-  else if (MAY_RUN.test(text))
-    roster.warn(`not taken to be in use by its status; if it is, give ${mapping(column.heading, "state")}`);
-  return running;
-}
+const filled = (item: Item) =>
+  item.isList || item.isMap || !NOTHING.test(item.loose() ?? "") ? item : item.holding(undefined);
+
+/** The cells of a record that have this meaning and a value. There are several where columns contend for it. */
+const valuesOf = (meaning: Meaning, layout: Layout, record: HostRecord) =>
+  layout
+    .all(meaning)
+    .map((column) => ({ column, cell: filled(record.cell(column)) }))
+    .filter(({ cell }) => cell.isList || cell.isMap || cell.loose());
+
+const meanTheSame = (first: Column, second: Column) =>
+  `"${first.heading}" and "${second.heading}" mean the same; give ${mapping(second.heading, "ignore")}`;
 
 /** Metal3's hints, Ironic's, or a device's path. */
-function readRootDevice(disk: Item, layout: Layout, roster: Roster): Bag | undefined {
-  const column = layout.get("rootDevice");
-  if (disk.isMap && /hint/.test(column?.words ?? "")) return readHints(disk);
-  const path = disk.isScalar ? disk.loose()?.replace(/^(?=(sd|vd)[a-z]+$|nvme\d+n\d+$)/, "/dev/") : undefined;
-  if (!column || !(path?.startsWith("/dev/") || (disk.present && column.rank === RANK.mapped) || disk.isMap))
-    return undefined;
-  const hint = path?.startsWith("/dev/disk/by-path/") ? "byPath" : /^\/dev\/\w+$/.test(path ?? "") ? "name" : undefined;
-  // Nodes that version 0.1.0 made from a sheet keep the disk that Ironic chose.
-  const isTold = layout.kind !== "column" || column.rank === RANK.mapped;
-  if (hint && isTold) return { [hint]: `s== ${path}` };
-  const remedy = hint ? `give ${mapping(column.heading, "rootDevice")}` : "give the Node a rootDevice";
-  roster.warn(`"${column.heading}" is not carried over, so Ironic chooses the disk; ${remedy}`);
+function readRootDevice(layout: Layout, record: HostRecord, roster: Roster): Bag | undefined {
+  // A bare "Disk" as often describes the hardware, as in "2 x 960 GB".
+  const [disk, rival] = valuesOf("rootDevice", layout, record).filter(
+    ({ column, cell }) =>
+      cell.isMap ||
+      (column.rank > RANK.named
+        ? cell.isScalar && /^\/|dev\/|^(sd|vd|nvme)\w+$/i.test(cell.loose() ?? "")
+        : cell.isList || !NO_DISK.test(cell.loose() ?? "")),
+  );
+  if (!disk) return undefined;
+  const { column, cell } = disk;
+  if (!rival && cell.isMap && /hint/.test(column.words)) return readHints(cell);
+  const path = (cell.isScalar && cell.loose()?.replace(/^(?=(sd|vd)[a-z]+$|nvme\d+n\d+$)/, "/dev/")) || "";
+  const hint = path.startsWith("/dev/disk/by-path/") ? "byPath" : /^\/dev\/\w+$/.test(path) ? "name" : undefined;
+  if (hint && !rival) return { [hint]: `s== ${path}` };
+  const cause = `"${column.heading}" is not a path such as /dev/sda or /dev/disk/by-path/…; if it names no disk, give ${mapping(column.heading, "ignore")}`;
+  roster.refuse("rootDevice", cell, rival ? meanTheSame(column, rival.column) : cause);
+  return undefined;
+}
+
+/** The network of a host that has the system's address with a netmask or a gateway. An address alone may be DHCP's. */
+function readNetwork(layout: Layout, record: HostRecord, ports: { address: string }[], roster: Roster) {
+  const all = (["osAddress", "netmask", "gateway", "dns", "vlan"] as const).map((meaning) =>
+    valuesOf(meaning, layout, record),
+  );
+  const [ip, netmask, gateway, dns, vlan] = all.map(([first]) => first);
+  const address = ip?.cell.isScalar ? (ip.cell.loose() ?? "") : "";
+  if (!ip || /^(dhcp\w*|auto|dynamic)$/i.test(address) || !(netmask ?? gateway)) return undefined;
+
+  const [first, second] = all.find(({ length }) => length > 1) ?? [];
+  const several = [ip, netmask, gateway].find((value) => value && !value.cell.isScalar);
+  // A VLAN that a sheet names is as often untagged.
+  const tag = layout.get("vlan") ? undefined : layout.headed("vlan", "vlan id", "vlanid", "host vlan id", "os vlan");
+  const [port, another] = ports;
+  const ignore = `if the address is not to be set, give ${mapping(ip.column.heading, "ignore")}`;
+  let cause: string;
+  if (first && second) cause = meanTheSame(first.column, second.column);
+  else if (several) cause = `"${several.column.heading}" must be one value; ${ignore}`;
+  else if (tag && filled(record.cell(tag)).present)
+    cause = `its VLAN may be tagged or not; say which with ${mapping(tag.heading, "vlan", "ignore")}`;
+  else if (!netmask && !address.includes("/")) cause = `"${ip.column.heading}" has no netmask; ${ignore}`;
+  else if (!port || another) cause = `it takes exactly one MAC to tell which NIC has "${ip.column.heading}"; ${ignore}`;
+  else {
+    const cell = (value: typeof ip | undefined) => value?.cell ?? ip.cell.holding(undefined);
+    const values = { ip: ip.cell, netmask: cell(netmask), gateway: cell(gateway), dns: cell(dns), vlan: cell(vlan) };
+    return singleAddress(values, { mac: port.address });
+  }
+  roster.refuse("network", ip.cell, cause);
   return undefined;
 }
 
@@ -119,8 +141,6 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
   const at = (column: Column | undefined, label: string) =>
     column ? record.cell(column) : new Item(where.file, where.line, label);
   const cell = (meaning: Meaning) => at(layout.get(meaning), `the ${meaning} ${layout.kind}`);
-  const filled = (item: Item) =>
-    item.isList || item.isMap || !NOTHING.test(item.loose() ?? "") ? item : item.holding(undefined);
 
   if (isNetBox(layout) && (!filled(cell("bmcAddress")).present || isNoServer(cell("role").loose() ?? ""))) {
     roster.report(
@@ -142,7 +162,7 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
         username: cell("username"),
         password: cell("password"),
         mayLackPassword: layout.kind === "variable",
-        scheme: readScheme(cell("bmcType"), address, layout, roster),
+        scheme: readScheme(cell("bmcType"), layout, roster),
       },
       roster,
     );
@@ -152,23 +172,6 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
     uuid ?? (layout.isNameless ? (ports[0]?.address.replaceAll(":", "") ?? bmcOf({ bmc })?.identity) : undefined);
   const name =
     record.name ?? (identity && !own.present ? `node-${identity.replace(/[^\w.]+/g, "-")}` : cell("name").required());
-  const value = (meaning: Meaning) => filled(cell(meaning));
-  // A VLAN that a sheet names is as often untagged.
-  const vlan = layout.get("vlan") ? undefined : layout.headed("vlan", "vlan id", "vlanid", "host vlan id", "os vlan");
-  const isTagInDoubt = vlan && value("osAddress").present && filled(record.cell(vlan)).present;
-  if (isTagInDoubt) {
-    roster.warn(
-      `the system's address is not carried over, since its VLAN may be tagged or not; say which with ${mapping(vlan.heading, "vlan", "ignore")}`,
-    );
-  }
-  const addresses = {
-    ip: value("osAddress"),
-    netmask: value("netmask"),
-    gateway: value("gateway"),
-    dns: value("dns"),
-    vlan: value("vlan"),
-  };
-  const running = isRunning(cell("state"), layout, roster);
   roster.add(name, where, {
     role: cell("role").text(),
     node: {
@@ -176,11 +179,11 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
       bmc,
       ports,
       bootMode: readBootMode(cell("bootMode")),
-      resourceClass: value("resourceClass").text(),
-      rootDevice: readRootDevice(value("rootDevice"), layout, roster),
+      resourceClass: filled(cell("resourceClass")).text(),
+      rootDevice: readRootDevice(layout, record, roster),
     },
-    network: isTagInDoubt ? undefined : singleAddress(addresses, ports, roster),
-    running,
+    network: readNetwork(layout, record, ports, roster),
+    running: isRunning(layout, record, roster),
     vars: record.vars,
   });
 }

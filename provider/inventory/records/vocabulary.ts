@@ -53,7 +53,7 @@ const HEADINGS: [Meaning, ...(string | undefined)[]][] = [
   ],
   ["bootMode", "bootmode"],
   ["resourceClass", "resourceclass"],
-  ["state", "provision(?:ing)?stat(?:e|us)", undefined, undefined, undefined, "stat(?:e|us)"],
+  ["state", "provision(?:ing)?stat(?:e|us)", undefined, undefined, undefined, "stat(?:e|us|ut)|etat|estado|zustand"],
   ["osAddress", `${OS}ip(?:v[46])?(?:addr(?:ess)?)?`],
   ["netmask", "(?:ipv4)?(?:(?:sub)?net)?mask|prefix(?:length)?"],
   ["gateway", "(?:ipv4|default)?(?:gateway|gw)"],

@@ -32,6 +32,33 @@ function checkDelimiter({ cells: [first = "", ...more], line }: Row, { file }: H
     throw new InventoryError(file, line, "this row's values are not separated as those of the header are");
 }
 
+/**
+ * Refuses a file that stops in the middle of a row: its last line has no line break, and lacks values that the hosts
+ * above it have. A cut between two rows, or inside a row's last value, leaves no such sign.
+ */
+export function checkEnd(rows: Row[], header: Header): void {
+  const last = rows.at(-1);
+  if (!last || header.source === "workbook" || last.raw.endsWith("\n")) return;
+  // A cut can leave one word, which would pass for the title of a section.
+  if (isRemark(last, header) && !/^[^\s#=:+-]\S*$/.test(last.cells.filter(Boolean).join(" "))) return;
+  const above = rows.slice(0, -1).filter((row) => !isRemark(row, header));
+  const width = header.terms.findLastIndex(({ heading }) => heading) + 1;
+  const lacksCells = last.cells.length < width && above.every(({ cells }) => cells.length > last.cells.length);
+  const lacksLastValue =
+    last.cells.length === width &&
+    !last.cells[width - 1] &&
+    header.terms[width - 1]?.meaning !== undefined &&
+    above.length > 0 &&
+    above.every(({ cells }) => cells[width - 1]);
+  if (lacksCells || lacksLastValue) {
+    throw new InventoryError(
+      header.file,
+      last.line,
+      "the file ends in the middle of this row, so it may have been cut off; get the whole file, or end the row with a line break if it is complete",
+    );
+  }
+}
+
 /** The rows that describe hosts. Under other headings the values would be in other columns, so those are refused. */
 export function hostRows(rows: Row[], header: Header, vocabulary: Vocabulary): Row[] {
   const hosts: Row[] = [];

@@ -6,8 +6,8 @@ import { type Column, Layout } from "../records/layout";
 import { readRecord } from "../records/record";
 import type { Roster } from "../roster";
 import { exportedNode, isNodeTable } from "./node-table";
-import { cellOf, checkRows, hostRows } from "./rows";
-import { findHeader, type Header, readRows } from "./table";
+import { cellOf, checkEnd, checkRows, hostRows } from "./rows";
+import { findHeader, type Header, type Row, readRows } from "./table";
 import { readWorkbook } from "./workbook";
 
 const SAMPLES = 20;
@@ -20,7 +20,13 @@ const snakeCase = (heading: string) =>
 
 /** The list that a data centre hands over: a row for each machine. */
 export function readSpreadsheet(text: string, header: Header, roster: Roster): void {
-  const rows = hostRows(readRows(text, header), header, roster.vocabulary);
+  const rows = readRows(text, header);
+  readHostRows(hostRows(rows, header, roster.vocabulary), header, roster);
+  // Last, since an error about one value says more.
+  checkEnd(rows, header);
+}
+
+function readHostRows(rows: Row[], header: Header, roster: Roster): void {
   const columns = header.terms.map((term, index): Column => ({ ...term, index, samples: [] }));
   for (const { cells } of rows) {
     for (const [index, cell] of cells.entries()) {

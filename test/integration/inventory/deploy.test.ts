@@ -3,8 +3,6 @@ import { stringify } from "yaml";
 import { read } from "../../unit/inventory/files";
 import { IMAGE, site } from "../ironic/support";
 
-const RELEASE_NOTE = "/instance_info/pulumi_baremetal/notes/revision/hostFile";
-
 function hostOf(name, { userData = "#cloud-config\n", ip = "192.0.2.10", ...spec } = {}) {
   const interfaces = [{ name: "eno1", ipv4: { address: [{ ip, "prefix-length": 24 }] } }];
   const objects = [
@@ -45,21 +43,3 @@ test("a host that its file says is running is neither cleaned nor deployed", asy
   expect(powerActions()).toEqual([]);
   expect((await api.node(node.id)).provision_state).toBe("active");
 });
-
-test.each([{}, { consumerRef: { name: "machine" } }])(
-  "what version 0.1.0 did not read is only recorded, and a later edit of it counts: %j",
-  async (spec) => {
-    const { node, deployment, up, verbs, api } = await fleet();
-    await up({ node: hostOf(node.name).node, deployment: { image: IMAGE } });
-    await api.patch(`/v1/nodes/${node.id}`, [{ op: "remove", path: RELEASE_NOTE }]);
-    const before = verbs();
-
-    const host = hostOf(node.name, spec);
-    await up({ ...host, deployment: { ...host.deployment, onChange: "rebuild" } });
-    await up(host);
-    expect(verbs()).toEqual(before);
-    expect(deployment.outputs.rebuildPending).toBe(false);
-    if (spec.consumerRef) return;
-    await expect(up(hostOf(node.name, { ip: "192.0.2.11" }))).rejects.toThrow(/network needs a re-image/);
-  },
-);

@@ -91,26 +91,27 @@ test.each([
 });
 
 test("a sheet without names is named by its MACs or BMCs, unless a column might hold the names", () => {
-  const hosts = read(`BMC IP,MAC\n10.0.0.1,${mac(1)}\n10.0.0.2,`);
+  const hosts = read(`BMC IP,MAC\n10.0.0.1,${mac(1)}\n10.0.0.2,\n`);
   expect(hosts.map(({ name }) => name)).toEqual(["node-525400000001", "node-10.0.0.2"]);
   expect(refusal(`Naam,BMC IP,MAC\na,10.0.0.1,${mac(1)}`)).toMatch(/no column "Name"/);
 });
 
-test("a status that says in use spares the machine, and one that may say so is asked about", () => {
-  const [host] = read(sheet("Status", "In production"), { image: IMAGE });
-  expect([host.node.alreadyDeployed, host.deployment.alreadyDeployed]).toEqual([true, true]);
-  expect(warningsOf(sheet("Status", "Active"))).toContain('{ "Status": "state" }');
-  expect(read(sheet("Status", "Active"), { columns: { Status: "state" } })[0].node.alreadyDeployed).toBe(true);
-});
+test.each(["Active", "In production", "in-use", "ONLINE", "aktiv", "deploy failed"])(
+  "a machine whose status is %s is spared",
+  (status) => {
+    const [host] = read(sheet("Status", status), { image: IMAGE });
+    expect([host.node.alreadyDeployed, host.deployment.alreadyDeployed]).toEqual([true, true]);
+  },
+);
 
-test("a sheet's disk and its Redfish heading change a node only when an option says so", () => {
+test("a sheet's disk is the root device, its Redfish heading names the driver, and options undo both", () => {
   const text = "Name,Redfish IP,Disk\na,10.0.0.1,/dev/sdb";
-  expect(read(text)[0].node).toEqual({ name: "a", bmc: { address: "ipmi://10.0.0.1" } });
-  expect(warningsOf(text)).toMatch(/bmcScheme: "redfish".*"Disk": "rootDevice"/s);
-  expect(read(text, { bmcScheme: "redfish", columns: { Disk: "rootDevice" } })[0].node).toMatchObject({
+  expect(read(text)[0].node).toMatchObject({
     bmc: { address: "redfish://10.0.0.1" },
     rootDevice: { name: "s== /dev/sdb" },
   });
+  const [asBefore] = read(text, { bmcScheme: "ipmi", columns: { Disk: "ignore" } });
+  expect(asBefore.node).toEqual({ name: "a", bmc: { address: "ipmi://10.0.0.1" } });
 });
 
 test("a key that a format does not have is a port if it is plainly a MAC, and refused if it may be a BMC", () => {

@@ -70,11 +70,7 @@ test("a bifrost inventory gives Ironic's own terms, and a deployment with the st
   expect(db.deployment).toMatchObject({
     image: { source: "http://images.example/debian.qcow2" },
     metaData: { hostname: "db-0.example" },
-    networkData: {
-      links: [{ ethernet_mac_address: "52:54:00:12:34:56" }],
-      networks: [{ ip_address: "192.168.10.21", netmask: "255.255.255.0", routes: [{ gateway: "192.168.10.1" }] }],
-      services: [{ type: "dns", address: "192.168.10.2" }],
-    },
+    network: { interfaces: [{ mac: "52:54:00:12:34:56", addresses: ["192.168.10.21/24"] }] },
   });
   expect(db.vars).toMatchObject({ ipv4_address: "192.168.10.21", host_groups: ["baremetal", "database"] });
   expect(web).toMatchObject({

@@ -26,11 +26,11 @@ test("a SiteConfig gives its nodes with ZTP's defaults", () => {
   ]);
 });
 
-test("a ClusterInstance beside BareMetalHosts is only enrolled, so that an upgrade cleans nothing", () => {
+test("a ClusterInstance beside BareMetalHosts is read as it is alone", () => {
   const [alone] = read(yaml(CLUSTER, LOGIN), { image: IMAGE });
   expect(alone).toMatchObject({ role: "worker", node: { bmc: { password: "p" } }, deployment: { image: IMAGE } });
   const [, beside] = read(yaml(CLUSTER, LOGIN, host("a")), { image: IMAGE });
-  expect(beside).toMatchObject({ name: "z", node: { provisionState: "manageable" }, deployment: undefined });
+  expect(beside).toEqual(alone);
 });
 
 test("an agent-config.yaml gives hosts without a BMC", () => {
@@ -49,11 +49,11 @@ test.each([
   ]);
 });
 
-test("the config drive comes from Secrets, and what is not carried over is reported", () => {
-  const spec = { image: { url: IMAGE.source }, userData: { name: "user" }, metaData: { name: "lost" }, raid: { x: 1 } };
+test("the config drive comes from Secrets, and a lesser setting that is not carried over is reported", () => {
+  const spec = { image: { url: IMAGE.source }, userData: { name: "user" }, firmware: { x: 1 } };
   const text = yaml(host("a", spec), LOGIN, secret("user", { value: "#cloud-config\n" }));
-  expect(read(text)[0].deployment).toEqual({ image: IMAGE, userData: "#cloud-config\n", fromHostFile: ["userData"] });
-  expect(warningsOf(text)).toMatch(/metaData is not carried over.*not carried over: raid/s);
+  expect(read(text)[0].deployment).toEqual({ image: IMAGE, userData: "#cloud-config\n" });
+  expect(warningsOf(text)).toMatch(/not carried over: firmware/);
 });
 
 test("a kind may be in any letter case", () => {

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { listedDigest } from "../../../provider/core/schema/checksum-list";
 import {
   instanceIdIn,
   isDeclared,
   withInstanceId,
 } from "../../../provider/libvirt/resources/cloud-init-disk/meta-data";
-import { digestIn } from "../../../provider/libvirt/resources/storage/checksum-file";
 
 const [A, B] = ["a".repeat(64), "b".repeat(64)];
 
@@ -20,13 +20,13 @@ test.for([
   `${A}\n`,
   `${A}  -\n`,
 ])("a checksum file gives the digest of the file that was asked for: %#", (list) => {
-  expect(digestIn(list, "/images/x86/disk.img", "SUMS")).toBe(`sha256:${A}`);
+  expect(listedDigest(list, "/images/x86/disk.img", "SUMS")).toEqual({ algorithm: "sha256", hex: A });
 });
 
 test("a checksum file that does not settle the digest says why", () => {
-  expect(() => digestIn(`${A}  disk.img\n${B}  disk.img`, "disk.img", "SUMS")).toThrow("two checksums");
-  expect(() => digestIn(`${A}  other.img`, "disk.img", "SUMS")).toThrow("no checksum for disk.img");
-  expect(() => digestIn("<html>Log in</html>", "disk.img", "SUMS")).toThrow("holds no checksums");
+  expect(() => listedDigest(`${A}  disk.img\n${B}  disk.img`, "disk.img", "SUMS")).toThrow("two checksums");
+  expect(() => listedDigest(`${A}  other.img`, "disk.img", "SUMS")).toThrow("no checksum for disk.img");
+  expect(() => listedDigest("<html>Log in</html>", "disk.img", "SUMS")).toThrow("holds no checksums");
 });
 
 test("adding an instance id changes nothing else in the meta data", () => {
