@@ -153,6 +153,11 @@ export interface RolloutArgs {
   maxUnavailable?: pulumi.Input<number>;
   /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
   maxFailures?: pulumi.Input<number>;
+  /**
+   * Whether a member counts as back as soon as Ironic has finished, which is before its operating system is up.
+   * Without this or `readyWhen`, no member is taken down. Defaults to `false`.
+   */
+  skipReadyCheck?: pulumi.Input<boolean>;
   /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
   before?: pulumi.Input<RolloutHookArgs>;
   /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
@@ -516,6 +521,11 @@ export interface Rollout {
   maxUnavailable?: number;
   /** After this many members fail in one run, the rest are left untouched. Defaults to `1`. */
   maxFailures?: number;
+  /**
+   * Whether a member counts as back as soon as Ironic has finished, which is before its operating system is up.
+   * Without this or `readyWhen`, no member is taken down. Defaults to `false`.
+   */
+  skipReadyCheck?: boolean;
   /** Runs in a member's turn, before it goes down. If this fails, the machine is not touched. */
   before?: RolloutHook;
   /** Runs when the member is back, before its turn ends. If a run dies first, the next one runs it. */
@@ -815,7 +825,8 @@ export interface NodeArgs {
   provisionState?: pulumi.Input<"enroll" | "manageable" | "available">;
   /**
    * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
-   * line out does not change that. Only `false` does.
+   * line out does not change that. Only `false` does, and it also allows erasing a new machine that is found
+   * powered on.
    */
   alreadyDeployed?: pulumi.Input<boolean>;
   /** Whether to inspect it, once, if it has never been inspected. */
@@ -999,7 +1010,8 @@ export class Node extends pulumi.CustomResource {
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
   /**
    * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
-   * line out does not change that. Only `false` does.
+   * line out does not change that. Only `false` does, and it also allows erasing a new machine that is found
+   * powered on.
    */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /** Whether to inspect it, once, if it has never been inspected. */
@@ -1455,11 +1467,6 @@ export interface DeploymentArgs {
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   alreadyDeployed?: pulumi.Input<boolean>;
   /**
-   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
-   * machine that 0.1.0 deployed, their first values are only recorded.
-   */
-  fromHostFile?: pulumi.Input<pulumi.Input<"userData" | "metaData" | "networkData" | "network">[]>;
-  /**
    * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
    * disk again.
    */
@@ -1536,11 +1543,6 @@ export class Deployment extends pulumi.CustomResource {
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /**
-   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
-   * machine that 0.1.0 deployed, their first values are only recorded.
-   */
-  declare readonly fromHostFile: pulumi.Output<("userData" | "metaData" | "networkData" | "network")[] | undefined>;
-  /**
    * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
    * disk again.
    */
@@ -1565,7 +1567,10 @@ export class Deployment extends pulumi.CustomResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** Whether a deferred change waits for the next re-image. */
   declare readonly rebuildPending: pulumi.Output<boolean>;
-  /** True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says. */
+  /**
+   * True if no edit made that change, as when it was already there at an adoption, so that it waits whatever
+   * `onChange` says.
+   */
   declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
   /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
@@ -1591,7 +1596,6 @@ export class Deployment extends pulumi.CustomResource {
       "verifyImage",
       "rebuildTrigger",
       "alreadyDeployed",
-      "fromHostFile",
       "rescue",
       "rollout",
       "readyWhen",

@@ -35,6 +35,15 @@ export class Digests {
     return digest.split(".")[0] === ours.split(".")[0] ? digest === ours : undefined;
   }
 
+  /**
+   * What a mark should hold from now on in place of `digest`. One under another key cannot be compared, so `value` is accepted.
+   * One that differs stays, unless it has no key and may be that of an earlier secret.
+   */
+  renew(digest: string, inputs: string | string[], salt: string, value: unknown): string {
+    if (this.matches(digest, salt, value) !== false) return this.of(inputs, salt, value);
+    return /^[\da-f]{32}$/.test(digest) && [inputs].flat().some(this.isSecret) ? "other" : digest;
+  }
+
   /** Starts with the id of its key. */
   keyed(salt: string, value: unknown): string {
     const hmac = (text: string) => createHmac("sha256", this.key).update(text).digest("hex");

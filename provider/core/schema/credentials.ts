@@ -40,6 +40,9 @@ export function isCredential(value: unknown, key = ""): boolean {
   return [...value.replace(/:\/\/\S*/g, " ").matchAll(SETTING)].some(([, name = ""]) => isCredentialKey(name));
 }
 
+/** A URL less its password and signatures, which say who may fetch a file and not which file it is. */
+export const withoutCredentials = (url: string): string => blankCredentials(url, "");
+
 /** Blanks the credentials that a server quotes, whether or not the program gave them. */
 export function blankCredentials(message: string, blank: string): string {
   const quoted = [...message.matchAll(SETTING)].flatMap(([whole, name = "", quote, value = ""]) =>

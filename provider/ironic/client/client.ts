@@ -1,12 +1,13 @@
 import { ProviderError, Transient, Unreachable } from "../../core/runtime/errors";
-import type { Operation } from "../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
 import type { Session } from "../../core/runtime/session";
 import { type Bag, child, compact } from "../../core/runtime/values";
+import type { Permit } from "../../core/safety/permit";
 import { Denied, Doubtful, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
-import { assertPermitted } from "./guarded";
+import { assertHarmless, type GuardedRequest } from "./guarded";
 import { Limiter } from "./limiter";
 import { blankRedacted } from "./redaction";
 import { ServerErrors } from "./server-errors";
@@ -18,12 +19,24 @@ export interface Request {
   action: string;
   method?: "POST" | "PUT" | "PATCH" | "DELETE";
   /** The steps after `/v1`. Each is escaped. */
-  path: string[];
+  path: readonly string[];
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   /** Skips the queue: one poll serves many waiters, and a call to a dead BMC must not hold up other nodes. */
   unqueued?: boolean;
 }
+
+export interface Read extends Request {
+  method?: undefined;
+}
+
+/** A request that changes something, and can neither erase nor interrupt. */
+export interface Write extends Request {
+  method: NonNullable<Request["method"]>;
+  assess?: never;
+}
+
+export type Sendable = Write | Permit<GuardedRequest>;
 
 const VERSION_HEADER = "x-openstack-ironic-api-version";
 const DOUBT_MS = 4000;
@@ -51,8 +64,11 @@ export class Client {
   }
 
   /** Sends once. What it throws tells `withRetries` whether to go on. */
-  async attempt<T>(request: Request, operation: Operation): Promise<T> {
-    assertPermitted(request);
+  attempt<T>(request: Read, operation: Operation): Promise<T>;
+  attempt<T>(request: Sendable, operation: WriteOperation): Promise<T>;
+  async attempt<T>(given: Read | Sendable, operation: Operation): Promise<T> {
+    const request = "call" in given ? given.call : given;
+    if (request === given) assertHarmless(request);
     const version = String(await this.negotiated(operation));
     const send = async () => {
       const started = Date.now();
@@ -106,13 +122,17 @@ export class Client {
   }
 
   /** For requests that are safe to repeat. */
-  call<T>(request: Request, operation: Operation): Promise<T> {
-    return this.withRetries(operation, () => this.attempt<T>(request, operation));
+  call<T>(request: Read, operation: Operation): Promise<T>;
+  call<T>(request: Sendable, operation: WriteOperation): Promise<T>;
+  call<T>(request: Read | Sendable, operation: Operation): Promise<T> {
+    return this.withRetries(operation, () => this.attempt<T>(request as Read, operation));
   }
 
   /** As `call`, but gives `undefined` if Ironic itself says that there is no such thing. */
-  callIfThere<T>(request: Request, operation: Operation): Promise<T | undefined> {
-    return this.call<T>(request, operation).catch((error) => {
+  callIfThere<T>(request: Read, operation: Operation): Promise<T | undefined>;
+  callIfThere<T>(request: Sendable, operation: WriteOperation): Promise<T | undefined>;
+  callIfThere<T>(request: Read | Sendable, operation: Operation): Promise<T | undefined> {
+    return this.call<T>(request as Read, operation).catch((error) => {
       if (isRejected(error, 404)) return undefined;
       throw error;
     });

@@ -1,4 +1,5 @@
 import type { Effect } from "../../core/resource/effect";
+import type { Action } from "../../core/schema/actions";
 import { markOf, notesOf } from "./marks";
 import { type Goal, isDeployed, isMoving, isRunning, next, stateAfterSuccess, type Verb } from "./states";
 import type { Node, Step } from "./types";
@@ -15,6 +16,9 @@ export interface DiskNotes {
   uncleaned: true;
   /** It became available without cleaning at this `provision_updated_at`, whatever `automated_clean` says now. */
   uncleanedAt: string | null;
+  /** The program says whether the machine runs something: its Node is spared, or has `alreadyDeployed: false`. */
+  spared: string;
+  erasable: true;
   /** Servicing or a rescue kept the disks. They still have this fingerprint at `until`, or until that is noted. */
   kept: { fingerprint: string; until?: string | null };
 }
@@ -50,6 +54,23 @@ function holdsData(node: Node): boolean {
   return node.automated_clean === false || skipped || fingerprintOf(node) !== undefined;
 }
 
+/** A machine that is on, though Ironic has never switched it or seen its agent there, may be somebody's server. */
+function mayBeInUse(node: Node): boolean {
+  if (!["enroll", "manageable"].includes(node.provision_state) || node.power_state !== "power on") return false;
+  const { last_power_state_change, agent_url, agent_last_heartbeat } = node.driver_internal_info;
+  const discovered = node.inspection_finished_at && /^(agent|inspector)$/.test(String(node.inspect_interface));
+  const { spared, erasable } = diskNotes(node);
+  return !(last_power_state_change || agent_url || agent_last_heartbeat || discovered || spared || erasable);
+}
+
+/** The root device hints that Ironic will go by, as text. */
+export function rootDeviceOf({ instance_info, properties }: Node): string | undefined {
+  const hints = Object.entries(instance_info.root_device ?? properties.root_device ?? {}).sort();
+  return hints.map(([hint, value]) => `${hint} ${value}`).join(", ") || undefined;
+}
+
+const ROOT_DISK = { erases: "its root disk", keeps: "its other disks" };
+
 const sparesDisks = ({ interface: from }: Step) => from === "bios" || from === "firmware";
 
 /**
@@ -57,31 +78,39 @@ const sparesDisks = ({ interface: from }: Step) => from === "bios" || from === "
  * `steps` are those of a manual cleaning or a servicing. Without them it is taken to erase.
  */
 export function effectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: Step[]): Effect {
+  const effect = knownEffectOf(verb, node, steps);
+  if (!["provide", "clean", "inspect"].includes(verb) || !mayBeInUse(node)) return effect;
+  // Without cleaning, `provide` still powers the machine off.
+  const action = effect.action === "provide" ? "power off" : effect.action;
+  return { ...effect, action, harm: effect.harm === "erase" ? "erase" : "interrupt", poweredOn: true };
+}
+
+function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: Step[]): Effect {
   const object = { noun: "node", name: node.name ?? node.uuid, id: node.uuid || undefined };
   const state = node.provision_state;
-  const none = (action: string): Effect => ({ harm: "none", action, object, because: [] });
-  const harm = (harm: Effect["harm"], action: string, more: Partial<Effect> = {}): Effect => ({
+  const none = (action: Action): Effect => ({ harm: "none", action, object, because: [] });
+  const harm = (harm: Effect["harm"], action: Action, more: Partial<Effect> = {}): Effect => ({
     ...none(action),
     harm,
     fingerprint: fingerprintOf(node),
     ...more,
   });
-  const ifRunning = (action: string) =>
+  const ifRunning = (action: Action) =>
     isRunning(node) && node.power_state !== "power off" ? harm("interrupt", action) : none(action);
   const erasing = !steps?.every(sparesDisks);
 
   switch (verb) {
     case "provide": {
       if (node.automated_clean === false) return none("provide");
-      const finishes = state === "clean failed" || diskNotes(node).uncleaned ? ["undeploy"] : undefined;
+      const finishes = state === "clean failed" || diskNotes(node).uncleaned ? (["undeploy"] as Action[]) : undefined;
       return harm("erase", "clean", { erases: "its disks", purpose: "to make it available", finishes });
     }
     case "clean":
       return erasing ? harm("erase", "clean") : none("clean");
     case "active":
-      return holdsData(node) ? harm("erase", "deploy", { erases: "its root disk" }) : none("deploy");
+      return holdsData(node) ? harm("erase", "deploy", ROOT_DISK) : none("deploy");
     case "rebuild":
-      return harm("erase", "re-image", { erases: "its root disk" });
+      return harm("erase", "re-image", ROOT_DISK);
     case "deleted":
       return harm("erase", "undeploy", {
         erases: node.automated_clean === false ? undefined : "its disks",

@@ -7,6 +7,8 @@ export interface Expected {
   node: Node;
   /** Whether it is erased by then, and so already counts against the limit. */
   erased: boolean;
+  /** Whether this stack has listed its cleaning, in this run or an earlier one. */
+  cleaned: boolean;
   /** Whether its id is unknown in the preview, so that a Deployment cannot tell that it is the one. */
   anonymous: boolean;
   /** A Deployment that does not know its node has been counted against this one. */
@@ -16,10 +18,11 @@ export interface Expected {
 const expectations = () => new Map<string, Expected>();
 
 /** In a preview, tells the Deployments that follow what becomes of a node. A `futureNode` is anonymous. */
-export function expectNode(operation: Operation, node: Node, effects: Effect[], anonymous = !node.uuid): void {
+export function expectNode(operation: Operation, node: Node, effects: Effect[], cleaned = false): void {
   if (!operation.preview) return;
   const all = operation.session.service(expectations);
-  const expected = { node, erased: effects.some(({ harm }) => harm === "erase"), anonymous };
+  const erased = effects.some(({ harm }) => harm === "erase");
+  const expected = { node, erased, cleaned: cleaned || erased, anonymous: !node.uuid };
   for (const key of [node.uuid, node.name]) if (key) all.set(key, expected);
 }
 

@@ -1,40 +1,48 @@
+// The requests that can erase or interrupt. The client sends one only from inside a permit.
 import type { Bag } from "../../core/runtime/values";
-import type { Permit } from "../../core/safety/permit";
-import type { Request } from "./client";
-import type { PowerTarget } from "./effects";
+import type { Call } from "../../core/safety/permit";
+import type { Request, Write } from "./client";
+import { effectOf, type PowerTarget } from "./effects";
+import type { Machine } from "./machine";
 import type { Verb } from "./states";
-import { labelOf, type Node } from "./types";
+import type { Step } from "./types";
 
-// The requests that can erase or interrupt. The client sends them only as they are made here.
+export type GuardedRequest = Omit<Write, "assess"> & Call;
 
-const permitted = new WeakMap<Request, Permit>();
-
-function guarded(permit: Permit, request: Request): Request {
-  permitted.set(request, permit);
-  return request;
+export function provisionRequest(machine: Machine, verb: Verb, payload: Bag = {}): GuardedRequest {
+  const steps = (payload.clean_steps ?? payload.service_steps) as Step[] | undefined;
+  return {
+    action: `send "${verb}" to ${machine.title}`,
+    method: "PUT",
+    path: ["nodes", machine.node.uuid, "states", "provision"],
+    body: { ...payload, target: verb },
+    assess: () => machine.assess(verb, steps),
+  };
 }
 
-export function provisionRequest(permit: Permit, node: Node, verb: Verb, payload: Bag = {}): Request {
-  const [action, path] = [`send "${verb}" to node ${labelOf(node)}`, ["nodes", node.uuid, "states", "provision"]];
-  return guarded(permit, { action, method: "PUT", path, body: { ...payload, target: verb } });
+export function powerRequest(machine: Machine, target: PowerTarget, timeout?: number): GuardedRequest {
+  return {
+    action: `${effectOf(target, machine.node).action} ${machine.title}`,
+    method: "PUT",
+    path: ["nodes", machine.node.uuid, "states", "power"],
+    body: { target, timeout },
+    assess: () => machine.assess(target),
+  };
 }
 
-export function powerRequest(permit: Permit, node: Node, target: PowerTarget, timeout?: number): Request {
-  const [action, path] = [`send "${target}" to node ${labelOf(node)}`, ["nodes", node.uuid, "states", "power"]];
-  return guarded(permit, { action, method: "PUT", path, body: { target, timeout } });
+/** A VIF that Ironic has recorded, but failed to bind, carries no traffic. */
+export function detachRequest(machine: Machine, vif: string, { bound = true } = {}): GuardedRequest {
+  return {
+    action: `detach the VIF ${vif} from ${machine.title}`,
+    method: "DELETE",
+    path: ["nodes", machine.node.uuid, "vifs", vif],
+    assess: () => (bound ? machine.assess("detach") : undefined),
+  };
 }
 
-export function detachRequest(permit: Permit, node: Node, vif: string): Request {
-  const action = `detach the VIF ${vif} from node ${labelOf(node)}`;
-  return guarded(permit, { action, method: "DELETE", path: ["nodes", node.uuid, "vifs", vif] });
-}
-
-export function assertPermitted(request: Request): void {
-  const [collection, , part, kind = ""] = request.path;
+/** Types cannot tell a harmful path from a harmless one, so a request that came without a permit is checked here. */
+export function assertHarmless({ path: [collection, , part, kind = ""], method, action }: Request): void {
   const harmful =
-    (part === "states" && request.method && ["provision", "power"].includes(kind)) ||
-    (part === "vifs" && request.method === "DELETE");
-  if (collection === "nodes" && harmful && !permitted.has(request)) {
-    throw new Error(`The request to ${request.action} has no permit.`);
-  }
+    (part === "states" && method && ["provision", "power"].includes(kind)) || (part === "vifs" && method === "DELETE");
+  if (collection === "nodes" && harmful) throw new Error(`The request to ${action} has no permit.`);
 }

@@ -1,15 +1,15 @@
 import { type Effect, isHarmful } from "../../core/resource/effect";
 import { ProviderError, Refusal, Transient } from "../../core/runtime/errors";
 import { Locks } from "../../core/runtime/locks";
-import type { Operation } from "../../core/runtime/operation";
+import type { WriteOperation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
-import { type Permit, permit } from "../../core/safety/permit";
+import { permit } from "../../core/safety/permit";
 import { isRejected, RetryableStatus } from "./answers";
-import { type Client, clientOf, type Request } from "./client";
+import { type Client, clientOf, type Sendable } from "./client";
 import { ConnectionLost } from "./connection";
 import { effectOf, fingerprintOf, type PowerTarget } from "./effects";
 import { whyNoFastTrack } from "./fast-track";
-import { powerRequest, provisionRequest } from "./guarded";
+import { type GuardedRequest, powerRequest, provisionRequest } from "./guarded";
 import { failureOf } from "./history";
 import { markOf, markPatch } from "./marks";
 import { readObject } from "./objects";
@@ -65,7 +65,7 @@ export class Machine {
 
   constructor(
     public node: Node,
-    readonly operation: Operation,
+    readonly operation: WriteOperation,
     /** Hears of every observation, and may throw to stop the work. */
     private readonly saw: (node: Node) => void = () => {},
   ) {
@@ -100,7 +100,7 @@ export class Machine {
    * and `decide` is asked again: the request may have worked, or may no longer be right.
    */
   write<T>(
-    decide: (again: boolean) => Request | undefined | Promise<Request | undefined>,
+    decide: (again: boolean) => Sendable | undefined | Promise<Sendable | undefined>,
     failed?: (error: unknown) => unknown,
   ): Promise<T | undefined> {
     let conflicts = 0;
@@ -134,13 +134,13 @@ export class Machine {
   }
 
   /** Sends a request that must not be repeated, unless `overtaken` shows that it, or something else, already happened. */
-  private async command(make: () => Promise<Request>, overtaken: (node: Node) => boolean): Promise<Outcome> {
+  private async command(request: GuardedRequest, overtaken: (node: Node) => boolean): Promise<Outcome> {
     let uncertain = false;
     const answer = await this.write(
       async () => {
-        const request = overtaken(this.node) ? undefined : await make();
-        // Making it may have read the node again.
-        return overtaken(this.node) ? undefined : request;
+        const permitted = overtaken(this.node) ? undefined : await permit(this.operation, request);
+        // Asking for the permit may have read the node again.
+        return overtaken(this.node) ? undefined : permitted;
       },
       async (error) => {
         const lost =
@@ -193,16 +193,14 @@ export class Machine {
 
   /** Asks for a power action, unless `overtaken` shows that it is no longer needed. `timeout` is in seconds. */
   power(target: PowerTarget, overtaken: (node: Node) => boolean, timeout?: number): Promise<Outcome> {
-    return this.command(async () => powerRequest(await this.permit(target), this.node, target, timeout), overtaken);
+    return this.command(powerRequest(this, target, timeout), overtaken);
   }
 
-  /** The gate's leave for a request. Harm is judged from a node that was read this very moment. */
-  permit(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Permit> {
-    return permit(this.operation, async () => {
-      const effect = () => effectOf(verb, this.node, steps);
-      if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
-      return { ...effect(), ...this.replaced };
-    });
+  /** What a request would do to the node. Harm is judged from a read of this very moment. */
+  async assess(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Effect> {
+    const effect = () => effectOf(verb, this.node, steps);
+    if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
+    return { ...effect(), ...this.replaced };
   }
 
   private async send(verb: Verb, payload: Bag | undefined, first: boolean): Promise<boolean> {
@@ -213,9 +211,8 @@ export class Machine {
     const failure = first && hasFailed(before) && (await failureOf(before, this.operation));
     if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${failure}`);
 
-    const steps = (payload?.clean_steps ?? payload?.service_steps) as Step[] | undefined;
     const outcome = await this.command(
-      async () => provisionRequest(await this.permit(verb, steps), this.node, verb, payload),
+      provisionRequest(this, verb, payload),
       (node) => node.provision_state !== state || node.provision_updated_at !== before.provision_updated_at,
     );
     if (outcome !== "overtaken") {

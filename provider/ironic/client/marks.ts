@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { type Mark, parseMark } from "../../core/resource/mark";
 import { LookAgain } from "../../core/runtime/errors";
 import { type Bag, child, compact, isBag } from "../../core/runtime/values";
@@ -55,12 +54,4 @@ export function claimPatch(
     throw new LookAgain(`"${now.resource}" of ${now.owner} claimed the object while this run was waiting.`);
   }
   return markPatch(latest, mark, notes, holder);
-}
-
-/** Stands for a value in a note, without showing it. Salted, so that equal secrets on two nodes do not look equal. */
-export function fingerprint(salt: string, value: unknown): string {
-  const sorted = JSON.stringify(value, (_, member) =>
-    isBag(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
-  return createHash("sha256").update(`${salt}\n${sorted}`).digest("hex").slice(0, 32);
 }

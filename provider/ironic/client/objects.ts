@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LookAgain } from "../../core/runtime/errors";
-import type { Operation } from "../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
 import { isRejected } from "./answers";
 import { Batches } from "./batch";
@@ -99,7 +99,7 @@ export function createObject<C extends Collection>(
   collection: C,
   title: string,
   fields: () => Bag | Promise<Bag>,
-  operation: Operation,
+  operation: WriteOperation,
 ): Promise<Collections[C]> {
   const client = clientOf(operation);
   let uuid: string = randomUUID();

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Change, defineResource, type Plan, type Step, type Values } from "../../core/resource/contract";
 import { ProviderError, Refusal } from "../../core/runtime/errors";
-import type { Operation } from "../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { type Bag, compact } from "../../core/runtime/values";
 import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
@@ -17,8 +17,9 @@ import { loginScope } from "../client/scope";
 import { camelCase, fromWire, toWire } from "../client/spelling";
 import { isDeployed } from "../client/states";
 import { type Allocation, labelOf, type Node } from "../client/types";
-import { DEPLOYMENT, identityOf, server } from "./common";
+import { DEPLOYMENT, type Dependant, doomedAmong, identityOf, removeDependants, server } from "./common";
 import { wasForgotten } from "./deployment/observe";
+import { isCleanedBy } from "./node/notes";
 
 const POLL_MS = 250;
 // Allocating takes Ironic a moment. If its database is busy it drops the work, and the state stays "allocating" for good.
@@ -105,7 +106,7 @@ function planLost({ mark, state }: Change<Inputs, Found>, node: Node | undefined
 }
 
 /** Ironic gives an allocation to a running node only in place of the reservation that its Deployment made. */
-function unreserve(node: Node, operation: Operation): Promise<void> {
+function unreserve(node: Node, operation: WriteOperation): Promise<void> {
   return new Machine(node, operation).patch(({ instance_uuid, allocation_uuid }) =>
     instance_uuid && !allocation_uuid ? [{ op: "remove", path: "/instance_uuid" }] : [],
   );
@@ -114,21 +115,26 @@ function unreserve(node: Node, operation: Operation): Promise<void> {
 const pools = () => new Map<string | undefined, Promise<Node[]>>();
 
 /** Tells a preview's Deployments, which do not know the node yet, whether it may be one that is never cleaned. */
-async function expectCandidate({ inputs: declared }: Change<Inputs, Found>, operation: Operation): Promise<void> {
+async function expectCandidate({ inputs: declared, mark }: Change<Inputs, Found>, operation: Operation): Promise<void> {
   const { name, resourceClass } = declared;
-  const query = { resource_class: resourceClass, provision_state: "available", fields: "uuid,automated_clean" };
+  const query = { resource_class: resourceClass, provision_state: "available", fields: "uuid,automated_clean,extra" };
   const listed = operation.session.service(pools);
   const pool = listed.get(resourceClass) ?? clientOf(operation).list("nodes", { query }, operation);
   listed.set(resourceClass, pool);
   const uncleaned = (await pool).some((node) => node.automated_clean === false);
   const fields = { name: `of allocation ${name}`, provision_state: "available", automated_clean: !uncleaned };
-  expectNode(operation, futureNode(fields), []);
+  expectNode(
+    operation,
+    futureNode(fields),
+    [],
+    (await pool).every((node) => isCleanedBy(mark.owner, node)),
+  );
 }
 
 /** Sends what `decide` asks for. After a failure it decides again, from a fresh read. */
 function write(
   found: Allocation,
-  operation: Operation,
+  operation: WriteOperation,
   decide: (latest: Allocation) => PatchStep[] | "delete",
 ): Promise<unknown> {
   const client = clientOf(operation);
@@ -147,7 +153,7 @@ function write(
 async function allocate(
   change: Change<Inputs, Found>,
   old: Allocation | undefined,
-  operation: Operation,
+  operation: WriteOperation,
   backfill?: Node,
 ): Promise<Allocation> {
   const { inputs: declared, mark } = change;
@@ -289,10 +295,16 @@ export const allocation = defineResource(
     },
 
     removal: {
+      // Ironic keeps the allocation of a deployed node, and ends it with the undeploy.
+      observe: (removal) => {
+        const { node } = removal.found;
+        return doomedAmong(removal, node && isDeployed(node) ? [{ token: DEPLOYMENT, id: node.uuid }] : []);
+      },
       plan: () => ({ steps: [] }),
       planBlind: () => [],
-      async apply({ found }, _, operation) {
-        await write(found.allocation, operation, () => "delete");
+      async apply(removal, _, operation, dependants: Dependant[]) {
+        if (dependants.length > 0) await removeDependants(removal, dependants, operation);
+        await write(removal.found.allocation, operation, () => "delete");
       },
     },
   },

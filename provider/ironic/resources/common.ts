@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Identity } from "../../core/resource/contract";
-import { ProviderError } from "../../core/runtime/errors";
-import type { Operation } from "../../core/runtime/operation";
+import type { Identity, Removal } from "../../core/resource/contract";
+import { LookAgain, ProviderError } from "../../core/runtime/errors";
+import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { optional } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { markOf } from "../client/marks";
@@ -9,6 +9,31 @@ import { readNodeOfMany } from "../client/objects";
 import { type Entity, labelOf, type Node } from "../client/types";
 
 export const DEPLOYMENT = "baremetal:ironic:Deployment";
+export const ALLOCATION = "baremetal:ironic:Allocation";
+export const NODE = "baremetal:ironic:Node";
+export const PORT = "baremetal:ironic:Port";
+
+/** An object that Ironic wants gone before it deletes another. */
+export interface Dependant {
+  token: string;
+  id: string;
+}
+
+/** Those that this run deletes too. */
+export async function doomedAmong(removal: Removal<unknown, unknown>, dependants: Dependant[]): Promise<Dependant[]> {
+  const doomed = await Promise.all(dependants.map(({ token, id }) => removal.willRemove(token, id)));
+  return dependants.filter((_, at) => doomed[at]);
+}
+
+/** Deletes them in order, and then has the core plan the delete that waited for them anew. */
+export async function removeDependants(
+  removal: Removal<unknown, unknown>,
+  dependants: Dependant[],
+  operation: WriteOperation,
+): Promise<never> {
+  for (const { token, id } of dependants) await removal.removeFirst(token, id, operation);
+  throw new LookAgain("The objects that depend on it keep changing. Run the command again.");
+}
 
 export const server = (operation: Operation) => clientOf(operation).endpoint(operation);
 

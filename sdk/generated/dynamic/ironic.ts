@@ -204,7 +204,8 @@ export class Node extends DynamicResource {
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
   /**
    * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
-   * line out does not change that. Only `false` does.
+   * line out does not change that. Only `false` does, and it also allows erasing a new machine that is found
+   * powered on.
    */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /** Whether to inspect it, once, if it has never been inspected. */
@@ -548,11 +549,6 @@ export class Deployment extends DynamicResource {
   /** Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too. */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /**
-   * Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a
-   * machine that 0.1.0 deployed, their first values are only recorded.
-   */
-  declare readonly fromHostFile: pulumi.Output<("userData" | "metaData" | "networkData" | "network")[] | undefined>;
-  /**
    * Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its
    * disk again.
    */
@@ -577,7 +573,10 @@ export class Deployment extends DynamicResource {
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** Whether a deferred change waits for the next re-image. */
   declare readonly rebuildPending: pulumi.Output<boolean>;
-  /** True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says. */
+  /**
+   * True if no edit made that change, as when it was already there at an adoption, so that it waits whatever
+   * `onChange` says.
+   */
   declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
   /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
@@ -603,7 +602,6 @@ export class Deployment extends DynamicResource {
       "verifyImage",
       "rebuildTrigger",
       "alreadyDeployed",
-      "fromHostFile",
       "rescue",
       "rollout",
       "readyWhen",

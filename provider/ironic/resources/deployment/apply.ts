@@ -1,6 +1,6 @@
 import { formatDuration } from "../../../core/runtime/duration";
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { fingerprintOf } from "../../client/effects";
 import { agentLingersMs } from "../../client/fast-track";
@@ -20,10 +20,12 @@ import { type DeploymentStep, membershipOf, planDeployment, type Seen } from "./
 import { powerOff } from "./power";
 import {
   completedRevision,
+  type Declared,
   deploymentNotes,
   isRebuildUnsent,
   ranNotes,
   recordedRevision,
+  renewed,
   revisionOf,
   runningImage,
 } from "./revision";
@@ -45,6 +47,7 @@ class Deployer {
     private readonly change: DeploymentChange,
     private readonly machine: Machine,
     private readonly steps: DeploymentStep[],
+    private readonly declared: Declared,
   ) {
     this.inputs = change.inputs;
     this.membership = membershipOf(change);
@@ -114,25 +117,28 @@ class Deployer {
     return { unrecorded: undefined, vifs: this.inputs.vifs, rescued };
   }
 
-  private async keep({ deferred, adopting }: Step<"keep">): Promise<void> {
-    const { inputs, machine } = this;
+  private async keep({ deferred }: Step<"keep">): Promise<void> {
+    const { declared, machine } = this;
     await this.powerOffIfDue();
     // A re-image that was prepared and is no longer wanted leaves its image behind in `instance_info`.
     const unsent = isRebuildUnsent(machine.node);
     const undo = unsent && deferred.length === 0;
-    await this.writer.write(undo ? "image" : "info", (node) => ({
-      ...this.settledNotes(node),
-      ...(undo ? { next: undefined } : !unsent && ranNotes(node)),
-      revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(inputs, node) },
-      ...(adopting && { adoptedWith: { image: identify(inputs) } }),
-    }));
+    await this.writer.write(undo ? "image" : "info", (node) => {
+      const { next } = deploymentNotes(node);
+      const stillPrepared = !undo && next && { ...next, revision: renewed(declared, node, next.revision) };
+      return {
+        ...this.settledNotes(node),
+        ...(unsent ? { next: stillPrepared || undefined } : ranNotes(node)),
+        revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(declared, node) },
+      };
+    });
   }
 
   private async record(): Promise<void> {
-    const { change, writer, inputs } = this;
+    const { change, writer, declared } = this;
     // The stack did not put the workload there, so by default it must not erase it.
     if (change.kind === "create") writer.mark = { ...change.mark, origin: "adopted" };
-    await writer.write("image", (node) => ({ revision: completedRevision(inputs, node), ran: true }));
+    await writer.write("image", (node) => ({ revision: completedRevision(declared, node), ran: true, recorded: true }));
     await this.wire();
     await this.machine.reach("adopted");
   }
@@ -141,9 +147,9 @@ class Deployer {
     const { machine, inputs, unrecorded } = this;
     const payload = payloadOf(inputs);
     await this.writer.write("all", (node) => ({
-      revision: revisionOf(inputs, node),
-      ...{ next: undefined, uncleaned: undefined, ran: undefined, kept: undefined, adoptedWith: undefined },
-      unready: termsFor(this.membership, node, false).ready?.probe,
+      revision: revisionOf(this.declared, node),
+      ...{ next: undefined, uncleaned: undefined, ran: undefined, kept: undefined },
+      unready: termsFor(this.membership, node, false).unready,
       forced,
       unrecorded,
     }));
@@ -163,9 +169,9 @@ class Deployer {
       // Another try belongs to the re-image that failed, and keeps what that noted of the old system.
       const earlier = failed ? deploymentNotes(node) : {};
       return {
-        revision: earlier.revision ?? recordedRevision(node),
+        revision: renewed(this.declared, node, earlier.revision ?? recordedRevision(node)),
         next: {
-          revision: revisionOf(inputs, node),
+          revision: revisionOf(this.declared, node),
           after: earlier.next ? earlier.next.after : node.provision_updated_at,
         },
       };
@@ -184,7 +190,7 @@ class Deployer {
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),
-      ...{ kept: undefined, adoptedWith: undefined },
+      ...{ kept: undefined, recorded: undefined },
     }));
   }
 
@@ -211,7 +217,7 @@ async function describeOthers({ inputs, mark }: DeploymentChange, operation: Ope
 export async function applyDeployment(
   change: DeploymentChange,
   steps: DeploymentStep[],
-  operation: Operation,
+  operation: WriteOperation,
   seen: Seen,
 ): Promise<Node> {
   const node = change.found ?? seen.node;
@@ -221,7 +227,7 @@ export async function applyDeployment(
   });
   if (steps[0]?.do !== "wait") for (const note of planDeployment(change, seen).notes ?? []) operation.warn(note);
   try {
-    await new Deployer(change, machine, steps).run();
+    await new Deployer(change, machine, steps, { ...change, listed: seen.listed }).run();
   } catch (error) {
     if (error instanceof LookAgain || !(error instanceof ProviderError)) throw error;
     // The failure puts the deployment in state.
@@ -234,7 +240,7 @@ export async function applyDeployment(
   return { ...machine.node, vifs: change.inputs.vifs };
 }
 
-async function noteRecorded({ mark }: DeploymentChange, node: Node, operation: Operation): Promise<void> {
+async function noteRecorded({ mark }: DeploymentChange, node: Node, operation: WriteOperation): Promise<void> {
   const isDue = (latest: Node) =>
     deploymentNotes(latest).unrecorded && markOf(latest, "instance_info")?.claim === mark.claim;
   if (!isDue(node) || isMoving(node)) return;

@@ -1,6 +1,7 @@
+import { plainDigest } from "../../../core/resource/digests";
 import { type Bag, compact, mapValues } from "../../../core/runtime/values";
+import { withoutCredentials } from "../../../core/schema/credentials";
 import { parseDigest } from "../../../core/schema/digest";
-import { fingerprint } from "../../client/marks";
 import { isMasked } from "../../client/patch";
 import type { Node } from "../../client/types";
 import { canonicalChecksum, type DeploymentInputs, isUrl } from "./inputs";
@@ -60,22 +61,26 @@ function readChecksum(stored: string | undefined): string | undefined {
   }
 }
 
-/** What tells one image from another. URLs may hold credentials, so only their fingerprints are kept. */
-export type ImageIdentity = Partial<Record<"source" | "digest" | "checksumUrl" | "kernel" | "ramdisk", string>>;
+/** What tells one image from another. URLs are kept as digests. `listed` is what the list at `checksumUrl` gave. */
+export type ImageIdentity = Partial<
+  Record<"source" | "digest" | "checksumUrl" | "listed" | "kernel" | "ramdisk", string>
+>;
 
-export function identify({ image, liveIso }: Boot): ImageIdentity {
+export function identify({ image, liveIso }: Boot, listed?: string): ImageIdentity {
   const { source = liveIso, checksum, kernel, ramdisk } = image ?? {};
-  const listed = checksum !== undefined && isUrl(checksum);
-  const urls = { source, kernel, ramdisk, checksumUrl: listed ? checksum : undefined };
-  const prints = mapValues(urls, (url) => (url === undefined || isMasked(url) ? undefined : fingerprint("image", url)));
-  return compact({ ...prints, digest: listed ? undefined : checksum });
+  const isList = checksum !== undefined && isUrl(checksum);
+  const urls = { source, kernel, ramdisk, checksumUrl: isList ? checksum : undefined };
+  const digests = mapValues(urls, (url) =>
+    url === undefined || isMasked(url) ? undefined : plainDigest("image", withoutCredentials(url)),
+  );
+  return compact({ ...digests, digest: isList ? undefined : checksum, listed });
 }
 
-/** What either side does not know is no difference. */
+/** What either side does not know is no difference. Nor is a new file behind the same two URLs, since that is no edit. */
 export function isSameImage(a: ImageIdentity, b: ImageIdentity): boolean {
   const agree = (key: keyof ImageIdentity) => !a[key] || !b[key] || a[key] === b[key];
-  const comparable = a.digest !== undefined && a.digest.length === b.digest?.length;
-  return (
-    agree("kernel") && agree("ramdisk") && (comparable ? agree("digest") : agree("source") && agree("checksumUrl"))
-  );
+  const samePlace = agree("source") && agree("checksumUrl");
+  const [first, second] = [a, b].map(({ digest, listed }) => digest ?? listed);
+  const comparable = first !== undefined && first.length === second?.length && !(samePlace && !a.digest && !b.digest);
+  return agree("kernel") && agree("ramdisk") && (comparable ? first === second : samePlace);
 }

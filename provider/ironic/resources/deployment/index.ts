@@ -12,13 +12,14 @@ import { nodeName, sameNode, server } from "../common";
 import { warnIfDrained } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
 import { applyDeployment } from "./apply";
+import { awaitsProvisioning } from "./disk-action";
 import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
 import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inputs";
 import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observe";
 import { planDeployment } from "./plan";
 import { planBlind } from "./plan-blind";
 import { removal, unreservePatch } from "./remove";
-import { changedParts, deploymentNotes, isAsAdopted, runningImage } from "./revision";
+import { changedInputs, deploymentNotes, runningImage } from "./revision";
 import { patchReserving } from "./writer";
 
 const EDITS = Object.keys(deploymentFields);
@@ -32,6 +33,7 @@ export const deployment = defineResource(
     importId: "its node's name or UUID",
     named: false,
     timeouts: { create: 120, update: 120, delete: 120 },
+    provisioning: ["clean", "deploy", "re-image"],
     inputs: deploymentFields,
     check: checkDeployment,
     outputs: {
@@ -42,7 +44,7 @@ export const deployment = defineResource(
       }),
       rebuildWithheld: optional(
         z.boolean(),
-        "True if that change was already there when the machine was adopted, so that it waits whatever `onChange` says.",
+        "True if no edit made that change, as when it was already there at an adoption, so that it waits whatever `onChange` says.",
         { follows: EDITS },
       ),
       rolloutPending: optional(z.boolean(), "True if the wait for `readyWhen`, or `rollout.after`, is still owed."),
@@ -60,6 +62,7 @@ export const deployment = defineResource(
     get: getDeployment,
     scope: loginScope,
     isLost,
+    awaitsProvisioning,
     observe: observeDeployment,
     plan: planDeployment,
     planBlind,
@@ -69,17 +72,20 @@ export const deployment = defineResource(
       id: node.uuid,
       label: `on node ${labelOf(node)}`,
       mark: markOf(node, "instance_info"),
+      unfinished: deploymentNotes(node).unrecorded,
     }),
 
-    describe(node, known) {
+    describe(node, known, causes) {
       const { image, liveIso } = known;
-      const pending =
-        known.node !== undefined && isRunning(node) && changedParts(known as DeploymentInputs, node).length > 0;
-      const withheld = pending && isAsAdopted(known as DeploymentInputs, node);
+      const declared = { inputs: known as DeploymentInputs, causes };
+      const changed = known.node !== undefined && isRunning(node) ? changedInputs(declared, node) : [];
+      const pending = changed.length > 0;
+      const withheld = pending && !changed.some((input) => causes.isEdited(input));
+      // An image that somebody else has put there shows as a difference. One that was accepted or deferred does not.
+      const waits = changed.some((input) => (input === "image" || input === "liveIso") && !causes.isApplied(input));
       const attached = node.vifs as string[] | undefined;
       const asDeclared =
-        (image || liveIso) &&
-        (known.onChange === "defer" || withheld || isSameImage(runningImage(node), identify(known)));
+        (image || liveIso) && (known.onChange === "defer" || waits || isSameImage(runningImage(node), identify(known)));
       const { instanceInfo = {} } = fromWire<DeploymentInputs>(node, { instanceInfo: true }, known);
       return {
         ...(asDeclared ? { image, liveIso } : describeImage(node)),

@@ -1,7 +1,16 @@
 import { z } from "zod";
 import type { Change, Values } from "../../../core/resource/contract";
 import { parseDigest } from "../../../core/schema/digest";
-import { jsonMap, object, optional, parsedBy, type Rule, required, text } from "../../../core/schema/fields";
+import {
+  type HarmRule,
+  jsonMap,
+  object,
+  optional,
+  parsedBy,
+  type Rule,
+  required,
+  text,
+} from "../../../core/schema/fields";
 import { hostNetwork, toNetworkData } from "../../../network";
 import { markedMap } from "../../client/marks";
 import { reference } from "../../client/names";
@@ -34,31 +43,36 @@ const rescue = object("Rescue", {
   ),
 });
 
+/** For the inputs that reach a running machine only with a re-image. */
+const harm: HarmRule[] = [{ may: ["re-image"], when: { policy: "onChange", allows: "rebuild" } }];
+
 /** The parts of the config drive. Ironic never shows them again. */
 export const driveFields = {
   userData: optional(
     z.union([z.string(), jsonMap], "must be a string or an object"),
     "The user data, for cloud-init or Ignition.",
-    { secret: true, local: true },
+    { secret: true, local: true, harm },
   ),
-  networkData: optional(jsonMap, "Network settings, in OpenStack's network_data format.", { local: true }),
-  metaData: optional(jsonMap, "Metadata, such as `hostname` and `public_keys`.", { local: true }),
-  vendorData: optional(jsonMap, "The vendor data.", { secret: true, local: true }),
+  networkData: optional(jsonMap, "Network settings, in OpenStack's network_data format.", { local: true, harm }),
+  metaData: optional(jsonMap, "Metadata, such as `hostname` and `public_keys`.", { local: true, harm }),
+  vendorData: optional(jsonMap, "The vendor data.", { secret: true, local: true, harm }),
 };
 
 export const deploymentFields = {
   node: required(reference, "The node's UUID or name.", { replaces: true }),
-  image: optional(image, "The image to write to the root disk. The same digest at a new URL is no change."),
-  liveIso: optional(text, "The URL of an ISO to boot in place of an image. Nothing is written to the disks."),
+  image: optional(image, "The image to write to the root disk. The same digest at a new URL is no change.", { harm }),
+  liveIso: optional(text, "The URL of an ISO to boot in place of an image. Nothing is written to the disks.", { harm }),
   ...driveFields,
   network: optional(hostNetwork, "The network settings of the operating system, in place of `networkData`.", {
     local: true,
+    harm,
   }),
   vifs: optional(
     z.array(text).refine((ids) => new Set(ids).size === ids.length, "names a port twice"),
     "The UUIDs of the Neutron ports to attach. Only those given here are managed. Detaching one from a running machine interrupts it.",
+    { harm: [{ may: ["detach a VIF from"], when: "always" }] },
   ),
-  deploySteps: optional(z.array(deployStep), "Steps to add to the deployment.", { local: true }),
+  deploySteps: optional(z.array(deployStep), "Steps to add to the deployment.", { local: true, harm }),
   instanceInfo: optional(
     markedMap,
     "Further keys of Ironic's `instance_info`, such as `root_gb`. Changing them re-images nothing.",
@@ -77,25 +91,29 @@ export const deploymentFields = {
   rebuildTrigger: optional(
     z.union([z.string(), z.number()], "must be a string or a number"),
     "Changing this value re-images the machine once, whatever `onChange` says.",
-    { local: true },
+    { local: true, harm: [{ may: ["re-image", "clean", "deploy"], when: "trigger" }] },
   ),
   alreadyDeployed: optional(
     z.boolean(),
     "Records a machine that already runs, without touching it. Give a new Node alreadyDeployed too.",
     { local: true },
   ),
-  fromHostFile: optional(
-    z.array(z.enum(["userData", "metaData", "networkData", "network"])),
-    "Set by `loadInventory`: the inputs that come from the host file and that version 0.1.0 did not read. On a machine that 0.1.0 deployed, their first values are only recorded.",
-    { local: true },
-  ),
   rescue: optional(
     rescue,
     "Boots the machine into Ironic's rescue ramdisk, with its disks untouched. Taking this out boots it from its disk again.",
-    { local: true },
+    {
+      local: true,
+      harm: [
+        { may: ["rescue"], when: "always", drift: true },
+        { may: ["unrescue"], when: "always" },
+      ],
+    },
   ),
-  rollout: optional(rollout, "Takes the machines of a group down a few at a time.", { local: true }),
-  readyWhen: optional(readyWhen, "When the machine counts as up after it is deployed or re-imaged.", { local: true }),
+  rollout: optional(rollout, "Takes the machines of a group down a few at a time.", { local: true, term: true }),
+  readyWhen: optional(readyWhen, "When the machine counts as up after it is deployed or re-imaged.", {
+    local: true,
+    term: true,
+  }),
 };
 
 export type DeploymentInputs = Values<typeof deploymentFields>;
@@ -107,8 +125,7 @@ export function networkDataOf({ network, networkData }: Partial<DeploymentInputs
 
 export const checkDeployment: Rule<typeof deploymentFields> = (inputs, complain) => {
   const { image, liveIso, instanceInfo = {} } = inputs;
-  if (inputs.network && inputs.networkData && !inputs.fromHostFile?.includes("network"))
-    complain("network", "cannot go with networkData");
+  if (inputs.network && inputs.networkData) complain("network", "cannot go with networkData");
   if (image && liveIso) complain("liveIso", "cannot go with image");
   const proper = {
     image_source: "image.source",

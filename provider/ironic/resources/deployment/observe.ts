@@ -1,17 +1,19 @@
 import type { Operation } from "../../../core/runtime/operation";
 import { clientOf } from "../../client/client";
 import { expectedNode } from "../../client/expected";
+import { imageServers, isHttp } from "../../client/image-servers";
 import { takeLastReply } from "../../client/last-reply";
 import { markOf } from "../../client/marks";
 import { isDeployed, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { nodeFor, nodeIfAny, readNode } from "../common";
-import { sparedFor } from "../node/notes";
+import { isCleanedBy, sparedFor } from "../node/notes";
+import { describeImage, identify, isSameImage } from "./image";
 import { checkImage, usesAgent } from "./image-check";
 import type { DeploymentChange } from "./inputs";
 import { planDeployment, type Seen } from "./plan";
 import { remainsOn } from "./remove";
-import { deploymentNotes } from "./revision";
+import { deploymentNotes, runningImage } from "./revision";
 import { listVifs, needsVif, withVifs } from "./vifs";
 
 /** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
@@ -43,6 +45,24 @@ export async function isLost(
 
 const SINCE = { userData: 56, networkData: 56, network: 56, metaData: 56, vendorData: 59, deploySteps: 69, rescue: 38 };
 
+/** A checksum list may move with its image, so the digest that it gives is recorded at a deploy, and compared at an edit. */
+async function listedDigests({ inputs, causes }: DeploymentChange, node: Node | undefined, operation: Operation) {
+  const ask = async ({ source, checksum }: { source?: string; checksum?: string } = {}) =>
+    isHttp(checksum) && source
+      ? operation.wait(operation.session.service(imageServers).digestOf(source, checksum))
+      : undefined;
+  if (!node || inputs.verifyImage === false) return undefined;
+  if (!isRunning(node)) return operation.preview ? undefined : { declared: await ask(inputs.image) };
+  const held = runningImage(node);
+  const same = isSameImage(held, identify(inputs));
+  if (same && causes.inputsFor("re-image").length === 0) return undefined;
+  const [declared, running] = await Promise.all([
+    ask(inputs.image),
+    same || held.listed ? undefined : ask(describeImage(node).image),
+  ]);
+  return { declared, running };
+}
+
 export async function observeDeployment(change: DeploymentChange, operation: Operation): Promise<Seen> {
   const { inputs, found } = change;
   const { preview } = operation;
@@ -56,7 +76,9 @@ export async function observeDeployment(change: DeploymentChange, operation: Ope
   const node = expected ? { ...expected.node, ...(real && { instance_info: real.instance_info }) } : real;
   const managed = real && (inputs.vifs || deploymentNotes(real).vifs || needsVif(real));
   const vifs = managed ? ((real.vifs as string[] | undefined) ?? (await listVifs(real, operation))) : [];
-  const seen = { node, vifs, preview, erased: expected?.erased ?? false, warnings: [] };
+  const cleaned = expected?.cleaned || (node !== undefined && isCleanedBy(change.mark.owner, node));
+  const listed = await listedDigests(change, node, operation);
+  const seen = { node, vifs, preview, erased: expected?.erased ?? false, cleaned, listed, warnings: [] };
 
   // The image matters here only where something is erased for its sake.
   const { steps } = planDeployment(change, seen);

@@ -13,6 +13,13 @@ import { powerOffEffect } from "./power";
 type Change = BlindChange<DeploymentInputs, { nodeName?: string; currentProvisionState: string }>;
 
 export function planBlind(change: Change, operation: Operation): Effect[] {
+  const { group, maxUnavailable = 1 } = (change.old && change.inputs.rollout) || {};
+  return worstCase(change, operation).map((effect) =>
+    group ? { ...effect, rollout: { group, maxUnavailable } } : effect,
+  );
+}
+
+function worstCase(change: Change, operation: Operation): Effect[] {
   const { inputs, unknown, old } = change;
   if (old && !unknown.includes("node")) return worstUpdate(change, old);
   const flaw = imageFlaw(inputs);
@@ -44,14 +51,21 @@ function onOneOf(candidates: Expected[], name: string): Effect[] {
   let counted = true;
   for (const candidate of candidates) {
     if (sparedFor(candidate.node)) continue;
-    for (const effect of [...deployEffects(candidate.node), powerOffEffect(candidate.node) ?? []].flat()) {
+    for (const effect of [
+      ...deployEffects(candidate.node, candidate.cleaned),
+      powerOffEffect(candidate.node) ?? [],
+    ].flat()) {
       if (effect.harm === "erase" || !effects.has(effect.action)) effects.set(effect.action, effect);
       if (effect.harm !== "erase" || candidate.erased || candidate.taken || !counted) continue;
       candidate.taken = true;
       counted = false;
     }
   }
-  return [...effects.values()].map((effect) => ({ ...effect, object: { noun: "node", name }, counted }));
+  return [...effects.values()].map(({ unverifiable: _, doubt: __, ...effect }) => ({
+    ...effect,
+    object: { noun: "node", name },
+    counted,
+  }));
 }
 
 function worstUpdate(

@@ -1,21 +1,23 @@
 import type { Plan } from "../../../core/resource/contract";
-import { type Effect, isHarmful } from "../../../core/resource/effect";
+import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import { child } from "../../../core/runtime/values";
+import { shapeOf } from "../../../core/schema/shape";
 import { firstAddress } from "../../../network";
-import { effectOf, effectsToReach, fingerprintOf, settled } from "../../client/effects";
+import { effectOf, effectsToReach, fingerprintOf, rootDeviceOf, settled } from "../../client/effects";
 import { cannot } from "../../client/machine";
 import { inOurMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
-import { isDeployed, isMoving, isRecoverable, next, obstacle, whyStalled } from "../../client/states";
+import { isDeployed, isMoving, isRecoverable, isRunning, next, obstacle, whyStalled } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { type Membership, termsFor } from "../rollout/members";
-import { type Course, courseFor, WAYS_ON } from "./course";
+import { nodeNotes } from "../node/notes";
+import { inTurn, type Membership } from "../rollout/members";
+import { type DiskAction, diskActionFor, WAYS_ON } from "./disk-action";
 import { imageFlaw, usesAgent } from "./image-check";
-import type { DeploymentChange, DeploymentInputs } from "./inputs";
+import { type DeploymentChange, type DeploymentInputs, deploymentFields } from "./inputs";
 import { losesDrive } from "./instance-info";
 import { powerOffEffect } from "./power";
-import { deploymentNotes, isRebuildUnsent, newlyRead } from "./revision";
+import { type Declared, deploymentNotes, isRebuildUnsent, recordedRevision, uncomparable } from "./revision";
 import { needsVif } from "./vifs";
 
 export interface Seen {
@@ -25,11 +27,14 @@ export interface Seen {
   preview: boolean;
   /** Whether its Node erases it earlier in this run. */
   erased: boolean;
+  /** Whether this stack has listed its cleaning, in this run or an earlier one. */
+  cleaned: boolean;
+  listed?: Declared["listed"];
   warnings: string[];
 }
 
 export type DeploymentStep = { effect?: Effect } & (
-  | Exclude<Course, { do: "nothing" }>
+  | Exclude<DiskAction, { do: "nothing" }>
   /** Ironic is at work on the node. What follows is a forecast, and is planned again afterwards. */
   | { do: "wait" }
   /** The step before it brings this about too. */
@@ -39,23 +44,27 @@ export type DeploymentStep = { effect?: Effect } & (
 );
 
 /** The inputs that reach a machine only with an image. */
-export const IMAGED = [
-  "image",
-  "liveIso",
-  "userData",
-  "networkData",
-  "network",
-  "metaData",
-  "vendorData",
-  "deploySteps",
-];
+const IMAGED = Object.entries(deploymentFields).flatMap(([input, field]) =>
+  shapeOf(field).harm?.some(({ when }) => typeof when === "object") ? input : [],
+);
 
-export function membershipOf({ inputs, mark }: DeploymentChange): Membership {
+/** The deploy steps that reach more than the root disk. */
+const WIPES_DISKS = /^erase_devices|^(create|delete)_configuration$/;
+
+export function membershipOf({ inputs, mark, digests }: DeploymentChange): Membership {
   const { rollout, readyWhen, network, networkData } = inputs;
   const networks = Array.isArray(networkData?.networks) ? networkData.networks : [];
   const listed = networks.map((one) => child(one, "ip_address")).find((ip) => typeof ip === "string");
   const address = listed?.split("/")[0] ?? (network && firstAddress(network));
-  return { rollout, readyWhen, address, owner: mark.owner, holder: "instance_info" };
+  const sources = ["readyWhen", ...(readyWhen?.tcpPort && !readyWhen.host ? ["network", "networkData"] : [])];
+  return {
+    rollout,
+    readyWhen,
+    address,
+    secretProbe: sources.some(digests.isSecret),
+    owner: mark.owner,
+    holder: "instance_info",
+  };
 }
 
 /** Those of some inputs whose change may re-image a running machine. */
@@ -64,11 +73,15 @@ export function rebuildCauses(keys: string[], mayRebuild: boolean): string[] {
 }
 
 /** The effects of bringing a node that runs nothing to `active`. The last is the deploy itself. */
-export function deployEffects(node: Node): Effect[] {
+export function deployEffects(node: Node, cleaned: boolean): Effect[] {
   const effects = effectsToReach("active", node);
-  return effects.some(({ action }) => action !== "clean")
-    ? effects
-    : [...effects, { ...effectOf("active", node), harm: "none", erases: undefined }];
+  if (effects.some(({ action }) => action === "deploy" || action === "re-image")) return effects;
+  const { object } = effectOf("active", node);
+  if (cleaned || effects.some(({ action }) => action === "clean"))
+    return [...effects, { harm: "none", action: "deploy", object, because: [] }];
+  const doubt = "Ironic does not tell whether this site cleans its nodes, so an earlier system may still be there";
+  const overwrite = effectOf("active", { ...node, automated_clean: false });
+  return [...effects, { ...overwrite, doubt, unverifiable: true, finishes: ["clean"] }];
 }
 
 export function alreadyDeployedRefusal(name: string): Refusal {
@@ -91,24 +104,27 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
   }
 
   const node = settled(seen.node);
-  const course = courseFor(change, node);
-  if (course.do === "nothing") return staysLost(`Ironic lost node ${labelOf(node)} and what it ran`);
-  if (course.do === "record" && seen.erased) throw alreadyDeployedRefusal(`node ${labelOf(node)}`);
-  const imaging = course.do === "deploy" || course.do === "rebuild";
+  const declared = { ...change, listed: seen.listed };
+  const diskAction = diskActionFor(change, declared, node);
+  if (diskAction.do === "nothing") return staysLost(`Ironic lost node ${labelOf(node)} and what it ran`);
+  if (diskAction.do === "record" && seen.erased) throw alreadyDeployedRefusal(`node ${labelOf(node)}`);
+  const imaging = diskAction.do === "deploy" || diskAction.do === "rebuild";
   const notes = [
-    ...(imaging ? checkImaging(change, seen, node, course.do) : remarksOn(change, node, course)),
+    ...(imaging ? checkImaging(change, seen, node, diskAction.do) : remarksOn(declared, node, diskAction)),
     ...seen.warnings,
   ];
 
+  const wiring = vifSteps(change, seen, node);
   const steps = [
     ...leavingRescue(change, node),
-    ...vifSteps(change, seen, node),
-    ...diskSteps(change, node, course),
-    ...poweringOff(change, node, course),
+    ...wiring.steps,
+    ...diskSteps(change, node, diskAction, seen),
+    ...poweringOff(change, node, diskAction),
     ...enteringRescue(change, node),
-  ];
-  if (steps.some(({ effect }) => effect && isHarmful(effect)) && isDeployed(node)) termsFor(membershipOf(change), node);
-  if (!isMoving(seen.node)) return { steps, notes };
+  ].map((step) => (isDeployed(node) && diskAction.do !== "deploy" ? inTurn(step, membershipOf(change), node) : step));
+  notes.push(...wiring.notes);
+  const deferred = diskAction.do === "keep" ? diskAction.deferred : [];
+  if (!isMoving(seen.node)) return { steps, notes, deferred };
   const stalled = whyStalled(seen.node);
   if (stalled) notes.push(`as things stand the wait for node ${labelOf(node)} will fail: ${stalled}`);
   // A machine that is still being imaged has no fingerprint yet.
@@ -117,23 +133,41 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
   return { steps: [{ do: "wait" }, ...forecast], notes };
 }
 
-function diskSteps(change: DeploymentChange, node: Node, course: Exclude<Course, { do: "nothing" }>): DeploymentStep[] {
-  if (course.do === "deploy") {
-    const because = course.forced ? ["rebuildTrigger"] : [];
-    const effects = deployEffects(node).map((effect) => ({ ...effect, because }));
-    return effects.map((effect, at) => (at === 0 ? { ...course, effect } : { do: "announce", effect }));
+function diskSteps(
+  change: DeploymentChange,
+  node: Node,
+  diskAction: Exclude<DiskAction, { do: "nothing" }>,
+  { cleaned }: Seen,
+): DeploymentStep[] {
+  const hints = { ...node.instance_info, ...change.inputs.instanceInfo };
+  const disk = rootDeviceOf({ ...node, instance_info: hints });
+  if (diskAction.do === "deploy") {
+    const because = diskAction.forced ? ["rebuildTrigger"] : [];
+    const effects = deployEffects(node, cleaned).map(
+      (effect): Effect => ({
+        ...effect,
+        because,
+        ...(effect.action === "power off" && { partOf: ["deploy"] }),
+        ...(effect.keeps && { disk }),
+      }),
+    );
+    return effects.map((effect, at) => (at === 0 ? { ...diskAction, effect } : { do: "announce", effect }));
   }
-  if (course.do === "rebuild") {
+  if (diskAction.do === "rebuild") {
     const fingerprint = fingerprintOf(node) ?? fingerprintOf({ ...node, provision_state: "active" });
-    return [{ ...course, effect: { ...effectOf("rebuild", node), fingerprint, because: course.because } }];
+    const wipes = change.inputs.deploySteps?.some(({ step, priority }) => priority > 0 && WIPES_DISKS.test(step));
+    const loss = wipes ? { erases: "its disks", keeps: undefined } : { disk };
+    return [
+      { ...diskAction, effect: { ...effectOf("rebuild", node), ...loss, fingerprint, because: diskAction.because } },
+    ];
   }
-  const { inputs, unknown, kind } = change;
+  const { inputs, unknown, causes } = change;
   const open = rebuildCauses(unknown, inputs.onChange === "rebuild" || unknown.includes("onChange"));
-  if (course.do === "record" || kind === "adopt" || open.length === 0) return [course];
-  return [{ ...course, effect: { ...effectOf("rebuild", node), doubt: `${open.join(", ")} is not known yet` } }];
+  if (diskAction.do === "record" || causes.accepts || open.length === 0) return [diskAction];
+  return [{ ...diskAction, effect: { ...effectOf("rebuild", node), doubt: `${open.join(", ")} is not known yet` } }];
 }
 
-function vifSteps({ inputs: { vifs = [] }, unknown }: DeploymentChange, seen: Seen, node: Node): DeploymentStep[] {
+function vifSteps({ inputs: { vifs = [] }, unknown, causes }: DeploymentChange, seen: Seen, node: Node) {
   if (vifs.length > 0 && node.network_interface === "noop" && !seen.preview) {
     throw new Refusal(
       `Node ${labelOf(node)} has the networkInterface "noop", which ignores VIFs. Set "flat" or "neutron" on its Node.`,
@@ -141,53 +175,82 @@ function vifSteps({ inputs: { vifs = [] }, unknown }: DeploymentChange, seen: Se
   }
   const doubt = unknown.includes("vifs") ? "vifs is not known yet" : undefined;
   const ours = (deploymentNotes(node).vifs ?? []).filter((vif) => seen.vifs.includes(vif));
-  const detach = ours.filter((vif) => doubt || !vifs.includes(vif));
+  const dropped = ours.filter((vif) => doubt || !vifs.includes(vif));
+  const allowed = doubt || !isRunning(node) || causes.isEdited("vifs") || causes.hasBegun("detach a VIF from");
+  const detach = allowed ? dropped : [];
   const attach = vifs.filter((vif) => !seen.vifs.includes(vif));
   const effect = detach.length > 0 ? { ...effectOf("detach", node), because: ["vifs"], doubt } : undefined;
-  return attach.length + detach.length > 0 ? [{ do: "wire", attach, detach, effect }] : [];
+  const steps: DeploymentStep[] = attach.length + detach.length > 0 ? [{ do: "wire", attach, detach, effect }] : [];
+  const kept = `node ${labelOf(node)} keeps the VIF ${dropped.join(", ")}, since no edit of vifs took it out; detach it by hand`;
+  return { steps, notes: dropped.length > detach.length ? [kept] : [] };
 }
 
-function poweringOff({ inputs }: DeploymentChange, node: Node, course: Course): DeploymentStep[] {
+function poweringOff({ inputs, causes }: DeploymentChange, node: Node, diskAction: DiskAction): DeploymentStep[] {
   const { unrecorded, next } = deploymentNotes(node);
   const cutShort = (unrecorded || (next && !isRebuildUnsent(node))) && node.power_state !== "power off";
-  const due = course.do === "deploy" || course.do === "rebuild" || (course.do === "keep" && cutShort);
+  const due = diskAction.do === "deploy" || diskAction.do === "rebuild" || (diskAction.do === "keep" && cutShort);
   const effect = due && !inputs.rescue && powerOffEffect(node);
-  return effect ? [{ do: "power off", effect }] : [];
+  return effect && causes.of(effect).length > 0 ? [{ do: "power off", effect }] : [];
 }
 
 const inRescue = (node: Node) => node.provision_state.includes("rescue");
 
-function leavingRescue({ inputs, unknown }: DeploymentChange, node: Node): DeploymentStep[] {
+function leavingRescue({ inputs, unknown, causes }: DeploymentChange, node: Node): DeploymentStep[] {
   if (inputs.rescue || unknown.includes("rescue") || !inRescue(node) || !deploymentNotes(node).rescued) return [];
-  return [{ do: "restore", effect: { ...effectOf("unrescue", node), purpose: "to boot it from its disk" } }];
+  const effect: Effect = { ...effectOf("unrescue", node), purpose: "to boot it from its disk" };
+  // A rescue that failed and was taken back has left the machine down.
+  const caused = causes.for("unrescue").length > 0 || causes.hasBegun("rescue");
+  return caused ? [{ do: "restore", effect: { ...effect, partOf: ["rescue"] } }] : [];
 }
 
-function enteringRescue({ inputs, written, unknown, unfinished }: DeploymentChange, node: Node): DeploymentStep[] {
+function enteringRescue({ inputs, written, unknown, causes }: DeploymentChange, node: Node): DeploymentStep[] {
   const effect = { ...effectOf("rescue", node), purpose: "by rebooting it into the rescue ramdisk" };
   if (unknown.includes("rescue")) return [{ do: "rescue", effect: { ...effect, doubt: "rescue is not known yet" } }];
   if (!inputs.rescue) return [];
   if (node.rescue_interface === "no-rescue")
     throw cannot("rescued", node, 'its rescueInterface is "no-rescue". Set "agent" on its Node');
-  const samePassword = !written.rescue || (!unfinished && written.rescue.password === inputs.rescue.password);
+  const samePassword = !written.rescue || !(causes.isEdited("rescue") || causes.hasBegun("rescue"));
   if (node.provision_state === "rescue" && deploymentNotes(node).rescued && samePassword) return [];
   return [{ do: "rescue", effect }];
 }
 
-function remarksOn({ inputs }: DeploymentChange, node: Node, course: Course): string[] {
+function remarksOn(declared: Declared, node: Node, diskAction: DiskAction): string[] {
+  const { inputs, causes } = declared;
   const title = `node ${labelOf(node)}`;
-  if (course.do !== "keep")
+  if (diskAction.do !== "keep")
     return inputs.alreadyDeployed ? [] : [`${title} is only recorded as running, since its Node has alreadyDeployed`];
-  const unread = newlyRead(inputs, node);
+  const drifted = diskAction.deferred.filter((input) => causes.isApplied(input));
+  const waiting = diskAction.deferred.filter((input) => !drifted.includes(input));
+  const unasked = waiting.some((input) => !causes.isEdited(input)) ? "; change rebuildTrigger to apply it now" : "";
+  const stays = inRescue(node) && deploymentNotes(node).rescued && !inputs.rescue && causes.accepts;
+  const say = (inputs: string[], sentence: (list: string) => string) =>
+    inputs.length > 0 ? [sentence(inputs.join(" and "))] : [];
   return [
-    ...(course.deferred.length > 0
-      ? [`${title} keeps running as it is; the change to ${course.deferred.join(" and ")} waits for its next re-image`]
-      : []),
-    ...(unread.length > 0
-      ? [
-          `${title} keeps running as it is; ${unread.join(" and ")} from the host file is only recorded, and reaches it at its next re-image`,
-        ]
-      : []),
+    ...say(
+      waiting,
+      (list) => `${title} keeps running as it is; the change to ${list} waits for its next re-image${unasked}`,
+    ),
+    ...say(
+      drifted,
+      (list) =>
+        `${title} no longer runs the declared ${list}, and keeps running as it is; change rebuildTrigger to re-image it`,
+    ),
+    ...say(
+      uncomparable(declared, node),
+      (list) =>
+        `could not compare ${list} with what ${title} runs, since the key to its digest was in the old state; the declared value is accepted`,
+    ),
+    ...(stays ? [`${title} stays in rescue, since no edit took \`rescue\` out; run \`baremetal node unrescue\``] : []),
   ];
+}
+
+/** Ironic picks the smallest disk over 4 GiB, which need not be the one that somebody else installed the system on. */
+function lacksRootDevice({ inputs, unknown }: DeploymentChange, node: Node): boolean {
+  const installedByHand =
+    inputs.alreadyDeployed || nodeNotes(node).spared === "declared" || deploymentNotes(node).recorded;
+  const hinted = rootDeviceOf(node) || inputs.instanceInfo?.root_device || unknown.includes("instanceInfo");
+  const imaged = recordedRevision(node).image && !deploymentNotes(node).recorded;
+  return !!installedByHand && !imaged && !hinted && !inputs.liveIso;
 }
 
 function lacksMtu(networkData: DeploymentInputs["networkData"]): boolean {
@@ -195,16 +258,21 @@ function lacksMtu(networkData: DeploymentInputs["networkData"]): boolean {
 }
 
 /** Refuses a deploy or a re-image that cannot succeed. Returns what else to say of it. */
-function checkImaging(change: DeploymentChange, seen: Seen, node: Node, course: "deploy" | "rebuild"): string[] {
+function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskAction: "deploy" | "rebuild"): string[] {
   const { inputs, found, unknown } = change;
-  const refuse = (reason: string) => cannot(course === "rebuild" ? "rebuilt" : "active", node, reason);
+  const refuse = (reason: string) => cannot(diskAction === "rebuild" ? "rebuilt" : "active", node, reason);
   const open = unknown.some((key) => ["image", "liveIso", "instanceInfo"].includes(key));
   if (!inputs.image && !inputs.liveIso && !inputs.instanceInfo && !open)
     throw refuse("the Deployment has neither `image` nor `liveIso`");
   const free = !node.instance_uuid || node.allocation_uuid || markOf(node, "instance_info");
   if (!found && !free && !isDeployed(node) && seen.node?.provision_state !== "deleting")
     throw refuse(`another tool has reserved it for the instance ${node.instance_uuid}`);
-  if (course === "rebuild" && inputs.rescue) throw refuse("it is to be in rescue. Take out `rescue` first");
+  if (diskAction === "rebuild" && inputs.rescue) throw refuse("it is to be in rescue. Take out `rescue` first");
+  if (diskAction === "rebuild" && lacksRootDevice(change, node)) {
+    throw refuse(
+      "it was installed outside Ironic and has no rootDevice, so Ironic might write the image over a data disk. Set rootDevice on its Node",
+    );
+  }
   const flaw = open ? undefined : imageFlaw(inputs);
   if (flaw && usesAgent(inputs, node)) throw refuse(flaw);
   const kept = seen.vifs.filter((vif) => !deploymentNotes(node).vifs?.includes(vif));
@@ -213,14 +281,14 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, course: 
 
   const from = leavingRescue(change, node).length > 0 ? { ...node, provision_state: "active" } : node;
   const standing = { ...from, maintenance: node.maintenance && !inOurMaintenance(node) && !isRecoverable(node) };
-  const first = next(standing, course === "rebuild" ? "rebuilt" : "active", []);
+  const first = next(standing, diskAction === "rebuild" ? "rebuilt" : "active", []);
   const provides = !isDeployed(node) && node.provision_state !== "available";
   const blocked = first.do === "fail" ? first.reason : provides ? obstacle(standing, "provide") : undefined;
   // In a preview, the Node's own update may be about to lift it.
   if (blocked && !seen.preview) throw refuse(blocked);
   return [
     ...(flaw ? [`with Ironic's direct deploy interface, ${flaw}`] : []),
-    ...(course === "rebuild" && losesDrive(inputs, node)
+    ...(diskAction === "rebuild" && losesDrive(inputs, node)
       ? [`the config drive of node ${labelOf(node)} will be lost, but for what the program declares of it`]
       : []),
     ...(inputs.vifs?.length && lacksMtu(inputs.networkData)

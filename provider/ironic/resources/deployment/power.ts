@@ -13,7 +13,8 @@ const declaredOff = (node: Node) => notesOf<{ power: "power off" | "soft power o
 export function powerOffEffect(node: Node): Effect | undefined {
   if (!declaredOff(node)) return undefined;
   const effect = effectOf("power off", { ...node, provision_state: "active", power_state: "power on" });
-  return { ...effect, fingerprint: fingerprintOf(node), purpose: "once it is deployed, as its Node's powerState says" };
+  const purpose = "once it is deployed, as its Node's powerState says";
+  return { ...effect, fingerprint: fingerprintOf(node), purpose, partOf: ["deploy", "re-image"] };
 }
 
 export async function powerOff(machine: Machine): Promise<void> {

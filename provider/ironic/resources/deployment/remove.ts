@@ -1,19 +1,19 @@
-import type { Remover } from "../../../core/resource/contract";
+import type { Removal, Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { messageOf } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { effectOf, effectsToReach, futureNode } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
-import { markOf, markPatch } from "../../client/marks";
+import { type Holder, markOf, markPatch } from "../../client/marks";
 import { type PatchStep, patchFor } from "../../client/patch";
 import { mayBeHidden } from "../../client/scope";
-import { isDeployed, isRecoverable, obstacle } from "../../client/states";
+import { isDeployed, isRecoverable, isRunning, obstacle } from "../../client/states";
 import type { Node } from "../../client/types";
 import { readNode } from "../common";
-import { runHook } from "../rollout/hooks";
-import { isDrained } from "../rollout/members";
+import { inRollout } from "../rollout";
+import type { Rollout } from "../rollout/inputs";
+import { inTurn, type Membership } from "../rollout/members";
 import type { DeploymentInputs } from "./inputs";
 import { deploymentNotes } from "./revision";
 import { detachVif, listVifs } from "./vifs";
@@ -36,26 +36,39 @@ export function unreservePatch(node: Node): PatchStep[] {
 /** Whether a killed run left this deployment out of the stack's state, so that only its Node can remove it. */
 export const isUnrecorded = (node: Node) => deploymentNotes(node).unrecorded === true;
 
-/** What `undeploy` does to the node. */
-export function undeployEffects(node: Node, because: string[]): Effect[] {
+type Leaving = Removal<{ rollout?: Rollout }, unknown>;
+
+const membershipOf = ({ written: { rollout }, mark: { owner } }: Leaving, holder: Holder): Membership => ({
+  rollout,
+  owner,
+  holder,
+  leaving: true,
+});
+
+/** A destroy of the whole stack leaves no member to keep up, so it takes no turn and drains nothing. */
+const takesTurn = ({ wholeDestroy }: Leaving, node: Node) => !wholeDestroy && isRunning(node);
+
+/** What `undeploy` does to the node. `holder` is where the mark of the resource that is being deleted is. */
+export function undeploySteps(node: Node, removal: Leaving, holder: Holder): { effect: Effect }[] {
   const failed = node.provision_state === "clean failed" && !markOf(node, "instance_info");
   const goal = failed || deploymentNotes(node).uncleaned ? "available" : "undeployed";
-  return effectsToReach(goal, node).map((effect) => ({ ...effect, because, purpose: undefined }));
+  return effectsToReach(goal, node)
+    .map((effect) => ({ effect: { ...effect, because: removal.because, purpose: undefined } }))
+    .map((step) => (takesTurn(removal, node) ? inTurn(step, membershipOf(removal, holder), node) : step));
 }
 
 /** Succeeds only once the disks are clean. */
-export function undeploy(machine: Machine, mark: Mark): Promise<void> {
-  return machine.exclusively("undeploy", () => tearDown(machine, mark));
+export function undeploy(machine: Machine, removal: Leaving, holder: Holder): Promise<void> {
+  const mark = markOf(machine.node, "instance_info") ?? removal.mark;
+  const work = () => tearDown(machine, mark).catch((error) => warnIfVanished(machine, error));
+  return inRollout(machine, membershipOf(removal, holder), takesTurn(removal, machine.node), work);
 }
 
-// How long a Deployment that is deleted beside its Node may take to start.
-const HEAD_START_MS = 2000;
-
-/** Waits for a Deployment that this run is deleting. Imported ones have no dependency that would order the two. */
-export async function awaitUndeploy(machine: Machine): Promise<void> {
-  if (isDeployed(machine.node)) await machine.operation.sleep(HEAD_START_MS);
-  else if (!isTearingDown(machine.node)) return;
-  await machine.exclusively("undeploy", () => machine.look());
+async function warnIfVanished({ operation, title }: Machine, error: unknown): Promise<void> {
+  Vanished.ignore(error);
+  // Undeploying ends an automatic lease.
+  const why = (await mayBeHidden(operation)) ? "This login no longer sees" : "Ironic no longer has";
+  operation.warn(`${why} ${title}, so its cleaning was not seen to finish.`);
 }
 
 async function tearDown(machine: Machine, mark: Mark): Promise<void> {
@@ -103,30 +116,18 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
   get: remainsOn,
   begun: isTearingDown,
 
-  plan({ found: node, because }) {
-    const effects = undeployEffects(node, because);
+  plan(removal) {
+    const { found: node } = removal;
+    const steps = undeploySteps(node, removal, "instance_info");
     const maintenance = node.maintenance && !inOurMaintenance(node) && !isRecoverable(node);
-    const blocked = effects.length > 0 && obstacle({ ...node, maintenance }, "deleted");
+    const blocked = steps.length > 0 && obstacle({ ...node, maintenance }, "deleted");
     if (blocked) throw cannot("undeployed", node, blocked);
-    return { steps: effects.map((effect) => ({ effect })) };
+    return { steps };
   },
 
   planBlind: (id, { nodeName }, { because }) => [
     { ...effectOf("deleted", futureNode({ uuid: id, name: nodeName ?? id })), because },
   ],
 
-  async apply({ found, mark, written: { rollout } }, _, operation) {
-    const machine = new Machine(found, operation);
-    try {
-      await undeploy(machine, markOf(found, "instance_info") ?? mark);
-    } catch (error) {
-      Vanished.ignore(error);
-      // Undeploying ends an automatic lease.
-      const why = (await mayBeHidden(operation)) ? "This login no longer sees" : "Ironic no longer has";
-      operation.warn(`${why} ${machine.title}, so its cleaning was not seen to finish.`);
-    }
-    // Only now, so that no work is sent to a machine that is about to be erased.
-    if (rollout && isDrained(found, "instance_info"))
-      await runHook("after", rollout, found, operation).catch((error) => operation.warn(messageOf(error)));
-  },
+  apply: (removal, _, operation) => undeploy(new Machine(removal.found, operation), removal, "instance_info"),
 };

@@ -1,8 +1,10 @@
+import type { Causes } from "../../../core/resource/causes";
 import { compact } from "../../../core/runtime/values";
 import { type DiskNotes, fingerprintOf } from "../../client/effects";
-import { fingerprint, markOf, notesOf } from "../../client/marks";
+import { markOf, notesOf } from "../../client/marks";
 import { isMoving, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
+import { withoutUrlLogins } from "../format-1";
 import type { RolloutNotes } from "../rollout/members";
 import { describeImage, type ImageIdentity, identify, isSameImage } from "./image";
 import { type DeploymentInputs, networkDataOf } from "./inputs";
@@ -12,21 +14,19 @@ const PARTS = [...DRIVE_PARTS, "deploySteps"] as const;
 type Part = (typeof PARTS)[number];
 export const ABSENT = "none";
 
-/** What a machine was deployed with, as fingerprints. A part that is missing is unknown: somebody else deployed it. */
+/** What a machine was deployed with, as digests. A part that is missing is unknown: somebody else deployed it. */
 export interface Revision extends Partial<Record<Part | "rebuildTrigger", string>> {
   image?: ImageIdentity;
   /** The source as Ironic showed it after the deploy. It stores a redirect's target. */
   shown?: string;
-  /** Absent where version 0.1.0 wrote the revision, which read less of a host file. */
-  hostFile?: true;
 }
 
 export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   revision: Revision;
   /** A re-image that was about to be requested when the node's state was last changed at `after`. */
   next: { revision: Revision; after: string | null };
-  /** What the program declared when it adopted a machine that runs something else. */
-  adoptedWith: Revision;
+  /** The machine ran before Ironic knew it, so Ironic did not choose its root disk. */
+  recorded: true;
   /** `rebuildTrigger` asked for this deploy, over a machine that is otherwise spared. */
   forced: true;
   /** The create has not returned, so the engine may never have heard of this deployment. */
@@ -37,7 +37,8 @@ export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   vifs: string[];
 }
 
-export const deploymentNotes = (node: Pick<Node, "instance_info">) => notesOf<DeploymentNotes>(node, "instance_info");
+export const deploymentNotes = (node: Pick<Node, "instance_info">) =>
+  withoutUrlLogins(notesOf<DeploymentNotes>(node, "instance_info"), node);
 
 /** Whether a run prepared a re-image and ended before Ironic got the request. */
 export function isRebuildUnsent(node: Node): boolean {
@@ -51,13 +52,50 @@ export function isRebuildUnsent(node: Node): boolean {
   return next.after === node.provision_updated_at || serviced;
 }
 
-const declared = (inputs: DeploymentInputs, part: Part | "rebuildTrigger") =>
-  part === "networkData" ? networkDataOf(inputs) : inputs[part];
+/** What the program declares, with what it takes to compare that with a mark. */
+export interface Declared {
+  inputs: DeploymentInputs;
+  causes: Causes;
+  /** The digests that checksum lists give for the declared image, and for one whose mark has none. */
+  listed?: { declared?: string; running?: string };
+}
 
-export function revisionOf(inputs: DeploymentInputs, node: Node): Revision {
-  const print = (value: unknown) => (value === undefined ? ABSENT : fingerprint(node.uuid, value));
-  const parts = [...PARTS, "rebuildTrigger" as const].map((part) => [part, print(declared(inputs, part))]);
-  return { ...Object.fromEntries(parts), image: identify(inputs), hostFile: true };
+type Digested = Part | "rebuildTrigger";
+
+const valueOfPart = ({ inputs }: Declared, part: Digested) =>
+  part === "networkData" ? networkDataOf(inputs) : inputs[part];
+const inputsOfPart = (part: Digested) => (part === "networkData" ? ["networkData", "network"] : [part]);
+
+function digestOf(declared: Declared, node: Node, part: Digested): string {
+  const value = valueOfPart(declared, part);
+  return value === undefined ? ABSENT : declared.causes.digests.of(inputsOfPart(part), node.uuid, value);
+}
+
+/** `undefined` if the revision lacks the part, or digested it under another key. */
+function hasPart(declared: Declared, node: Node, revision: Revision, part: Digested): boolean | undefined {
+  const [noted, value] = [revision[part], valueOfPart(declared, part)];
+  if (noted === undefined) return undefined;
+  if (noted === ABSENT || value === undefined) return noted === ABSENT && value === undefined;
+  return declared.causes.digests.matches(noted, node.uuid, value);
+}
+
+export const hasTrigger = (declared: Declared, node: Node, revision: Revision) =>
+  hasPart(declared, node, revision, "rebuildTrigger");
+
+export function revisionOf(declared: Declared, node: Node): Revision {
+  const parts = [...PARTS, "rebuildTrigger" as const].map((part) => [part, digestOf(declared, node, part)]);
+  return { ...Object.fromEntries(parts), image: identify(declared.inputs, declared.listed?.declared) };
+}
+
+/** A revision as the mark should hold it from now on: with no digest under another key, and none of a secret without one. */
+export function renewed(declared: Declared, node: Node, revision: Revision): Revision {
+  const parts = [...PARTS, "rebuildTrigger" as const].map((part) => {
+    const [noted, value] = [revision[part], valueOfPart(declared, part)];
+    if (noted === undefined || noted === ABSENT) return [part, noted];
+    if (value === undefined) return [part, noted.includes(".") || !part.endsWith("Data") ? noted : "other"];
+    return [part, declared.causes.digests.renew(noted, inputsOfPart(part), node.uuid, value)];
+  });
+  return compact({ ...Object.fromEntries(parts), image: revision.image, shown: revision.shown });
 }
 
 /** What the notes say that the machine runs. */
@@ -75,51 +113,44 @@ export function runningImage(node: Node): ImageIdentity {
   return !then && image.checksumUrl !== undefined && image.checksumUrl === shown.checksumUrl ? image : shown;
 }
 
-/** The parts that a host file gives, and that differ only because the version which deployed the machine left them out. */
-export function newlyRead(inputs: DeploymentInputs, node: Node): Part[] {
-  const [recorded, wanted] = [recordedRevision(node), revisionOf(inputs, node)];
-  const listed = inputs.fromHostFile?.map((input) => (input === "network" ? "networkData" : input)) ?? [];
-  return recorded.hostFile ? [] : listed.filter((part) => recorded[part] && recorded[part] !== wanted[part]);
+/** The secret inputs that cannot be compared with the mark, because its key was lost with the state. */
+export function uncomparable(declared: Declared, node: Node): string[] {
+  const recorded = recordedRevision(node);
+  return PARTS.filter((part) => recorded[part] !== undefined && hasPart(declared, node, recorded, part) === undefined);
 }
 
 /** The inputs in which the program differs from a revision. */
-export function partsDiffering(inputs: DeploymentInputs, node: Node, revision: Revision): string[] {
-  const [wanted, unread] = [revisionOf(inputs, node), newlyRead(inputs, node)];
+export function inputsDiffering(declared: Declared, node: Node, revision: Revision): string[] {
+  const { inputs, listed } = declared;
   // Of a machine that this stack did not deploy, the program may describe only a part.
   const complete = markOf(node, "instance_info")?.origin === "created";
   const differs = (part: Part) =>
-    revision[part] && revision[part] !== wanted[part] && (complete || declared(inputs, part) !== undefined);
+    hasPart(declared, node, revision, part) === false && (complete || valueOfPart(declared, part) !== undefined);
+  const sameImage = isSameImage({ listed: listed?.running, ...revision.image }, identify(inputs, listed?.declared));
   return [
-    ...(isSameImage(revision.image ?? {}, identify(inputs)) ? [] : [inputs.liveIso ? "liveIso" : "image"]),
-    ...PARTS.filter((part) => differs(part) && !unread.includes(part)).map((part) =>
-      part === "networkData" && inputs.network && !inputs.networkData ? "network" : part,
-    ),
+    ...(sameImage ? [] : [inputs.liveIso ? "liveIso" : "image"]),
+    ...PARTS.filter(differs).map((part) => {
+      if (part !== "networkData" || inputs.networkData) return part;
+      return inputs.network || declared.causes.isEdited("network") ? "network" : part;
+    }),
   ];
 }
 
 /** The inputs that only a re-image can bring to the machine. */
-export function changedParts(inputs: DeploymentInputs, node: Node): string[] {
-  return partsDiffering(inputs, node, { ...recordedRevision(node), image: runningImage(node) });
+export function changedInputs(declared: Declared, node: Node): string[] {
+  return inputsDiffering(declared, node, { ...recordedRevision(node), image: runningImage(node) });
 }
 
-/** Whether the machine lacks only what it lacked when it was adopted. A rerun must spare it as the adoption did. */
-export function isAsAdopted(inputs: DeploymentInputs, node: Node): boolean {
-  const { adoptedWith } = deploymentNotes(node);
-  if (!adoptedWith) return false;
-  const edited = partsDiffering(inputs, node, { ...recordedRevision(node), image: adoptedWith.image });
-  return changedParts(inputs, node).every((part) => !edited.includes(part));
-}
-
-/** The recorded revision, with what the program now tells of the parts that were unknown. */
-export function completedRevision(inputs: DeploymentInputs, node: Node): Revision {
-  const wanted = revisionOf(inputs, node);
-  const pick = (parts: readonly Part[]) => Object.fromEntries(parts.map((part) => [part, wanted[part]]));
+/** The recorded revision, with what the program now tells of the parts that were unknown, and of where the image is now. */
+export function completedRevision(declared: Declared, node: Node): Revision {
+  const [wanted, recorded] = [revisionOf(declared, node), recordedRevision(node)];
+  const told = PARTS.filter((part) => valueOfPart(declared, part) !== undefined);
+  const moved = declared.listed?.declared && !changedInputs(declared, node).includes("image");
   return compact({
-    ...pick(PARTS.filter((part) => declared(inputs, part) !== undefined)),
-    ...recordedRevision(node),
-    ...pick(newlyRead(inputs, node)),
+    ...Object.fromEntries(told.map((part) => [part, wanted[part]])),
+    ...renewed(declared, node, recorded),
+    ...(moved && { image: wanted.image, shown: identify(describeImage(node)).source }),
     rebuildTrigger: wanted.rebuildTrigger,
-    hostFile: true,
   });
 }
 

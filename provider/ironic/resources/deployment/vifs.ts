@@ -3,7 +3,6 @@ import type { Operation } from "../../../core/runtime/operation";
 import { permit } from "../../../core/safety/permit";
 import { isRejected, Rejected, RetryableStatus } from "../../client/answers";
 import { clientOf } from "../../client/client";
-import { effectOf } from "../../client/effects";
 import { detachRequest } from "../../client/guarded";
 import type { Machine } from "../../client/machine";
 import { labelOf, type Node } from "../../client/types";
@@ -59,8 +58,7 @@ async function attachVif(machine: Machine, id: string): Promise<void> {
       // Ironic records a VIF before it binds it. One that it failed to bind carries nothing, yet would pass for attached.
       const failed = (error instanceof Rejected || error instanceof RetryableStatus) && error.status === 500;
       if (!failed || !error.reason || !(await isAttached())) return;
-      const harmless = await permit(operation, () => ({ ...effectOf("detach", machine.node), harm: "none" as const }));
-      await machine.client.call(detachRequest(harmless, machine.node, id), operation);
+      await machine.client.call(await permit(operation, detachRequest(machine, id, { bound: false })), operation);
     },
   );
   if (await isAttached()) return;
@@ -73,6 +71,6 @@ export async function detachVif(machine: Machine, id: string): Promise<void> {
   await machine.write(async (again) =>
     again && !(await listVifs(machine.node, machine.operation)).includes(id)
       ? undefined
-      : detachRequest(await machine.permit("detach"), machine.node, id),
+      : permit(machine.operation, detachRequest(machine, id)),
   );
 }

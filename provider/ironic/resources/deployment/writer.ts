@@ -6,6 +6,7 @@ import { markOf, markPatch } from "../../client/marks";
 import { type PatchStep, patchFor } from "../../client/patch";
 import { isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
+import { DROPPED_DEPLOYMENT_NOTES } from "../format-1";
 import { rolloutNotes } from "../rollout/members";
 import type { DeploymentChange } from "./inputs";
 import { instanceInfoFor, type Scope } from "./instance-info";
@@ -54,7 +55,12 @@ export class Writer {
           before: { instance_info: before },
           distrust: change.unfinished && !this.synced,
         }),
-        ...markPatch(node, this.mark, { ...rolloutNotes(membershipOf(change), node), ...notes(node) }, "instance_info"),
+        ...markPatch(
+          node,
+          this.mark,
+          { ...DROPPED_DEPLOYMENT_NOTES, ...rolloutNotes(membershipOf(change), node), ...notes(node) },
+          "instance_info",
+        ),
       ];
     });
     this.synced = true;

@@ -1,15 +1,14 @@
 import { LookAgain } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { passOn } from "../../client/last-reply";
 import { withMaintenance } from "../../client/maintenance";
-import { fingerprint } from "../../client/marks";
 import { isDeployed } from "../../client/states";
 import { inRollout } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
 import { applySettings, recordOutcome, syncRaidTarget } from "./configure";
 import { verifyCredentials } from "./credentials";
 import { enrol, syncFields, syncTraits } from "./edits";
-import { type FoundNode, isEdited, type NodeChange, withDetails } from "./find";
+import { type FoundNode, type NodeChange, withDetails } from "./find";
 import { edited } from "./forecast";
 import { NodeMachine } from "./node-machine";
 import { isTaken } from "./notes";
@@ -30,7 +29,7 @@ class NodeRun {
     private readonly change: NodeChange,
     private readonly found: FoundNode,
     private readonly seen: Seen,
-    operation: Operation,
+    operation: WriteOperation,
   ) {
     this.inputs = change.inputs;
     this.synced = { ...change, found, written: change.inputs, unfinished: false };
@@ -42,13 +41,13 @@ class NodeRun {
 
   /** Edits come first, so that a node gets new credentials before it is asked to use them, and a dead BMC blocks none. */
   async run(steps: NodeStep[]): Promise<void> {
-    const { machine, inputs, seen } = this;
+    const { machine, inputs, change, seen } = this;
     if (inputs.maintenance === false) await machine.setMaintenance(false);
     if (steps[0]?.do === "wait") {
       await machine.rest();
       throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
     }
-    await recordOutcome(machine, inputs, seen);
+    await recordOutcome(machine, change, seen);
     await this.edit();
     await this.provision(steps);
     await this.runInTurn(steps);
@@ -71,7 +70,7 @@ class NodeRun {
     await syncTraits(machine, change);
     await verifyCredentials(machine, change);
     // A RAID edit that failed and was taken back has left its layout as the target.
-    const keepsArray = inputs.raid && !unapplied(inputs, machine.node, this.seen).includes("raid");
+    const keepsArray = inputs.raid && !unapplied(change, machine.node, this.seen).includes("raid");
     if (change.unfinished && keepsArray && !isTaken(machine.node)) await syncRaidTarget(machine, inputs);
   }
 
@@ -97,12 +96,14 @@ class NodeRun {
     if (returns && machine.node.provision_state === "available" && !isOursFromEmpty(machine.node))
       await machine.note({ returns: true });
     for (const step of steps) {
-      if (step.do === "configure") await applySettings(machine, inputs, this.found, step);
+      if (step.do === "configure") await applySettings(machine, change, this.found, step);
       else if (step.do === "rest") await machine.reach(step.goal);
       else if (step.do === "inspect") {
-        if (inputs.inspectTrigger !== undefined && isEdited(change, "inspectTrigger")) {
+        if (inputs.inspectTrigger !== undefined && change.causes.isEdited("inspectTrigger")) {
           const { uuid, inspection_finished_at: before } = machine.node;
-          await machine.note({ inspected: { value: fingerprint(uuid, inputs.inspectTrigger), before } });
+          await machine.note({
+            inspected: { value: change.digests.of("inspectTrigger", uuid, inputs.inspectTrigger), before },
+          });
         }
         await machine.reach("inspected");
         await this.readPorts();
@@ -113,13 +114,13 @@ class NodeRun {
   }
 
   private async runInTurn(steps: NodeStep[]): Promise<void> {
-    const { machine, inputs, change } = this;
+    const { machine, change } = this;
     const work = async () => {
       for (const step of steps) {
-        if (step.do === "service") await applySettings(machine, inputs, this.found, step);
+        if (step.do === "service") await applySettings(machine, change, this.found, step);
         if (step.do === "service" || step.do === "restore") await machine.reach("restored");
       }
-      await recordOutcome(machine, inputs, {});
+      await recordOutcome(machine, change, {});
       await applyPower(machine, change);
     };
     const down = isDeployed(machine.node) && steps.some(takesDown);
@@ -131,7 +132,7 @@ class NodeRun {
 export async function applyNode(
   change: NodeChange,
   steps: NodeStep[],
-  operation: Operation,
+  operation: WriteOperation,
   seen: Seen,
 ): Promise<FoundNode> {
   const planned = edited(change, seen.isEnabled);

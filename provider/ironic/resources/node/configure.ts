@@ -8,19 +8,31 @@ import type { NodeInputs } from "./inputs";
 import type { NodeMachine } from "./node-machine";
 import { nodeNotes, type Setting } from "./notes";
 import { assertInterfacesFor } from "./plan";
-import { applied, arrayOf, fingerprintsOf, type Reported, raidTarget, stepsFor, unapplied } from "./settings";
+import {
+  applied,
+  arrayOf,
+  type Declared,
+  fingerprintsOf,
+  type Reported,
+  raidTarget,
+  stepsFor,
+  unapplied,
+} from "./settings";
 
 // Applies RAID, BIOS settings, firmware and clean steps: by a manual cleaning, or to a running machine by servicing.
 
 /** Records how the last cleaning or servicing ended, before the next verb hides it. */
-export async function recordOutcome(machine: NodeMachine, inputs: NodeInputs, reported: Reported): Promise<void> {
+export async function recordOutcome(machine: NodeMachine, declared: Declared, reported: Reported): Promise<void> {
   const { node } = machine;
   if (isMoving(node)) return;
   const { applying, servicing } = nodeNotes(node);
   const has = applied(node);
-  // What Ironic reports is read only while this differs, so a match is noted as well.
-  const matches = inputs.bios && reported.bios && !unapplied(inputs, node, reported).includes("bios");
-  const now = { ...has, ...(matches && fingerprintsOf(["bios"], inputs, node)) };
+  // A match is noted as well: it saves reading the BIOS settings again, and tells later drift from a pending flash.
+  const lacking = unapplied(declared, node, reported);
+  const matching = (["bios", "firmware"] as const).filter(
+    (setting) => declared.inputs[setting] && reported[setting] && !lacking.includes(setting),
+  );
+  const now = { ...has, ...fingerprintsOf(matching, declared, node) };
   const over = servicing && node.provision_state !== "service failed";
   if (applying || over || !isDeepStrictEqual(now, has))
     await machine.note({ applied: now, applying: undefined, ...(over && { servicing: undefined }) });
@@ -34,11 +46,12 @@ export async function syncRaidTarget(machine: NodeMachine, inputs: NodeInputs): 
 
 export async function applySettings(
   machine: NodeMachine,
-  inputs: NodeInputs,
+  declared: Declared,
   found: FoundNode,
   { do: how, settings: planned }: { do: "configure" | "service"; settings: Setting[] },
 ): Promise<void> {
   const { operation } = machine;
+  const { inputs } = declared;
   if (how === "configure") await machine.reach("manageable");
   // Of a new node, Ironic has read these only now. A running one may have waited long for its turn.
   const reported: Reported = {
@@ -46,8 +59,8 @@ export async function applySettings(
     bios: planned.includes("bios") ? await readBios(machine.node, operation) : undefined,
   };
   found.firmware = reported.firmware;
-  await recordOutcome(machine, inputs, reported);
-  const settings = unapplied(inputs, machine.node, reported).filter((setting) => planned.includes(setting));
+  await recordOutcome(machine, declared, reported);
+  const settings = unapplied(declared, machine.node, reported).filter((setting) => planned.includes(setting));
   if (settings.length === 0) return;
   assertInterfacesFor(settings, machine.node);
   if (settings.includes("raid")) await syncRaidTarget(machine, inputs);
@@ -55,7 +68,7 @@ export async function applySettings(
   const { node } = machine;
   const steps = stepsFor(settings, inputs, node, reported);
   const applying = {
-    parts: fingerprintsOf(settings, inputs, node),
+    parts: fingerprintsOf(settings, declared, node),
     after: node.provision_updated_at,
     array: arrayOf(node),
   };
@@ -64,11 +77,11 @@ export async function applySettings(
     if (how === "service") await machine.reach("serviced", { service: { service_steps: steps } });
     else await machine.reach("configured", { clean: { clean_steps: steps } });
   } catch (error) {
-    if (hasFailed(machine.node)) await recordOutcome(machine, inputs, {}).catch(() => {});
+    if (hasFailed(machine.node)) await recordOutcome(machine, declared, {}).catch(() => {});
     throw error;
   }
   const aborted = how === "service" && machine.node.last_error;
-  await recordOutcome(machine, inputs, {});
+  await recordOutcome(machine, declared, {});
   if (aborted) throw new ProviderError(`Could not service ${machine.title}: ${aborted}`);
   if (settings.includes("firmware")) await verifyFirmware(machine, inputs, found);
 }

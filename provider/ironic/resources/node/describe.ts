@@ -1,16 +1,18 @@
 import { z } from "zod";
+import type { Causes } from "../../../core/resource/causes";
 import type { Values } from "../../../core/resource/contract";
 import { child } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
 import { EDIT_REASON } from "../../client/maintenance";
 import { isDeployed } from "../../client/states";
-import { labelOf, type Node } from "../../client/types";
+import { labelOf } from "../../client/types";
 import { isTurnOpen } from "../rollout/members";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
 import { goesOn, isTaken, nodeNotes, SETTINGS, type Setting, sparedFor } from "./notes";
 import { describePorts } from "./ports";
-import { canBeServiced, isOwed, unapplied } from "./settings";
+import { mayClean } from "./provisioning";
+import { canBeServiced, isDue, unapplied } from "./settings";
 import { describeFields } from "./wire";
 
 const MOVES = [
@@ -45,26 +47,33 @@ export const nodeOutputs = {
 
 export type NodeState = Partial<NodeInputs & Values<typeof nodeOutputs>>;
 
-export function describeNode(found: FoundNode, known: NodeInputs): NodeInputs & Values<typeof nodeOutputs> {
+const hasStopped = (state: string) => ["enroll", "manageable", "inspect failed", "clean failed"].includes(state);
+
+export function describeNode(
+  found: FoundNode,
+  known: NodeInputs,
+  causes: Causes,
+): NodeInputs & Values<typeof nodeOutputs> {
   const { node } = found;
   const state = node.provision_state;
   const held = isTaken(node) || known.alreadyDeployed || sparedFor(node);
-  const pending = unapplied(known, node, found);
+  const pending = unapplied({ inputs: known, causes }, node, found);
   // Only what the next run would apply shows as a difference.
-  const isDue = (setting: Setting) =>
+  const differs = (setting: Setting) =>
     pending.includes(setting) &&
-    isOwed(setting, known, node) &&
+    isDue(setting, { inputs: known, causes }, node) &&
     (!held || (isTaken(node) && known.serviceOnChange === "service" && canBeServiced(setting)));
   const resting = state === "enroll" || state === "manageable" || state === "available" ? state : undefined;
-  const onward = known.name !== undefined && goesOn(node) ? (node.retired ? "manageable" : "available") : undefined;
+  const goes = known.name !== undefined && goesOn(node) && (!hasStopped(state) || node.retired || mayClean({ causes }));
+  const onward = goes ? (node.retired ? "manageable" : "available") : undefined;
   return {
     ...describeFields(node, known),
     ...describePorts(found, known),
-    raid: isDue("raid") ? undefined : known.raid,
-    bios: isDue("bios") ? undefined : known.bios,
-    cleanSteps: isDue("cleanSteps") ? undefined : known.cleanSteps,
+    raid: differs("raid") ? undefined : known.raid,
+    bios: differs("bios") ? undefined : known.bios,
+    cleanSteps: differs("cleanSteps") ? undefined : known.cleanSteps,
     firmware: known.firmware?.map((image) =>
-      isDue("firmware") ? { ...image, version: String(child(found.firmware, image.component) || "unknown") } : image,
+      differs("firmware") ? { ...image, version: String(child(found.firmware, image.component) || "unknown") } : image,
     ),
     provisionState: isTaken(node) || (held && known.provisionState === "available") ? known.provisionState : resting,
     uuid: node.uuid,
@@ -92,17 +101,26 @@ export function shortfall({ provisionState }: NodeInputs, state: NodeState): (ke
   const { restingState, currentProvisionState = "", maintenance, maintenanceReason, fault } = state;
   if (maintenanceReason === EDIT_REASON) return ["maintenance"];
   if (state.rolloutPending) return ["rollout"];
-  const stopped = ["enroll", "manageable", "inspect failed", "clean failed"].includes(currentProvisionState);
   const free = !maintenance || fault === "clean failure";
   const behind = !provisionState && restingState && restingState !== currentProvisionState;
-  return behind && stopped && free ? ["provisionState"] : [];
+  return behind && hasStopped(currentProvisionState) && free ? ["provisionState"] : [];
 }
 
 /** What a refresh should say of a machine that needs attention. */
-export function troubleOf(node: Node): string[] {
+export function troubleOf({ node, firmware }: FoundNode, known: NodeState): string[] {
   const title = `node ${labelOf(node)}`;
   const reason = node.maintenance_reason ? `: ${node.maintenance_reason}` : "";
+  const drifted = (known.firmware ?? []).flatMap(({ component, version }) => {
+    const reported = child(firmware, component);
+    const waits = known.pendingSettings?.includes("firmware");
+    return reported && reported !== version && !waits
+      ? `The ${component} firmware of ${title} is now "${reported}", and the program declares "${version}". Nothing is flashed until you edit \`firmware\`.`
+      : [];
+  });
+  const left = known.currentProvisionState === "available" && hasStopped(node.provision_state);
   return [
+    ...drifted,
+    ...(left ? [`The ${title} was available, and is now "${node.provision_state}".`] : []),
     ...(node.health && node.health !== "OK" ? [`The BMC of ${title} reports its health as ${node.health}.`] : []),
     ...(node.fault ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
   ];

@@ -1,5 +1,5 @@
 import { Refusal } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { type Bag, compact, filterValues } from "../../../core/runtime/values";
 import type { Machine } from "../../client/machine";
 import { markEntry, markOf, markPatch } from "../../client/marks";
@@ -23,7 +23,12 @@ export function newFields(change: NodeChange, isEnabled: IsEnabled): Bag {
   return compact({ ...impliedInterfaces(change, undefined, isEnabled), ...declared, uuid: change.id ?? inputs.uuid });
 }
 
-export function enrol(change: NodeChange, planned: Node, isEnabled: IsEnabled, operation: Operation): Promise<Node> {
+export function enrol(
+  change: NodeChange,
+  planned: Node,
+  isEnabled: IsEnabled,
+  operation: WriteOperation,
+): Promise<Node> {
   const { inputs, mark } = change;
   const body = () => ({
     // Ironic takes these flags only in a patch.

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
@@ -16,11 +15,6 @@ export interface FoundNode {
 }
 
 export type NodeChange = Change<NodeInputs, FoundNode>;
-
-/** Whether the program changed this input. What an import or an adoption first declares is no change. */
-export function isEdited({ inputs, written }: NodeChange, key: keyof NodeInputs): boolean {
-  return written.name !== undefined && !isDeepStrictEqual(inputs[key], written[key]);
-}
 
 /** Port groups and firmware are rare, so they are read only where there is a sign of them. */
 export async function withDetails(

@@ -1,4 +1,4 @@
-import { type Bag, compact } from "../../../core/runtime/values";
+import { type Bag, compact, isBag } from "../../../core/runtime/values";
 import { futureNode, settled } from "../../client/effects";
 import { markEntry } from "../../client/marks";
 import { isMoving } from "../../client/states";
@@ -15,10 +15,15 @@ export function edited(change: NodeChange, isEnabled: IsEnabled): Node {
   const node = found?.node ?? futureNode({ name: String(inputs.name), ...newFields(change, isEnabled) });
   const notes = { ...nodeNotes(node), ...(kind === "adopt" && claimNotes(node, mark)), ...standingNotes(change, node) };
   const patch = found ? fieldPatch(change, node, isEnabled) : [];
-  const fields = patch.filter(({ path }) => !path.includes("/", 1)).map(({ path, value }) => [path.slice(1), value]);
+  const fields: Bag = {};
+  for (const { path, value } of patch) {
+    const [, field = "", key] = path.split("/");
+    const map = fields[field] ?? node[field];
+    fields[field] = key && isBag(map) ? compact({ ...map, [key]: value }) : value;
+  }
   return {
     ...settled(node),
-    ...Object.fromEntries(fields),
+    ...fields,
     ...(isMoving(node) && { last_error: null }),
     ...(inputs.maintenance === false && { maintenance: false, fault: null }),
     ...compact({ power_state: node.target_power_state } as Bag),

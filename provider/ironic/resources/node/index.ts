@@ -9,10 +9,12 @@ import { DEPLOYMENT, identityOf, server } from "../common";
 import { applyNode } from "./apply";
 import { describeNode, equivalent, type NodeState, nodeOutputs, shortfall, troubleOf } from "./describe";
 import { type FoundNode, findNode, withDetails } from "./find";
-import { checkNode, nodeFields } from "./inputs";
+import { checkNode, nodeFields, PROVISIONING } from "./inputs";
+import { nodeNotes } from "./notes";
 import { observeNode } from "./observe";
 import { planNode } from "./plan";
 import { planBlind } from "./plan-blind";
+import { awaitsProvisioning } from "./provisioning";
 import { removal } from "./remove";
 import { claimNotes } from "./standing-notes";
 
@@ -39,6 +41,7 @@ export const node = defineResource(
       undeploy: "also deletes a node that runs something this stack did not deploy, after erasing it",
       unregister: "takes a deployed node out of Ironic and leaves the machine running",
     },
+    provisioning: PROVISIONING,
     inputs: nodeFields,
     check: checkNode,
     outputs: nodeOutputs,
@@ -55,7 +58,12 @@ export const node = defineResource(
     describe: describeNode,
     equivalent,
     shortfall,
-    identify: (found: FoundNode) => identityOf(found.node),
+    awaitsProvisioning,
+    identify: ({ node }: FoundNode) => ({
+      ...identityOf(node),
+      // Nothing leads back to these states.
+      unfinished: nodeNotes(node).leavesEnroll && ["enroll", "verifying"].includes(node.provision_state),
+    }),
     isLost: (id, state, _, inState) => mayHoldData(id, state, inState),
 
     names: ({ name, uuid, ports, portGroups }) => [
@@ -67,10 +75,10 @@ export const node = defineResource(
     ],
 
     async get(id, operation, known) {
-      const node = await readObject("nodes", id, operation);
+      const found = await withDetails(await readObject("nodes", id, operation), known, operation);
       const refreshing = operation.readOnly && !operation.preview;
-      if (node && refreshing) for (const trouble of troubleOf(node)) operation.warn(trouble);
-      return withDetails(node, known, operation);
+      if (found && refreshing) for (const trouble of troubleOf(found, known)) operation.warn(trouble);
+      return found;
     },
 
     async lookup(reference, operation) {

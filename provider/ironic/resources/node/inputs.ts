@@ -1,16 +1,33 @@
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
-import { flagged, jsonMap, object, optional, type Rule, required, text } from "../../../core/schema/fields";
+import type { Action } from "../../../core/schema/actions";
+import {
+  flagged,
+  type HarmRule,
+  jsonMap,
+  object,
+  optional,
+  type Rule,
+  required,
+  text,
+} from "../../../core/schema/fields";
 import { tryMac } from "../../../core/schema/mac";
 import { duration, parseDuration } from "../../../core/schema/units";
 import { bmc } from "../../client/bmc";
 import { maintenanceForUpdates } from "../../client/maintenance";
 import { markedMap } from "../../client/marks";
 import { name, reference, trait, uuid } from "../../client/names";
-import { portFields, portGroupFields } from "../port/inputs";
+import { disconnects, portFields, portGroupFields } from "../port/inputs";
 import { readyWhen, rollout } from "../rollout/inputs";
 import { cleanStep } from "../steps";
 import { firmwareImage, raid, rootDevice } from "./hardware";
+
+/** All that taking an idle node through Ironic's states can do to it. */
+export const PROVISIONING: Action[] = ["inspect", "clean", "power off"];
+
+const provisions: HarmRule = { may: PROVISIONING, when: "always" };
+const provisionsIf = (policy: string, allows: unknown): HarmRule[] => [{ may: PROVISIONING, when: { policy, allows } }];
+const services: HarmRule = { may: ["service"], when: { policy: "serviceOnChange", allows: "service" } };
 
 const driverInterface = (kind: string) => optional(text, `The ${kind} interface. If unset, Ironic picks one.`);
 
@@ -58,6 +75,7 @@ export const plainFields = {
   ),
   retired: optional(z.boolean(), "Whether it is kept from becoming available again. Not managed if unset.", {
     optIn: true,
+    harm: provisionsIf("retired", false),
   }),
   retiredReason: optional(text, "Why it is retired.", { optIn: true }),
 };
@@ -85,11 +103,11 @@ const portGroup = object("NodePortGroup", {
   ...portGroupFields,
 });
 
-const trigger = (effect: string) =>
+const trigger = (effect: string, may: Action[]) =>
   optional(
     z.union([z.string(), z.number()], "must be a string or a number"),
     `Changing this value ${effect}, once. Its first value at create does nothing.`,
-    { local: true },
+    { local: true, harm: [{ may, when: "trigger" }] },
   );
 
 const powerState = flagged(z.enum(["on", "off", "power on", "power off"]), {
@@ -103,10 +121,12 @@ export const nodeFields = {
   ...driverInfoFields,
   ports: optional(z.array(port), "Network ports, matched by MAC. Ports that are not listed are left alone.", {
     key: ({ address }) => address,
+    harm: disconnects,
     optIn: true,
   }),
   portGroups: optional(z.array(portGroup), "Bonds, matched by name. Those that are not listed are left alone.", {
     key: (group) => group.name,
+    harm: disconnects,
     optIn: true,
   }),
   traits: optional(z.array(trait), "Traits. Those that are not listed are left alone.", { key: (item) => item }),
@@ -114,49 +134,59 @@ export const nodeFields = {
     optIn: true,
   }),
   rootDevice: optional(rootDevice, "Which disk gets the image. Kept in `properties.root_device`.", { optIn: true }),
-  raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks."),
+  raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks.", {
+    harm: [provisions],
+  }),
   bios: optional(
     jsonMap,
     "BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says.",
+    { harm: [provisions, services] },
   ),
   firmware: optional(
     z.array(firmwareImage),
     "The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says.",
-    { key: ({ component }) => component },
+    { key: ({ component }) => component, harm: [provisions, services] },
   ),
   cleanSteps: optional(
     z.array(cleanStep),
     "Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`.",
+    { harm: [provisions] },
   ),
   serviceOnChange: optional(
     z.enum(["fail", "defer", "service"]),
     'What a change to `bios` or `firmware` does on a deployed node: "fail" the preview, "defer" it until the node is idle, or "service" the machine, which reboots it and keeps its disks.',
-    { local: true, default: "fail" },
+    { local: true, default: "fail", harm: [services] },
   ),
   rollout: optional(
     rollout,
     "Limits how many machines of a group are rebooted, powered off or serviced at once. Defaults to its Deployment's.",
-    { local: true },
+    { local: true, term: true },
   ),
   readyWhen: optional(
     readyWhen,
     "When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's.",
-    { local: true },
+    { local: true, term: true },
   ),
   provisionState: optional(
     z.enum(["enroll", "manageable", "available"]),
     'Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
-    { optIn: true },
+    { optIn: true, harm: [provisions] },
   ),
   alreadyDeployed: optional(
     z.boolean(),
-    "Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the line out does not change that. Only `false` does.",
-    { local: true },
+    "Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the line out does not change that. Only `false` does, and it also allows erasing a new machine that is found powered on.",
+    { local: true, harm: provisionsIf("alreadyDeployed", false) },
   ),
-  inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", { local: true }),
-  inspectTrigger: trigger("inspects the node again"),
-  powerState: optional(powerState, "Whether it is powered. Not managed if unset.", { optIn: true }),
-  rebootTrigger: trigger("power-cycles the node"),
+  inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", {
+    local: true,
+    harm: provisionsIf("inspect", true),
+  }),
+  inspectTrigger: trigger("inspects the node again", PROVISIONING),
+  powerState: optional(powerState, "Whether it is powered. Not managed if unset.", {
+    optIn: true,
+    harm: [{ may: ["power off"], when: "always", drift: true }],
+  }),
+  rebootTrigger: trigger("power-cycles the node", ["reboot"]),
   softPower: optional(
     z.boolean(),
     "Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not. Otherwise they cut the power.",

@@ -1,6 +1,7 @@
 import { markOf, notesOf } from "../../client/marks";
 import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
+import { isSparedByUpgrade } from "../format-1";
 
 /** A trigger that was pulled, and what the node showed before. Once it shows something else, the action happened. */
 export interface Pulled {
@@ -20,8 +21,12 @@ export interface NodeNotes {
   goesOn: true;
   /** Though adopted, it goes back to `available`, since we took it out of that state. */
   returns: true;
-  /** Its disks may hold a system that Ironic knows nothing of: the program said so, or Ironic lost the node. */
-  spared: "declared" | "lost";
+  /** Its disks may hold a system that Ironic knows nothing of: the program said so, Ironic lost the node, or its old mark does not tell. */
+  spared: "declared" | "lost" | "upgraded";
+  /** The program has `alreadyDeployed: false`, so it may be erased though it was found powered on. */
+  erasable: true;
+  /** The program takes it further than `enroll`, so one that is still there was never finished. */
+  leavesEnroll: true;
   /** To be protected once deployed, which is the earliest that Ironic allows it. */
   protect: { reason?: string };
   /** To be powered off again after a deploy. */
@@ -30,8 +35,6 @@ export interface NodeNotes {
   uncleanedAt: string | null;
   inspected: Pulled;
   rebooted: Pulled;
-  /** The settings that an edit asked for, where being declared is not enough. */
-  asked: Fingerprints;
   /** A servicing of ours began, and the node has not been seen active since. */
   servicing: true;
   applied: Fingerprints;
@@ -49,13 +52,20 @@ export const nodeNotes = (node: Node) => notesOf<NodeNotes>(node);
 /** Why an idle node must not be cleaned without being asked. One that is `available` has been cleaned since. */
 export function sparedFor(node: Node): NodeNotes["spared"] | undefined {
   const state = node.provision_state;
-  return state === "available" || (isDeployed(node) && state !== "adopt failed") ? undefined : nodeNotes(node).spared;
+  if (state === "available" || (isDeployed(node) && state !== "adopt failed")) return undefined;
+  return nodeNotes(node).spared ?? (isSparedByUpgrade(node) ? "upgraded" : undefined);
 }
 
 /** Whether the node goes on to `available` when the program names no state. */
 export function goesOn(node: Node): boolean {
   const { goesOn, returns } = nodeNotes(node);
   return !sparedFor(node) && (markOf(node)?.origin === "created" || goesOn === true || returns === true);
+}
+
+/** Whether a stack took the node through its first cleaning, and so has listed that. */
+export function isCleanedBy(owner: string, node: Node): boolean {
+  const mark = markOf(node);
+  return mark?.owner === owner && (mark.origin === "created" || nodeNotes(node).goesOn === true);
 }
 
 /** Whether a Deployment, of any stack, has the node. */

@@ -13,6 +13,7 @@ import type { NodeChange } from "./find";
 import { checkFirmwareFiles } from "./firmware-files";
 import { plainFields } from "./inputs";
 import { driverOf, enabledInterfaces } from "./interfaces";
+import { isCleanedBy } from "./notes";
 import { planNode, type Seen } from "./plan";
 import { assertPortsFree, listedPorts } from "./ports";
 import { staleFirmware, unapplied } from "./settings";
@@ -54,7 +55,7 @@ export async function observeNode(change: NodeChange, operation: Operation): Pro
   const seen: Seen = {
     isEnabled: await enabledInterfaces(implies ? driverOf(inputs, node) : undefined, operation),
     firmware: node && inputs.firmware && (found.firmware ?? (await readFirmware(node, operation))),
-    bios: node && unapplied(inputs, node, {}).includes("bios") ? await readBios(node, operation) : undefined,
+    bios: node && unapplied(change, node, {}).includes("bios") ? await readBios(node, operation) : undefined,
     warnings: [],
   };
 
@@ -73,6 +74,6 @@ export async function observeNode(change: NodeChange, operation: Operation): Pro
     );
 
   if (node && inputs.maintenanceForUpdates) expectMaintenanceAllowed(node, operation);
-  expectNode(operation, after, effects);
+  expectNode(operation, after, effects, isCleanedBy(change.mark.owner, after));
   return seen;
 }

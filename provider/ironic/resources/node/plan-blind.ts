@@ -65,6 +65,6 @@ export function planBlind({ inputs, unknown, old }: BlindChange<NodeInputs, Stat
   const open = [...new Set([...unknown, ...given, ...provides])];
   const effects = possibleEffects(stays, open, node, true);
   const state = inputs.alreadyDeployed ? "enroll" : (inputs.provisionState ?? "available");
-  expectNode(operation, { ...node, provision_state: state, ...(inputs.alreadyDeployed && { extra }) }, effects);
+  expectNode(operation, { ...node, provision_state: state, ...(inputs.alreadyDeployed && { extra }) }, effects, true);
   return effects;
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../../../core/resource/contract";
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
@@ -6,18 +7,17 @@ import { cannot } from "../../client/machine";
 import { inOurMaintenance, planMaintenance } from "../../client/maintenance";
 import { isDeployed, isMoving, next } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { termsFor } from "../rollout/members";
+import { inTurn } from "../rollout/members";
 import { fieldPatch, guardedFieldEdits } from "./edits";
-import { type FoundNode, isEdited, type NodeChange } from "./find";
+import type { FoundNode, NodeChange } from "./find";
 import { edited } from "./forecast";
-import type { NodeInputs } from "./inputs";
 import { assertSoftwareRaidPossible, bootsOtherwise, driverOf, type IsEnabled } from "./interfaces";
 import { isTaken, nodeNotes, type Setting, sparedFor } from "./notes";
 import { possibleEffects } from "./plan-blind";
 import { guardedListEdits, portEffects } from "./ports";
-import { powerTargetFor } from "./power";
+import { powerTargetFor, rebootStatus } from "./power";
 import { type Provisioning, provisioningFor } from "./provisioning";
-import { type Reported, stepsFor } from "./settings";
+import { type Reported, stepsFor, unapplied } from "./settings";
 import { membershipOf } from "./standing-notes";
 
 export interface Seen extends Reported {
@@ -74,14 +74,15 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
     { do: "edit" },
     ...(found ? portEffects(change, found) : []).map((effect) => ({ do: "announce" as const, effect })),
     ...idleSteps(change, node, provisioning, seen),
-    ...runningSteps(change, node, provisioning, seen),
+    ...runningSteps(change, node, provisioning, seen).map((step) =>
+      isDeployed(node) ? inTurn(step, membershipOf(change), node) : step,
+    ),
   ];
   const listed = steps.flatMap(({ effect }) => effect ?? []);
-  for (const effect of possibleEffects(inputs, unknown, node, change.kind !== "update")) {
+  for (const effect of possibleEffects(inputs, unknown, node, change.kind !== "update" || !!change.causes.accepts)) {
     if (listed.some(({ action, harm }) => action === effect.action && harm === effect.harm)) continue;
     steps.push({ do: "announce", effect: { ...effect, doubt: `${effect.because.join(", ")} is not known yet` } });
   }
-  if (isDeployed(node) && steps.some(takesDown)) termsFor(membershipOf(change), node);
 
   const guarded = found && !canStepBack(found.node) ? guardedEdits(change, found, seen.isEnabled) : [];
   const notes = [
@@ -94,11 +95,21 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   const state = rest ?? (inspect || configure.length > 0 ? "manageable" : node.provision_state);
   const after = { ...node, provision_state: state };
   const waits = steps.length > 1 || inputs.powerState || nodeNotes(node).applying;
-  if (!found || !isMoving(found.node) || !waits) return { steps, notes, after };
+  const lacking = unapplied(change, node, seen).filter((setting) => ![...configure, ...service].includes(setting));
+  const outcome = {
+    notes,
+    after,
+    deferred: [
+      ...lacking.filter((setting) => !change.causes.isApplied(setting)),
+      ...(provisioning.blocked ? ["provisionState"] : []),
+    ],
+    unprovisioned: provisioning.blocked,
+  };
+  if (!found || !isMoving(found.node) || !waits) return { steps, ...outcome };
   // A machine that is still being imaged has no fingerprint yet.
   const doubt = isDeployed(node) ? `it is still in state "${found.node.provision_state}"` : undefined;
   const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
-  return { steps: [{ do: "wait" }, ...forecast], notes, after };
+  return { steps: [{ do: "wait" }, ...forecast], ...outcome };
 }
 
 export const takesDown = (step: NodeStep) =>
@@ -106,10 +117,17 @@ export const takesDown = (step: NodeStep) =>
 
 /** What is declared and will not show on the machine. A run says this too. */
 export function remarks(change: NodeChange, node: Node, { skipped }: Provisioning, seen: Seen): string[] {
-  const { inputs } = change;
-  const atNextImage = (["bootMode", "rootDevice"] as const).filter((key) => isDeployed(node) && isEdited(change, key));
+  const { inputs, written } = change;
+  const atNextImage = (["bootMode", "rootDevice"] as const).filter(
+    (key) => isDeployed(node) && written.name !== undefined && !isDeepStrictEqual(inputs[key], written[key]),
+  );
   const all = [
     ...skipped,
+    ...(rebootStatus(change, node) === "uncertain"
+      ? [
+          "an earlier run ended as it asked for this reboot, and this login cannot see whether it happened, so it is not repeated; change rebootTrigger again if need be",
+        ]
+      : []),
     ...atNextImage.map((key) => `${key} reaches the machine at its next re-image`),
     ...(bootsOtherwise(inputs, node)
       ? [`it boots by "${node.boot_interface}", whatever bmc.address says; set bootInterface to change that`]
@@ -129,24 +147,22 @@ function allowingForStranger(effect: Effect, node: Node): Effect {
   return mayRun && !isHarmful(effect) ? { ...effect, harm: "interrupt" } : effect;
 }
 
-const MOVERS: (keyof NodeInputs)[] = ["provisionState", "alreadyDeployed", "inspect", "inspectTrigger", "retired"];
-
 function idleSteps(change: NodeChange, node: Node, { configure, inspect, rest }: Provisioning, seen: Seen): NodeStep[] {
   const steps: NodeStep[] = [];
-  const movers = MOVERS.filter((key) => isEdited(change, key));
+  const causes = [...new Set([...configure, ...change.causes.inputsFor("clean")])];
   if (configure.length > 0) {
     const clean = effectOf("clean", node, stepsFor(configure, change.inputs, node, seen));
-    const effect = { ...clean, because: configure, purpose: `to apply ${configure.join(" and ")}` };
+    const effect = { ...clean, because: causes, purpose: `to apply ${configure.join(" and ")}` };
     steps.push({ do: "configure", settings: configure, effect: allowingForStranger(effect, node) });
   }
   if (inspect) steps.push({ do: "inspect", effect: allowingForStranger(effectOf("inspect", node), node) });
   const from = steps.length > 0 ? { ...node, provision_state: "manageable" } : node;
   if (!rest || from.provision_state === rest) return steps;
   const [effect] = effectsToReach(rest, from);
-  const causes = [...configure, ...movers];
   const because = causes.length > 0 ? causes : ["provisionState"];
   // Without cleaning, `provide` still powers the machine off.
-  const stops = rest === "available" && allowingForStranger({ ...effectOf("power off", node), because }, node);
+  const stops =
+    rest === "available" && allowingForStranger({ ...effectOf("power off", node), because, partOf: ["clean"] }, node);
   const harm = effect ? { ...effect, because } : stops && isHarmful(stops) ? stops : undefined;
   return [...steps, { do: "rest", goal: rest, effect: harm && { ...harm, purpose: "to make it available" } }];
 }

@@ -1,26 +1,35 @@
-import { ProviderError } from "../../../core/runtime/errors";
+import { ProviderError, Refusal } from "../../../core/runtime/errors";
 import { parseDuration } from "../../../core/schema/units";
+import { Rejected } from "../../client/answers";
 import type { PowerTarget } from "../../client/effects";
-import { fingerprint } from "../../client/marks";
 import { isHidden } from "../../client/redaction";
 import type { Node } from "../../client/types";
-import { isEdited, type NodeChange } from "./find";
+import type { NodeChange } from "./find";
 import type { NodeMachine } from "./node-machine";
 import { nodeNotes } from "./notes";
-import { isPulled } from "./provisioning";
+import { triggerStatus } from "./provisioning";
 
 /** Ironic stamps this whenever it starts a power action. */
 function stampOf(node: Node): string | null {
   return (node.driver_internal_info.last_power_state_change as string | undefined) ?? null;
 }
 
+export const rebootStatus = (change: NodeChange, node: Node) =>
+  triggerStatus(
+    change,
+    "rebootTrigger",
+    node,
+    nodeNotes(node).rebooted,
+    isHidden(node, "driver_internal_info") ? undefined : stampOf(node),
+  );
+
 export function powerTargetFor(change: NodeChange, node: Node): PowerTarget | undefined {
   const { powerState, softPower } = change.inputs;
-  if (powerState !== "off" && isPulled(change, "rebootTrigger", node, nodeNotes(node).rebooted, stampOf(node)))
+  if (powerState !== "off" && rebootStatus(change, node) === "due")
     return softPower && node.power_state !== "power off" ? "soft rebooting" : "rebooting";
   const wanted = powerState === "on" ? "power on" : powerState && "power off";
   // A dead BMC must not fail an edit that is not about power.
-  const unreachable = node.fault === "power failure" && !isEdited(change, "powerState");
+  const unreachable = node.fault === "power failure" && !change.causes.isEdited("powerState");
   if (wanted === node.power_state || unreachable) return undefined;
   return wanted === "power off" && softPower && node.power_state === "power on" ? "soft power off" : wanted;
 }
@@ -38,13 +47,20 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   const [reboots, soft] = [target.endsWith("rebooting"), target.startsWith("soft")];
   const ending = target.endsWith("off") ? "power off" : "power on";
   const before = stampOf(machine.node);
-  const rebooted = reboots && { value: fingerprint(machine.node.uuid, rebootTrigger), before };
+  const rebooted = reboots && { value: change.digests.of("rebootTrigger", machine.node.uuid, rebootTrigger), before };
   if (rebooted) await machine.note({ rebooted });
-  const outcome = await machine.power(
-    target,
-    (node) => !settled(node) || stampOf(node) !== before || (!reboots && node.power_state === ending),
-    soft && softPowerTimeout ? Math.ceil(parseDuration(softPowerTimeout) / 1000) : undefined,
-  );
+  const outcome = await machine
+    .power(
+      target,
+      (node) => !settled(node) || stampOf(node) !== before || (!reboots && node.power_state === ending),
+      soft && softPowerTimeout ? Math.ceil(parseDuration(softPowerTimeout) / 1000) : undefined,
+    )
+    .catch(async (error) => {
+      // Here the request is known not to have been carried out, so the reboot must stay due.
+      if (rebooted && (error instanceof Rejected || error instanceof Refusal))
+        await machine.note({ rebooted: undefined }).catch(() => {});
+      throw error;
+    });
   await machine.until(settled, outcome === "accepted" ? { target_power_state: ending } : undefined);
   if (outcome === "overtaken" && !reboots) return applyPower(machine, change);
 

@@ -6,68 +6,96 @@ import { effectOf, futureNode } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
-import { readNodeOfMany } from "../../client/objects";
+import { readNodeOfMany, readObject } from "../../client/objects";
 import { isDeployed, obstacle } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { DEPLOYMENT } from "../common";
-import { awaitUndeploy, isUnrecorded, undeploy, undeployEffects } from "../deployment/remove";
+import { ALLOCATION, DEPLOYMENT, type Dependant, doomedAmong, removeDependants } from "../common";
+import { isTearingDown, isUnrecorded, undeploy, undeploySteps } from "../deployment/remove";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
+import { isTaken, sparedFor } from "./notes";
+
+type NodeRemoval = Removal<NodeInputs, FoundNode>;
 
 interface Seen {
   node: Node;
-  /** In a plan: its Deployment is deleted too, and first. */
-  undeployedFirst: boolean;
+  /** Its Deployment and its Allocation, where this run deletes them too. */
+  dependants: Dependant[];
 }
 
-type Step = { do: "undeploy" | "announce" | "unregister"; effect?: Effect };
+type Step = { do: "remove dependants" | "undeploy" | "announce" | "unregister" | "delete"; effect?: Effect };
 
 const runs = (node: Node) => isDeployed(node) && node.provision_state !== "adopt failed";
 
-function plan({ policy, written, mark, because }: Removal<NodeInputs, FoundNode>, { node, undeployedFirst }: Seen) {
+/** Declared again, a node that Ironic no longer knows counts as new, and is cleaned. */
+function unregistering(node: Node, because: string[]): Effect {
+  const { object } = effectOf("deleted", node);
+  return { harm: "none", action: "unregister", object, because, keeps: "its disks", needsNaming: true };
+}
+
+/** `node` is as it will be by then. */
+function deletion(node: Node, { mark, because }: NodeRemoval): Step {
+  const mayHoldData = sparedFor(node) || (mark.origin !== "created" && node.provision_state !== "available");
+  return { do: "delete", effect: mayHoldData ? unregistering(node, because) : undefined };
+}
+
+function plan(removal: NodeRemoval, { node, dependants }: Seen): { steps: Step[] } {
+  const { policy, written, mark, because } = removal;
   // Ironic's own maintenance, ours, and the program's are no reason to keep a node. An operator's is.
   const respected = policy !== "unregister" && !node.fault && !inOurMaintenance(node) && !written.maintenance;
   const reason = obstacle({ ...node, maintenance: node.maintenance && respected }, "deleted");
   if (reason) throw cannot("removable", node, reason);
-  if (policy === "unregister" && isDeployed(node)) return { steps: [{ do: "unregister" } as Step] };
+  const first: Step[] = dependants.length > 0 ? [{ do: "remove dependants" }] : [];
+  if (policy === "unregister" && isDeployed(node))
+    return { steps: [...first, { do: "unregister", effect: unregistering(node, because) }] };
 
   const deployment = markOf(node, "instance_info");
   const ours = !!deployment && [mark.owner, markOf(node)?.owner].includes(deployment.owner);
-  const effects = deployment || runs(node) ? undeployEffects(node, because) : [];
-  const steps = effects.map((effect): Step => ({ do: "announce", effect }));
-  // One that is released leaves a machine that this stack did not deploy.
-  if (undeployedFirst) return { steps: policy === "undeploy" && deployment?.origin === "adopted" ? steps : [] };
-  if (ours && effects.length > 0 && !isUnrecorded(node)) {
+  const harm = (deployment || runs(node) ? undeploySteps(node, removal, "extra") : []).map(
+    (step): Step => ({ do: "announce", ...step }),
+  );
+  const cleaned = runs(node) || isTearingDown(node);
+  const last = deletion(
+    cleaned ? { ...node, provision_state: node.retired ? "manageable" : "available" } : node,
+    removal,
+  );
+  if (dependants.some(({ token }) => token === DEPLOYMENT)) {
+    // A Deployment that is only released leaves a machine that this stack did not deploy.
+    return { steps: [...first, ...(policy === "undeploy" && deployment?.origin === "adopted" ? harm : []), last] };
+  }
+  if (ours && harm.length > 0 && !isUnrecorded(node)) {
     throw new Refusal(
       `Node ${labelOf(node)} was not deleted: its Deployment "${deployment.resource}" was kept, and deleting the Node would erase it. ` +
         'Delete that Deployment first, or give the Node onDelete: "release" (keeps the node) or "unregister" (leaves the machine running), and run `pulumi up`.',
     );
   }
-  const mayUndeploy = policy === "undeploy" || (ours && (deployment.origin === "created" || effects.length === 0));
-  if (mayUndeploy && (deployment || runs(node))) return { steps: [{ do: "undeploy" } as Step, ...steps] };
-  if (!runs(node)) return { steps: [] };
+  const mayUndeploy = policy === "undeploy" || (ours && (deployment.origin === "created" || harm.length === 0));
+  if (mayUndeploy && (deployment || runs(node))) return { steps: [{ do: "undeploy" }, ...harm, ...first, last] };
+  if (!runs(node)) return { steps: [...first, deletion(node, removal)] };
   throw new Refusal(
     `Node ${labelOf(node)} is "${node.provision_state}" with something that this stack did not deploy, so it was not deleted. ` +
       'Set onDelete to "undeploy" (erases it), "unregister" (leaves the machine running) or "release" (keeps the node), and run `pulumi up` first.',
   );
 }
 
-async function remove(machine: Machine, { mark }: Removal<NodeInputs, FoundNode>, steps: Step[]): Promise<void> {
-  const path = ["nodes", machine.node.uuid];
-  const unregister = async () =>
-    void (await machine.write(() => ({ action: `delete ${machine.title}`, method: "DELETE", path })));
-  if (steps[0]?.do === "unregister") return withMaintenance(machine, true, unregister);
-  if (steps[0]?.do === "undeploy") await undeploy(machine, markOf(machine.node, "instance_info") ?? mark);
+async function sendDelete(machine: Machine): Promise<void> {
+  await machine.write(() => ({
+    action: `delete ${machine.title}`,
+    method: "DELETE",
+    path: ["nodes", machine.node.uuid],
+  }));
+}
 
+async function deleteIdle(machine: Machine): Promise<void> {
   await machine.reach("removable");
   try {
-    await unregister();
+    await sendDelete(machine);
   } catch (error) {
     // Some sites do not let an available node be deleted.
     if (!isRejected(error, 409) || machine.node.provision_state !== "available" || machine.node.instance_uuid)
       throw error;
     await machine.reach("manageable");
-    await unregister();
+    await sendDelete(machine);
   }
 }
 
@@ -78,18 +106,39 @@ export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
     return node && { node, ports: [], groups: [] };
   },
 
-  async observe({ found: { node }, alsoRemoves }, operation) {
-    if (operation.preview) return { node, undeployedFirst: alsoRemoves(DEPLOYMENT, node.uuid) };
-    const machine = new Machine(node, operation);
-    await awaitUndeploy(machine).catch(Vanished.ignore);
-    return { node: machine.node, undeployedFirst: false };
+  async observe(removal, operation) {
+    const { node } = removal.found;
+    const busy = isTaken(node) || isTearingDown(node);
+    const dependants = await doomedAmong(removal, [
+      ...(busy ? [{ token: DEPLOYMENT, id: node.uuid }] : []),
+      ...(node.allocation_uuid ? [{ token: ALLOCATION, id: node.allocation_uuid }] : []),
+    ]);
+    // The delete of its Deployment may have ended since the node was read.
+    const stale = busy && dependants.length === 0 && !operation.preview;
+    return { node: (stale && (await readObject("nodes", node.uuid, operation))) || node, dependants };
   },
 
   plan,
 
-  planBlind: (uuid, { name = uuid }, { policy, because }) =>
-    policy === "undeploy" ? [{ ...effectOf("deleted", futureNode({ uuid, name })), because }] : [],
+  planBlind(uuid, { name = uuid }, { policy, because }) {
+    const node = futureNode({ uuid, name });
+    return [
+      ...(policy === "undeploy" ? [{ ...effectOf("deleted", node), because }] : []),
+      unregistering(node, because),
+    ];
+  },
 
-  apply: (removal, steps, operation, { node }) =>
-    remove(new Machine(node, operation), removal, steps).catch(Vanished.ignore),
+  async apply(removal, steps, operation, { node, dependants }) {
+    const machine = new Machine(node, operation);
+    try {
+      for (const step of steps) {
+        if (step.do === "remove dependants") await removeDependants(removal, dependants, operation);
+        else if (step.do === "undeploy") await undeploy(machine, removal, "extra");
+        else if (step.do === "unregister") await withMaintenance(machine, true, () => sendDelete(machine));
+        else if (step.do === "delete") await deleteIdle(machine);
+      }
+    } catch (error) {
+      Vanished.ignore(error);
+    }
+  },
 };

@@ -1,11 +1,13 @@
-import { type Bag, child } from "../../../core/runtime/values";
-import { fingerprint, markOf } from "../../client/marks";
+import type { Causes } from "../../../core/resource/causes";
+import { plainDigest } from "../../../core/resource/digests";
+import { type Bag, child, mapValues } from "../../../core/runtime/values";
+import { markOf } from "../../client/marks";
 import { toWire } from "../../client/spelling";
 import { hasFailed, isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
 import { isSoftware } from "./hardware";
 import type { NodeInputs } from "./inputs";
-import { type Fingerprints, nodeNotes, SETTINGS, type Setting } from "./notes";
+import { type Fingerprints, isTaken, type NodeNotes, nodeNotes, SETTINGS, type Setting } from "./notes";
 
 // RAID, BIOS settings, firmware and clean steps: what a node has of them, and the steps that apply them.
 // Ironic reports them in a vendor's own terms or not at all, so the node's mark remembers what was applied.
@@ -15,6 +17,12 @@ export interface Reported {
   /** The version of each component. */
   firmware?: Record<string, string>;
   bios?: Record<string, string | null>;
+}
+
+/** What the program declares, with the causes that hold the key to its digests. */
+export interface Declared {
+  inputs: NodeInputs;
+  causes: Causes;
 }
 
 /** In place of a fingerprint: a failure may have left anything. */
@@ -27,18 +35,33 @@ export function raidTarget({ raid }: NodeInputs): Bag {
 }
 
 const imagePrint = ({ component, version }: { component: string; version: string }) =>
-  fingerprint(component, version).slice(0, 12);
+  plainDigest(component, version).slice(0, 12);
 
 /** That of `firmware` has a word for each image, so that one can change without the others. */
-export function fingerprintsOf(settings: readonly Setting[], inputs: NodeInputs, { uuid }: Node): Fingerprints {
+export function fingerprintsOf(
+  settings: readonly Setting[],
+  { inputs, causes }: Declared,
+  { uuid }: Node,
+): Fingerprints {
   const print = (setting: Setting) =>
     setting === "firmware"
       ? inputs.firmware?.map(imagePrint).sort().join(" ")
-      : fingerprint(uuid, inputs[setting] ?? null);
+      : causes.digests.of(setting, uuid, inputs[setting] ?? null);
   return Object.fromEntries(settings.map((setting) => [setting, print(setting)]));
 }
 
-export const arrayOf = (node: Node) => fingerprint(node.uuid, node.raid_config ?? {});
+/** The notes of what was applied, as the mark should hold them from now on. */
+export function renewedNotes({ inputs, causes }: Declared, node: Node): Partial<NodeNotes> {
+  const { applied: recorded, applying } = nodeNotes(node);
+  const renew = (prints: Fingerprints) =>
+    mapValues(prints, (print, name) => {
+      const value = name === "firmware" ? undefined : inputs[name as Setting];
+      return value ? causes.digests.renew(print, name, node.uuid, value) : print;
+    });
+  return { applied: recorded && renew(recorded), applying: applying && { ...applying, parts: renew(applying.parts) } };
+}
+
+export const arrayOf = (node: Node) => plainDigest(node.uuid, node.raid_config ?? {});
 
 /** What the node has, counting a cleaning or servicing that ended while no run was watching. */
 export function applied(node: Node): Fingerprints {
@@ -46,7 +69,7 @@ export function applied(node: Node): Fingerprints {
   if (!applying) {
     // Somebody else may have built an array.
     const built = !recorded.raid && Array.isArray(node.raid_config?.logical_disks);
-    return built ? { ...recorded, raid: fingerprint(node.uuid, node.target_raid_config ?? {}) } : recorded;
+    return built ? { ...recorded, raid: plainDigest(node.uuid, node.target_raid_config ?? {}) } : recorded;
   }
   if (applying.after === node.provision_updated_at) return recorded;
   const aborted = isDeployed(node) && node.last_error;
@@ -72,14 +95,15 @@ function biosMatches({ bios = {} }: NodeInputs, reported: Reported["bios"]): boo
 }
 
 /** The declared settings that the node is not known to have. */
-export function unapplied(inputs: NodeInputs, node: Node, reported: Reported): Setting[] {
+export function unapplied({ inputs, causes }: Declared, node: Node, reported: Reported): Setting[] {
   const declared = SETTINGS.filter((setting) => Object.keys(inputs[setting] ?? {}).length > 0);
-  const [has, wants] = [applied(node), fingerprintsOf(declared, inputs, node)];
+  const has = applied(node);
   return declared.filter((setting) => {
     if (setting === "firmware") return staleFirmware(inputs, node, reported).length > 0;
     if (setting === "bios" && has.bios !== UNKNOWN && biosMatches(inputs, reported.bios)) return false;
-    if (setting === "raid" && has.raid === fingerprint(node.uuid, raidTarget(inputs))) return false;
-    return has[setting] !== wants[setting];
+    if (setting === "raid" && has.raid === plainDigest(node.uuid, raidTarget(inputs))) return false;
+    // A digest under a key that was lost cannot be compared, so the declared value is accepted.
+    return causes.digests.matches(has[setting] ?? "", node.uuid, inputs[setting]) === false;
   });
 }
 
@@ -89,9 +113,21 @@ export function isOursFromEmpty(node: Node): boolean {
   return !spared && (markOf(node)?.origin === "created" || goesOn === true);
 }
 
-/** Whether the program asks for a setting to be applied. What an adoption spared, every rerun spares too. */
-export function isOwed(setting: Setting, inputs: NodeInputs, node: Node): boolean {
-  return isOursFromEmpty(node) || nodeNotes(node).asked?.[setting] === fingerprintsOf([setting], inputs, node)[setting];
+/**
+ * Whether a setting that the node lacks has a cause for being applied. `wiped` says that the disks are erased anyway.
+ * A setting that was applied, and that somebody else has changed since, has none.
+ */
+export function isDue(setting: Setting, { inputs, causes }: Declared, node: Node, wiped = false): boolean {
+  const action = isTaken(node) ? "service" : "clean";
+  const asking = causes.inputsFor(action);
+  const has = applied(node);
+  if (asking.includes(setting) || (causes.hasBegun(action) && has[setting] === UNKNOWN)) return true;
+  const flashed = (image: { component: string; version: string }) => has.firmware?.includes(imagePrint(image));
+  const drifted =
+    causes.isApplied(setting) || (causes.accepts && setting === "firmware" && inputs.firmware?.every(flashed));
+  if (drifted) return false;
+  if (asking.includes(action === "service" ? "serviceOnChange" : "alreadyDeployed")) return true;
+  return action === "clean" && (wiped || (causes.isFirstProvisioning && isOursFromEmpty(node)));
 }
 
 export function stepsFor(settings: Setting[], inputs: NodeInputs, node: Node, reported: Reported): Bag[] {

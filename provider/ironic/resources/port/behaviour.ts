@@ -3,7 +3,6 @@ import { isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
-import { permit } from "../../../core/safety/permit";
 import { clientOf } from "../../client/client";
 import { effectOf, futureNode } from "../../client/effects";
 import { Machine } from "../../client/machine";
@@ -122,7 +121,13 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       const { found } = change;
       if (!found || !node) return { steps: [] };
       const patch = patchFor(found.port, wantedOn(node, group, change));
-      const cut = disconnection(kind, found.port, found.node, patch, ["address"]);
+      const cut = disconnection(
+        kind,
+        found.port,
+        found.node,
+        patch,
+        ["address", "node"].filter((input) => change.causes.isEdited(input)),
+      );
       return {
         steps: isHarmful(cut) ? [{ effect: cut }] : [],
         notes: planMaintenance(node, guardedPortEdits(kind, found.port, patch, node), maintenanceAllowed),
@@ -146,11 +151,9 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
         return { port: await createPort(machine, kind, { ...wanted.now, extra }), node: machine.node, group };
       }
       const patch = patchFor(found.port, wanted);
-      // A port that moves to another node may cut off the one that it leaves.
-      await permit(operation, () => disconnection(kind, found.port, found.node, patch));
       let latest = found;
       await withMaintenance(machine, guardedPortEdits(kind, found.port, patch, machine.node).length > 0, async () => {
-        const port = await patchPort(machine, kind, found.port, (seen) => patchFor(seen, wanted));
+        const port = await patchPort(machine, kind, found.port, (seen) => patchFor(seen, wanted), found.node);
         latest = { port, node: machine.node, group: group ?? (port.portgroup_uuid ? found.group : undefined) };
         change.saw(latest);
       });

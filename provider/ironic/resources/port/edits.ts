@@ -17,6 +17,8 @@ export async function patchPort<K extends PortKind>(
   kind: K,
   port: Collections[K],
   decide: (latest: Collections[K]) => PatchStep[],
+  /** The node that the port is on now. One that moves to another node cuts off the one that it leaves. */
+  home = machine.node,
 ): Promise<Collections[K]> {
   const title = portTitle(kind, port);
   let latest = port;
@@ -30,8 +32,8 @@ export async function patchPort<K extends PortKind>(
       (a, b) => Number(b.path === "/portgroup_uuid") - Number(a.path === "/portgroup_uuid"),
     );
     if (body.length === 0) return undefined;
-    await permit(machine.operation, () => disconnection(kind, latest, machine.node, body));
-    return { action: `update ${title}`, method: "PATCH", path: [kind, port.uuid], body };
+    const request = { action: `update ${title}`, method: "PATCH", path: [kind, port.uuid], body } as const;
+    return permit(machine.operation, { ...request, assess: () => disconnection(kind, latest, home, body) });
   });
   return patched ?? latest;
 }
@@ -40,7 +42,7 @@ export async function deletePort(machine: Machine, kind: PortKind, port: Port | 
   await machine.write(async (again) => {
     const latest = again ? await readObject(kind, port.uuid, machine.operation) : port;
     if (!latest) return undefined;
-    await permit(machine.operation, () => disconnection(kind, latest, machine.node, "delete"));
-    return { action: `delete ${portTitle(kind, port)}`, method: "DELETE", path: [kind, port.uuid] };
+    const request = { action: `delete ${portTitle(kind, port)}`, method: "DELETE", path: [kind, port.uuid] } as const;
+    return permit(machine.operation, { ...request, assess: () => disconnection(kind, latest, machine.node, "delete") });
   });
 }

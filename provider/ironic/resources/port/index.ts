@@ -8,7 +8,7 @@ import { name, reference } from "../../client/names";
 import { portAt, readObject } from "../../client/objects";
 import { nodeName } from "../common";
 import { portBehaviour } from "./behaviour";
-import { portFields, portGroupFields } from "./inputs";
+import { disconnects, portFields, portGroupFields } from "./inputs";
 
 export const port = defineResource(
   {
@@ -20,7 +20,7 @@ export const port = defineResource(
     named: false,
     timeouts: { create: 10, update: 10, delete: 10 },
     inputs: {
-      node: required(reference, "The node's UUID or name."),
+      node: required(reference, "The node's UUID or name.", { harm: disconnects }),
       ...portFields,
       portGroup: optional(reference, "The UUID or name of the port group that it is bonded into."),
       maintenanceForUpdates,
@@ -65,7 +65,11 @@ export const portGroup = defineResource(
     importId: "name or UUID",
     named: true,
     timeouts: { create: 10, update: 10, delete: 10 },
-    inputs: { node: required(reference, "The node's UUID or name."), ...groupFields, maintenanceForUpdates },
+    inputs: {
+      node: required(reference, "The node's UUID or name.", { harm: disconnects }),
+      ...groupFields,
+      maintenanceForUpdates,
+    },
     outputs: { uuid: required(z.string(), "The port group's UUID."), nodeName },
   },
   portBehaviour({

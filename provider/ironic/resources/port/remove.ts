@@ -1,39 +1,46 @@
-import type { Remover } from "../../../core/resource/contract";
+import type { Remover, Step } from "../../../core/resource/contract";
 import { isHarmful } from "../../../core/resource/effect";
-import { LookAgain } from "../../../core/runtime/errors";
 import { Machine, Vanished } from "../../client/machine";
 import { withMaintenance } from "../../client/maintenance";
-import { DEPLOYMENT } from "../common";
-import { awaitUndeploy } from "../deployment/remove";
+import { portsOf } from "../../client/objects";
+import { DEPLOYMENT, type Dependant, doomedAmong, NODE, PORT, removeDependants } from "../common";
 import type { FoundPort, PortInputs, PortOutputs } from "./behaviour";
 import { deletePort } from "./edits";
 import { assertDeletable, disconnection, type PortKind, vifOf } from "./plan";
 
 export function portRemoval<K extends PortKind, In extends PortInputs>(
   kind: K,
-): Remover<In, PortOutputs, FoundPort<K>> {
+): Remover<In, PortOutputs, FoundPort<K>, Dependant[], Step & { do: "remove dependants" | "delete" }> {
   return {
-    // Nothing orders a port's delete after that of the Deployment, whose undeploy frees the port.
-    async observe({ found: { port, node } }, operation) {
-      if (!vifOf(port) || operation.preview) return undefined;
-      const machine = new Machine(node, operation);
-      await awaitUndeploy(machine);
-      if (machine.node.provision_state !== node.provision_state) throw new LookAgain(`The ${machine.title} moved on.`);
-      return undefined;
+    async observe(removal, operation) {
+      const { port, node } = removal.found;
+      const all = kind === "portgroups" ? await portsOf("ports", node.uuid, operation) : [];
+      const members = all
+        .filter((one) => one.portgroup_uuid === port.uuid)
+        .map(({ uuid }) => ({ token: PORT, id: uuid }));
+      // An undeploy frees the port of its VIF.
+      const doomed = await doomedAmong(removal, [
+        ...(vifOf(port) ? [{ token: DEPLOYMENT, id: node.uuid }] : []),
+        ...members,
+      ]);
+      // A member that is no resource of its own goes with its node.
+      const stays = members.some((member) => !doomed.includes(member));
+      return [...doomed, ...(stays ? await doomedAmong(removal, [{ token: NODE, id: node.uuid }]) : [])];
     },
 
-    plan({ found: { port, node }, because, alsoRemoves }) {
-      if (alsoRemoves(DEPLOYMENT, node.uuid)) return { steps: [] };
+    plan({ found: { port, node }, because }, dependants) {
+      if (dependants.length > 0) return { steps: [{ do: "remove dependants" }] };
       assertDeletable(kind, port, node);
-      return {
-        steps: [disconnection(kind, port, node, "delete", because)].filter(isHarmful).map((effect) => ({ effect })),
-      };
+      const effect = disconnection(kind, port, node, "delete", because);
+      return { steps: [{ do: "delete", effect: isHarmful(effect) ? effect : undefined }] };
     },
 
     // Only maintenance would let a delete cut the machine off, and the gate then refuses what no plan named.
     planBlind: () => [],
 
-    async apply({ found: { port, node } }, _, operation) {
+    async apply(removal, [step], operation, dependants) {
+      if (step?.do === "remove dependants") return removeDependants(removal, dependants, operation);
+      const { port, node } = removal.found;
       const machine = new Machine(node, operation);
       // A node takes its ports with it.
       await withMaintenance(machine, false, () => deletePort(machine, kind, port)).catch(Vanished.ignore);

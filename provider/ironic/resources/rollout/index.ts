@@ -1,4 +1,4 @@
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { LookAgain, messageOf, ProviderError } from "../../../core/runtime/errors";
 import { Locks } from "../../../core/runtime/locks";
 import { parseDuration } from "../../../core/schema/units";
 import type { Machine } from "../../client/machine";
@@ -40,6 +40,7 @@ interface Turn {
   membership: Membership;
   rollout?: Rollout;
   ready?: RolloutNotes["ready"];
+  unready?: RolloutNotes["unready"];
 }
 
 const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? "15m");
@@ -89,18 +90,27 @@ export function warnIfDrained({ node, title, operation }: Machine, holder: Holde
 
 /** Drains the machine, does the work, waits until it is ready, and lets it serve again. */
 async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void>): Promise<void> {
-  const { machine, rollout, ready } = turn;
+  const { machine, rollout, ready, unready } = turn;
   const { holder } = turn.membership;
   const note = (notes: Partial<RolloutNotes>) =>
     machine.patch((node) => markPatch(node, markOf(node, holder), notes, holder));
 
+  // What does not run cannot be drained.
+  const drains = takesDown && rollout && (rollout.before || rollout.after) && !stoppage(machine.node);
+  const drained = drains || isDrained(machine.node, holder);
   if (takesDown) {
-    // What does not run cannot be drained.
-    const drains = rollout && (rollout.before || rollout.after) && !stoppage(machine.node);
-    if (drains || ready) await note({ unready: ready?.probe, ...(drains && { drained: true }) });
+    if (drains || ready) await note({ unready, ...(drains && { drained: true }) });
     if (drains) await runHook("before", rollout, machine.node, machine.operation);
   }
   await work();
+  if (turn.membership.leaving) {
+    // Only now, so that no work is sent to a machine that is about to be erased. Its mark is gone, so nothing can be retried.
+    if (rollout && drained)
+      await runHook("after", rollout, machine.node, machine.operation).catch((error) =>
+        machine.operation.warn(messageOf(error)),
+      );
+    return;
+  }
   if (!isTurnOpen(machine.node, holder)) return;
   // A machine that was switched off or rescued is not expected back.
   if (ready && !stoppage(machine.node))

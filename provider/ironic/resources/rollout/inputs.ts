@@ -31,6 +31,11 @@ export const rollout = object("Rollout", {
   maxFailures: optional(z.int().positive(), "After this many members fail in one run, the rest are left untouched.", {
     default: 1,
   }),
+  skipReadyCheck: optional(
+    z.boolean(),
+    "Whether a member counts as back as soon as Ironic has finished, which is before its operating system is up. Without this or `readyWhen`, no member is taken down.",
+    { default: false },
+  ),
   before: optional(hook, "Runs in a member's turn, before it goes down. If this fails, the machine is not touched."),
   after: optional(
     hook,

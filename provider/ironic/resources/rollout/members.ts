@@ -1,3 +1,4 @@
+import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
@@ -15,6 +16,10 @@ export interface Membership {
   readyWhen?: ReadyWhen;
   /** The default host of `readyWhen`, if it is not the node's name. */
   address?: string;
+  /** The probe's address is a secret, and so stays out of the mark. */
+  secretProbe?: boolean;
+  /** The machine is being removed, so nobody waits for it to come back. */
+  leaving?: boolean;
   owner: string;
   /** Where this resource's mark is. */
   holder: Holder;
@@ -23,10 +28,10 @@ export interface Membership {
 /** Hooks are never noted: whoever can edit a node must not get to run commands here. */
 export interface RolloutNotes {
   rollout: string;
-  limits: { maxUnavailable?: number; maxFailures?: number; hooked?: true };
+  limits: { maxUnavailable?: number; maxFailures?: number; skipReadyCheck?: boolean; hooked?: true };
   ready: { probe: Probe; timeout?: ReadyWhen["timeout"] };
-  /** The machine went down, and has not been seen ready since. */
-  unready: Probe;
+  /** The machine went down, and has not been seen ready since. `true` stands for a secret probe. */
+  unready: Probe | true;
   /** `before` was started, and `after` has not succeeded since. */
   drained: true;
 }
@@ -37,14 +42,19 @@ const notesIn = (node: Node, holder: Holder) => notesOf<RolloutNotes>(node, hold
 const allNotes = (node: Node) => ({ ...notesIn(node, "extra"), ...notesIn(node, "instance_info") });
 
 /** To be kept in the resource's mark, so that other members, and the machine's other resource, can read them. */
-export function rolloutNotes({ rollout, readyWhen, address }: Membership, node: Node): Partial<RolloutNotes> {
-  const { maxUnavailable, maxFailures, before, after } = rollout ?? {};
-  const probe = probeFor(readyWhen, address ?? labelOf(node));
+export function rolloutNotes(membership: Membership, node: Node): Partial<RolloutNotes> {
+  const { rollout, secretProbe } = membership;
+  const { maxUnavailable, maxFailures, skipReadyCheck, before, after } = rollout ?? {};
   return {
     rollout: rollout?.group,
-    limits: rollout && { maxUnavailable, maxFailures, hooked: before || after ? true : undefined },
-    ready: probe && { probe, timeout: readyWhen?.timeout },
+    limits: rollout && { maxUnavailable, maxFailures, skipReadyCheck, hooked: before || after ? true : undefined },
+    ready: secretProbe ? undefined : readinessOf(membership, node),
   };
+}
+
+function readinessOf({ readyWhen, address }: Membership, node: Node): RolloutNotes["ready"] | undefined {
+  const probe = probeFor(readyWhen, address ?? labelOf(node));
+  return probe && { probe, timeout: readyWhen?.timeout };
 }
 
 /** Whether a turn that this resource began has yet to be ended. `inRollout` with no work ends it. */
@@ -71,9 +81,31 @@ export function termsFor(membership: Membership, node: Node, takesDown = true) {
         group: other.rollout,
         maxUnavailable: other.limits?.maxUnavailable,
         maxFailures: other.limits?.maxFailures,
+        skipReadyCheck: other.limits?.skipReadyCheck,
       })
     : undefined;
-  return { rollout: membership.rollout ?? noted, ready: rolloutNotes(membership, node).ready ?? other.ready };
+  const rollout = membership.rollout ?? noted;
+  const own = readinessOf(membership, node);
+  const ready = membership.leaving ? undefined : (own ?? other.ready);
+  if (takesDown && rollout && !ready && !rollout.skipReadyCheck && !membership.leaving && !stoppage(node)) {
+    throw new Refusal(
+      `Node ${labelOf(node)} was not taken down: rollout "${rollout.group}" cannot tell when it is back, so the next member would go down while it still boots. ` +
+        "Give it `readyWhen`, or set rollout.skipReadyCheck: true.",
+    );
+  }
+  const unready: RolloutNotes["unready"] | undefined = ready && own && membership.secretProbe ? true : ready?.probe;
+  return { rollout, ready, unready };
+}
+
+/** Adds its rollout to a step that takes a running machine down, or refuses that step. */
+export function inTurn<S extends { effect?: Effect }>(step: S, membership: Membership, node: Node): S {
+  const { effect } = step;
+  const rollout = effect && isHarmful(effect) && termsFor(membership, node, effect.doubt === undefined).rollout;
+  if (!rollout) return step;
+  return {
+    ...step,
+    effect: { ...effect, rollout: { group: rollout.group, maxUnavailable: rollout.maxUnavailable ?? 1 } },
+  };
 }
 
 export async function membersOf(group: string, owner: string, operation: Operation): Promise<Node[]> {
@@ -111,7 +143,7 @@ export function stoppage(node: Node): Outage | undefined {
 export async function unreadiness(node: Node, thorough: boolean, operation: Operation): Promise<Outage | undefined> {
   const { unready, ready } = allNotes(node);
   const probe = unready ?? (thorough ? ready?.probe : undefined);
-  const why = probe && (await whyNotReady(probe, operation));
+  const why = probe === true ? "only its own update can probe it" : probe && (await whyNotReady(probe, operation));
   return why ? { kind: unready ? "booting" : "lasting", why: `it is not ready: ${why}` } : undefined;
 }
 

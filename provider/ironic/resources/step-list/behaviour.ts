@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Behaviour, Change } from "../../../core/resource/contract";
 import { ProviderError, Refusal } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
 import { clientOf } from "../../client/client";
 import { claimPatch, markEntry } from "../../client/marks";
@@ -41,7 +41,11 @@ export function stepListBehaviour<In extends Inputs>(
     return readObject(collection, reference, operation);
   }
 
-  function patch(found: StepList, operation: Operation, decide: (latest: StepList) => PatchStep[]): Promise<StepList> {
+  function patch(
+    found: StepList,
+    operation: WriteOperation,
+    decide: (latest: StepList) => PatchStep[],
+  ): Promise<StepList> {
     const client = clientOf(operation);
     return client.withRetries(operation, async (again) => {
       const latest = again ? await read(found.uuid, operation) : found;
@@ -58,7 +62,7 @@ export function stepListBehaviour<In extends Inputs>(
     return !holds(held, inputs.steps) || mayHideEdit(held, inputs.steps, unfinished ? undefined : written.steps);
   }
 
-  async function edit(change: Change<In, StepList>, found: StepList, operation: Operation): Promise<StepList> {
+  async function edit(change: Change<In, StepList>, found: StepList, operation: WriteOperation): Promise<StepList> {
     const { inputs, written } = change;
     const [steps, rewrites] = [completed(inputs.steps), rewritesSteps(change, found)];
     const wanted = { now: toWire(inputs, fields), before: toWire(written, fields), distrust: change.unfinished };
