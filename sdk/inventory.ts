@@ -31,7 +31,8 @@ export interface InventoryHost {
 
 /** An input that fails the resource that is given it, and nothing else. */
 function failing({ error }: Unreadable): Promise<never> {
-  const input = Promise.reject(new RunError(error));
+  // For an input, Pulumi prints the stack even of a RunError.
+  const input = Promise.reject(Object.assign(new RunError(error), { stack: error }));
   input.catch(() => {});
   return input;
 }
