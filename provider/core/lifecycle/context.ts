@@ -22,6 +22,8 @@ export interface StateEntry {
   id: string;
   /** Its outputs, with their secrets tagged. */
   state: Bag;
+  /** Its secrets could not be decrypted, as when the passphrase was typed at a prompt, so `state` has no record. */
+  sealed?: boolean;
   /** Pulumi drops it from state without sending a Delete: it has `retainOnDelete`, or is only read. */
   retained: boolean;
   /** This command may not reach it: it is protected, excluded, outside the targets, or needed by one that stays. */

@@ -38,7 +38,7 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
         !entry.retained &&
         !entry.spared &&
         !ledger.isDeclared(entry.urn) &&
-        decodeState(entry.state).record.server === server,
+        (entry.sealed ? whole && destroys : decodeState(entry.state).record.server === server),
     );
   }
   return {
@@ -78,10 +78,11 @@ export async function remove(context: ResourceContext, id: string, stored: Store
 
   if (await isAdoptedNext(context, id)) return operation.info(`kept the ${resource.noun}, which is still declared`);
 
+  const repeated = ledger.removes(resource.token, id);
   await ledger.removing(resource.token, id, async () => {
     for (let looks = 1; ; looks++) {
       try {
-        return await attempt(context, id, stored);
+        return await attempt(context, id, stored, repeated);
       } catch (error) {
         if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
       }
@@ -132,10 +133,11 @@ async function isAdoptedNext({ resource, ledger, urn, operation }: ResourceConte
   return found !== undefined && resource.identify(found).id === id;
 }
 
-async function attempt(context: ResourceContext, id: string, stored: Stored): Promise<void> {
+/** `repeated` says that this run has removed the object before, for another entry of the state. */
+async function attempt(context: ResourceContext, id: string, stored: Stored, repeated: boolean): Promise<void> {
   const { resource, operation } = context;
   const found = await context.reread(id, stored, resource.removal.get);
-  if (found === undefined) return forget(context, id, stored);
+  if (found === undefined) return repeated ? undefined : forget(context, id, stored);
   const { mark } = resource.identify(found);
   if (!context.speaksFor(found, stored)) {
     return operation.warn(

@@ -268,9 +268,17 @@ export class Handlers {
         entries ??= Promise.resolve(surroundings.stateOf?.(urn)).then(byObject);
         return (await entries).get(`${token} ${id}`) ?? [];
       },
-      delete: (entry, operation) =>
-        operation.untimed(this.delete({ urn: entry.urn, signal: operation.signal, log: operation.log }, entry)),
+      delete: async (entry, operation) => {
+        const call = { urn: entry.urn, signal: operation.signal, log: operation.log };
+        await operation.untimed(this.delete(call, entry.sealed ? await this.unsealed(call, entry) : entry));
+      },
     };
+  }
+
+  /** Stands in for an entry whose record cannot be read. The mark tells how the stack came by the object, or else it was imported. */
+  private async unsealed(call: Call, { id, state }: StateEntry): Promise<Existing> {
+    const found = (await this.recover(call, id)) ?? (await this.read(call, { id, state: {} }));
+    return { id, state: { ...found?.state, onDelete: state.onDelete } };
   }
 
   private resourceOf(urn: string): Resource {

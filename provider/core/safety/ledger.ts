@@ -75,7 +75,8 @@ export class Ledger {
 
   /** Runs the removal of an object, so that other deletes can wait for it. A plan notes one with no work. */
   async removing(token: string, id: string, work = async () => {}): Promise<void> {
-    const removal: { ended: Promise<unknown>; done?: true } = { ended: work() };
+    const earlier = this.removals.get(`${token} ${id}`)?.ended;
+    const removal: { ended: Promise<unknown>; done?: true } = { ended: earlier ? earlier.then(work, work) : work() };
     this.removals.set(`${token} ${id}`, removal);
     await removal.ended;
     removal.done = true;

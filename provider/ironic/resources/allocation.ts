@@ -286,7 +286,7 @@ export const allocation = defineResource(
       for (let tries = 1; ; tries++) {
         const found = await settled(change, allocation.uuid, Date.now() + tries * PATIENCE_MS, operation);
         if (found) return found;
-        allocation = await allocate(change, allocation, operation);
+        allocation = await allocate(change, allocation, operation, step?.backfill);
       }
     },
 

@@ -137,8 +137,8 @@ test("maxWipesPerRun fails a preview with the whole list, and an up never passes
       ),
     );
   const errors = (results) => results.flatMap(({ reason }) => reason?.message ?? []);
-  stack.config.maxWipesPerRun = "2";
   expect(errors(await all("up"))).toEqual([]);
+  stack.config.maxWipesPerRun = "2";
 
   const edit = { image: OTHER_IMAGE, onChange: "rebuild" };
   const [refusal, ...others] = errors(await all("preview", edit));

@@ -81,7 +81,7 @@ test("when one half of a swap of nodes is skipped, both machines keep running", 
   await stack.run(() => Promise.all([first.up(on(0)), second.up(on(1))]));
   await stack.run(async () => {
     await second.diff(on(0));
-    await expect(first.up(on(1))).rejects.toThrow(/Refused to undeploy .* was skipped/);
+    await expect(first.up(on(1))).rejects.toThrow(/Refused to undeploy .* Pulumi replaces/);
   });
   expect(verbs()).toEqual(["active", "active"]);
 });

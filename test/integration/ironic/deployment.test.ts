@@ -154,9 +154,16 @@ test("a node that rests in manageable is cleaned on its way, and the preview say
   expect((await api.node(node.uuid)).instance_info).toMatchObject({ boot_iso: inputs.liveIso, root_gb: 20 });
 });
 
-test("moving to another node deploys there first, and the preview names the cleaning", async () => {
-  const { api, byHand, node, deployment, inputs, verbs } = await deployedByHand();
+test("moving to another node deploys there first, once that removal is allowed", async () => {
+  const { stack, api, byHand, node, deployment, inputs, verbs } = await deployedByHand();
   const other = await byHand({}, "available");
+  for (const step of ["preview", "up"]) {
+    await expect(deployment[step]({ ...inputs, node: other.uuid })).rejects.toThrow(
+      `because its node changes from ${node.uuid} to ${other.uuid}`,
+    );
+  }
+  expect(verbs()).toEqual(["active"]);
+  stack.config.allowRemovals = true;
   expect(await deployment.preview({ ...inputs, node: other.uuid })).toContain(
     `will undeploy node ${node.name}, erasing its disks`,
   );

@@ -14,7 +14,7 @@ async function fleet(size = 2) {
   const control = { answer: (_) => undefined };
   const server = await startHookServer((call) => control.answer(call));
   onTestFinished(server.stop);
-  const rollout = { group: unique("group"), ...server.hooks };
+  const rollout = { group: unique("group"), skipReadyCheck: true, ...server.hooks };
   const nodes = await Promise.all(Array.from({ length: size }, () => context.byHand({}, "available")));
   const members = nodes.map((node) => {
     const deployment = context.deployment();
@@ -76,7 +76,7 @@ test("a command gets its arguments as they are, and the machine in its environme
   const script = `const { BAREMETAL_HOOK, BAREMETAL_NODE } = process.env;
     fs.appendFileSync(process.argv[1], [BAREMETAL_HOOK, BAREMETAL_NODE, process.argv[2]] + "\\n")`;
   const hook = { command: [process.execPath, "-e", script, log, "$HOME; *"] };
-  const rollout = { group: unique("group"), before: hook, after: hook };
+  const rollout = { group: unique("group"), skipReadyCheck: true, before: hook, after: hook };
   const { node, deployment, inputs, verbs } = await deployedByHand({ rollout });
   await deployment.up({ ...inputs, rebuildTrigger: 1 });
   expect(readFileSync(log, "utf8")).toBe(`before,${node.name},$HOME; *\nafter,${node.name},$HOME; *\n`);

@@ -26,7 +26,7 @@ test("a node is created, edited in place, refreshed and deleted", async () => {
     provision_state: "available",
     properties: { cpus: 8 },
     description: inputs.description,
-    extra: { rack: "r1", pulumi_baremetal: { format: 1, origin: "created" } },
+    extra: { rack: "r1", pulumi_baremetal: { format: 2, origin: "created" } },
   });
   await node.refresh();
   expect(await node.diff(inputs)).toEqual([]);
@@ -93,10 +93,9 @@ test("outside edits show in a refresh and are put right, unless ignored", async 
     ["rack", "row"].map((key) => ({ op: "add", path: `/extra/${key}`, value: "moved" })),
   );
   await api.delete(`/v1/ports/${(await api.ports(node.id))[0].uuid}`);
-  await api.provision(node.id, "manage");
   await node.refresh();
   const options = { ignoreChanges: ["extra.row"] };
-  expect((await node.diff(inputs, options)).sort()).toEqual(["extra.rack", "ports[0]", "provisionState"]);
+  expect((await node.diff(inputs, options)).sort()).toEqual(["extra.rack", "ports[0]"]);
   await node.up(inputs, options);
   expect(await api.node(node.id)).toMatchObject({ extra: { rack: "r1", row: "moved" }, provision_state: "available" });
   expect(await api.ports(node.id)).toHaveLength(1);

@@ -53,6 +53,20 @@ test("a BIOS edit on a running machine fails, waits or is serviced, as serviceOn
   await expect(node.preview({ ...edit, ...SERVICE, raid })).rejects.toThrow(/raid cannot be applied/);
 });
 
+test("firmware that another tool has flashed is reported, and not flashed back", async () => {
+  const { image } = await firmwareFile();
+  const { node: declare, byHand, verbs } = await site({ ironic });
+  const { uuid, name } = await byHand({}, "available");
+  await forceFirmware(ironic, uuid, "bios", "2.0");
+  const [node, inputs] = [declare(name), { firmware: [image] }];
+  await node.up(inputs);
+  await forceFirmware(ironic, uuid, "bios", "3.0");
+  await node.refresh();
+  expect(node.messages.join()).toContain('is now "3.0", and the program declares "2.0"');
+  await node.up({ ...inputs, description: "unrelated" });
+  expect([verbs(), node.outputs.pendingSettings]).toEqual([[], ["firmware"]]);
+});
+
 test("adopting a running machine services nothing, on a rerun either", async () => {
   const { node: declare, byHand, verbs } = await site({ ironic });
   const node = declare((await byHand({}, "active")).name);
@@ -173,7 +187,7 @@ test("reboots and servicings take turns, each between its hooks, and a fleet fet
 });
 
 test("a member that is powered off counts, so no other is powered off beside it", async () => {
-  const rollout = { group: unique("group") };
+  const rollout = { group: unique("group"), skipReadyCheck: true };
   const { all, powerActions } = await running({ rollout }, 2);
   const errors = (await all({ rollout, powerState: "off" })).flatMap(({ reason }) => reason?.message ?? []);
   expect(errors).toEqual([expect.stringMatching(/left untouched.*it is powered off/)]);

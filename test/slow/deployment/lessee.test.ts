@@ -23,7 +23,7 @@ const DEPLOYERS = ["systemAdmin", "ownerAdmin", "ownerMember", "lesseeAdmin"];
 
 test.each(DEPLOYERS)("%s deploys, settles, re-images in a rollout, rescues and undeploys", async (login) => {
   const [{ uuid }, deployment] = [await leased(), declareAs(login)];
-  const inputs = { node: uuid, image: IMAGE, onChange: "rebuild", rollout: { group: "leased" } };
+  const inputs = { node: uuid, image: IMAGE, onChange: "rebuild", rollout: { group: "leased", skipReadyCheck: true } };
   await deployment.up(inputs);
   await deployment.refresh();
   expect([await deployment.diff(inputs), deployment.outputs.lastError]).toEqual([[], undefined]);

@@ -30,9 +30,13 @@ test("every property has a description", () => {
   expect(properties.filter(([, { description }]) => !/^[^ ].+[.]$/s.test(description ?? ""))).toEqual([]);
 });
 
+/** The names that were taken away on purpose. CHANGELOG.md has the upgrade step of each. */
+const REMOVED = ["fromHostFile"];
+
 describe("compatibility", () => {
   test.for(releases())("schema.json keeps every name of %s, and requires no further input", (release) => {
-    expect(breakingChanges(JSON.parse(readFixture(release, "surface.json")), schema)).toEqual([]);
+    const breaks = breakingChanges(JSON.parse(readFixture(release, "surface.json")), schema);
+    expect(breaks.filter((text) => !REMOVED.some((name) => text.endsWith(`.${name} is gone`)))).toEqual([]);
   });
 
   test("the check notices both kinds of break, and allows a new resource", () => {
