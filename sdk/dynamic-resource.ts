@@ -41,6 +41,7 @@ async function contextOf(token: string, urn: pulumi.Output<string>, inputs: obje
     urn: await new Promise((resolve) => urn.apply(resolve)),
     timeouts: Object.fromEntries(limits.map(([step, limit]) => [step, seconds(limit)])),
     ignoreChanges: opts.ignoreChanges ?? [],
+    replaceOnChanges: opts.replaceOnChanges,
     secrets: await secretPaths(inputs, []),
   };
   return JSON.stringify(context);

@@ -15,6 +15,9 @@ import { type ExportedResource, entriesOf, type Scope } from "./exported-state";
 import { engineAddress } from "./lifetime";
 
 const ANSWER_MS = 60_000;
+const NO_STATE =
+  "`pulumi stack export --show-secrets` failed, so a delete that has to remove another resource first may be refused. " +
+  "If Pulumi prompted for a passphrase, set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE, and run again.\n";
 
 export interface ProcessInfo {
   parent: number;
@@ -188,6 +191,13 @@ export async function currentConfig(urn: string): Promise<Bag | undefined> {
   return listed && ownConfig(listed);
 }
 
+/** The `baremetal:` settings of the last `up` that has ended, from the stack's history. */
+export async function configOfLastUp(urn: string): Promise<Bag | undefined> {
+  const history = await askAbout<{ kind: string; result: string; config: Bag }[]>(urn, "stack", "history", "--json");
+  const last = history?.find(({ kind, result }) => kind === "update" && result !== "in-progress");
+  return last && ownConfig(last.config);
+}
+
 /** The stack's state as it was when this run first asked. */
 export async function exportedResources(urn: string, ...flags: string[]): Promise<ExportedResource[] | undefined> {
   const exported = await askAbout<{ deployment: { resources?: ExportedResource[] } }>(urn, "stack", "export", ...flags);
@@ -212,6 +222,7 @@ export const surroundings: Surroundings = {
   command,
   async stateOf(urn) {
     const resources = await exportedResources(urn, "--show-secrets");
+    if (!resources) process.stderr.write(NO_STATE);
     return resources && entriesOf(resources, urn, command().scope);
   },
 };

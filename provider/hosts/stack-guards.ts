@@ -8,7 +8,7 @@ import { isDefaultProvider } from "../core/safety/guards";
 import { describeFailures } from "../core/schema/validate";
 import { ownSettings } from "../project";
 import { GUARDS_KEY, isDynamic } from "./dynamic/context";
-import { exportedResources } from "./pulumi-cli";
+import { configOfLastUp, exportedResources } from "./pulumi-cli";
 
 const SERVER_SETTINGS = ["ironicEndpoint", "cloud", "libvirtUri"];
 
@@ -19,7 +19,10 @@ const SERVER_SETTINGS = ["ironicEndpoint", "cloud", "libvirtUri"];
 export async function predecessorsOf(urn: string, config: Bag): Promise<Bag[] | undefined> {
   const resources = await exportedResources(urn);
   const inUse = new Set(resources?.map(({ provider }) => provider));
-  return resources?.flatMap(({ urn, type, id, inputs = {} }) => {
+  // Before 0.3.0 only the dynamic host's own inputs recorded a guard, and the engine overwrites those before it calls us.
+  const isUnrecorded = resources?.some(({ type, inputs }) => isDynamic(type) && !isBag(inputs?.[GUARDS_KEY]));
+  const lastUp = isUnrecorded ? await configOfLastUp(urn) : undefined;
+  const recorded = resources?.flatMap(({ urn, type, id, inputs = {} }) => {
     if (isDynamic(type)) return [inputs[GUARDS_KEY]].filter(isBag);
     if (!inUse.has(`${urn}::${id}`)) return [];
     if (type === "pulumi:providers:pulumi-nodejs") return [ownSettings(inputs)];
@@ -27,6 +30,7 @@ export async function predecessorsOf(urn: string, config: Bag): Promise<Bag[] | 
     const sameServers = SERVER_SETTINGS.every((key) => inputs[key] === config[key] || isBag(inputs[key]));
     return isDefaultProvider(parseUrn(urn).name) || sameServers ? [inputs] : [];
   });
+  return recorded?.concat(lastUp ?? []);
 }
 
 /** What to tell somebody whose config lacks guards that are still on. */

@@ -12,6 +12,7 @@ export interface Context {
   /** From `customTimeouts`, in seconds. */
   timeouts: { create?: number; update?: number; delete?: number; read?: number };
   ignoreChanges: string[];
+  replaceOnChanges?: string[];
   /** The inputs that the program gave as secrets. They arrive as plain values. */
   secrets: Path[];
 }

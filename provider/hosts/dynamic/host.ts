@@ -1,6 +1,7 @@
 // What the serialised provider in a stack's state loads. Old states call it too, so its export must keep its shape.
 import * as pulumi from "@pulumi/pulumi";
 import { catalog } from "../../catalog";
+import { ignoring } from "../../core/lifecycle/diff";
 import { type Call, Handlers } from "../../core/lifecycle/handlers";
 import { PACKAGE } from "../../core/resource/package-schema";
 import { messageOf } from "../../core/runtime/errors";
@@ -80,27 +81,29 @@ const methods: Required<pulumi.dynamic.ResourceProvider<Bag, Bag>> = {
   async check(olds, news) {
     const request = new Request(news);
     const { handlers, guards } = await started(request, olds);
-    previewing ||= news[PREVIEW_KEY] === true;
+    previewing = news[PREVIEW_KEY] === true;
     declared.add(request.urn);
     const { inputs, failures } = await handlers.check(request.urn, request.inputs);
     if (previewing && failures.length === 0 && olds[CONTEXT_KEY] === undefined)
       await preview(request, (call) => handlers.create(call, inputs));
-    const recorded = Object.keys(guards).length > 0 && { [GUARDS_KEY]: guards };
-    return { inputs: request.reply({ ...inputs, ...recorded }), failures };
+    return { inputs: request.reply({ ...inputs, [GUARDS_KEY]: guards }), failures };
   },
 
   async diff(id, olds, news) {
     const request = new Request(news);
     const { handlers } = await started(request);
-    const { ignoreChanges } = request.context;
+    const { ignoreChanges, replaceOnChanges = [] } = request.context;
     const diff = handlers.diff(request.urn, existing(id, olds), request.inputs, ignoreChanges);
-    if (previewing && declared.has(request.urn) && diff.changed && !diff.differences.some(({ replaces }) => replaces))
+    // The engine applies `replaceOnChanges` to the changed keys, which a dynamic provider has no way to report.
+    const isListed = ignoring(replaceOnChanges);
+    const replacing = diff.differences.filter(({ replaces, path }) => replaces || isListed(path));
+    if (previewing && declared.has(request.urn) && diff.changed && replacing.length === 0)
       await preview(request, (call) => handlers.update(call, existing(id, olds), request.inputs, ignoreChanges));
     // Only an update can bring a new name or time limit into the state that a later delete gets.
     const kept = ({ context: { urn, timeouts } }: Request) => `${urn} ${timeouts.delete} ${timeouts.read}`;
     return {
       changes: diff.changed || kept(new Request(olds)) !== kept(request),
-      replaces: [...new Set(diff.differences.filter(({ replaces }) => replaces).map(({ path }) => String(path[0])))],
+      replaces: [...new Set(replacing.map(({ path }) => String(path[0])))],
       deleteBeforeReplace: diff.deleteFirst,
     };
   },

@@ -65,6 +65,21 @@ describe.concurrent.for(HOSTS)("under the %s host", (host) => {
   });
 });
 
+test("a guard of the dynamic host that no resource records, as before 0.3.0, stays on", async (context) => {
+  const { project, declare, refused, verbs } = await stackOf(context, "dynamic", reimaged(1));
+  project.setConfig({ "baremetal:requirePlan": true });
+  await project.up();
+  const unrecorded = (key, value) => (key === "__guards" ? undefined : value);
+  project.write("state.json", JSON.stringify({ version: 3, deployment: await project.state() }, unrecorded));
+  await project.pulumi("stack", "import", "--file", "state.json");
+
+  project.setConfig({ "baremetal:requirePlan": undefined });
+  declare(reimaged(2));
+  expect(await refused("up")).toContain(NO_PLAN);
+  expect(await refused("up")).toContain(NO_PLAN);
+  expect(verbs()).toEqual([]);
+});
+
 describe.concurrent("a Provider that the program declares", () => {
   const provided = (name, args) =>
     reimaged(

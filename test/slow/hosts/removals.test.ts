@@ -23,7 +23,7 @@ describe.for(HOSTS)("under the %s host", (host) => {
 
     test("when a host sheet is cut off", async (context) => {
       const { project, declare, refused, states, verbs } = await stackOf(context, host, "");
-      const sheet = "name,driver,rack\na,fake-hardware,r10\nb,fake-hardware,r10\n";
+      const sheet = "name,BMC address,rack\na,ipmi://bmc-a.example,r10\nb,ipmi://bmc-b.example,r10\n";
       project.write("hosts.csv", sheet);
       declare(`import { loadInventory } from "pulumi-baremetal/inventory";
         for (const { name } of loadInventory("hosts.csv")) machine(name);`);
@@ -73,14 +73,13 @@ describe.for(HOSTS)("under the %s host", (host) => {
     });
 
     test("when an index shifts, already in the preview", async (context) => {
-      const volumes = (...names) =>
-        names.map((name, index) => `volume("disk-${index}", { name: "${name}" });`).join("");
-      const { project, declare, refused, writeData, hasData } = await stackOf(context, host, volumes("a.raw"));
-      await writeData("a.raw");
-      declare(volumes("b.raw"));
+      const deploying = (...names) => `
+        const [a, b] = ["a", "b"].map((name) => new ironic.Node(name, { name: prefix + name, driver: "fake-hardware" }));
+        [${names}].forEach(({ id }, index) => new ironic.Deployment("os-" + index, { node: id, image: image(1) }));`;
+      const { declare, refused, verbs } = await stackOf(context, host, deploying("a", "b"));
+      declare(deploying("b"));
       for (const command of ["preview", "up"]) expect(await refused(command)).toContain(UNCONFIRMED);
-      expect(await hasData("a.raw")).toBe(true);
-      await project.destroy();
+      expect(verbs()).toEqual([]);
     });
 
     test("when a deployment follows the first available node to another", async (context) => {
@@ -104,6 +103,16 @@ describe.for(HOSTS)("under the %s host", (host) => {
       declare('plugin.ironic.getNode({ name: prefix + "none" }).catch(() => {}).then(() => machine("a"));');
       await project.up();
       expect(await states()).toEqual({ a: "active" });
+    });
+
+    test("and an update whose outputs are not known yet passes its preview", async (context) => {
+      const inRack = (rack) => `
+        const node = new ironic.Node("a", { name: prefix + "a", driver: "fake-hardware", extra: { rack: ${rack} } });
+        new ironic.Deployment("a", { node: node.uuid, image: image(1) });`;
+      const { project, declare, verbs } = await stackOf(context, host, inRack(1));
+      declare(inRack(2));
+      await project.pulumi("up", "--yes");
+      expect(verbs()).toEqual([]);
     });
 
     test("although Ironic will not undeploy another machine", async (context) => {
