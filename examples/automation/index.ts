@@ -1,7 +1,7 @@
 // Plans each site's stack, and runs it bound to its plan. Start it with `npx tsx index.ts`.
 import { automation } from "@pulumi/pulumi";
 import { ironic } from "pulumi-baremetal";
-import { plan } from "pulumi-baremetal/automation";
+import { apply } from "pulumi-baremetal/automation";
 
 const image = { source: "http://images.example/debian-13.qcow2", checksum: "http://images.example/SHA256SUMS" };
 
@@ -12,13 +12,9 @@ async function bringUp(site: string) {
   };
   const stack = await automation.LocalWorkspace.createOrSelectStack({ projectName: "sites", stackName: site, program });
 
-  const out = `${site}.plan.json`;
-  const { text, effects } = await plan(stack, { out });
+  // It fails before any change if the run would remove a machine that nobody has named.
+  const { text } = await apply(stack, { out: `${site}.plan.json` });
   console.log(text);
-  if (effects.some(({ action }) => action === "undeploy")) throw new Error(`A machine of ${site} would be undeployed.`);
-
-  stack.workspace.envVars.BAREMETAL_PLAN = `${process.cwd()}/${out}`;
-  await stack.up();
 }
 
 Promise.all(["east", "west"].map(bringUp));

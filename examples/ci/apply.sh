@@ -3,4 +3,4 @@
 # Usage: apply.sh STACK FILE
 set -eu
 
-BAREMETAL_PLAN=$2 pulumi up --stack "$1" --refresh --yes --skip-preview --continue-on-error --parallel 256
+npx --no -- pulumi-baremetal apply --stack "$1" --plan "$2" --refresh --yes --continue-on-error

@@ -1,8 +1,8 @@
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Operation } from "../core/runtime/operation";
-import { parseUrn } from "../core/runtime/urn";
-import { isDefaultProvider } from "../core/safety/guards";
-import { tokenOf } from "../hosts/dynamic/context";
+import { child } from "../core/runtime/values";
+import { removalSettings } from "../core/safety/removals";
+import { GUARDS_KEY, tokenOf } from "../hosts/dynamic/context";
 import { Denied } from "../ironic/client/answers";
 import { clientOf } from "../ironic/client/client";
 import { connection, LoginRefused } from "../ironic/client/connection";
@@ -10,7 +10,7 @@ import { NEWEST, OLDEST } from "../ironic/client/versions";
 import { onHost } from "../libvirt/client/host";
 import { findManifest } from "../project";
 import type { Command, Invocation } from "./command";
-import { type ResourceState, selectedStack, stackConfig, stackResources } from "./pulumi";
+import { type ResourceState, selectedStack, stackConfig, stackState } from "./pulumi";
 import { configured, NOTHING_CONFIGURED } from "./services";
 import { oneLine } from "./table";
 
@@ -87,25 +87,35 @@ class Report {
   }
 }
 
-const isDeployed = ({ type, external }: ResourceState) => tokenOf(type) === "baremetal:ironic:Deployment" && !external;
+const HOLDS_DATA = { "baremetal:ironic:Deployment": "deployed machine", "baremetal:libvirt:Volume": "volume" };
 
 /** Looks at the stack that is named, or else at the selected one of the project here. */
-async function checkGuard(report: Report, stack: string | undefined): Promise<void> {
-  if (!stack && !(findManifest(process.cwd()) && (await selectedStack()))) return;
+async function checkGuard(report: Report, name: string | undefined): Promise<void> {
+  if (!name && !(findManifest(process.cwd()) && (await selectedStack()))) return;
   try {
-    const resources = await stackResources(stack);
-    const deployed = resources.filter(isDeployed);
-    if (deployed.length === 0) return report.line("ok", "guard", "the stack has no deployed machines");
-    const ofStack = String((await stackConfig(stack)).requirePlan) === "true";
-    const requiring = resources.filter(({ inputs }) => String(inputs?.requirePlan) === "true");
-    const own = requiring.filter(({ urn }) => !isDefaultProvider(parseUrn(urn).name)).map(({ urn }) => urn);
-    const open = deployed.filter(({ provider }) => !ofStack && !own.some((urn) => provider?.startsWith(`${urn}::`)));
-    if (open.length === 0) return report.line("ok", "guard", "requirePlan is set: only a saved plan permits harm");
-    report.line(
-      "warn",
-      "guard",
-      `${open.length} deployed ${open.length === 1 ? "machine" : "machines"} can be erased with no saved plan. Run \`pulumi config set baremetal:requirePlan true\`.`,
-    );
+    const [{ resources }, config] = [await stackState(name), await stackConfig(name)];
+    const isSet = (settings: unknown) => String(child(settings, "requirePlan")) === "true";
+    const providers = new Map(resources.map(({ urn, id, inputs }) => [`${urn}::${id}`, inputs]));
+    // What state records stays on until the config says `false`.
+    const isGuarded = ({ provider = "", inputs }: ResourceState) =>
+      isSet(config) || (config.requirePlan == null && (isSet(providers.get(provider)) || isSet(inputs?.[GUARDS_KEY])));
+    const holding = resources.filter(({ type, external }) => tokenOf(type) in HOLDS_DATA && !external);
+    const open = holding.filter((one) => !isGuarded(one));
+    const atRisk = Object.entries(HOLDS_DATA).flatMap(([token, noun]) => {
+      const count = open.filter(({ type }) => tokenOf(type) === token).length;
+      return count > 0 ? [`${count} ${noun}${count === 1 ? "" : "s"}`] : [];
+    });
+    if (holding.length === 0) report.line("ok", "guard", "the stack has no deployed machines or volumes");
+    else if (open.length === 0) report.line("ok", "guard", "requirePlan is set: only a saved plan permits harm");
+    else if (!removalSettings(config).allowRemovals) {
+      report.line("ok", "guard", "`pulumi up` erases only for an edit that allows it, or a removal that is named");
+    } else {
+      report.line(
+        "warn",
+        "guard",
+        `allowRemovals is set, so a program that ends early can erase ${atRisk.join(" and ")} in \`pulumi up\`. Outside a lab, run \`pulumi config rm baremetal:allowRemovals\`.`,
+      );
+    }
   } catch (error) {
     report.line("skip", "guard", messageOf(error));
   }
@@ -114,7 +124,7 @@ async function checkGuard(report: Report, stack: string | undefined): Promise<vo
 export const doctor: Command = {
   summary: "check the endpoint, login, version and drivers of Ironic, and libvirt",
   description:
-    "Checks that the provider can work with these settings, a line for each check. It changes nothing.\nA service that is not configured is skipped. The exit code is 1 if a check fails.\nIn a Pulumi project, it also warns if the stack has deployed machines and does not set requirePlan.",
+    "Checks that the provider can work with these settings, a line for each check. It changes nothing.\nA service that is not configured is skipped. The exit code is 1 if a check fails.\nIn a Pulumi project, it also warns if allowRemovals puts the stack's machines or volumes at risk.",
   options: {},
   connects: true,
   async run(invocation) {

@@ -5,12 +5,14 @@ import { Operation } from "../core/runtime/operation";
 import { Session } from "../core/runtime/session";
 import { mapValues } from "../core/runtime/values";
 import { scrub } from "../core/schema/secrets";
+import { apply } from "./apply";
 import { type Command, type Invocation, type Option, UsageError } from "./command";
 import { doctor } from "./doctor";
 import { commandHelp, overview } from "./help";
 import { hosts } from "./hosts";
 import { importFile } from "./import-file";
 import { init } from "./init";
+import { orphans } from "./orphans";
 import { plan } from "./plan";
 import { configFrom, inFlagTerms, SETTINGS, waitMs } from "./settings";
 import { status } from "./status";
@@ -18,6 +20,8 @@ import { status } from "./status";
 const COMMANDS = new Map<string, Command>([
   ["init", init],
   ["plan", plan],
+  ["apply", apply],
+  ["orphans", orphans],
   ["doctor", doctor],
   ["status", status],
   ["hosts", hosts],

@@ -1,8 +1,10 @@
+import { z } from "zod";
 import type { Mark } from "../core/resource/mark";
 import type { Operation } from "../core/runtime/operation";
-import { volumeId } from "./client/fields";
+import { parseVolumeId, volumeId } from "./client/fields";
 import { type Host, onHost } from "./client/host";
 import { readMetadata } from "./client/metadata";
+import { ignore } from "./client/rpc/errors";
 import type { VolumeRef } from "./client/rpc/procedures";
 import { cloudInitDisk, isSeed } from "./resources/cloud-init-disk";
 import { domain } from "./resources/domain";
@@ -10,8 +12,10 @@ import { allDomains } from "./resources/domain/all";
 import { domainNotes } from "./resources/domain/found";
 import { network } from "./resources/network";
 import { loadNetwork } from "./resources/network/load";
+import { release } from "./resources/network/reservations";
 import { pool } from "./resources/pool";
-import { loadPool } from "./resources/storage/pools";
+import { type FoundPool, loadPool, lookUpPool } from "./resources/storage/pools";
+import { RecordSlot, recordsUnder } from "./resources/storage/records";
 import { findVolume } from "./resources/storage/volumes";
 import { volume } from "./resources/volume";
 
@@ -56,4 +60,80 @@ async function volumesOf(host: Host, volumes: VolumeRef[]): Promise<Surveyed[]> 
     return [{ type: token, name: ref.name, id: volumeId(ref), mark: found.record?.mark }];
   });
   return (await Promise.all(entries)).flat();
+}
+
+/** An object that carries a mark, or a mark that is kept in a libvirt secret and has outlived its object. */
+export interface Marked extends Surveyed {
+  mark: Mark;
+  /** The key of the secret that holds the mark. Domains and networks hold their own. */
+  record?: string;
+  /** Why libvirt cannot tell whether a volume is still there. */
+  hidden?: string;
+}
+
+/** The id of a pool, or of the domain that reserved an address. */
+const recordNotes = z.object({ uuid: z.string().optional(), domain: z.string().optional() });
+const slotAt = (host: Host, key: string) => new RecordSlot(host, key, recordNotes);
+
+/** All that `owner` has marked on the host. It opens no volume, so a seed is given as a `Volume`. */
+export function surveyMarks(owner: string, operation: Operation): Promise<Marked[]> {
+  return onHost(operation, async (host) => {
+    const [networks, domains, records] = await Promise.all([
+      host.call("networkList", true, 0).then((all) => Promise.all(all.map((one) => loadNetwork(host, one)))),
+      allDomains(host),
+      // A daemon may have no secret driver, and then has no marked pool or volume.
+      recordsUnder(host, "").catch(ignore()),
+    ]);
+    const entries: (Surveyed & Partial<Marked>)[] = [];
+    for (const found of networks) {
+      if (found) entries.push({ type: network.token, name: found.name, id: found.uuid, mark: found.mark });
+    }
+    for (const { domain: ref, xml } of domains.filter(({ live }) => !live)) {
+      entries.push({ type: domain.token, name: ref.name, id: ref.uuid, mark: readMetadata(xml, domainNotes).mark });
+    }
+    const pools = new Map<string, Promise<FoundPool | undefined>>();
+    function poolNamed(name: string) {
+      if (!pools.has(name))
+        pools.set(
+          name,
+          lookUpPool(host, name).then((ref) => loadPool(host, ref)),
+        );
+      return pools.get(name);
+    }
+    const read = [...(records?.keys() ?? [])].map(async (record) => {
+      const { mark, notes } = (await slotAt(host, record).read()) ?? {};
+      const [, kind, name = ""] = /^(\w+)\/(.*)$/s.exec(record) ?? [];
+      if (mark?.owner !== owner) return;
+      if (kind === "pool") entries.push({ type: pool.token, name, id: notes?.uuid ?? name, mark, record });
+      if (kind === "volume") {
+        const its = await poolNamed(parseVolumeId(name).pool);
+        const hidden = its?.active ? undefined : `its pool is ${its ? "stopped" : "no longer defined"}`;
+        entries.push({ type: volume.token, name, id: name, mark, record, hidden });
+      }
+      if (kind === "address" && notes?.domain && !domains.some((one) => one.domain.uuid === notes.domain)) {
+        entries.push({ type: domain.token, name: `DHCP entry ${name}`, id: notes.domain, mark, record });
+      }
+    });
+    await Promise.all(read);
+    return entries.filter((entry): entry is Marked => entry.mark?.owner === owner);
+  });
+}
+
+/** Whether a volume is a cloud-init seed. One that cannot be read counts as a plain volume. */
+export function holdsSeed(id: string, operation: Operation): Promise<boolean> {
+  return onHost(operation, async (host) => {
+    const found = await findVolume(host, parseVolumeId(id));
+    return found?.facts?.format === "iso" && isSeed(host, found);
+  }).catch(() => false);
+}
+
+/** Erases a mark whose object is gone, with the DHCP entry that it stands for, unless it has been written anew. */
+export function eraseMark(record: string, { claim }: Mark, operation: Operation): Promise<void> {
+  return onHost(operation, async (host) => {
+    const slot = slotAt(host, record);
+    const held = await slot.read();
+    if (held?.mark?.claim !== claim) return;
+    const [, network, mac] = /^address\/(.*)\/([^/]+)$/s.exec(record) ?? [];
+    await (network && mac ? release(host, { network, mac }) : slot.erase(held));
+  });
 }

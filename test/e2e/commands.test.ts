@@ -100,6 +100,10 @@ describe("with a few nodes", () => {
 test.each([
   ["stauts", /no command "stauts"; there are .*status/],
   ["status --colour", /Unknown option '--colour'/],
+  ["apply", /no terminal to ask on, so give --yes/],
+  ["plan --exclude-protected", /--exclude-protected needs --destroy/],
+  ["apply --yes --destroy --replace x", /--destroy and --replace cannot be given together/],
+  ["apply --yes --parallel many", /--parallel takes a whole number/],
   ["import-file --type Rack", /--type must be one of Node/],
   ["doctor --ironic-wait-timeout soon", /--ironic-wait-timeout: "soon" is not a duration/],
 ])("`%s` is a usage error", async (line, message) => {

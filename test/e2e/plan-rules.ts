@@ -12,7 +12,7 @@ export function testPlanRules(module) {
     declare(`${reimaged(2)} machine("b");`);
     expect(await plan()).toEqual(["re-image a", "undeploy c"]);
     expect(JSON.parse(project.read("plan.json"))).toMatchObject({
-      format: 1,
+      format: 2,
       stack: "dev",
       effects: expect.arrayContaining([
         expect.objectContaining({ harm: "erase", because: ["image"], certain: true }),
@@ -21,12 +21,16 @@ export function testPlanRules(module) {
     });
     const shown = await project.cli("plan", "--fail-on", "erase");
     expect(shown.code).toBe(3);
+    expect(shown.stdout).toMatch(/^ +image\.source: ".*\/1" -> ".*\/2"$/m);
+    expect(shown.output).not.toContain("canary");
     expect(shown.stdout).toMatch(new RegExp(`^erase +node ${prefix}c +undeploy .* removed from the program$`, "m"));
 
-    // A row goes missing after the plan was read.
+    // After the plan was read, a row goes missing and the image is edited again.
     project.env.BAREMETAL_PLAN = "plan.json";
-    declare(reimaged(2));
-    expect((await attempt("up")).output).toContain(`Refused to undeploy node ${prefix}b`);
+    declare(reimaged(3));
+    const { output } = await attempt("up", "--continue-on-error");
+    expect(output).toContain(`Refused to undeploy node ${prefix}b`);
+    expect(output).toContain("image has changed since plan.json was saved");
     expect((await states()).slice(0, 2)).toEqual(["active", "active"]);
     declare(`${reimaged(2)} machine("b");`);
     await project.up();
@@ -34,13 +38,16 @@ export function testPlanRules(module) {
 
     // The plan is spent: it cannot harm the system that it brought about.
     declare(`${reimaged(3)} machine("b");`);
-    expect((await attempt("up")).output).toContain("lists that for what was there when it was made");
+    expect((await attempt("up")).output).toMatch(/deployed.* since plan.json was saved/);
     expect((await api.node(`${prefix}a`)).instance_info.image_source).toMatch(/2$/);
   });
 
   test("a destroy obeys the guards that the stack's config has now", async (context) => {
     const { project, plan, attempt, states } = await fleet(context, ["a"], module);
-    expect((await project.cli("doctor", "--stack", "dev")).stdout).toMatch(/^warn +guard +1 deployed machine/m);
+    const guard = async () =>
+      /^(\w+) +guard +(.*)/m.exec((await project.cli("doctor", "--stack", "dev")).stdout).slice(1);
+    project.setConfig({ "baremetal:allowRemovals": true });
+    expect(await guard()).toEqual(["warn", expect.stringMatching(/^allowRemovals is set.* 1 deployed machine /)]);
     project.setConfig({ "baremetal:maxWipesPerRun": 0 });
     expect((await attempt("destroy")).output).toContain("maxWipesPerRun is 0");
     expect(await project.cli("plan", "--destroy")).toMatchObject({
@@ -48,8 +55,8 @@ export function testPlanRules(module) {
       output: expect.stringContaining("maxWipesPerRun is 0"),
     });
 
-    project.setConfig({ "baremetal:maxWipesPerRun": undefined, "baremetal:requirePlan": true });
-    expect((await project.cli("doctor", "--stack", "dev")).stdout).toMatch(/^ok +guard/m);
+    project.setConfig({ "baremetal:maxWipesPerRun": 1, "baremetal:requirePlan": true });
+    expect(await guard()).toEqual(["ok", expect.stringContaining("requirePlan is set")]);
     expect((await attempt("destroy")).output).toContain("this run has no saved plan");
     expect(await states()).toEqual(["active"]);
 

@@ -2,16 +2,11 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ProviderError } from "../../core/runtime/errors";
+import { parseUrn } from "../../core/runtime/urn";
+import { hasUnknown } from "../../core/runtime/values";
 import { JOURNAL_VARIABLE, PREVIEW_VARIABLE, type SignedEntry } from "../../core/safety/journal";
-import { type ResourceState, runPulumi, stackFlag } from "../pulumi";
-
-export interface Request {
-  stack: string | undefined;
-  refresh: boolean;
-  destroy: boolean;
-  targets: string[];
-  replaces: string[];
-}
+import { isOurProvider, providerUrn, type ResourceState, runPulumi } from "../pulumi";
+import type { Request } from "./request";
 
 export interface Step {
   op: string;
@@ -33,16 +28,18 @@ interface Digest {
   diagnostics?: { severity: string; message: string }[];
 }
 
-function argsOf({ stack, refresh, destroy, targets, replaces }: Request): string[] {
-  return [
-    ...(destroy ? ["destroy", "--preview-only"] : ["preview", "--show-replacement-steps"]),
-    "--json",
-    ...stackFlag(stack),
-    ...(refresh ? ["--refresh"] : []),
-    ...targets.map((urn) => `--target=${urn}`),
-    ...replaces.map((urn) => `--replace=${urn}`),
-  ];
-}
+/** Variables that would keep the engine from previewing through the provider, or change what it prints. */
+const UNSET = {
+  PULUMI_DISABLE_PROVIDER_PREVIEW: undefined,
+  PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined,
+  PULUMI_OPTION_SKIP_PREVIEW: undefined,
+};
+
+const argsOf = ({ destroy, flags }: Pick<Request, "destroy" | "flags">) => [
+  ...(destroy ? ["destroy", "--preview-only"] : ["preview", "--show-replacement-steps"]),
+  "--json",
+  ...flags,
+];
 
 function said({ diagnostics = [] }: Digest, ...severities: string[]): string[] {
   return diagnostics.filter(({ severity }) => severities.includes(severity)).map(({ message }) => message.trim());
@@ -57,24 +54,43 @@ async function previewOf(digest: Digest, journal: string): Promise<Preview> {
   };
 }
 
-/** Runs Pulumi's own preview. One that fails gives no plan, since its list of deletes cannot be trusted. */
-export async function runPreview(request: Request): Promise<Preview> {
-  const { [PREVIEW_VARIABLE]: steps, [JOURNAL_VARIABLE]: written } = process.env;
-  if (steps && written) return previewOf(JSON.parse(await readFile(steps, "utf8")), written);
+/** The engine calls no provider whose config holds an unknown value, so such a preview would show no harm at all. */
+function assertPreviewed({ steps }: Preview): void {
+  for (const { urn, newState } of steps) {
+    const unknown = Object.entries(newState?.inputs ?? {}).filter(([, value]) => hasUnknown(value));
+    if (!newState || !isOurProvider(newState) || unknown.length === 0) continue;
+    const unseen = new Set(steps.filter(({ provider }) => providerUrn(provider) === urn).map((step) => step.urn));
+    if (unseen.size === 0) continue;
+    throw new ProviderError(
+      `There is no plan: the Provider "${parseUrn(urn).name}" has no known value for ${unknown.map(([key]) => key).join(" and ")}, ` +
+        `so Pulumi previewed nothing through it, and cannot tell what happens to its ${unseen.size === 1 ? "resource" : `${unseen.size} resources`}. ` +
+        "Bring up what that value comes from first, with --target, and plan again.",
+    );
+  }
+}
 
+/** The steps of a preview, and why it failed, if it did. */
+export async function attemptPreview(request: Pick<Request, "destroy" | "flags">) {
   const folder = await mkdtemp(join(tmpdir(), "baremetal-plan-"));
   const journal = join(folder, "journal");
   try {
     await writeFile(journal, "");
-    const env = { [JOURNAL_VARIABLE]: journal, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined };
-    const { ok, json = {} } = await runPulumi(argsOf(request), env);
-    if (ok) return await previewOf(json as Digest, journal);
-    const reasons = new Set(said(json as Digest, "error", "info#err"));
-    throw new ProviderError(["The preview failed, so there is no plan.", ...reasons].join("\n"));
+    const { ok, json = {} } = await runPulumi(argsOf(request), { ...UNSET, [JOURNAL_VARIABLE]: journal });
+    const failures = ok ? undefined : [...new Set(said(json as Digest, "error", "info#err"))];
+    return { preview: await previewOf(json as Digest, journal), failures };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-/** Of a reference to a provider, which is its URN and its id. */
-export const providerUrn = (reference = "") => reference.slice(0, reference.lastIndexOf("::"));
+/** Runs Pulumi's own preview. One that fails gives no plan, since its list of deletes cannot be trusted. */
+export async function runPreview(request: Request): Promise<Preview> {
+  const { [PREVIEW_VARIABLE]: steps, [JOURNAL_VARIABLE]: written } = process.env;
+  const { preview, failures } =
+    steps && written
+      ? { preview: await previewOf(JSON.parse(await readFile(steps, "utf8")), written), failures: undefined }
+      : await attemptPreview(request);
+  if (failures) throw new ProviderError(["The preview failed, so there is no plan.", ...failures].join("\n"));
+  assertPreviewed(preview);
+  return preview;
+}
