@@ -336,9 +336,10 @@ export class Handlers {
     secrets: string[],
     work: (operation: Operation, clean: (text: string) => string) => Promise<T>,
   ): Promise<T> {
-    const clean = (message: string) => scrub(message, [...secrets, ...this.session.concealed]);
-    const operation = new Operation(this.session, {
+    const clean = (message: string) => scrub(message, operation.secrets);
+    const operation: Operation = new Operation(this.session, {
       ...options,
+      secrets,
       signal: options.signal ? AbortSignal.any([options.signal, this.cancellation.signal]) : this.cancellation.signal,
       log: (severity, message) => options.log?.(severity, clean(message)),
     });

@@ -16,6 +16,8 @@ export interface OperationOptions {
   preview?: boolean;
   signal?: AbortSignal;
   log?: Log;
+  /** The secrets among the resource's inputs. */
+  secrets?: string[];
 }
 
 // setTimeout fires at once when given more than this.
@@ -76,6 +78,11 @@ export class Operation {
     this.arm();
   }
 
+  /** Every message is blanked of these. Code that cuts a quote short must blank them first. */
+  get secrets(): string[] {
+    return [...(this.options.secrets ?? []), ...this.session.concealed];
+  }
+
   get log(): Log | undefined {
     return this.options.log;
   }
@@ -116,7 +123,7 @@ export class Operation {
 
   /** Runs clean-up under a deadline of its own, even after this operation was interrupted. */
   async aside<T>(timeoutMs: number, work: (operation: this) => Promise<T>): Promise<T> {
-    const operation = new Operation(this.session, { timeoutMs, log: this.options.log });
+    const operation = new Operation(this.session, { timeoutMs, log: this.options.log, secrets: this.options.secrets });
     try {
       return await work(operation as this);
     } finally {

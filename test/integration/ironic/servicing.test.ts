@@ -104,7 +104,9 @@ test("firmware is checked before the flash and after it, and what matches is not
 
   await forceFirmware(ironic, node.id, "bios", "1.5");
   await node.refresh();
-  expect(await node.diff({ ...SERVICE, firmware: [{ ...image, url: bmc.url }, bmc] })).toEqual(["firmware[0].version"]);
+  expect(node.messages.join()).toContain('is now "1.5"');
+  await up({ url: bmc.url });
+  expect([verbs(), node.outputs.pendingSettings]).toEqual([["service", "service"], ["firmware"]]);
 });
 
 test("a new node gets its BIOS settings and firmware in one cleaning", async () => {
@@ -166,6 +168,7 @@ test("reboots and servicings take turns, each between its hooks, and a fleet fet
   const { image, downloads } = await firmwareFile();
   const rollout = {
     group: unique("group"),
+    skipReadyCheck: true,
     before: { url: `${hooks.url}/before` },
     after: { url: `${hooks.url}/after` },
   };
