@@ -144,33 +144,38 @@ export interface Failure {
   message: string;
 }
 
-/** Deletes or releases those that a killed run left, and resolves to those for which that failed. */
-export function removeOrphans(site: Site, orphans: Orphan[], say = (_orphan: Orphan, _text: string) => {}) {
+type Say = (orphan: Orphan, text: string) => void;
+
+/** Handlers delete a resource only once, so each round has its own. */
+function removeAtOnce(site: Site, orphans: Orphan[], say: Say): Promise<Failure[]> {
   return withHandlers(site, undefined, async (handlers) => {
-    async function remove(orphan: Orphan): Promise<Failure[]> {
-      const { urn, existing, bareMark, mark } = orphan;
-      const log: Log = (_, text) => text && say(orphan, text);
-      try {
-        if (existing) await handlers.delete({ urn, log }, existing);
-        else if (bareMark) await onSite(site, false, (operation) => eraseMark(bareMark, mark, operation));
-        if (orphan.cleanup === "delete") say(orphan, "deleted");
-        return [];
-      } catch (error) {
-        return [{ orphan, message: messageOf(error) }];
-      }
-    }
     const failures: Failure[] = [];
-    for (const rank of ORDER.keys()) {
-      let due = orphans.filter((orphan) => isRemoved(orphan) && rankOf(orphan) === rank);
-      // An overlay holds its base, so a volume that was refused is tried again once others have gone.
-      for (;;) {
-        const failed = (await pLimit(AT_ONCE).map(due, remove)).flat();
-        const again = failed.filter(({ orphan }) => orphan.type === VOLUME && failed.length < due.length);
-        failures.push(...failed.filter((failure) => !again.includes(failure)));
-        if (again.length === 0) break;
-        due = again.map(({ orphan }) => orphan);
+    await pLimit(AT_ONCE).map(orphans, async (orphan) => {
+      const { urn, existing, bareMark, mark } = orphan;
+      try {
+        if (existing) await handlers.delete({ urn, log: (_, text) => text && say(orphan, text) }, existing);
+        else if (bareMark) await onSite(site, false, (operation) => eraseMark(bareMark, mark, operation));
+        if (orphan.cleanup === "delete") say(orphan, "done");
+      } catch (error) {
+        failures.push({ orphan, message: messageOf(error) });
       }
-    }
+    });
     return failures;
   });
+}
+
+/** Deletes or releases those that a killed run left, and resolves to those for which that failed. */
+export async function removeOrphans(site: Site, orphans: Orphan[], say: Say = () => {}): Promise<Failure[]> {
+  const failures: Failure[] = [];
+  for (const rank of ORDER.keys()) {
+    let due = orphans.filter((orphan) => isRemoved(orphan) && rankOf(orphan) === rank);
+    while (due.length > 0) {
+      const failed = await removeAtOnce(site, due, say);
+      // An overlay holds its base, so a volume that was refused is tried again once others have gone.
+      const again = failed.length < due.length ? failed.filter(({ orphan }) => orphan.type === VOLUME) : [];
+      failures.push(...failed.filter((failure) => !again.includes(failure)));
+      due = again.map(({ orphan }) => orphan);
+    }
+  }
+  return failures;
 }

@@ -54,7 +54,9 @@ function sweptAlong(steps: Step[], state: ResourceState[]): Set<string> {
 
 /** Masked values are taken from `known`, which is what state or the stack's config has in the same place. */
 function unmasked(shown: unknown, known: unknown): unknown {
-  if (shown === MASK) return known === undefined ? secret(MASK) : isSecret(known) ? known : secret(known);
+  // The engine's events, which an inline program's preview gives, mask a secret in another way than its JSON does.
+  if (shown === MASK || child(shown, "ciphertext") !== undefined)
+    return known === undefined ? secret(MASK) : isSecret(known) ? known : secret(known);
   if (Array.isArray(shown)) return shown.map((item, at) => unmasked(item, child(known, at)));
   return isBag(shown) ? mapValues(shown, (value, key) => unmasked(value, child(known, key))) : shown;
 }
