@@ -52,6 +52,7 @@ export class ResourceContext {
   readonly owner: string;
   readonly defaults;
   readonly ledger: Ledger;
+  private tagged?: Bag;
 
   constructor(
     readonly resource: Resource,
@@ -81,8 +82,14 @@ export class ResourceContext {
 
   causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown">): Causes {
     const shape = shapeOf(this.resource.inputs);
-    const tagged = protect(shape, this.given) as Bag;
-    return new Causes({ ...situation, inputs, tagged, fields: shape.fields, provisioning: this.resource.provisioning });
+    this.tagged ??= protect(shape, this.given) as Bag;
+    return new Causes({
+      ...situation,
+      inputs,
+      tagged: this.tagged,
+      fields: shape.fields,
+      provisioning: this.resource.provisioning,
+    });
   }
 
   /** The baseline of an object that has these values. What they leave out is not known. */

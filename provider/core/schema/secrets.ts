@@ -55,15 +55,19 @@ export function withoutSecrets(value: unknown): unknown {
   return isBag(value) ? mapValues(value, withoutSecrets) : value;
 }
 
-// Blanking a shorter secret would mangle ordinary words, and thereby show what it is.
+// Blanking a shorter secret everywhere would mangle ordinary words, and so show what it is. It is blanked between quotes.
 const SHORTEST = 4;
 const BLANK = "[secret]";
 
 /** Blanks secrets in a message, also where a server quotes them escaped. */
 export function scrub(message: string, secrets: Iterable<string>): string {
   const spellings = [...secrets]
-    .filter(({ length }) => length >= SHORTEST)
-    .flatMap((plain) => [plain, JSON.stringify(plain).slice(1, -1), plain.replaceAll("\n", "\\n")])
+    .filter(Boolean)
+    .flatMap((plain) =>
+      plain.length < SHORTEST
+        ? [`'${plain}'`, `"${plain}"`]
+        : [plain, JSON.stringify(plain).slice(1, -1), plain.replaceAll("\n", "\\n")],
+    )
     .sort((a, b) => b.length - a.length);
   const known = spellings.reduce((clean, spelling) => clean.replaceAll(spelling, BLANK), message);
   return blankCredentials(known, BLANK);

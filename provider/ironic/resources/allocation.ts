@@ -91,7 +91,7 @@ async function changedCriteria(
 }
 
 interface AllocationStep extends Step {
-  do: "allocate" | "edit";
+  do: "allocate" | "edit" | "remove dependants" | "delete";
   /** The running node that a lost allocation gets back. */
   backfill?: Node;
 }
@@ -300,10 +300,12 @@ export const allocation = defineResource(
         const { node } = removal.found;
         return doomedAmong(removal, node && isDeployed(node) ? [{ token: DEPLOYMENT, id: node.uuid }] : []);
       },
-      plan: () => ({ steps: [] }),
+      plan: (_, dependants: Dependant[]) => ({
+        steps: [{ do: dependants.length > 0 ? "remove dependants" : "delete" } as AllocationStep],
+      }),
       planBlind: () => [],
-      async apply(removal, _, operation, dependants: Dependant[]) {
-        if (dependants.length > 0) await removeDependants(removal, dependants, operation);
+      async apply(removal, [step]: AllocationStep[], operation, dependants: Dependant[]) {
+        if (step?.do === "remove dependants") await removeDependants(removal, dependants, operation);
         await write(removal.found.allocation, operation, () => "delete");
       },
     },

@@ -10,7 +10,7 @@ const within = (folder, ending) =>
     .filter((path) => path.endsWith(ending) && !/node_modules|venv/.test(path))
     .map((path) => join(folder, path));
 
-const pages = ["README.md", "CONTRIBUTING.md", ...within("docs", ".md")];
+const pages = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...within("docs", ".md")];
 const withoutCode = (page) => read(page).replace(/^ *```.*?^ *```/gms, "");
 
 /** What a block of code in the docs may use without declaring it. */

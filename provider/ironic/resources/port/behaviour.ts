@@ -1,4 +1,4 @@
-import type { Behaviour, Change } from "../../../core/resource/contract";
+import type { Behaviour, Change, Step } from "../../../core/resource/contract";
 import { isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
@@ -54,7 +54,7 @@ interface Particulars<K extends PortKind, In> {
 /** The behaviour of a port or port group that is a resource of its own. */
 export function portBehaviour<K extends PortKind, In extends PortInputs>(
   particulars: Particulars<K, In>,
-): Behaviour<In, PortOutputs, FoundPort<K>, Seen> {
+): Behaviour<In, PortOutputs, FoundPort<K>, Seen, Step & { do: "create" | "edit" }> {
   const { kind, fields } = particulars;
 
   async function locate(port: Collections[K] | undefined, operation: Operation): Promise<FoundPort<K> | undefined> {
@@ -119,7 +119,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
 
     plan(change, { node, group, maintenanceAllowed }) {
       const { found } = change;
-      if (!found || !node) return { steps: [] };
+      if (!found || !node) return { steps: [{ do: found ? "edit" : "create" }] };
       const patch = patchFor(found.port, wantedOn(node, group, change));
       const cut = disconnection(
         kind,
@@ -129,7 +129,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
         ["address", "node"].filter((input) => change.causes.isEdited(input)),
       );
       return {
-        steps: isHarmful(cut) ? [{ effect: cut }] : [],
+        steps: [{ do: "edit", effect: isHarmful(cut) ? cut : undefined }],
         notes: planMaintenance(node, guardedPortEdits(kind, found.port, patch, node), maintenanceAllowed),
       };
     },
@@ -142,11 +142,11 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       return [{ harm: "interrupt", action: "disconnect", object, because }];
     },
 
-    async apply(change, _, operation, { node, group }) {
+    async apply(change, [step], operation, { node, group }) {
       const { inputs, found, mark } = change;
       const machine = new Machine(node ?? (await nodeFor(inputs.node, operation)), operation);
       const wanted = wantedOn(machine.node, group, change);
-      if (!found) {
+      if (step?.do === "create" || !found) {
         const extra = { ...(wanted.now.extra as Bag), ...markEntry(mark) };
         return { port: await createPort(machine, kind, { ...wanted.now, extra }), node: machine.node, group };
       }

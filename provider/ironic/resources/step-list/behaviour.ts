@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Behaviour, Change } from "../../../core/resource/contract";
+import type { Behaviour, Change, Step } from "../../../core/resource/contract";
 import { ProviderError, Refusal } from "../../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
@@ -30,10 +30,14 @@ interface Particulars {
   fields: object;
 }
 
+interface ListStep extends Step {
+  do: "create" | "edit" | "rewrite steps";
+}
+
 /** The behaviour of a named list of steps. Storing one runs nothing, so no change to it has an effect. */
 export function stepListBehaviour<In extends Inputs>(
   particulars: Particulars,
-): Behaviour<In, { uuid: string }, StepList> {
+): Behaviour<In, { uuid: string }, StepList, undefined, ListStep> {
   const { collection, noun, since, fields } = particulars;
 
   async function read(reference: string, operation: Operation): Promise<StepList | undefined> {
@@ -62,9 +66,14 @@ export function stepListBehaviour<In extends Inputs>(
     return !holds(held, inputs.steps) || mayHideEdit(held, inputs.steps, unfinished ? undefined : written.steps);
   }
 
-  async function edit(change: Change<In, StepList>, found: StepList, operation: WriteOperation): Promise<StepList> {
+  async function edit(
+    change: Change<In, StepList>,
+    found: StepList,
+    rewrites: boolean,
+    operation: WriteOperation,
+  ): Promise<StepList> {
     const { inputs, written } = change;
-    const [steps, rewrites] = [completed(inputs.steps), rewritesSteps(change, found)];
+    const steps = completed(inputs.steps);
     const wanted = { now: toWire(inputs, fields), before: toWire(written, fields), distrust: change.unfinished };
     let latest = await patch(found, operation, (seen) => [
       ...patchFor(seen, wanted),
@@ -107,17 +116,19 @@ export function stepListBehaviour<In extends Inputs>(
 
     plan(change) {
       const { found, inputs, written } = change;
-      if (found && rewritesSteps(change, found)) assertNothingLost(found.steps, inputs.steps, written.steps);
-      return { steps: [] };
+      if (!found) return { steps: [{ do: "create" }] };
+      if (!rewritesSteps(change, found)) return { steps: [{ do: "edit" }] };
+      assertNothingLost(found.steps, inputs.steps, written.steps);
+      return { steps: [{ do: "rewrite steps" }] };
     },
     planBlind: () => [],
 
-    async apply(change, _, operation) {
+    async apply(change, [step], operation) {
       const { inputs, written, mark } = change;
       const extra = { ...inputs.extra, ...markEntry(mark) };
       const body = () => ({ ...toWire(inputs, fields), steps: completed(inputs.steps), extra });
       const found = change.found
-        ? await edit(change, change.found, operation)
+        ? await edit(change, change.found, step?.do === "rewrite steps", operation)
         : await createObject(collection, `${noun} ${inputs.name}`, body, operation);
       change.saw(found);
       const traits = mergeTraits(found.traits, inputs.traits, written.traits);
