@@ -14,7 +14,7 @@ describe.each(KINDS)("a $noun", (kind) => {
     const { stack, resource } = party();
     await resource.up(inputs());
     const created = await look();
-    expect(created.mark).toMatchObject({ format: 1, owner: stack.owner, resource: "first", origin: "created" });
+    expect(created.mark).toMatchObject({ format: 2, owner: stack.owner, resource: "first", origin: "created" });
 
     resource.forget();
     await resource.up(inputs());

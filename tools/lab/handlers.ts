@@ -124,6 +124,14 @@ export function createStack(config = {}, { project = unique("project"), stack = 
           return step(options, (handlers, call) => apply(handlers, call, given, record));
         }),
 
+      /** As `pulumi up --replace`, whose delete of the old entry then only drops it. */
+      replace: (given = {}, options = {}) =>
+        step(
+          options,
+          async (handlers, call) => handlers.create(call, await checked(handlers, given)),
+          (made) => Object.assign(handle, wire(made)),
+        ),
+
       /** Resolves to what the preview says, as one text. */
       async preview(given = {}, options = {}) {
         await step({ ...options, preview: true }, (handlers, call) => apply(handlers, call, given));

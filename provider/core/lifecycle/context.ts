@@ -40,8 +40,8 @@ export interface Run {
   /** Whether the command is `pulumi destroy`, and whether that has no target or exclusion. */
   destruction(): { destroys: boolean; whole: boolean };
   removalSettings(urn: string): Promise<RemovalSettings>;
-  /** The entries of the stack's state with this type and id. */
-  entriesOf(urn: string, token: string, id: string): Promise<StateEntry[]>;
+  /** The entries of the stack's state with this type and id. `undefined` if the state cannot be read. */
+  entriesOf(urn: string, token: string, id: string): Promise<StateEntry[] | undefined>;
   /** Deletes another resource on behalf of an operation. */
   delete(entry: StateEntry, onBehalfOf: Operation): Promise<void>;
 }
@@ -80,7 +80,7 @@ export class ResourceContext {
     return `${this.resource.noun} ${this.resource.identify(found).label}`;
   }
 
-  causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown">): Causes {
+  causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown" | "editsSinceMark">): Causes {
     const shape = shapeOf(this.resource.inputs);
     this.tagged ??= protect(shape, this.given) as Bag;
     return new Causes({

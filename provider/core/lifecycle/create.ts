@@ -1,7 +1,7 @@
 import { type Baseline, newBaseline } from "../resource/causes";
 import { newClaim } from "../resource/claim";
 import type { Change } from "../resource/contract";
-import type { Mark } from "../resource/mark";
+import { MARK_FORMAT, type Mark } from "../resource/mark";
 import { LookAgain, Refusal } from "../runtime/errors";
 import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
@@ -26,11 +26,17 @@ export async function intendCreate(
 ): Promise<Intent> {
   const { resource, operation, owner, name, ledger } = context;
   const found = await resource.find(inputs, operation);
-  const intent = (kind: Intent["kind"], origin: Mark["origin"], provisioning?: boolean): Intent => {
+  const intent = (
+    kind: Intent["kind"],
+    origin: Mark["origin"],
+    provisioning?: boolean,
+    editsSinceMark?: string[],
+  ): Intent => {
     const accepts = kind === "create" ? undefined : kind === "adopt" ? "adoption" : "claim";
     const causes = context.causes(inputs, {
       baseline: provisioning ? { ...baseline, provisioning } : baseline,
       accepts,
+      editsSinceMark,
       unknown,
     });
     const mark = context.mark(origin, claim);
@@ -50,7 +56,12 @@ export async function intendCreate(
   const { kind, origin } = admit(resource, identity, { owner, name, adopt: inputs.adopt ?? context.defaults.adopt });
   const provisioning =
     resource.awaitsProvisioning?.(intent(kind, origin), found) ?? (kind === "resume" && identity.unfinished);
-  return intent(kind, origin, provisioning);
+  const hasBaseline = kind === "resume" && identity.mark?.format === MARK_FORMAT;
+  const edits = (hasBaseline && resource.editsSinceMark?.(intent(kind, origin), found)) || [];
+  // Under a rename or `--replace` the state still has the object, and Pulumi has dropped `ignoreChanges` from these inputs.
+  const stateIsLost =
+    edits.length > 0 && (await context.run.entriesOf(context.urn, resource.token, identity.id))?.length === 0;
+  return intent(kind, origin, provisioning, stateIsLost ? edits : []);
 }
 
 /** Create, adopt and resume are one path: find, plan, claim, apply. */

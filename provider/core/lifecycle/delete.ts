@@ -33,7 +33,7 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
   async function doomed(token: string, id: string): Promise<StateEntry[]> {
     // A replacement may delete before the program has declared the rest, so nothing is known to be gone yet.
     if (run.planning || isReplaced(context) || keeperOf(context, token, id)) return [];
-    return (await run.entriesOf(urn, token, id)).filter(
+    return ((await run.entriesOf(urn, token, id)) ?? []).filter(
       (entry) =>
         !entry.retained &&
         !entry.spared &&
@@ -107,7 +107,7 @@ export async function oldHalfOf(context: ResourceContext) {
   if (!old || ledger.removes(resource.token, old.id) || keeperOf(context, resource.token, old.id)) return undefined;
   if (deletePolicy(context, old.stored) === "release") return undefined;
   const entries = await run.entriesOf(urn, resource.token, old.id);
-  return entries.length > 0 && entries.every(({ retained }) => retained) ? undefined : old;
+  return entries?.length && entries.every(({ retained }) => retained) ? undefined : old;
 }
 
 /** Refuses a replacement before its new half is made, so that a run with no preview does not end with both. */

@@ -56,7 +56,7 @@ export interface Surroundings {
 const READ_TIMEOUT_MS = 120_000;
 const PREVIEW_TIMEOUT_MS = 30_000;
 
-function byObject(entries: StateEntry[] = []): Map<string, StateEntry[]> {
+function byObject(entries: StateEntry[]): Map<string, StateEntry[]> {
   const index = new Map<string, StateEntry[]>();
   for (const entry of entries) {
     const key = `${parseUrn(entry.urn).token} ${entry.id}`;
@@ -256,7 +256,7 @@ export class Handlers {
   private startRun(): Run {
     const { session, ledger, journal, surroundings } = this;
     const inState = surroundings.inState ?? (() => async () => undefined);
-    let entries: Promise<Map<string, StateEntry[]>> | undefined;
+    let entries: Promise<Map<string, StateEntry[]> | undefined> | undefined;
     return {
       ledger,
       gate: new Gate(session, journal),
@@ -265,8 +265,9 @@ export class Handlers {
       destruction: () => (!ledger.sawCheck && surroundings.command?.()) || { destroys: false, whole: false },
       removalSettings: async (urn) => removalSettings(await surroundings.stackConfig?.(urn)),
       async entriesOf(urn, token, id) {
-        entries ??= Promise.resolve(surroundings.stateOf?.(urn)).then(byObject);
-        return (await entries).get(`${token} ${id}`) ?? [];
+        entries ??= Promise.resolve(surroundings.stateOf?.(urn)).then((all) => all && byObject(all));
+        const index = await entries;
+        return index && (index.get(`${token} ${id}`) ?? []);
       },
       delete: async (entry, operation) => {
         const call = { urn: entry.urn, signal: operation.signal, log: operation.log };

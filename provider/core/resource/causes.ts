@@ -51,6 +51,8 @@ export interface Situation {
   unknown?: string[];
   baseline: Baseline;
   accepts?: Acceptance;
+  /** The inputs that are edits all the same, because the state is lost and the mark shows their old values to differ. */
+  editsSinceMark?: string[];
   /** The actions that make up the resource's first provisioning. */
   provisioning?: readonly Action[];
 }
@@ -65,7 +67,7 @@ export class Causes {
   private readonly baseline: Baseline;
 
   constructor(private readonly situation: Situation) {
-    const { fields, inputs, tagged, baseline, accepts } = situation;
+    const { fields, inputs, tagged, baseline, accepts, editsSinceMark = [] } = situation;
     this.accepts = accepts;
     this.digests = new Digests(baseline.key, (input) => holdsSecret(tagged[input]));
     this.rules = compact(mapValues(fields, ({ harm }) => harm)) as Causes["rules"];
@@ -75,8 +77,16 @@ export class Causes {
         : { digest: plainDigest(input, inputs[input]), shown: withoutSecrets(tagged[input]) },
     );
     const isNew = (input: string) => !baseline.applied[input] && !baseline.accepted[input];
-    const accepted = filterValues(this.declared, (_, input) => accepts !== undefined || isNew(input));
-    this.baseline = { ...baseline, accepted: { ...baseline.accepted, ...accepted } };
+    const accepted = filterValues(
+      this.declared,
+      (_, input) => (accepts !== undefined || isNew(input)) && !editsSinceMark.includes(input),
+    );
+    const earlier = Object.fromEntries(editsSinceMark.map((input) => [input, { digest: "in the mark" }]));
+    this.baseline = {
+      ...baseline,
+      applied: { ...baseline.applied, ...earlier },
+      accepted: { ...baseline.accepted, ...accepted },
+    };
   }
 
   /** Whether the program changed this input, and the object has not been given the new value. */

@@ -171,6 +171,8 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
   /** Whether this update deletes the object and makes it anew, so that an earlier run may have ended in between. */
   remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
+  /** With the state lost: the inputs that the mark shows to have been edited since they were applied or accepted. Pure. */
+  editsSinceMark?(change: Pick<Change<Inputs, Found>, "inputs" | "causes">, found: Found): string[];
   /** Whether an object that exists has yet to be provisioned. One that is made in this run, or is `unfinished`, has. */
   awaitsProvisioning?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "causes">, found: Found): boolean;
   /** Whether an object that the server no longer knows may live on with its data. It then stays in state, as lost. */

@@ -40,12 +40,23 @@ test("a trigger that came with an import does nothing, even if the first run fai
 test("taking a claim back only rewrites the mark, whatever else differs", async () => {
   const { deployment, inputs, verbs } = await deployedByHand({ ...REBUILD, rebuildTrigger: 1 });
   const edited = { ...inputs, image: OTHER_IMAGE, userData: "#cloud-config\nsecond: true\n", rebuildTrigger: 2 };
+  await deployment.replace(edited);
+  expect(deployment.messages.join()).toMatch(/change to image waits.*could not compare userData/);
   deployment.forget();
   await deployment.up(edited);
-  expect(deployment.messages.join()).toMatch(/change to image waits.*could not compare userData/);
   await deployment.refresh();
   expect([await deployment.up(edited), verbs()]).toEqual(["same", ["active"]]);
   await deployment.up({ ...edited, userData: "#cloud-config\nthird: true\n" });
+  expect(verbs()).toEqual(["active", "rebuild"]);
+});
+
+test("with the state lost, the mark tells an edit of the image, and cannot tell one of a secret", async () => {
+  const { deployment, inputs, verbs } = await deployedByHand(REBUILD);
+  deployment.forget();
+  await deployment.up({ ...inputs, userData: "#cloud-config\nsecond: true\n" });
+  expect([verbs(), deployment.messages.join()]).toEqual([["active"], expect.stringContaining("could not compare")]);
+  deployment.forget();
+  await deployment.up({ ...inputs, image: OTHER_IMAGE });
   expect(verbs()).toEqual(["active", "rebuild"]);
 });
 

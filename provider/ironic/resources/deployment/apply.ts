@@ -125,9 +125,11 @@ class Deployer {
     const undo = unsent && deferred.length === 0;
     await this.writer.write(undo ? "image" : "info", (node) => {
       const { next } = deploymentNotes(node);
+      const accepted = deferred.filter((input) => !declared.causes.isEdited(input));
       const stillPrepared = !undo && next && { ...next, revision: renewed(declared, node, next.revision) };
       return {
         ...this.settledNotes(node),
+        accepted: accepted.length > 0 ? accepted : undefined,
         ...(unsent ? { next: stillPrepared || undefined } : ranNotes(node)),
         revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(declared, node) },
       };
@@ -190,7 +192,7 @@ class Deployer {
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),
-      ...{ kept: undefined, recorded: undefined },
+      ...{ kept: undefined, recorded: undefined, accepted: undefined },
     }));
   }
 

@@ -37,6 +37,7 @@ function hasFailedRebuild({ causes }: Pick<DeploymentChange, "causes">, node: No
 /** Whether deploying this node is, or finishes, its first deploy. */
 export function awaitsProvisioning(change: Pick<Change<unknown, Node>, "causes">, node: Node): boolean {
   const { accepts } = change.causes;
+  // The power-off that ends a killed create may still be due.
   if (isRunning(node)) return accepts === "claim" && deploymentNotes(node).unrecorded === true;
   // With no baseline in state, only the mark can tell which edit a failed re-image was for.
   return !hasFailedRebuild(change, node) || accepts !== undefined;
@@ -74,9 +75,7 @@ function whileRunning({ inputs, causes }: DeploymentChange, declared: Declared, 
   // The mark shows whether a run that then died has acted on the trigger.
   if (asking.includes("rebuildTrigger") && !hasTrigger(declared, node, recordedRevision(node)))
     return { do: "rebuild", because: [...changed, "rebuildTrigger"] };
-  // A create that was killed left no baseline, but its mark tells what it deployed.
-  const resumes = causes.isFirstProvisioning && causes.accepts === "claim";
-  const edited = changed.filter((input) => resumes || causes.isEdited(input));
+  const edited = changed.filter((input) => causes.isEdited(input));
   if (inputs.onChange === "rebuild" && edited.length > 0) return { do: "rebuild", because: edited };
   const refused = causes.accepts === "adoption" ? changed : edited;
   if (refused.length === 0 || (inputs.onChange ?? "fail") !== "fail") return { do: "keep", deferred: changed };

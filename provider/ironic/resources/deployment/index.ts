@@ -19,7 +19,7 @@ import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observ
 import { planDeployment } from "./plan";
 import { planBlind } from "./plan-blind";
 import { removal, unreservePatch } from "./remove";
-import { changedInputs, deploymentNotes, runningImage } from "./revision";
+import { changedInputs, deploymentNotes, editsSinceMark, runningImage } from "./revision";
 import { patchReserving } from "./writer";
 
 const EDITS = Object.keys(deploymentFields);
@@ -63,6 +63,7 @@ export const deployment = defineResource(
     scope: loginScope,
     isLost,
     awaitsProvisioning,
+    editsSinceMark,
     observe: observeDeployment,
     plan: planDeployment,
     planBlind,

@@ -25,6 +25,8 @@ export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   revision: Revision;
   /** A re-image that was about to be requested when the node's state was last changed at `after`. */
   next: { revision: Revision; after: string | null };
+  /** The inputs that differ from the revision by no edit, as at an adoption. It stands in for a baseline that is lost. */
+  accepted: string[];
   /** The machine ran before Ironic knew it, so Ironic did not choose its root disk. */
   recorded: true;
   /** `rebuildTrigger` asked for this deploy, over a machine that is otherwise spared. */
@@ -139,6 +141,15 @@ export function inputsDiffering(declared: Declared, node: Node, revision: Revisi
 /** The inputs that only a re-image can bring to the machine. */
 export function changedInputs(declared: Declared, node: Node): string[] {
   return inputsDiffering(declared, node, { ...recordedRevision(node), image: runningImage(node) });
+}
+
+/** The inputs in which the program has moved on from what the mark records. A re-image by hand is not among them. */
+export function editsSinceMark(declared: Declared, node: Node): string[] {
+  if (!isRunning(node)) return [];
+  const [revision, { accepted = [] }] = [recordedRevision(node), deploymentNotes(node)];
+  const pulled = hasTrigger(declared, node, revision) === false && declared.inputs.rebuildTrigger !== undefined;
+  const edited = inputsDiffering(declared, node, revision).filter((input) => !accepted.includes(input));
+  return [...edited, ...(pulled ? ["rebuildTrigger"] : [])];
 }
 
 /** The recorded revision, with what the program now tells of the parts that were unknown, and of where the image is now. */
