@@ -10,6 +10,8 @@ const config = new pulumi.Config();
 // The web server that has the firmware and the image, such as "http://mirror.example".
 const mirror = config.require("mirror");
 const count = config.getNumber("count") ?? 100;
+// Set it for real machines. Fake hardware has nothing to probe, so there a machine is back once Ironic has finished.
+const probe = config.getBoolean("probe");
 
 for (let index = 0; index < count; index++) {
   const name = `worker-${index}`;
@@ -19,9 +21,8 @@ for (let index = 0; index < count; index++) {
     firmwareInterface: "fake", // Ironic needs it in enabled_firmware_interfaces.
     firmware: [{ component: "bios", url: `${mirror}/bios-${BIOS.version}.bin`, ...BIOS }],
     serviceOnChange: "service",
-    rollout: { group: "workers", maxUnavailable: Math.ceil(count / 20) },
-    // Without it, a machine counts as back as soon as Ironic has finished.
-    readyWhen: config.getBoolean("probe") ? { tcpPort: 22 } : undefined,
+    rollout: { group: "workers", maxUnavailable: Math.ceil(count / 20), skipReadyCheck: !probe },
+    readyWhen: probe ? { tcpPort: 22 } : undefined,
   });
   new ironic.Deployment(name, {
     node: node.id,

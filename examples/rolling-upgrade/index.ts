@@ -5,7 +5,7 @@ import { ironic } from "pulumi-baremetal";
 const config = new pulumi.Config();
 const release = config.require("release");
 const count = config.getNumber("count") ?? 12;
-// Such as "http://{name}.example:10248/healthz". Without it, a machine is up as soon as Ironic has finished.
+// Such as "http://{name}.example:10248/healthz". Without it, as on fake hardware, a machine is back once Ironic has finished.
 const healthUrl = config.get("healthUrl");
 
 const workers = Array.from({ length: count }, (_, index) => {
@@ -18,7 +18,7 @@ const workers = Array.from({ length: count }, (_, index) => {
       checksum: `http://images.example/${release}/SHA256SUMS`,
     },
     onChange: "rebuild",
-    rollout: { group: "workers", maxUnavailable: 2, maxFailures: 1 },
+    rollout: { group: "workers", maxUnavailable: 2, maxFailures: 1, skipReadyCheck: !healthUrl },
     readyWhen: healthUrl ? { url: healthUrl.replace("{name}", name) } : undefined,
   });
 });

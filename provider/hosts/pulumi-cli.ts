@@ -15,9 +15,6 @@ import { type ExportedResource, entriesOf, type Scope } from "./exported-state";
 import { engineAddress } from "./lifetime";
 
 const ANSWER_MS = 60_000;
-const NO_STATE =
-  "`pulumi stack export --show-secrets` failed, so a delete that has to remove another resource first may be refused. " +
-  "If Pulumi prompted for a passphrase, set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE, and run again.\n";
 
 export interface ProcessInfo {
   parent: number;
@@ -221,8 +218,9 @@ export const surroundings: Surroundings = {
   inState,
   command,
   async stateOf(urn) {
-    const resources = await exportedResources(urn, "--show-secrets");
-    if (!resources) process.stderr.write(NO_STATE);
-    return resources && entriesOf(resources, urn, command().scope);
+    const opened = await exportedResources(urn, "--show-secrets");
+    // A provider cannot see a passphrase that was typed at Pulumi's prompt.
+    const resources = opened ?? (await exportedResources(urn));
+    return resources && entriesOf(resources, urn, command().scope).map((entry) => ({ ...entry, sealed: !opened }));
   },
 };

@@ -1,8 +1,11 @@
 // A stack of machines and volumes under either host, for the tests of what the engine asks a provider to delete.
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
 import { IMAGES } from "../../tools/lab/images";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { which } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { lab, unique } from "../../tools/lab/shared";
 
@@ -62,6 +65,18 @@ export async function stackOf({ onTestFinished }, host, program, config = {}) {
     expect(output).not.toMatch(/^\s+at .*(baremetal|dynamic\.js).*:\d+/m);
     return output;
   }
+
+  /** Puts a shell script between the engine and the provider. `script` gets the line that starts the provider. */
+  function launchThrough(script) {
+    const [bin, shell] = [join(CHECKOUT, "bin"), join(project.dir, "shell")];
+    const name = `pulumi-resource-${host === "dynamic" ? "pulumi-nodejs" : "baremetal"}`;
+    const launcher = which(name, [bin, ...project.env.PATH.split(":")]);
+    project.write(`shell/${name}`, `#!/bin/sh\n${script(`"${launcher}" "$@"`)}\n`);
+    chmodSync(join(shell, name), 0o755);
+    project.env.PATH = `${shell}:${project.env.PATH}`;
+    project.write("Pulumi.yaml", project.read("Pulumi.yaml").replace(bin, shell));
+  }
+
   const typePrefix = host === "dynamic" ? "pulumi-nodejs:dynamic/baremetal/" : "baremetal:";
   const inPool = (script, name) => lab.libvirt.inside("sh", "-c", script, join(lab.libvirt.scratch, prefix, name));
   return {
@@ -71,6 +86,7 @@ export async function stackOf({ onTestFinished }, host, program, config = {}) {
     declare,
     refused,
     inLibvirt,
+    launchThrough,
     urn: (type, name) => `urn:pulumi:dev::${project.name}::${typePrefix}${type}::${name}`,
     /** Each of the stack's nodes with its provision state. */
     states: async () =>

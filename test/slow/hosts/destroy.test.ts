@@ -5,7 +5,8 @@ import { CHECKOUT } from "../../../tools/lab/paths";
 import { run } from "../../../tools/lab/process";
 import { createProject } from "../../../tools/lab/project";
 import { ensurePulumiLanguage } from "../../../tools/lab/pulumi";
-import { lab, unique } from "../../../tools/lab/shared";
+import { lab, unique, uniqueMac } from "../../../tools/lab/shared";
+import { deployByHand, importFleet } from "../../../tools/release/imported-fleet";
 import { HOSTS, stackOf } from "../../e2e/machines";
 
 describe.for(HOSTS)("under the %s host, a destroy is known", (host) => {
@@ -17,6 +18,13 @@ describe.for(HOSTS)("under the %s host, a destroy is known", (host) => {
     const { project, states } = await stackOf(context, host, 'machine("a");');
     Object.assign(project.env, env);
     await project.pulumi(...line.split(" "));
+    expect(await states()).toEqual({});
+  });
+
+  test.concurrent("behind a shell", async (context) => {
+    const { project, launchThrough, states } = await stackOf(context, host, 'machine("a");');
+    launchThrough((provider) => `${provider}; exit $?`);
+    await project.destroy();
     expect(await states()).toEqual({});
   });
 
@@ -61,6 +69,40 @@ describe.for(HOSTS)("under the %s host, a destroy is known", (host) => {
     const env = { ...project.env, IRONIC_ENDPOINT: proxy.endpoint };
     expect(await run("node", ["service.js"], { cwd: project.dir, env })).toContain("nobody has named that removal");
     expect(await states()).toEqual({});
+  });
+});
+
+describe.concurrent("an imported fleet", () => {
+  async function imported(context, names) {
+    const stack = await stackOf(context, "plugin", "");
+    const { project, prefix } = stack;
+    await deployByHand(
+      lab.ironic.api,
+      names.map((name) => prefix + name),
+      uniqueMac,
+    );
+    await project.cli("import-file", "--stack=dev", "ironic", `--name=${prefix}*`, "--out=fleet.json");
+    await importFleet(project, "fleet.json", []);
+    return stack;
+  }
+
+  test("is destroyed although the provider lacks the passphrase, as after a prompt", async (context) => {
+    const { project, launchThrough, states } = await imported(context, ["a", "b", "c"]);
+    launchThrough((provider) => `unset PULUMI_CONFIG_PASSPHRASE; exec ${provider}`);
+    await project.destroy("--parallel", "1");
+    expect(await states()).toEqual({});
+  });
+
+  test("loses only what a destroy targets, and keeps a deployment that it leaves out", async (context) => {
+    const { prefix, project, refused, urn, states } = await imported(context, ["a", "b", "c"]);
+    await project.destroy("--parallel", "1", "--target", `**::${prefix}a*`);
+    expect(await states()).toEqual({ b: "active", c: "active" });
+    await refused("destroy", "--target", urn("ironic:Node", `${prefix}b`));
+    expect(await states()).toEqual({ b: "active", c: "active" });
+
+    await project.pulumi("state", "protect", "--yes", urn("ironic:Deployment", `${prefix}b`));
+    await refused("destroy", "--exclude-protected", "--continue-on-error");
+    expect(await states()).toEqual({ b: "active" });
   });
 });
 
