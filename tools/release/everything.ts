@@ -6,7 +6,12 @@ const config = new pulumi.Config();
 const prefix = config.require("prefix");
 const mac = (index: number) => `${config.require("macPrefix")}:0${index}`;
 
-const rollout = { group: prefix, before: { command: ["true", "drain"] }, after: { command: ["true", "uncordon"] } };
+const rollout = {
+  group: prefix,
+  skipReadyCheck: true,
+  before: { command: ["true", "drain"] },
+  after: { command: ["true", "uncordon"] },
+};
 const addressed = (index: number) => ({
   interfaces: [{ mac: mac(index), addresses: [`192.0.2.${10 + index}/24`], gateway4: "192.0.2.1" }],
 });
