@@ -60,7 +60,9 @@ export async function intendCreate(
   const edits = (hasBaseline && resource.editsSinceMark?.(intent(kind, origin), found)) || [];
   // Under a rename or `--replace` the state still has the object, and Pulumi has dropped `ignoreChanges` from these inputs.
   const stateIsLost =
-    edits.length > 0 && (await context.run.entriesOf(context.urn, resource.token, identity.id))?.length === 0;
+    edits.length > 0 &&
+    !ledger.dropped.has(context.urn) &&
+    (await context.run.entriesOf(context.urn, resource.token, identity.id))?.length === 0;
   return intent(kind, origin, provisioning, stateIsLost ? edits : []);
 }
 

@@ -72,6 +72,7 @@ export function keeperOf({ ledger, urn, run }: ResourceContext, token: string, i
 /** Undoes what the stack did: deletes what it created or imported, and releases what it adopted. */
 export async function remove(context: ResourceContext, id: string, stored: Stored): Promise<void> {
   const { resource, operation, ledger } = context;
+  ledger.dropped.add(context.urn);
   // The keeper may be the resource itself: under `--replace`, or when it turns into a `get`.
   const keeper = keeperOf(context, resource.token, id);
   if (keeper) return operation.info(`kept the ${resource.noun}, which "${parseUrn(keeper).name}" now stands for`);

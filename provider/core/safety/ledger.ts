@@ -24,9 +24,11 @@ export class Ledger {
   readonly previous = new Map<string, Previous>();
   /** The URNs whose create has begun. */
   readonly created = new Set<string>();
+  /** The URNs that were sent a Delete, and so may have left the state since the run began. */
+  readonly dropped = new Set<string>();
   /** The URNs that this run has imported. */
   readonly imported = new Set<string>();
-  /** By URN and id, the deletes that are under way or done. */
+  /** By URN and claim, the deletes that are under way or done. */
   readonly deletes = new Map<string, Promise<unknown>>();
   /** `pulumi destroy` sends no Check. */
   sawCheck = false;

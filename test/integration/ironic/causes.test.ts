@@ -50,6 +50,17 @@ test("taking a claim back only rewrites the mark, whatever else differs", async 
   expect(verbs()).toEqual(["active", "rebuild"]);
 });
 
+test("a --replace that deletes first is not taken for lost state", async () => {
+  const { stack, deployment, inputs, verbs } = await deployedByHand(REBUILD);
+  const edited = { ...inputs, image: OTHER_IMAGE };
+  await stack.run(async ({ handlers }) => {
+    await handlers.check(deployment.urn, edited);
+    await deployment.remove();
+    await deployment.up(edited);
+  });
+  expect(verbs()).toEqual(["active"]);
+});
+
 test("with the state lost, the mark tells an edit of the image, and cannot tell one of a secret", async () => {
   const { deployment, inputs, verbs } = await deployedByHand(REBUILD);
   deployment.forget();
