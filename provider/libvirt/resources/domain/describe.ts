@@ -1,6 +1,5 @@
 // A domain as state, and what the diff needs to know beyond comparing it.
 
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
 import { optional, required, strictObject } from "../../../core/schema/fields";
@@ -10,7 +9,6 @@ import { firstAddresses } from "./addresses";
 import { type Disk, referenceOf } from "./device-inputs";
 import { type FoundDomain, isRunning, STATES } from "./found";
 import { checkDomain, type DomainInputs, domainInputs } from "./inputs";
-import type { Interface } from "./interface-inputs";
 import { bootDeviceOf, hasBootOrder, setsBootOrder } from "./xml/boot";
 import { pendingChanges } from "./xml/differences";
 import { namesOf, readDisks } from "./xml/disks";
@@ -102,18 +100,6 @@ function bootDiskOf(found: FoundDomain, known: Declared): string | undefined {
   return listed.find((reference) => namesOf(found, booting).includes(reference));
 }
 
-/** Whether the lists agree but for macvtap and user interfaces, which code that was imported earlier does not list. */
-function agreeOnBridged(declared: Interface[] | undefined, seen: Interface[] = []): boolean {
-  const bridged = seen.filter(({ network, bridge }) => network ?? bridge);
-  const has = (other: Interface | undefined) => (entry: [string, unknown]) =>
-    isDeepStrictEqual(entry[1], other?.[entry[0] as keyof Interface]);
-  return (
-    bridged.length < seen.length &&
-    declared?.length === bridged.length &&
-    declared.every((one, index) => one.mac && Object.entries(one).every(has(bridged[index])))
-  );
-}
-
 /** Whether the lists agree, except that one names a disk by its path where the other names the volume. */
 function respelt(declared: Disk[] | undefined, seen: Disk[] = [], volumes: Record<string, string> = {}): boolean {
   const idOf = (disk: Disk) => volumes[referenceOf(disk)] ?? referenceOf(disk);
@@ -140,7 +126,6 @@ export function equivalentInputs(inputs: Declared, state: State) {
     cdroms: managedByBmc || respelt(inputs.cdroms, state.cdroms, state.volumes),
     // After an import, nothing tells a seed from any other CD-ROM.
     cloudInit: cloudInit && !state.cloudInit && state.cdroms?.some((one) => referenceOf(one) === cloudInit),
-    interfaces: !state.origin && agreeOnBridged(inputs.interfaces, state.interfaces),
     bootOrder: managedByBmc,
     running: managedByBmc,
   });
