@@ -624,7 +624,10 @@ export interface DomainArgs {
   cdroms?: pulumi.Input<pulumi.Input<DiskArgs>[]>;
   /** The id of a `CloudInitDisk`, to attach as a CD-ROM. */
   cloudInit?: pulumi.Input<string>;
-  /** An Ignition config: its JSON, or the id or path of a volume that holds it. */
+  /**
+   * The id or path of a volume that holds an Ignition config. The JSON itself is accepted only for a domain that
+   * has it already, since it would be on QEMU's command line.
+   */
   ignition?: pulumi.Input<string>;
   /**
    * What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then
@@ -655,7 +658,7 @@ export interface DomainArgs {
   running?: pulumi.Input<boolean>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   restartOnChange?: pulumi.Input<boolean>;
-  /** How long a guest gets to shut down before it is powered off. Defaults to `"60s"`. */
+  /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
   shutdownTimeout?: pulumi.Input<string | number>;
   /**
    * Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder`
@@ -725,7 +728,10 @@ export class Domain extends pulumi.CustomResource {
   declare readonly cdroms: pulumi.Output<Disk[] | undefined>;
   /** The id of a `CloudInitDisk`, to attach as a CD-ROM. */
   declare readonly cloudInit: pulumi.Output<string | undefined>;
-  /** An Ignition config: its JSON, or the id or path of a volume that holds it. */
+  /**
+   * The id or path of a volume that holds an Ignition config. The JSON itself is accepted only for a domain that
+   * has it already, since it would be on QEMU's command line.
+   */
   declare readonly ignition: pulumi.Output<string | undefined>;
   /**
    * What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then
@@ -756,7 +762,7 @@ export class Domain extends pulumi.CustomResource {
   declare readonly running: pulumi.Output<boolean | undefined>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
-  /** How long a guest gets to shut down before it is powered off. Defaults to `"60s"`. */
+  /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
   declare readonly shutdownTimeout: pulumi.Output<string | number | undefined>;
   /**
    * Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder`
@@ -921,7 +927,7 @@ export interface VolumeArgs {
 export class Volume extends pulumi.CustomResource {
   static readonly __pulumiType = "baremetal:libvirt:Volume";
 
-  /** Reads an existing volume without managing it. The id is: pool/name, or the volume's path. */
+  /** Reads an existing volume without managing it. The id is: pool/name, or the volume's path; a file that was put there by hand needs `virsh pool-refresh` first. */
   static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Volume {
     return new Volume(name, {} as VolumeArgs, { ...opts, id });
   }
@@ -1341,7 +1347,7 @@ export interface CloudInitDiskArgs {
 export class CloudInitDisk extends pulumi.CustomResource {
   static readonly __pulumiType = "baremetal:libvirt:CloudInitDisk";
 
-  /** Reads an existing cloud-init disk without managing it. The id is: pool/name, or the volume's path. */
+  /** Reads an existing cloud-init disk without managing it. The id is: pool/name, or the volume's path; a file that was put there by hand needs `virsh pool-refresh` first. */
   static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): CloudInitDisk {
     return new CloudInitDisk(name, {} as CloudInitDiskArgs, { ...opts, id });
   }

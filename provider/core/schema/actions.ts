@@ -23,4 +23,14 @@ type NodeAction =
   | "unregister"
   | "unrescue";
 
-type GuestAction = string & {};
+type GuestAction =
+  | "detach the disk {} from"
+  | "disconnect the interface {} of"
+  | "eject the CD-ROM {} of"
+  | "reset the firmware of"
+  | "resume"
+  | "shut down"
+  | "start"
+  | "take memory from"
+  | "take vCPUs from"
+  | "unplug a device from";

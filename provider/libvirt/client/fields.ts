@@ -1,8 +1,10 @@
 // The kinds of input that several libvirt resources share.
+
 import { z } from "zod";
 import type { Change } from "../../core/resource/contract";
 import { ProviderError } from "../../core/runtime/errors";
 import { flagged, optional, parsedBy } from "../../core/schema/fields";
+import { shapeOf } from "../../core/schema/shape";
 import type { VolumeRef } from "./rpc/procedures";
 
 function checkText(text: string): void {
@@ -49,6 +51,12 @@ export const imageReference = parsedBy((text) => {
   checkText(text);
   if (!text.startsWith("/")) parseVolumeId(text);
 });
+
+/** The inputs that have a `harm` flag. */
+export function harmfulInputs(inputs: z.ZodRawShape): string[] {
+  const { fields } = shapeOf(z.object(inputs));
+  return Object.keys(fields).filter((input) => fields[input]?.harm);
+}
 
 export const origin = optional(
   z.enum(["created", "adopted", "imported"]),

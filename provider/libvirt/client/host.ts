@@ -1,49 +1,53 @@
-import type { Operation } from "../../core/runtime/operation";
+import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
-import type { Permit } from "../../core/safety/permit";
+import { type Call, type Permit, permit } from "../../core/safety/permit";
 import { type Client, createClient } from "./client";
 import type { Stream } from "./rpc/connection";
-import type { ArgsOf, HarmfulName, HarmlessName, ProcedureName, ResultOf, VolumeRef } from "./rpc/procedures";
+import type { ArgsOf, HarmfulName, ProcedureName, ReadName, ResultOf, VolumeRef, WriteName } from "./rpc/procedures";
 import type { Turns } from "./turns";
 
-/** Makes single calls. One that is cut off throws `Transient`, and is never sent again from here. */
+/** Makes single calls that change nothing. One that is cut off throws `Transient`, and is never sent again from here. */
 export interface Caller {
-  call<Name extends HarmlessName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
-  /** A call that can erase or interrupt. */
-  harm<Name extends HarmfulName>(permit: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
+  call<Name extends ReadName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
+}
+
+/** A call that can erase or interrupt. */
+export interface HarmfulCall<Name extends HarmfulName> extends Call {
+  name: Name;
+  args: ArgsOf<Name>;
+}
+
+/** Also makes calls that change the host. */
+export interface Writer {
+  call<Name extends ReadName | WriteName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>>;
+  /** Asks the gate for a permit, and sends the call in it. */
+  harm<Name extends HarmfulName>(call: HarmfulCall<Name>): Promise<ResultOf<Name>>;
 }
 
 type Question<T> = (caller: Caller, remember: Remember) => Promise<T>;
 export type Remember = <T>(ask: Question<T>) => Promise<T>;
 
-/** The libvirt host, as one operation sees it. */
+/** The libvirt host, as an operation that only reads sees it. */
 export class Host implements Caller {
-  private readonly client: Client;
+  protected readonly client: Client;
   /** For work that other operations wait for too, and that this one's deadline must therefore not end. */
-  private readonly unbound: Caller = {
-    call: async (name, ...args) => (await this.client.connection()).call(name, args),
-    harm: async (_, name, ...args) => (await this.client.connection()).call(name, args),
-  };
+  private readonly unbound: Caller = { call: (name, ...args) => this.exchangeUnbound(name, args) };
 
   constructor(readonly operation: Operation) {
     this.client = operation.session.service(createClient);
   }
 
-  call<Name extends HarmlessName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
-    return this.send(name, args);
+  call<Name extends ReadName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    return this.exchange(name, args);
   }
 
-  harm<Name extends HarmfulName>(_: Permit, name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
-    return this.send(name, args);
-  }
-
-  private send<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+  protected exchange<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
     const { operation, client } = this;
     return operation.wait(client.connection().then((connection) => connection.call(name, args, operation.signal)));
   }
 
-  upload(_: Permit, args: ArgsOf<"volumeUpload">, send: (stream: Stream) => Promise<void>): Promise<void> {
-    return this.stream("volumeUpload", args, send);
+  protected async exchangeUnbound<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    return (await this.client.connection()).call(name, args);
   }
 
   /** Passes the volume's first `length` bytes to `onData`, or all of them if that is 0. */
@@ -52,7 +56,7 @@ export class Host implements Caller {
   }
 
   /** Opens a stream for `use`, and finishes it unless that throws. */
-  private async stream<Name extends "volumeUpload" | "volumeDownload">(
+  protected async stream<Name extends "volumeUpload" | "volumeDownload">(
     name: Name,
     args: ArgsOf<Name>,
     use: (stream: Stream) => Promise<void>,
@@ -92,12 +96,55 @@ export class Host implements Caller {
   };
 }
 
-/**
- * Runs `work` against the host, and from the top again whenever the connection breaks or libvirt is busy.
- * When `again` is set, a write of the try before may have happened unseen, so `work` must look before it writes.
- */
-export function onHost<T>(operation: Operation, work: (host: Host, again: boolean) => Promise<T>): Promise<T> {
+/** The libvirt host, as an operation that may change it sees it. */
+export class WriteHost extends Host implements Writer {
+  private readonly unboundWriter: Writer = {
+    call: (name, ...args) => this.exchangeUnbound(name, args),
+    harm: async (asked) => {
+      const { call } = await permit(this.operation, asked);
+      return this.exchangeUnbound(call.name, call.args);
+    },
+  };
+
+  constructor(override readonly operation: WriteOperation) {
+    super(operation);
+  }
+
+  override call<Name extends ReadName | WriteName>(name: Name, ...args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    return this.exchange(name, args);
+  }
+
+  async harm<Name extends HarmfulName>(call: HarmfulCall<Name>): Promise<ResultOf<Name>> {
+    return this.send(await permit(this.operation, call));
+  }
+
+  send<Name extends HarmfulName>({ call }: Permit<HarmfulCall<Name>>): Promise<ResultOf<Name>> {
+    return this.exchange(call.name, call.args);
+  }
+
+  async upload(asked: HarmfulCall<"volumeUpload">, send: (stream: Stream) => Promise<void>): Promise<void> {
+    const { call } = await permit(this.operation, asked);
+    return this.stream(call.name, call.args, send);
+  }
+
+  /** Like `batched`, for work that writes. */
+  batchedWrite<T>(key: string, work: (writer: Writer) => Promise<T>): Promise<T> {
+    return this.batched(key, () => work(this.unboundWriter));
+  }
+}
+
+/** Runs `work` against the host, and from the top again whenever the connection breaks or libvirt is busy. */
+export function onHost<T>(operation: Operation, work: (host: Host) => Promise<T>): Promise<T> {
   const host = new Host(operation);
+  return retrying(operation, () => work(host));
+}
+
+/** Like `onHost`. When `again` is set, a write of the try before may have happened unseen, so `work` must look first. */
+export function changeHost<T>(
+  operation: WriteOperation,
+  work: (host: WriteHost, again: boolean) => Promise<T>,
+): Promise<T> {
+  const host = new WriteHost(operation);
   return retrying(operation, (attempt) => work(host, attempt > 1));
 }
 

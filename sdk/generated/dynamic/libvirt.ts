@@ -115,7 +115,10 @@ export class Domain extends DynamicResource {
   declare readonly cdroms: pulumi.Output<Disk[] | undefined>;
   /** The id of a `CloudInitDisk`, to attach as a CD-ROM. */
   declare readonly cloudInit: pulumi.Output<string | undefined>;
-  /** An Ignition config: its JSON, or the id or path of a volume that holds it. */
+  /**
+   * The id or path of a volume that holds an Ignition config. The JSON itself is accepted only for a domain that
+   * has it already, since it would be on QEMU's command line.
+   */
   declare readonly ignition: pulumi.Output<string | undefined>;
   /**
    * What to boot from, in order: "hd" (also spelt "disk"), "cdrom", "network". A new domain tries its disk, then
@@ -146,7 +149,7 @@ export class Domain extends DynamicResource {
   declare readonly running: pulumi.Output<boolean | undefined>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
-  /** How long a guest gets to shut down before it is powered off. Defaults to `"60s"`. */
+  /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
   declare readonly shutdownTimeout: pulumi.Output<string | number | undefined>;
   /**
    * Leaves power, boot order and CD-ROMs to a virtual BMC. The domain is created shut off; `running`, `bootOrder`

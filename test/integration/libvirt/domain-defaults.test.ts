@@ -5,7 +5,7 @@ import { STOPPED, settle, useGuests } from "./guests";
 import { BARE } from "./support";
 
 beforeAll(() => ensureDebianPackages(["ovmf"]));
-const { virsh, stack, created, define, file, argumentsOf } = useGuests();
+const { virsh, stack, created, define, file, argumentsOf, withPool } = useGuests();
 
 const image = () => ({ path: file(Buffer.alloc(4096)) });
 
@@ -56,13 +56,15 @@ test("a domain that exists keeps its CPU, seed bus and boot disk through an edit
   expect((await virsh("dumpxml", name)).replace("  <metadata/>\n", "")).toBe(before);
 });
 
-test("QEMU is given an inline Ignition config as it was written", async () => {
-  const config = { ignition: { version: "3.4.0" }, note: `a,b,,c <&> 'ü' \\ "d"` };
-  const inputs = { ...BARE, ignition: JSON.stringify(config, null, 2) };
-  const domain = stack().resource("libvirt:Domain");
-  await settle(domain, inputs);
-  const option = (await argumentsOf(domain)).find((word) => word.startsWith("name=opt/com.coreos/config,string="));
-  expect(JSON.parse(option.split("string=")[1].replaceAll(",,", ","))).toEqual(config);
+test("QEMU is given an Ignition config as a volume's file, so neither its arguments nor the XML hold it", async () => {
+  const content = JSON.stringify({ ignition: { version: "3.4.0" }, note: "hunter2" });
+  const { stack, volume } = await withPool();
+  const config = await volume({ content });
+  const domain = stack.resource("libvirt:Domain");
+  await settle(domain, { ...BARE, ignition: config.id });
+  const words = await argumentsOf(domain);
+  expect(words).toContain(`name=opt/com.coreos/config,file=${config.outputs.path}`);
+  expect(words.join() + (await virsh("dumpxml", domain.name))).not.toContain("hunter2");
   await domain.destroy();
 });
 

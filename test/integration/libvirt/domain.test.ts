@@ -172,7 +172,7 @@ test("extra XML is added once, survives edits beside XML added by hand, and goes
 
 test("every setting can be set, changed and dropped in place", async () => {
   const domain = await created({ ...STOPPED, machine: "pc", cdroms: [{ path: file("cd") }] });
-  const ignition = '{ "ignition": { "version": "3.4.0" }, "note": "a,b <&>" }';
+  const ignition = file('{ "ignition": { "version": "3.4.0" } }');
   const full = {
     ...STOPPED,
     ...{

@@ -32,7 +32,9 @@ test.for(["", "images"])(
     const inputs = { pool, content: "precious" };
     await disk.up(inputs);
     await daemon.inside("umount", point);
-    await expect(disk.refresh()).rejects.toThrow(`pool ${pool}`);
+    expect([await disk.refresh(), disk.messages.join()]).toEqual([true, expect.stringContaining(`pool ${pool}`)]);
+    await expect(disk.up(inputs)).rejects.toThrow(`pool ${pool}`);
+    expect(await disk.refresh()).toBe(true);
     await resource.refresh();
     if (below) await expect(resource.up({ path })).rejects.toThrow(`pool ${pool}`);
     await expect(owner.resource("libvirt:Volume").up(inputs)).rejects.toThrow(`pool ${pool}`);
@@ -42,7 +44,8 @@ test.for(["", "images"])(
     await mount();
     await resource.up({ path });
     expect(await disk.refresh()).toBe(true);
-    expect(await disk.up(inputs)).toBe("same");
+    await disk.up(inputs);
+    expect(await disk.diff(inputs)).toEqual([]);
     expect(await daemon.inside("cat", disk.outputs.path)).toBe("precious");
   },
 );

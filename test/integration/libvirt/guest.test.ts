@@ -57,6 +57,20 @@ test("a running guest takes disks and interfaces live, and shuts down cleanly wh
   expect(domain.outputs).toMatchObject({ uuid, macs, state: "shut off" });
 });
 
+test("a running guest that is taken out of the program is shut down before it is deleted", async () => {
+  const { stack, volume } = await withPool();
+  const network = stack.resource("libvirt:Network");
+  await network.up({ cidrs: [`${subnet()}.0/24`] });
+  const disk = await volume({ size: "8MiB" });
+  const inputs = { ...linux(), disks: [{ volume: disk.id }], interfaces: [{ network: network.name, waitForIp: true }] };
+  const domain = stack.resource("libvirt:Domain");
+  await domain.up(inputs);
+  stack.config.remove = [domain.name];
+  await domain.remove();
+  expect(readFileSync(inputs.console.logFile, "utf8")).toContain(GUEST_SAYS.shuttingDown);
+  expect([domain.messages, await virsh("list", "--all")]).toEqual([[], expect.not.stringContaining(domain.name)]);
+});
+
 test("a late agent on a bridge is waited for, and link-local addresses are skipped", async () => {
   await daemon.inside("ip", "link", "add", "testbr0", "up", "type", "bridge");
   const domain = stack().resource("libvirt:Domain");

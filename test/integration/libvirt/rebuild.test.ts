@@ -68,19 +68,39 @@ test("a rebuild that is killed at any write leaves the old or the new data, and 
   expect(at).toBeGreaterThan(8);
 });
 
-test("a rebuild in another format names the domain that still attaches the old one", async () => {
+test("a rebuild in another format than a domain attaches is refused while the old volume is there", async () => {
   const { stack, pool, volume } = await withPool();
   const disk = await volume({ content: "raw" });
   const guest = stack.resource("libvirt:Domain");
   await guest.up({ ...BARE, running: false, disks: [{ volume: disk.id }] });
   await disk.up({ pool, content: "still raw", onChange: "rebuild" });
-  expect(disk.messages.join()).not.toContain(guest.name);
-  await disk.up({ pool, source: await qcow2("1M"), onChange: "rebuild" });
-  expect(disk.messages.join()).toMatch(new RegExp(`domain ${guest.name} .* Set format: "qcow2"`));
+  const edit = { pool, source: await qcow2("1M"), onChange: "rebuild" };
+  const refusal = `as qcow2: domain ${guest.name} attaches it as raw`;
+  await expect(disk.preview({ ...edit, format: "qcow2" })).rejects.toThrow(refusal);
+  await expect(disk.up(edit)).rejects.toThrow(refusal);
+  expect([text(disk), await volumes(pool)]).toEqual(["still raw", [disk.name]]);
+
+  await guest.up({ ...BARE, running: false, disks: [{ volume: disk.id, format: "qcow2" }] });
+  await disk.up(edit);
+  expect(disk.outputs.format).toBe("qcow2");
   await guest.destroy();
 });
 
-test("rebuilds count against maxWipesPerRun, and deletes do not", async () => {
+test("a rebuild that was killed after the old volume went is finished, even if its edit is taken back", async (t) => {
+  const proxy = await startLibvirtProxy(daemon);
+  t.onTestFinished(() => proxy.stop());
+  const { stack, pool, volume } = await withPool({ libvirtUri: proxy.uri });
+  const inputs = { pool, content: "old", onChange: "rebuild" };
+  const disk = await volume(inputs);
+  const copies = ({ procedure }) => procedure === procedures.volumeClone.number;
+  proxy.inject({ at: copies, fault: "drop-reply", after: () => stack.kill() });
+  await expect(disk.up({ ...inputs, content: "new" })).rejects.toThrow(Killed);
+  await disk.refresh();
+  await disk.up(inputs);
+  expect([text(disk), await volumes(pool)]).toEqual(["old", [disk.name]]);
+});
+
+test("rebuilds and deletes count against maxWipesPerRun", async () => {
   const { stack, pool, volume } = await withPool({ maxWipesPerRun: 1 });
   const disks = await stack.run(() => Promise.all([1, 2, 3].map(() => volume({ content: "old" }))));
   const edit = { pool, content: "new", onChange: "rebuild" };
@@ -88,8 +108,8 @@ test("rebuilds count against maxWipesPerRun, and deletes do not", async () => {
   expect((await all("preview")).map(({ reason }) => reason?.message).join()).toContain("maxWipesPerRun");
   await all("up");
   expect(disks.map(text).sort()).toEqual(["new", "old", "old"]);
-  await stack.run(() => Promise.all(disks.map((disk) => disk.destroy())));
-  expect(await volumes(pool)).toEqual([]);
+  await stack.run(() => Promise.allSettled(disks.map((disk) => disk.destroy())));
+  expect(await volumes(pool)).toHaveLength(2);
 });
 
 test("a saved plan permits the rebuild that it lists, and not the next one", async () => {
@@ -100,7 +120,7 @@ test("a saved plan permits the rebuild that it lists, and not the next one", asy
   expect(effects).toMatchObject([{ harm: "erase", action: "rebuild", because: ["content"], certain: true }]);
   stack.bind(effects);
   await disk.up(edit("b"));
-  await expect(disk.up(edit("c"))).rejects.toThrow("saved plan");
+  await expect(disk.up(edit("c"))).rejects.toThrow("plan.json was saved");
   await expect(disk.destroy()).rejects.toThrow("saved plan");
   expect(text(disk)).toBe("b");
 });
@@ -110,7 +130,7 @@ test("the old half of a rename is kept when the new half was skipped for another
   const disk = await volume({ size: "1MiB" });
   await stack.run(async () => {
     await expect(volume({ source: "/no/such/image" })).rejects.toThrow();
-    await expect(disk.destroy()).rejects.toThrow("--target");
+    await expect(disk.remove()).rejects.toThrow("--target");
   });
   expect(await volumes(pool)).toEqual([disk.name]);
 });

@@ -56,7 +56,7 @@ test("editing user data changes only the seed, and keeps its instance id", async
   await guest.destroy();
 });
 
-test("a seed that was overwritten shows in a refresh and is put right", async () => {
+test("what was written over a seed shows in a refresh, and is not erased to put the seed right", async () => {
   const { stack, pool } = await withPool();
   const inputs = { pool, userData: "#cloud-config\n", metaData: '{"local-hostname": "a"}' };
   const seed = stack.resource("libvirt:CloudInitDisk");
@@ -67,6 +67,12 @@ test("a seed that was overwritten shows in a refresh and is put right", async ()
   writeFileSync(path, "rubbish");
   await seed.refresh();
   expect(await seed.diff(inputs)).toContain("userData");
+  await expect(seed.up(inputs)).rejects.toThrow("virsh vol-delete");
+  await expect(seed.remove()).rejects.toThrow("baremetal:remove");
+  expect(readFileSync(path, "utf8")).toBe("rubbish");
+
+  await virsh("vol-delete", "--pool", pool, seed.name);
+  await seed.refresh();
   await seed.up(inputs);
   expect(hashOf(path)).toBe(original);
 });
@@ -74,6 +80,7 @@ test("a seed that was overwritten shows in a refresh and is put right", async ()
 test("a seed made by another tool imports with its content, and is adopted only if that matches", async () => {
   const { stack, pool, path } = await withPool();
   await seedByHand(join(path, "hand.iso"), { "user-data": "#cloud-config\n", "meta-data": "instance-id: old\n" });
+  await virsh("pool-refresh", pool);
   const before = hashOf(join(path, "hand.iso"));
   const imported = stack.resource("libvirt:CloudInitDisk");
   const inputs = await imported.import(`${pool}/hand.iso`);
@@ -107,6 +114,7 @@ test.for(["local-hostname: a\n", "", "instance-id: theirs\n"])(
     const { stack, pool, path } = await withPool();
     const iso = join(path, "hand.iso");
     await seedByHand(iso, { "user-data": "#cloud-config\n", "meta-data": metaData, "extra.txt": "kept" });
+    await virsh("pool-refresh", pool);
     const seed = stack.resource("libvirt:CloudInitDisk");
     const inputs = { ...(await seed.import(`${pool}/hand.iso`)), userData: "#cloud-config\nhostname: b\n" };
     await seed.up(inputs);

@@ -112,8 +112,8 @@ export const procedures = {
   domainDestroy: harmful(12, "power off domain", [domain]),
   domainSetAutostart: write(29, "set autostart of domain", [domain, bool]),
   domainSetMetadata: write(264, "mark domain", [domain, int, text, text, text, flags]),
-  domainSetMemory: write(204, "set the memory of domain", [domain, hyper, flags]),
-  domainSetVcpus: write(199, "set the vCPUs of domain", [domain, uint, flags]),
+  domainSetMemory: harmful(204, "set the memory of domain", [domain, hyper, flags]),
+  domainSetVcpus: harmful(199, "set the vCPUs of domain", [domain, uint, flags]),
   domainAttach: write(160, "attach a device to domain", [domain, string, flags]),
   domainDetach: harmful(161, "detach a device from domain", [domain, string, flags]),
   domainUpdateDevice: harmful(174, "change a device of domain", [domain, string, flags]),
@@ -159,7 +159,8 @@ export const procedures = {
   poolSpace: read(87, "read the size of pool", [pool], struct({ state: uint, size: hyper, used: hyper, free: hyper })),
   poolAutostart: read(89, "read autostart of pool", [pool], bool),
   poolVolumes: read(282, "list the volumes of pool", [pool, bool, flags], list(volume)),
-  poolRefresh: read(83, "rescan pool", [pool, flags]),
+  // It stops a pool whose folder cannot be read.
+  poolRefresh: write(83, "rescan pool", [pool, flags]),
   poolDefine: write(77, "define the pool", [string, flags], pool),
   poolCreate: write(76, "list the files of a folder", [string, only(0)], pool),
   poolUndefine: write(82, "undefine pool", [pool]),
@@ -186,9 +187,11 @@ export const procedures = {
 };
 
 export type ProcedureName = keyof typeof procedures;
-export type HarmfulName = {
-  [Name in ProcedureName]: (typeof procedures)[Name]["kind"] extends "harmful" ? Name : never;
+type NameOf<K extends Kind> = {
+  [Name in ProcedureName]: (typeof procedures)[Name]["kind"] extends K ? Name : never;
 }[ProcedureName];
-export type HarmlessName = Exclude<ProcedureName, HarmfulName>;
+export type ReadName = NameOf<"read">;
+export type WriteName = NameOf<"write">;
+export type HarmfulName = NameOf<"harmful">;
 export type ArgsOf<Name extends ProcedureName> = Parameters<(typeof procedures)[Name]["encode"]>[0];
 export type ResultOf<Name extends ProcedureName> = ReturnType<(typeof procedures)[Name]["result"]["decode"]>;

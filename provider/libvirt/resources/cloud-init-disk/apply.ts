@@ -1,16 +1,17 @@
-import type { Step } from "../../../core/resource/contract";
-import type { Operation } from "../../../core/runtime/operation";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { compact, mapValues } from "../../../core/runtime/values";
-import { permit } from "../../../core/safety/permit";
+import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
+import type { VolumeRef } from "../../client/rpc/procedures";
+import { erasure } from "../storage/effects";
 import { readIso, writeIso } from "../storage/iso9660";
-import { isReady, permitToErase } from "../storage/lifecycle";
+import { eraseVolume, isReady } from "../storage/lifecycle";
 import { VolumeMaker } from "../storage/maker";
 import { inMemory } from "../storage/source";
 import { readStart } from "../storage/transfer";
 import type { StoredVolume } from "../storage/volumes";
 import { FILE_NAMES, type FoundSeed, MOST_BYTES, type SeedChange, type Texts } from "./inputs";
-import { holds, instanceIdFor, rewriteOf, wantedTexts } from "./plan";
+import { holds, instanceIdFor, type SeedStep, wantedTexts } from "./plan";
 
 const LABEL = "cidata";
 
@@ -22,19 +23,25 @@ export async function withTexts(host: Host, found: StoredVolume | undefined): Pr
   return { ...found, files, nested, texts: compact(mapValues(FILE_NAMES, (name) => files[name]?.toString())) };
 }
 
-export async function applySeed(change: SeedChange, [step]: Step[], operation: Operation): Promise<FoundSeed> {
+export async function applySeed(
+  change: SeedChange,
+  steps: SeedStep[],
+  operation: WriteOperation,
+  wanted: VolumeRef,
+): Promise<FoundSeed> {
   const { found, mark, inputs } = change;
-  if (found && !step) return found;
+  if (found && steps.length === 0) return found;
   const texts = wantedTexts(change);
   const others = Object.entries(found?.files ?? {}).filter(([name]) => !Object.values(FILE_NAMES).includes(name));
   const own = Object.entries(texts).map(([key, text]) => [FILE_NAMES[key as keyof Texts], Buffer.from(text)]);
   const content = inMemory(writeIso(LABEL, Object.fromEntries([...others, ...own])));
   const maker = new VolumeMaker(mark, found, change.saw, (host, old) =>
-    step?.effect
-      ? permitToErase(host, old, "rebuild", (fresh) => rewriteOf(fresh, mark))
-      : permit(operation, async () => rewriteOf((await withTexts(host, old)) ?? old, mark)),
+    eraseVolume(host, old, async (fresh) =>
+      isReady(fresh) && !(await withTexts(host, fresh))?.texts ? erasure("rebuild", volumeId(fresh), []) : undefined,
+    ),
   );
   return maker.run(operation, async (host) => {
+    if (steps[0]?.do === "look") await maker.look(host, wanted, change.state?.complete === false);
     const current = maker.current === found ? found : await withTexts(host, maker.current);
     if (current && holds(current, texts)) return current;
     // Should the run end between the old seed and the new, the next must still know the id.

@@ -5,7 +5,15 @@ import { optional, required } from "../../../core/schema/fields";
 import { toNetworkConfig } from "../../../network";
 import { isUuid, parseVolumeId } from "../../client/fields";
 import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
-import { identifyVolume, lookUpVolume, markVolume, volumeNames, volumeRemoval } from "../storage/lifecycle";
+import {
+  IMPORT_ID,
+  identifyVolume,
+  lookUpVolume,
+  markVolume,
+  volumeNames,
+  warnIfUnreadable,
+} from "../storage/lifecycle";
+import { volumeRemoval } from "../storage/remove";
 import { findVolume, getVolume, nameVolume, type StoredVolume } from "../storage/volumes";
 import { applySeed, withTexts } from "./apply";
 import { type FoundSeed, seedInputs } from "./inputs";
@@ -18,7 +26,7 @@ export const cloudInitDisk = defineResource(
     noun: "cloud-init disk",
     description:
       "A seed for cloud-init's NoCloud source, kept as a volume. An edit rewrites it under the same id and path.",
-    importId: "pool/name, or the volume's path",
+    importId: IMPORT_ID,
     named: true,
     inputs: seedInputs,
     check({ network, networkConfig }, complain) {
@@ -47,6 +55,7 @@ export const cloudInitDisk = defineResource(
     get: (id, operation, lastSeen) =>
       onHost(operation, async (host) => {
         const found = await withTexts(host, await getVolume(host, parseVolumeId(id)));
+        warnIfUnreadable(found, operation);
         return found?.hidden ? { ...found, lastSeen } : found;
       }),
     identify: identifyVolume,
@@ -58,7 +67,7 @@ export const cloudInitDisk = defineResource(
         name,
         pool: known.pool && isUuid(known.pool) ? known.pool : pool,
         path: facts?.path ?? lastSeen?.path ?? "",
-        complete: texts !== undefined || hidden === true,
+        complete: texts !== undefined || hidden === "pool stopped",
         userData,
         metaData: isDeclared(metaData, known.metaData) && isOwn ? known.metaData : metaData,
         networkConfig,
@@ -76,8 +85,10 @@ export const cloudInitDisk = defineResource(
     planBlind: () => [],
     apply: applySeed,
     setMark: markVolume,
-    removal: volumeRemoval,
+    removal: volumeRemoval(isSeed),
   },
 );
 
-export const isSeed = async (host: Host, found: StoredVolume) => (await withTexts(host, found))?.texts !== undefined;
+export async function isSeed(host: Host, found: StoredVolume): Promise<boolean> {
+  return (await withTexts(host, found))?.texts !== undefined;
+}

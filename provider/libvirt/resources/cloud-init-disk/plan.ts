@@ -1,13 +1,10 @@
 import type { Plan, Step } from "../../../core/resource/contract";
-import type { Effect } from "../../../core/resource/effect";
-import type { Mark } from "../../../core/resource/mark";
 import { Refusal } from "../../../core/runtime/errors";
 import { compact } from "../../../core/runtime/values";
 import { toNetworkConfig } from "../../../network";
 import { volumeId } from "../../client/fields";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { erasure } from "../storage/effects";
-import { assertNotMoved, fingerprintOf, isReady } from "../storage/lifecycle";
+import { assertNotMoved, hiddenNotes, isReady } from "../storage/lifecycle";
 import type { StoredVolume } from "../storage/volumes";
 import { FILE_NAMES, type FoundSeed, type SeedChange, type Texts } from "./inputs";
 import { instanceIdIn, isDeclared, withInstanceId } from "./meta-data";
@@ -45,26 +42,24 @@ export function holds({ texts }: FoundSeed, wanted: Texts): boolean {
   return texts !== undefined && (Object.keys(FILE_NAMES) as (keyof Texts)[]).every((key) => wanted[key] === texts[key]);
 }
 
-/** A seed is made from its inputs, so making it anew loses nothing, unless something else has been written over it. */
-export function rewriteOf(found: FoundSeed, mark: Mark): Effect {
-  const effect = erasure("rebuild", volumeId(found), [], {
-    purpose: "to make it a seed again",
-    erases: "what was written over the seed",
-    fingerprint: fingerprintOf(found, mark),
-  });
-  return isReady(found) && !found.texts ? effect : { ...effect, harm: "none" };
+export interface SeedStep extends Step {
+  /** "look" starts or rescans the pool. */
+  do: "look" | "write";
 }
 
-export function planSeed(change: SeedChange, wanted: VolumeRef): Plan<Step> {
+/** A seed is made from its inputs, so writing it anew loses nothing and needs no cause. */
+export function planSeed(change: SeedChange, wanted: VolumeRef): Plan<SeedStep> {
   const { found, kind, mark, unknown } = change;
-  if (!found) return { steps: [{}] };
-  assertNotMoved(found, wanted);
-  if (!isReady(found)) return { steps: [{}] };
+  if (found) assertNotMoved(found, wanted);
+  if (!found || found.hidden) return { steps: [{ do: "look" }, { do: "write" }], notes: found && hiddenNotes(found) };
+  if (!isReady(found)) return { steps: [{ do: "write" }] };
   if (!found.texts) {
     if (kind !== "update" || mark.origin !== "created") throw notASeed(found);
-    return { steps: [{ effect: rewriteOf(found, mark) }] };
+    throw new Refusal(
+      `Something that is no seed has been written over ${volumeId(found)}, so it was left alone. If that can go, run \`virsh vol-delete --pool ${found.pool} ${found.name}\` and then \`pulumi up --refresh\`.`,
+    );
   }
-  if (unknown.length > 0) return { steps: [{}] };
+  if (unknown.length > 0) return { steps: [{ do: "write" }] };
   if (holds(found, wantedTexts(change))) return { steps: [] };
   if (kind === "adopt") {
     throw new Refusal(
@@ -76,5 +71,5 @@ export function planSeed(change: SeedChange, wanted: VolumeRef): Plan<Step> {
       `The seed ${volumeId(found)} holds folders, which an edit would lose. Declare a new seed under another name.`,
     );
   }
-  return { steps: [{}] };
+  return { steps: [{ do: "write" }] };
 }

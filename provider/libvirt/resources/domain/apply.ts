@@ -1,6 +1,9 @@
 import { ProviderError } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
-import { type Host, onHost } from "../../client/host";
+import type { WriteOperation } from "../../../core/runtime/operation";
+import type { WriteHost } from "../../client/host";
+import { changeHost } from "../../client/host";
+import { handingOver } from "../creating";
+import { findUnlisted } from "../storage/volumes";
 import { waitForAddresses } from "./addresses";
 import { define } from "./define";
 import { type DomainChange, type FoundDomain, isRunning } from "./found";
@@ -8,41 +11,59 @@ import { applyLive } from "./hotplug";
 import { loadDomain } from "./load";
 import { writeNotes } from "./mark";
 import type { Surroundings } from "./observe";
-import { type DomainStep, waitsForRestart } from "./plan";
+import { type DomainStep, inputsBehind, keepsRunning, waitsForRestart } from "./plan";
 import { resetNvram, shutDown, start } from "./power";
 import { pendingChanges } from "./xml/differences";
 import { hasStaleNvram } from "./xml/firmware";
-import { memoryOf } from "./xml/settings";
 
-/** Every step looks first, so any may be repeated after the connection broke. */
-export async function applyDomain(
+export function applyDomain(
   change: DomainChange,
   steps: DomainStep[],
-  operation: Operation,
+  operation: WriteOperation,
   surroundings: Surroundings,
 ): Promise<FoundDomain> {
-  const { inputs, written, mark } = change;
+  if (steps[0]?.do === "find volumes") return findUnlisted(operation, surroundings.unlisted ?? []);
+  return perform(change, steps, operation, surroundings).catch(
+    handingOver(operation, change.kind !== "update", async (host) => {
+      const found = await loadDomain(host, { name: change.inputs.name, uuid: change.found?.uuid ?? change.mark.claim });
+      if (found?.mark?.claim === change.mark.claim) await finishCreating(host, found);
+    }),
+  );
+}
+
+/** Once the domain is about to be in state, no destroy may take it for what a killed run left. */
+async function finishCreating(host: WriteHost, found: FoundDomain): Promise<FoundDomain> {
+  if (!found.notes.creating) return found;
+  await writeNotes(host, found, { creating: undefined });
+  return { ...found, notes: { ...found.notes, creating: undefined } };
+}
+
+/** Every step looks first, so any may be repeated after the connection broke. */
+async function perform(
+  change: DomainChange,
+  steps: DomainStep[],
+  operation: WriteOperation,
+  surroundings: Surroundings,
+): Promise<FoundDomain> {
+  const { inputs, mark } = change;
   const ref = { name: inputs.name, uuid: change.found?.uuid ?? mark.claim };
   const leftToBmc = inputs.managedByBmc === true;
-  async function reload(host: Host): Promise<FoundDomain> {
+  async function reload(host: WriteHost): Promise<FoundDomain> {
     const found = await loadDomain(host, ref);
     if (!found) throw new ProviderError(`The domain ${inputs.name} was deleted while it was being changed.`);
     change.saw(found);
     return found;
   }
 
-  let { found, macs } = await onHost(operation, async (host, again) => {
+  let { found, macs } = await changeHost(operation, async (host, again) => {
     const before = again ? await (change.found ? reload(host) : loadDomain(host, ref)) : change.found;
     if (before) change.saw(before);
     return define(host, change, surroundings, before, () => reload(host));
   });
-  const resized =
-    (change.found && memoryOf(change.found.xml)[0]) !== memoryOf(found.xml)[0] ||
-    (change.kind === "update" && written.memory !== inputs.memory);
   let reasons: string[] = [];
   let rebooting = false;
 
-  const perform = {
+  const actions = {
     // After a reboot that was not needed, a guest that somebody paused stays so.
     start: (host, index) =>
       rebooting || steps[index]?.effect || !found.live ? start(host, found, found.state) : undefined,
@@ -53,31 +74,38 @@ export async function applyDomain(
       await writeNotes(host, found, { nvramKeys: undefined });
     },
     "change live": async (host) => {
-      reasons = await applyLive(host, found, leftToBmc, resized);
+      reasons = await applyLive(
+        host,
+        found,
+        leftToBmc,
+        steps.filter((step) => step.do === "change live"),
+      );
     },
-    reboot: async (host) => {
+    reboot: async (host, index) => {
       const pending = pendingChanges(found, leftToBmc);
-      if (pending.length === 0 && found.state !== "crashed" && !hasStaleNvram(found)) return;
+      // What waited before this run, with no edit behind it, is no reason to restart a guest that took the edit live.
+      const due = inputsBehind(pending, found).some((input) => steps[index]?.effect?.because.includes(input));
+      if (!due && found.state !== "crashed" && !hasStaleNvram(found)) return;
       if (pending.length > 0) operation.info(`rebooting domain ${found.name} for its new ${pending.join(", ")}`);
       rebooting = true;
       // Should this run die before the start, the next one makes it, whatever `running` says.
       const note = () => writeNotes(host, found, { restarting: true });
       await shutDown(host, found, "reboot", inputs.shutdownTimeout, note);
     },
-  } satisfies Record<string, (host: Host, index: number) => unknown>;
+  } satisfies Record<string, (host: WriteHost, index: number) => unknown>;
 
   for (const [index, step] of steps.entries()) {
     const action = step.do;
     // One pass makes all the live changes.
-    if (action === "define" || action === steps[index - 1]?.do) continue;
-    found = await onHost(operation, async (host, again) => {
+    if (action === "define" || action === "find volumes" || action === steps[index - 1]?.do) continue;
+    found = await changeHost(operation, async (host, again) => {
       if (again) found = await reload(host);
-      await perform[action](host, index);
+      await actions[action](host, index);
       return reload(host);
     });
   }
 
-  return onHost(operation, async (host) => {
+  return changeHost(operation, async (host) => {
     if (found.notes.restarting) {
       await writeNotes(host, found, { restarting: undefined });
       found = await reload(host);
@@ -87,9 +115,10 @@ export async function applyDomain(
     else if (reasons.length > 0 && !rebooting) {
       operation.warn([waitsForRestart(found.name, ["memory"], change), ...reasons].join("\n"));
     }
+    if (found.live && inputs.running === false && !leftToBmc) operation.warn(keepsRunning(found.name));
     const awaited = macs.filter((_, index) => inputs.interfaces?.[index]?.waitForIp);
-    if (awaited.length === 0 || !isRunning(found.state)) return found;
+    if (awaited.length === 0 || !isRunning(found.state)) return finishCreating(host, found);
     await waitForAddresses(host, found, awaited);
-    return reload(host);
+    return finishCreating(host, await reload(host));
   });
 }

@@ -1,9 +1,10 @@
 // Stores a domain's definition, and what goes with it: its name, DHCP entries and autostart.
+
 import { LookAgain } from "../../../core/runtime/errors";
 import { parseFragment } from "../../client/extra-xml";
 import { autostartGoal } from "../../client/fields";
 import { auditFragments } from "../../client/fragment/audit";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { hasCode } from "../../client/rpc/errors";
 import type { Xml } from "../../client/xml";
 import { release, reserve } from "../network/reservations";
@@ -22,7 +23,7 @@ const VALIDATE = 1;
 
 /** Returns the domain as it then is, and the MAC of each declared interface. */
 export async function define(
-  host: Host,
+  host: WriteHost,
   change: DomainChange,
   { capabilities, resolved }: Surroundings,
   before: FoundDomain | undefined,
@@ -74,7 +75,7 @@ export async function define(
 }
 
 /** Throws unless libvirt kept each new fragment whole. Returns whether the mark has changed. */
-async function audit(host: Host, found: FoundDomain, { xml, fresh }: Draft): Promise<boolean> {
+async function audit(host: WriteHost, found: FoundDomain, { xml, fresh }: Draft): Promise<boolean> {
   const fragments = structuredClone(found.notes.fragments ?? {});
   const keyOf = (device: Xml) => (device.name === "disk" ? declaredFileOf(found, device) : macOf(device));
   let respelt = false;

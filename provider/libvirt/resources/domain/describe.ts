@@ -138,7 +138,6 @@ export function unreachedInputs(inputs: Declared, state: State) {
   const hasAddress = (index: number) => state.addresses?.[state.interfaces?.[index]?.mac ?? ""]?.length !== 0;
   return holding({
     running: !managedByBmc && (running ? state.running === false : running === false && state.state !== "shut off"),
-    restartOnChange: inputs.restartOnChange && state.pendingRestart && state.state !== "shut off",
     // The list is compared in any order, but its first disk boots.
     disks: first && bootDisk && idOf(referenceOf(first)) !== idOf(bootDisk),
     interfaces:

@@ -36,6 +36,10 @@ export const domainNotes = z.object({
   sharedMemory: z.boolean().optional(),
   /** Whether its UEFI variables hold secure boot keys, while the definition does not tell. */
   nvramKeys: z.boolean().optional(),
+  /** The edited inputs behind `revision`. It narrows the causes of a restart, and is never one itself. */
+  coldEdits: z.array(z.string()).optional(),
+  /** The run that made the domain has not finished with it. */
+  creating: z.boolean().optional(),
   /** It was stopped only to be started again. */
   restarting: z.boolean().optional(),
 });

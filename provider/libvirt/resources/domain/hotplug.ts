@@ -1,24 +1,26 @@
 // Brings a running guest into line with its stored definition, as far as libvirt can without a restart.
-import { permit } from "../../../core/safety/permit";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
-import { changingDevice } from "./effects";
+import { changingDevice, type Size, shrinking } from "./effects";
 import type { FoundDomain } from "./found";
+import type { LiveStep } from "./plan";
 import { type DeviceChange, deviceChanges, slotOf } from "./xml/differences";
-import { memoryOf, vcpusOf } from "./xml/settings";
+import { SIZE_OF } from "./xml/settings";
 
 const LIVE = 1;
 const EJECT_BY_FORCE = 4;
 
-/** Returns libvirt's reason for each edit that it could not apply. */
+const liveXml = async (host: WriteHost, found: FoundDomain) => Xml.parse(await host.call("domainXml", found, 0));
+
+/** Makes those of the planned changes that the guest still lacks. Returns libvirt's reason for each that it refused. */
 export async function applyLive(
-  host: Host,
+  host: WriteHost,
   found: FoundDomain,
   leftToBmc: boolean,
-  resized: boolean,
+  steps: LiveStep[],
 ): Promise<string[]> {
-  const { xml, live } = found;
+  const { live } = found;
   if (!live) return [];
   const reasons: string[] = [];
   const attempt = (call: Promise<unknown>) =>
@@ -26,19 +28,26 @@ export async function applyLive(
       if (!hasCode(error)) throw error;
       reasons.push(error.reason);
     });
-
-  const [[memory], [liveMemory, mostMemory]] = [memoryOf(xml), memoryOf(live)];
-  // The balloon moves in its own time, and others may move it, so it is set only when the program has changed.
-  if (resized && memory !== liveMemory && memory <= mostMemory) {
-    await attempt(host.call("domainSetMemory", found, memory / 1024, LIVE));
+  const planned = steps.map(({ part }) => part);
+  for (const size of ["memory", "vcpus"] as const)
+    if (planned.includes(size)) await attempt(resize(host, found, live, size));
+  // The stored definition has the devices as libvirt completed them, with their addresses.
+  for (const change of deviceChanges(found, live, leftToBmc)) {
+    if (planned.includes(change.slot)) await attempt(changeDevice(host, found, live, change));
   }
-  const [[vcpus], [liveVcpus, mostVcpus]] = [vcpusOf(xml), vcpusOf(live)];
-  if (vcpus !== liveVcpus && vcpus <= mostVcpus) await attempt(host.call("domainSetVcpus", found, vcpus, LIVE));
-  for (const change of deviceChanges(found, live, leftToBmc)) await attempt(changeDevice(host, found, live, change));
   return reasons;
 }
 
-async function changeDevice(host: Host, found: FoundDomain, live: Xml, change: DeviceChange): Promise<void> {
+async function resize(host: WriteHost, found: FoundDomain, live: Xml, size: Size): Promise<void> {
+  const [[wanted], [has, most]] = [SIZE_OF[size](found.xml), SIZE_OF[size](live)];
+  if (wanted === has || wanted > most) return;
+  const assess = async () =>
+    wanted < SIZE_OF[size](await liveXml(host, found))[0] ? shrinking(found, size) : undefined;
+  if (size === "memory") await host.harm({ name: "domainSetMemory", args: [found, wanted / 1024, LIVE], assess });
+  else await host.harm({ name: "domainSetVcpus", args: [found, wanted, LIVE], assess });
+}
+
+async function changeDevice(host: WriteHost, found: FoundDomain, live: Xml, change: DeviceChange): Promise<void> {
   const { verb, slot, element } = change;
   // The guest keeps the boot order that it started with.
   const boot = live
@@ -53,11 +62,8 @@ async function changeDevice(host: Host, found: FoundDomain, live: Xml, change: D
     device.drop("address");
     return void (await send());
   }
-  const allowed = await permit(host.operation, async () => {
-    const now = Xml.parse(await host.call("domainXml", found, 0));
-    return changingDevice(found, now, change);
-  });
-  if (verb === "detach") return host.harm(allowed, "domainDetach", found, String(device), LIVE);
+  const assess = async () => changingDevice(found, await liveXml(host, found), change);
+  if (verb === "detach") return host.harm({ name: "domainDetach", args: [found, String(device), LIVE], assess });
   if (verb === "eject") device.drop("source", "backingStore");
-  await host.harm(allowed, "domainUpdateDevice", found, String(device), LIVE | EJECT_BY_FORCE);
+  await host.harm({ name: "domainUpdateDevice", args: [found, String(device), LIVE | EJECT_BY_FORCE], assess });
 }

@@ -1,26 +1,22 @@
-// The files, devices and RBD images behind a domain's disks.
-import { posix } from "node:path";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
 import { ignore } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { diskSourceOf } from "../storage/disk-source";
-import { rescan } from "../storage/pools";
 import {
   declaredFormat,
   driverFormat,
   type Facts,
+  listedVolume,
   nameVolume,
   readFacts,
-  requireVolume,
   volumeAt,
 } from "../storage/volumes";
 import { allDomains } from "./all";
 import type { Definition, DomainNotes, Image } from "./found";
 import { isCdrom, RBD, sourceOf } from "./xml/disks";
 
-const ACTIVE_POOLS = 2;
 const DEEPEST_CHAIN = 200;
 
 function atPath(path: string, format: string, block: boolean): Image {
@@ -53,13 +49,14 @@ async function formatOf(host: Host, volume: VolumeRef, facts: Facts & { declared
   return disks.some(isRaw) ? "raw" : driverFormat(facts);
 }
 
-export async function imageOf(host: Host, reference: string): Promise<Image> {
+/** `undefined` for the id of a volume that no running pool lists. */
+export async function imageOf(host: Host, reference: string): Promise<Image | undefined> {
   const isPath = reference.startsWith("/");
   const volume = isPath ? await volumeAt(host, reference) : await nameVolume(host, parseVolumeId(reference));
   const facts = isPath
     ? volume && (await readFacts(host, volume).catch(ignore()))
-    : await requireVolume(host, reference);
-  if (!volume || !facts) return byName(reference);
+    : await listedVolume(host, reference);
+  if (!volume || !facts) return isPath ? byName(reference) : undefined;
   const format = await formatOf(host, volume, facts);
   if (isPath) return atPath(reference, format, facts.type === "block");
   const image = await diskSourceOf(host, { ...facts, volume });
@@ -72,13 +69,6 @@ async function backingInPool(host: Host, top: string): Promise<string[] | undefi
     const volume = await volumeAt(host, path);
     return volume && readFacts(host, volume).catch(ignore());
   };
-  if (!(await volumeAt(host, top))) {
-    // A pool does not notice the overlay that a snapshot makes.
-    for (const pool of await host.call("poolList", true, ACTIVE_POOLS)) {
-      const text = await host.call("poolXml", pool, 0).catch(ignore());
-      if (text && Xml.parse(text).get("target/path") === posix.dirname(top)) await rescan(host, pool).catch(ignore());
-    }
-  }
   let facts = await factsAt(top);
   if (!facts) return undefined;
   const chain: string[] = [];
@@ -86,6 +76,24 @@ async function backingInPool(host: Host, top: string): Promise<string[] | undefi
     chain.push(facts.backingPath);
   }
   return chain;
+}
+
+/** A pool does not list the overlay that a snapshot makes until its next rescan, but the snapshot names it. */
+async function backingInSnapshots(host: Host, domain: Xml, top: string): Promise<string[] | undefined> {
+  const ref = { name: domain.get("name") ?? "", uuid: domain.get("uuid") ?? "" };
+  const snapshots = (await host.call("snapshotList", ref, true, 0).catch(ignore())) ?? [];
+  const below = new Map<string | undefined, string | undefined>();
+  for (const text of await Promise.all(snapshots.map((one) => host.call("snapshotXml", one, 0).catch(ignore())))) {
+    const snapshot = Xml.parse(text ?? "<domainsnapshot/>");
+    for (const overlay of snapshot.all("disks/disk").filter((disk) => disk.get("@snapshot") === "external")) {
+      const base = snapshot.all("domain/devices/disk").find((disk) => disk.get("target@dev") === overlay.get("@name"));
+      below.set(sourceOf(overlay), base && sourceOf(base));
+    }
+  }
+  const chain: string[] = [];
+  for (let file = below.get(top); file && !chain.includes(file); file = below.get(file)) chain.push(file);
+  const lowest = chain.at(-1);
+  return lowest ? [...chain, ...((await backingInPool(host, lowest)) ?? [])] : undefined;
 }
 
 function backingInXml(element: Xml | undefined): string[] {
@@ -108,7 +116,10 @@ export async function readImages(
     if (!top || top in notes.files || backing[top] || isCdrom(disk) || disk.get("driver@type") !== "qcow2") continue;
     const stated = backingInXml(disk);
     const lowest = stated.at(-1) ?? top;
-    const rest = lowest in notes.files || !lowest.startsWith("/") ? undefined : await backingInPool(host, lowest);
+    const rest =
+      lowest in notes.files || !lowest.startsWith("/")
+        ? undefined
+        : ((await backingInPool(host, lowest)) ?? (await backingInSnapshots(host, views[0] as Xml, lowest)));
     if (stated.length > 0 || rest)
       backing[top] = [...stated, ...(rest ?? [])].filter((path) => !attached.includes(path));
   }

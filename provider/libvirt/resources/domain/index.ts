@@ -1,5 +1,5 @@
 import { defineResource } from "../../../core/resource/contract";
-import { onHost, scopeOf, serverOf } from "../../client/host";
+import { changeHost, onHost, scopeOf, serverOf } from "../../client/host";
 import { applyDomain } from "./apply";
 import { describeDomain, domainOutputs, equivalentInputs, unreachedInputs } from "./describe";
 import type { FoundDomain } from "./found";
@@ -39,7 +39,12 @@ export const domain = defineResource(
     find: ({ name }, operation) => onHost(operation, async (host) => loadDomain(host, await domainNamed(host, name))),
     lookup: (id, operation) => onHost(operation, async (host) => loadDomain(host, await lookUpDomain(host, id))),
     get: (uuid, operation) => onHost(operation, (host) => loadDomain(host, { name: "", uuid })),
-    identify: ({ uuid, name, mark }: FoundDomain) => ({ id: uuid, label: name, mark }),
+    identify: ({ uuid, name, mark, notes }: FoundDomain) => ({
+      id: uuid,
+      label: name,
+      mark,
+      unfinished: notes.creating,
+    }),
     describe: describeDomain,
     equivalent: equivalentInputs,
     shortfall: unreachedInputs,
@@ -47,7 +52,7 @@ export const domain = defineResource(
     plan: planDomain,
     planBlind,
     apply: applyDomain,
-    setMark: (found, mark, operation) => onHost(operation, (host) => setMark(host, found, mark)),
+    setMark: (found, mark, operation) => changeHost(operation, (host) => setMark(host, found, mark)),
     removal,
   },
 );

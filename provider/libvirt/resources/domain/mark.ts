@@ -1,5 +1,5 @@
 import type { Mark } from "../../../core/resource/mark";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { encodeMark, NAMESPACE, PREFIX, readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
@@ -9,13 +9,13 @@ import { type DomainNotes, domainNotes, type FoundDomain } from "./found";
 const METADATA_ELEMENT = 2;
 const VIEW = { live: 1, stored: 2 };
 
-function write(host: Host, found: FoundDomain, view: number, mark: Mark | undefined, notes: Partial<DomainNotes>) {
+function write(host: WriteHost, found: FoundDomain, view: number, mark: Mark | undefined, notes: Partial<DomainNotes>) {
   const element = mark && String(Xml.of("mark", {}, encodeMark(mark, domainNotes.parse(notes))));
   return host.call("domainSetMetadata", found, METADATA_ELEMENT, element, mark && PREFIX, NAMESPACE, view);
 }
 
 /** The stored definition comes last: it is the one that counts, so a run that dies in between does both again. */
-export async function setMark(host: Host, found: FoundDomain, mark: Mark | undefined): Promise<void> {
+export async function setMark(host: WriteHost, found: FoundDomain, mark: Mark | undefined): Promise<void> {
   const sameOwner = found.mark?.owner === mark?.owner;
   const kept = (view: Xml) => {
     const { notes } = readMetadata(view, domainNotes);
@@ -28,6 +28,6 @@ export async function setMark(host: Host, found: FoundDomain, mark: Mark | undef
   await write(host, found, VIEW.stored, mark, kept(found.xml));
 }
 
-export async function writeNotes(host: Host, found: FoundDomain, changed: Partial<DomainNotes>): Promise<void> {
+export async function writeNotes(host: WriteHost, found: FoundDomain, changed: Partial<DomainNotes>): Promise<void> {
   await write(host, found, VIEW.stored, found.mark, { ...found.notes, ...changed });
 }

@@ -1,30 +1,42 @@
 import type { BlindChange, Plan, Step } from "../../../core/resource/contract";
-import { type Effect, isHarmful, UNNAMED } from "../../../core/resource/effect";
+import type { Effect } from "../../../core/resource/effect";
+import type { Ref } from "../../client/rpc/procedures";
 import type { Xml } from "../../client/xml";
-import { changingDevice, resettingNvram, type Stop, starting, stopping, unplugging } from "./effects";
-import { type DomainChange, type FoundDomain, isRunning } from "./found";
-import type { DomainInputs } from "./inputs";
+import { changingDevice, resettingNvram, type Size, shrinking, starting, stopping, unplugging } from "./effects";
+import { type Definition, type DomainChange, type FoundDomain, isRunning } from "./found";
+import { DEVICE_INPUTS, type DomainInputs, RESTART_INPUTS, SIZE_INPUTS } from "./inputs";
 import type { Surroundings } from "./observe";
 import { assertEditable, assertResettable, assertRunnable } from "./refusals";
 import { deviceChanges, devicesOf, differences } from "./xml/differences";
 import { type Draft, draft } from "./xml/draft";
 import { hasStaleNvram } from "./xml/firmware";
+import { SIZE_OF } from "./xml/settings";
 import { skeleton } from "./xml/skeleton";
 
-export interface DomainStep extends Step {
+export interface LiveStep extends Step {
+  do: "change live";
+  /** "memory", "vcpus", or a device's name in the guest. */
+  part: string;
+}
+
+export type DomainStep =
+  | LiveStep
   /** "reboot" stops the guest if an edit still waits for that, and a later "start" completes it. */
-  do: "define" | "start" | "change live" | "shut down" | "reboot" | "reset nvram";
-}
+  | (Step & { do: "find volumes" | "define" | "start" | "shut down" | "reboot" | "reset nvram" });
 
-const DEVICE_INPUTS = ["disks", "cdroms", "cloudInit", "interfaces"];
+type Guess = Pick<BlindChange<DomainInputs, object>, "inputs" | "unknown" | "causes">;
 
-export function waitsForRestart(name: string, what: string[], { inputs, kind }: DomainChange): string {
+export function waitsForRestart(name: string, what: string[], { inputs, causes }: DomainChange): string {
+  const edited = RESTART_INPUTS.some((input) => causes.isEdited(input));
   const remedy =
-    inputs.restartOnChange && kind === "adopt"
-      ? "adopting it restarts nothing, but the next run will"
-      : "restart it when it suits, or set restartOnChange";
-  return `domain ${name} needs a restart for its new ${what.join(", ")}; ${remedy}`;
+    edited && !inputs.restartOnChange
+      ? ", or set restartOnChange"
+      : ", since no edit of the program asks for a restart";
+  return `domain ${name} needs a restart for its new ${what.join(", ")}; restart it when it suits${remedy}`;
 }
+
+export const keepsRunning = (name: string) =>
+  `domain ${name} keeps running, since it ran before this stack declared running: false; shut it down when it suits`;
 
 /** Whether the domain should run, or `undefined` where that is not this program's business. */
 function wantsRunning({ inputs, kind, mark, found }: DomainChange): boolean | undefined {
@@ -34,9 +46,10 @@ function wantsRunning({ inputs, kind, mark, found }: DomainChange): boolean | un
 
 export function planDomain(
   change: DomainChange,
-  { capabilities, resolved, transient }: Surroundings,
+  { capabilities, resolved, transient, unlisted = [] }: Surroundings,
 ): Plan<DomainStep> {
-  const { found, inputs, unknown } = change;
+  const { found, inputs, unknown, causes } = change;
+  if (unlisted.length > 0) return { steps: [{ do: "find volumes" }] };
   const running = wantsRunning(change);
   const steps: DomainStep[] = [{ do: "define" }];
   if (!found) {
@@ -48,93 +61,141 @@ export function planDomain(
 
   assertEditable(found, inputs, transient);
   const wanted = draft(found, change, resolved);
-  const mayReboot = inputs.restartOnChange === true && change.kind !== "adopt";
-  const reset: DomainStep[] = hasStaleNvram(wanted) ? [{ do: "reset nvram", effect: resettingNvram(found) }] : [];
-  if (reset.length > 0) assertResettable(found, change, running === false || mayReboot);
-  const stop = (action: Stop & DomainStep["do"], because: string[], doubt?: string): DomainStep => ({
-    do: action,
-    effect: { ...stopping(found, action, because), doubt },
-  });
-
   const guest = found.live ?? found.saved;
   const { cold, hot } = differences(wanted, guest, inputs.managedByBmc);
-  const waiting = (what: string[]) => (what.length > 0 ? [waitsForRestart(found.name, what, change)] : []);
-  if (found.live && running === false) steps.push(stop("shut down", ["running"]), ...reset);
-  else if (found.state === "crashed" && running) {
-    steps.push({ do: "reboot", effect: { ...stopping(found, "reboot"), purpose: "since it has crashed" } });
-    steps.push(...reset, { do: "start" });
-  } else {
-    if (!guest) steps.push(...reset);
-    if (running && !isRunning(found.state)) {
-      steps.push({ do: "start", effect: starting(found, found.live ? "resume" : "start") });
-    }
-    if (!guest) return { steps: [...steps, ...guesses(change, steps, wanted)] };
-    if (!found.live && !running) return { steps, notes: waiting([...cold, ...hot]) };
+  const askedFor = (what: string[]) =>
+    causes.inputsFor("reboot").filter((input) => inputsBehind(what, wanted).includes(input));
+  // A value that was only accepted at an adoption is neither an edit nor something to drift from.
+  const stops = running === false && (causes.isEdited("running") || causes.isApplied("running"));
+  const effect = resettingNvram(found, causes.inputsFor("reset the firmware of"));
+  const reset: DomainStep[] = hasStaleNvram(wanted) ? [{ do: "reset nvram", effect }] : [];
+  if (reset.length > 0) assertResettable(found, change, stops || askedFor(cold).length > 0);
+  const plan = (lacking: string[] = [], deferred: string[] = []): Plan<DomainStep> => {
+    const stays = found.live && running === false && !stops;
+    return {
+      steps: [...steps, ...guesses(change, steps, wanted)],
+      notes: [
+        ...(lacking.length > 0 ? [waitsForRestart(found.name, lacking, change)] : []),
+        ...(stays ? [keepsRunning(found.name)] : []),
+      ],
+      deferred: [...inputsBehind(lacking, wanted), ...deferred, ...(stays ? ["running"] : [])],
+    };
+  };
 
-    const because = reset.length > 0 ? ["secureBoot"] : cold;
-    // What a reboot applies anyway is not forced on the guest before it.
-    if (!mayReboot || because.length === 0) steps.push(...liveSteps(found, wanted, guest, inputs));
-    if (mayReboot && [...because, ...hot].length > 0) {
-      const doubt = because.length > 0 ? undefined : "only if the guest does not take the change while it runs";
-      steps.push(stop("reboot", because.length > 0 ? because : hot, doubt), ...reset, { do: "start" });
-    }
+  if (found.live && stops) {
+    steps.push({ do: "shut down", effect: stopping(found, "shut down", ["running"]) }, ...reset);
+    return plan();
   }
-  const notes = mayReboot || running === false ? [] : waiting(cold);
-  return { steps: [...steps, ...guesses(change, steps, wanted)], notes };
+  if (found.state === "crashed" && running) {
+    steps.push({
+      do: "reboot",
+      effect: { ...stopping(found, "reboot", ["running"]), purpose: "since it has crashed" },
+    });
+    steps.push(...reset, { do: "start" });
+    return plan();
+  }
+  if (!guest) steps.push(...reset);
+  if (running && !isRunning(found.state)) {
+    steps.push({ do: "start", effect: starting(found, found.live ? "resume" : "start") });
+  }
+  if (!guest) return plan();
+  if (!found.live && !running) return plan([...cold, ...hot]);
+
+  // What a reboot applies anyway is not forced on the guest before it.
+  if (askedFor(cold).length > 0) {
+    steps.push({ do: "reboot", effect: stopping(found, "reboot", askedFor([...cold, ...hot])) }, ...reset, {
+      do: "start",
+    });
+    return plan();
+  }
+  const { allowed, unasked } = liveSteps(change, found, wanted, guest);
+  steps.push(...allowed);
+  if (askedFor(hot).length > 0) {
+    const doubt = "only if the guest does not take the change while it runs";
+    steps.push({ do: "reboot", effect: { ...stopping(found, "reboot", askedFor(hot)), doubt } }, { do: "start" });
+  }
+  return plan(cold, unasked);
 }
 
-function liveSteps(found: FoundDomain, wanted: Draft, guest: Xml, inputs: DomainInputs): DomainStep[] {
-  const effects = deviceChanges(wanted, guest, inputs.managedByBmc).map((one) => changingDevice(found, guest, one));
-  const harmful = effects.filter(isHarmful);
-  return harmful.length > 0 ? harmful.map((effect) => ({ do: "change live", effect })) : [{ do: "change live" }];
+/** The inputs behind what `differences` says that the guest lacks. */
+export function inputsBehind(lacking: string[], { notes }: Pick<Definition, "notes">): string[] {
+  const inputs: Record<string, string[] | undefined> = { ...SIZE_INPUTS, ...DEVICE_INPUTS, settings: notes.coldEdits };
+  return lacking.flatMap((what) => inputs[what] ?? []);
+}
+
+/** What to try on the running guest. A change that takes something from it needs an edit, or else waits as `unasked`. */
+function liveSteps({ inputs, causes }: DomainChange, found: FoundDomain, wanted: Draft, guest: Xml) {
+  const steps = deviceChanges(wanted, guest, inputs.managedByBmc).map(
+    (one): LiveStep => ({ do: "change live", part: one.slot, effect: changingDevice(found, guest, one) }),
+  );
+  for (const size of ["vcpus", "memory"] as const) {
+    const [[amount], [stored], [has, most]] = [
+      SIZE_OF[size](wanted.xml),
+      SIZE_OF[size](found.xml),
+      SIZE_OF[size](guest),
+    ];
+    // The balloon moves in its own time, and others may move it, so it is set only when the program has changed.
+    const due = size === "vcpus" || amount !== stored || causes.isEdited("memory");
+    if (!due || amount === has || amount > most) continue;
+    steps.unshift({ do: "change live", part: size, effect: amount < has ? shrinking(found, size) : undefined });
+  }
+  const [allowed, unasked]: [LiveStep[], string[]] = [[], []];
+  for (const step of steps) {
+    const { effect } = step;
+    const because = effect ? causes.inputsFor(effect.action) : [];
+    if (effect && because.length === 0) unasked.push(...effect.because);
+    else allowed.push({ ...step, effect: effect && { ...effect, because } });
+  }
+  return { allowed, unasked };
 }
 
 /** In a preview, what hangs on inputs that are not known yet. */
-function guesses({ found, inputs, unknown, kind }: DomainChange, steps: DomainStep[], wanted: Draft): DomainStep[] {
-  if (!found || unknown.length === 0) return [];
+function guesses(change: DomainChange, steps: DomainStep[], wanted: Draft): DomainStep[] {
+  const { found, inputs, unknown, causes } = change;
+  if (!found || unknown.length === 0 || causes.accepts) return [];
   const guest = found.live ?? found.saved;
-  const effects = worstEffects(found, inputs, unknown, unknown, guest !== undefined, kind !== "adopt");
+  const effects = worstEffects(found, change, unknown, guest !== undefined);
   for (const { slot } of guest ? devicesOf(guest, wanted, inputs.managedByBmc) : []) {
     const effect = guest && changingDevice(found, guest, { verb: "detach", slot });
-    const lists = effect?.because[0] === "cdroms" ? ["cdroms", "cloudInit"] : effect?.because;
-    if (effect && unknown.some((input) => lists?.includes(input))) effects.push(effect);
+    if (effect && unknown.some((input) => effect.because.includes(input))) effects.push(effect);
   }
   const doubt = `${unknown.join(", ")} is not known yet`;
   return effects
-    .filter(({ action }) => !steps.some(({ effect }) => effect?.action === action))
-    .map((effect) => ({ do: "change live", effect: { ...effect, doubt } }));
+    .filter(({ action, part }) => !steps.some(({ effect }) => effect?.action === action && effect.part === part))
+    .map((effect) => ({ do: "change live", part: effect.part ?? "", effect: { ...effect, doubt } }));
 }
 
-function worstEffects(
-  domain: { name: string; uuid: string },
-  inputs: Partial<DomainInputs>,
-  edited: string[],
-  unknown: string[],
-  live: boolean,
-  ours: boolean,
-): Effect[] {
-  const may = (input: "restartOnChange" | "resetNvram") => ours && (inputs[input] || unknown.includes(input));
-  const stops = (inputs.running === false && edited.length > 0) || unknown.includes("running");
+/** `open` are the inputs whose effect cannot be seen. */
+function worstEffects(domain: Ref, { inputs, unknown, causes }: Guess, open: string[], live: boolean): Effect[] {
+  /** The inputs that may be a cause under a policy, which may itself be unknown. */
+  const under = (policy: "restartOnChange" | "resetNvram", candidates: string[]) =>
+    candidates.filter((input) =>
+      unknown.includes(policy)
+        ? open.includes(input) || causes.isEdited(input)
+        : inputs[policy] && open.includes(input),
+    );
+  const [reboots, resets] = [under("restartOnChange", RESTART_INPUTS), under("resetNvram", ["secureBoot", "firmware"])];
+  const stops = unknown.includes("running") || (inputs.running === false && open.length > 0);
+  const shrinks = (size: Size) =>
+    live && SIZE_INPUTS[size].some((input) => open.includes(input)) && shrinking(domain, size);
   return [
     live && stops && !inputs.managedByBmc && stopping(domain, "shut down", ["running"]),
-    live && may("restartOnChange") && stopping(domain, "reboot", edited),
-    may("resetNvram") && edited.includes("secureBoot") && resettingNvram(domain),
+    shrinks("memory"),
+    shrinks("vcpus"),
+    live && reboots.length > 0 && stopping(domain, "reboot", reboots),
+    resets.length > 0 && resettingNvram(domain, resets),
   ].filter((effect) => typeof effect === "object");
 }
 
-export function planBlind({ inputs, unknown, old, doubt }: BlindChange<DomainInputs, object>): Effect[] {
-  if (doubt === "it is deleted first") return [];
-  // With no state, it may meet a domain of that name. Adopting one restarts nothing and takes no device away.
-  if (!old) {
-    const effects = worstEffects({ name: inputs.name ?? UNNAMED, uuid: "" }, inputs, ["running"], unknown, true, false);
-    return effects.map((effect) => ({
-      ...effect,
-      object: { ...effect.object, id: undefined },
-      fingerprint: undefined,
-    }));
-  }
+/** With no state, the run may meet a domain of that name, but adopting one takes nothing from it. */
+export function planBlind(change: BlindChange<DomainInputs, object>): Effect[] {
+  const { old, unknown, causes } = change;
+  if (!old) return [];
   const domain = { name: old.state.name ?? old.id, uuid: old.id };
-  const devices = old.edited.filter((input) => DEVICE_INPUTS.includes(input));
-  const effects = worstEffects(domain, inputs, old.edited, unknown, true, true);
+  const edits = causes.accepts ? [] : [...RESTART_INPUTS.filter((input) => causes.isEdited(input)), ...unknown];
+  const devices = Object.values(DEVICE_INPUTS)
+    .flat()
+    .filter((input) => edits.includes(input));
+  const effects = worstEffects(domain, change, [...edits, "running"], true);
   return devices.length > 0 ? [...effects, unplugging(domain, devices)] : effects;
 }

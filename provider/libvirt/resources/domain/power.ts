@@ -3,7 +3,7 @@ import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import { permit } from "../../../core/safety/permit";
 import { parseDuration } from "../../../core/schema/units";
 import { capabilitiesOf } from "../../client/capabilities";
-import type { Host } from "../../client/host";
+import type { HarmfulCall, Host, WriteHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { explainStartFailure } from "./denials";
@@ -16,7 +16,7 @@ const ASK_EVERY_MS = 5000;
 const START = { paused: 1, resetNvram: 32 };
 
 /** From any state. Another client, or a call of ours whose connection broke, may be changing it meanwhile. */
-export async function start(host: Host, domain: Ref, seen: State): Promise<void> {
+export async function start(host: WriteHost, domain: Ref, seen: State): Promise<void> {
   for (let state = seen, tries = 0; !isRunning(state); state = await stateOf(host, domain)) {
     if (state === "shutting down") {
       host.operation.progress(`waiting for domain ${domain.name} to finish shutting down`);
@@ -43,30 +43,35 @@ export async function start(host: Host, domain: Ref, seen: State): Promise<void>
   }
 }
 
-/** `undefined` where there is nothing to stop. */
-async function permitToStop(host: Host, domain: Ref, action: Stop) {
-  const state = (await stateOf(host, domain).catch(ignore(CODE.noDomain))) ?? "shut off";
-  return state === "shut off"
-    ? undefined
-    : { state, allowed: await permit(host.operation, () => stopping(domain, action)) };
-}
+const stateNow = async (host: Host, domain: Ref) =>
+  (await stateOf(host, domain).catch(ignore(CODE.noDomain))) ?? "shut off";
+
+const assessStop = (host: Host, domain: Ref, action: Stop) => async () =>
+  (await stateNow(host, domain)) === "shut off" ? undefined : stopping(domain, action);
 
 /** Asks the guest to shut down, and uses force only when its time is up. `first` runs once that is permitted. */
 export async function shutDown(
-  host: Host,
+  host: WriteHost,
   domain: Ref,
   action: Stop,
   timeout: string | number = "60s",
   first?: () => Promise<void>,
 ): Promise<void> {
   const deadline = Date.now() + parseDuration(timeout);
-  const { state: seen, allowed } = (await permitToStop(host, domain, action)) ?? {};
-  if (!allowed) return;
+  const seen = await stateNow(host, domain);
+  if (seen === "shut off") return;
+  const press: HarmfulCall<"domainShutdown"> = {
+    name: "domainShutdown",
+    args: [domain],
+    assess: assessStop(host, domain, action),
+  };
+  const allowed = await permit(host.operation, press);
   await first?.();
+  if (parseDuration(timeout) === 0) return powerOff(host, domain, action);
   if (seen === "paused") await host.call("domainResume", domain).catch(ignore());
   if (seen === "suspended") await host.call("domainWake", domain, 0).catch(ignore());
   let asked = 0;
-  for (let state: State | undefined = seen; state !== "shut off"; state = await stateOf(host, domain)) {
+  for (let state: State | undefined = seen; state !== "shut off"; state = await stateNow(host, domain)) {
     if (state === "crashed") return powerOff(host, domain, action);
     if (Date.now() >= deadline) {
       host.operation.warn(
@@ -76,24 +81,32 @@ export async function shutDown(
     }
     if (Date.now() - asked > ASK_EVERY_MS) {
       asked = Date.now();
-      await host.harm(allowed, "domainShutdown", domain).catch(ignore());
+      await host.send(allowed).catch(ignore());
     }
     host.operation.progress(`waiting for domain ${domain.name} to shut down`);
+    // The wait has a limit of its own, which may be longer than the resource's default one.
+    host.operation.advanced();
     await host.operation.sleep(100);
   }
 }
 
-export async function powerOff(host: Host, domain: Ref, action: Stop): Promise<void> {
-  const { allowed } = (await permitToStop(host, domain, action)) ?? {};
-  if (allowed) await host.harm(allowed, "domainDestroy", domain).catch(ignore(CODE.invalidOperation, CODE.noDomain));
+export async function powerOff(host: WriteHost, domain: Ref, action: Stop): Promise<void> {
+  const assess = assessStop(host, domain, action);
+  await host
+    .harm({ name: "domainDestroy", args: [domain], assess })
+    .catch(ignore(CODE.invalidOperation, CODE.noDomain));
 }
 
 /** libvirt copies the variables from their template only at a start. Started paused, the guest runs no instruction. */
-export async function resetNvram(host: Host, domain: Ref): Promise<void> {
-  const allowed = await permit(host.operation, async () => {
-    if ((await stateOf(host, domain)) === "shut off") return resettingNvram(domain);
+export async function resetNvram(host: WriteHost, domain: Ref): Promise<void> {
+  const whileIn = (state: State) => async () => {
+    if ((await stateOf(host, domain)) === state) return resettingNvram(domain);
     throw new LookAgain(`The domain ${domain.name} was started before its UEFI variables could be made anew.`);
+  };
+  await host.harm({
+    name: "domainStartWith",
+    args: [domain, START.paused | START.resetNvram],
+    assess: whileIn("shut off"),
   });
-  await host.harm(allowed, "domainStartWith", domain, START.paused | START.resetNvram);
-  await host.harm(allowed, "domainDestroy", domain);
+  await host.harm({ name: "domainDestroy", args: [domain], assess: whileIn("paused") });
 }

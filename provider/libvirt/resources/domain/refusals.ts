@@ -37,13 +37,18 @@ export function assertEditable(found: FoundDomain, inputs: DomainInputs, transie
   }
 }
 
-export function assertResettable(found: FoundDomain, { inputs, mark }: DomainChange, mayStop: boolean): void {
+export function assertResettable(found: FoundDomain, { inputs, mark, causes }: DomainChange, mayStop: boolean): void {
   const refuse = (remedy: string) =>
     new Refusal(
       `The domain ${found.name} enforces secure boot only as its UEFI variables say, so a change of secureBoot must make those anew, without its boot entries. ${remedy}.`,
     );
   if (mark.origin === "adopted") throw refuse("That is never done to a domain that was adopted: import it first");
   if (!inputs.resetNvram) throw refuse("Set resetNvram: true to allow that");
+  if (causes.for("reset the firmware of").length === 0) {
+    throw refuse(
+      "Only an edit of the program does that: run once with the value that the domain has, and then change it",
+    );
+  }
   if (found.saved) throw refuse("It has a saved state: start it first");
   if (found.live && !mayStop) throw refuse("Shut it down first, or set restartOnChange");
 }

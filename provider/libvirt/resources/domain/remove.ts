@@ -1,7 +1,9 @@
-import type { Remover, Step } from "../../../core/resource/contract";
+import type { Removal, Remover, Step } from "../../../core/resource/contract";
+import type { Mark } from "../../../core/resource/mark";
 import { LookAgain } from "../../../core/runtime/errors";
-import { permit } from "../../../core/safety/permit";
-import { type Host, onHost } from "../../client/host";
+import type { WriteHost } from "../../client/host";
+import { changeHost, type Host, onHost } from "../../client/host";
+import { readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
 import { lookUpNetwork } from "../network/load";
@@ -11,7 +13,7 @@ import { deleting, stopping } from "./effects";
 import { domainNotes, type FoundDomain } from "./found";
 import type { DomainInputs } from "./inputs";
 import { loadDomain } from "./load";
-import { powerOff } from "./power";
+import { powerOff, shutDown } from "./power";
 import { isUefi } from "./xml/firmware";
 
 const UNDEFINE = { savedState: 1, snapshots: 2, variables: 4, keepVariables: 8, checkpoints: 16 };
@@ -24,7 +26,7 @@ function sharesNvram({ xml }: FoundDomain): boolean {
 
 function losses({ uefi, tpm, saved }: Record<"uefi" | "tpm" | "saved", boolean | undefined>): string {
   const lost = ["definition", "snapshot list", uefi && "UEFI variables", tpm && "TPM state", saved && "saved memory"];
-  return `its ${new Intl.ListFormat("en-GB").format(lost.filter((one) => typeof one === "string"))} but no disk`;
+  return `its ${new Intl.ListFormat("en-GB").format(lost.filter((one) => typeof one === "string"))}`;
 }
 
 const lossesOf = (found: FoundDomain) =>
@@ -57,43 +59,85 @@ async function remainsOf(host: Host, uuid: string, { name = uuid, interfaces = [
   };
 }
 
+export interface DomainRemovalStep extends Step {
+  /** "shut down" presses the power button first, and "power off" does not. */
+  do: "shut down" | "power off" | "undefine";
+  guest: FoundDomain;
+}
+
+export function stepsToRemove(
+  guest: FoundDomain,
+  { because, wholeDestroy }: Pick<Removal<object, unknown>, "because" | "wholeDestroy">,
+): DomainRemovalStep[] {
+  const gently = !wholeDestroy || writesToHost(guest.live ?? guest.xml);
+  const stop = {
+    do: gently ? "shut down" : "power off",
+    guest,
+    effect: stopping(guest, "power off", because),
+  } as const;
+  return [...(guest.live ? [stop] : []), { do: "undefine", guest, effect: deleting(guest, because, lossesOf(guest)) }];
+}
+
+/** Carries out those of a plan's steps that remove a domain. */
+export async function removeDomains(
+  host: WriteHost,
+  steps: (DomainRemovalStep | Step)[],
+  again: boolean,
+  shutdownTimeout?: string | number,
+): Promise<void> {
+  for (const step of steps) {
+    if (!("guest" in step)) continue;
+    const { guest } = step;
+    if (step.do === "shut down") await shutDown(host, guest, "power off", shutdownTimeout);
+    else if (step.do === "power off") await powerOff(host, guest, "power off");
+    else await undefine(host, guest, guest.live || again ? await loadDomain(host, guest) : guest);
+  }
+}
+
+async function undefine(host: WriteHost, found: FoundDomain, current: FoundDomain | undefined): Promise<void> {
+  const assertAsPlanned = (live: boolean, mark: Mark | undefined) => {
+    if (live) throw new LookAgain(`The domain ${found.name} was started while it was being deleted.`);
+    if (mark?.claim === found.mark?.claim) return;
+    throw new LookAgain(`The domain ${found.name} changed hands while it was being deleted.`);
+  };
+  if (current) assertAsPlanned(current.live !== undefined, current.mark);
+  for (const reservation of found.notes.reserved) await release(host, reservation);
+  if (!current) return;
+  const variables = sharesNvram(current) ? UNDEFINE.keepVariables : UNDEFINE.variables;
+  const flags = UNDEFINE.savedState | UNDEFINE.snapshots | UNDEFINE.checkpoints | variables;
+  async function assess() {
+    const xml = Xml.parse(await host.call("domainXml", found, 0));
+    assertAsPlanned(xml.get("@id") !== undefined, readMetadata(xml, domainNotes).mark);
+    return deleting(found, [], lossesOf(found));
+  }
+  await host.harm({ name: "domainUndefine", args: [current, flags], assess }).catch(ignore(CODE.noDomain));
+}
+
+/** Whether the guest can write to anything of the host's, which a power cut could leave half-written. */
+function writesToHost(live: Xml): boolean {
+  const devices = ["disk", "filesystem", "hostdev"].flatMap((kind) => live.all(`devices/${kind}`));
+  return devices.some((device) => !device.find("readonly"));
+}
+
 export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, unknown> = {
   get: (uuid, operation, known) =>
     onHost(operation, async (host) => (await loadDomain(host, { name: "", uuid })) ?? remainsOf(host, uuid, known)),
   begun: ({ gone }) => gone === true,
 
-  plan({ found, because }) {
-    const steps: Step[] = found.live ? [{ effect: stopping(found, "power off", because) }] : [];
-    return { steps: found.gone ? [] : [...steps, { effect: deleting(found, because, lossesOf(found)) }] };
-  },
+  plan: (removal) => ({ steps: removal.found.gone ? [] : stepsToRemove(removal.found, removal) }),
 
   planBlind(uuid, { name = uuid, firmware, tpm }, { because }) {
     const erases = losses({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });
     return [stopping({ name, uuid }, "power off", because), deleting({ name, uuid }, because, erases)];
   },
 
-  apply: ({ found, written, because }, _, operation) =>
-    onHost(operation, async (host, again) => {
-      if (found.gone) {
-        // An entry that has no record is the domain's only if the program asked for one.
-        const asked = written.interfaces?.every(({ network, ip, hostname }) => !network || ip || hostname);
-        for (const place of found.notes.reserved) {
-          if ((await isLeftBy(host, place, found.uuid)) ?? asked) await release(host, place);
-        }
-        return;
+  apply: ({ found, written }, steps, operation) =>
+    changeHost(operation, async (host, again) => {
+      if (!found.gone) return removeDomains(host, steps, again, written.shutdownTimeout);
+      // An entry that has no record is the domain's only if the program asked for one.
+      const asked = written.interfaces?.every(({ network, ip, hostname }) => !network || ip || hostname);
+      for (const place of found.notes.reserved) {
+        if ((await isLeftBy(host, place, found.uuid)) ?? asked) await release(host, place);
       }
-      const stale = found.live || again;
-      if (stale) await powerOff(host, found, "power off");
-      const current = stale ? await loadDomain(host, found) : found;
-      if (current?.live) throw new LookAgain(`The domain ${found.name} was started while it was being deleted.`);
-      if (current && current.mark?.claim !== found.mark?.claim) {
-        throw new LookAgain(`The domain ${found.name} changed hands while it was being deleted.`);
-      }
-      for (const reservation of found.notes.reserved) await release(host, reservation);
-      if (!current) return;
-      const allowed = await permit(operation, () => deleting(current, because, lossesOf(current)));
-      const variables = sharesNvram(current) ? UNDEFINE.keepVariables : UNDEFINE.variables;
-      const flags = UNDEFINE.savedState | UNDEFINE.snapshots | UNDEFINE.checkpoints | variables;
-      await host.harm(allowed, "domainUndefine", current, flags).catch(ignore(CODE.noDomain));
     }),
 };

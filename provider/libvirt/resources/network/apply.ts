@@ -1,11 +1,10 @@
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
-import { permit } from "../../../core/safety/permit";
 import { parseFragment } from "../../client/extra-xml";
 import { autostartGoal } from "../../client/fields";
 import { NOTHING_APPLIED, notedOr } from "../../client/fragment/applied";
 import { auditFragments } from "../../client/fragment/audit";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { writeMetadata } from "../../client/metadata";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { readNetwork } from "./definition";
@@ -13,12 +12,16 @@ import { draft, type NetworkChange } from "./draft";
 import { applyEntries } from "./entries";
 import { guestsOn } from "./guests";
 import { awaitingRestart, editingNetwork, type FoundNetwork, loadNetwork, networkNamed } from "./load";
-import { ipv6Warnings, type NetworkStep, stopping, waitsForRestart } from "./plan";
+import { ipv6Warnings, type NetworkStep, purposeOf, stopping, waitsForRestart } from "./plan";
 
 const VALIDATE = 1;
 
 /** It reads the network again first, since its domains write to the same definition. */
-export async function applyNetwork(host: Host, change: NetworkChange, steps: NetworkStep[]): Promise<FoundNetwork> {
+export async function applyNetwork(
+  host: WriteHost,
+  change: NetworkChange,
+  steps: NetworkStep[],
+): Promise<FoundNetwork> {
   const { operation } = host;
   const { inputs, written, mark } = change;
   const ref = change.found ?? { name: inputs.name, uuid: mark.claim };
@@ -39,21 +42,34 @@ export async function applyNetwork(host: Host, change: NetworkChange, steps: Net
   const reasons = awaitingRestart(found.xml, found.live);
   const restart = reasons.length > 0 && steps.some((step) => step.do === "restart");
   if (restart) {
-    const effect = stopping(found, "restart", reasons, await guestsOn(host, found));
-    const allowed = await permit(operation, () => effect);
-    operation.warn(`restarting network ${found.name} ${effect.purpose}`);
-    await host.harm(allowed, "networkDestroy", found).catch(ignore(CODE.invalidOperation));
+    const guests = await guestsOn(host, found);
+    await stopNetwork(host, found, "restart");
+    operation.warn(`restarting network ${found.name} ${purposeOf(reasons, guests)}`);
   } else if (reasons.length > 0) operation.warn(waitsForRestart(found.name, reasons, await guestsOn(host, found)));
   for (const warning of ipv6Warnings(inputs, readNetwork(found.xml))) operation.warn(warning);
 
   const listedBefore = [...(written.dhcpHosts ?? []), ...(written.dnsHosts ?? [])].map(({ ip }) => ip);
   if (restart || !found.live) await host.call("networkStart", found);
   else await applyEntries(host, found, listedBefore);
-  return reload();
+  return finishCreating(host, await reload());
+}
+
+export async function stopNetwork(host: WriteHost, found: FoundNetwork, action: "restart" | "stop"): Promise<void> {
+  const assess = async () => stopping(found, action, [], await guestsOn(host, found));
+  await host.harm({ name: "networkDestroy", args: [found], assess }).catch(ignore(CODE.invalidOperation));
+}
+
+/** Once the network is about to be in state, no destroy may take it for what a killed run left. */
+export async function finishCreating(host: WriteHost, found: FoundNetwork): Promise<FoundNetwork> {
+  if (!found.notes.creating) return found;
+  const { extra, fragment } = found.notes;
+  writeMetadata(found.xml, found.mark, { extra, fragment });
+  await host.call("networkDefine", String(found.xml));
+  return { ...found, notes: { extra, fragment } };
 }
 
 async function define(
-  host: Host,
+  host: WriteHost,
   change: NetworkChange,
   before: FoundNetwork | undefined,
   reload: () => Promise<FoundNetwork>,
@@ -75,24 +91,31 @@ async function define(
   const spellings = await auditFragments([merged], { spellings: [] }, validate).catch(async (error) => {
     const sound = before ?? draft({ ...change, inputs: { ...inputs, extraXml: undefined } }, undefined);
     const fragment = notedOr(sound.notes.fragment, change.written.extraXml) ?? NOTHING_APPLIED;
-    writeMetadata(sound.xml, mark, { extra: sound.notes.extra, fragment });
+    writeMetadata(sound.xml, mark, { extra: sound.notes.extra, fragment, creating: notes.creating });
     await host.call("networkDefine", String(sound.xml));
     await reload();
     throw error;
   });
   if (spellings.length === 0) return found;
-  writeMetadata(found.xml, mark, { extra: notes.extra, fragment: { ...notes.fragment, spellings } });
+  writeMetadata(found.xml, mark, {
+    extra: notes.extra,
+    fragment: { ...notes.fragment, spellings },
+    creating: notes.creating,
+  });
   await host.call("networkDefine", String(found.xml));
   return reload();
 }
 
-export function setMark(host: Host, found: FoundNetwork, mark: Mark | undefined): Promise<void> {
+export function setMark(host: WriteHost, found: FoundNetwork, mark: Mark | undefined): Promise<void> {
   return editingNetwork(host, found.name, async () => {
     const current = await loadNetwork(host, found);
     if (!current || JSON.stringify(current.mark) === JSON.stringify(mark)) return;
-    const { extra, fragment } = current.notes;
     // What another owner merged is not this one's to take out.
-    writeMetadata(current.xml, mark, { extra, fragment: current.mark?.owner === mark?.owner ? fragment : undefined });
+    writeMetadata(
+      current.xml,
+      mark,
+      current.mark?.owner === mark?.owner ? current.notes : { extra: current.notes.extra },
+    );
     await host.call("networkDefine", String(current.xml));
   });
 }

@@ -53,7 +53,5 @@ export const equivalentInputs = ({ dhcpRanges, natIpv6 }: Declared, state: State
   ...(natIpv6 === false && !state.natIpv6 ? (["natIpv6"] as const) : []),
 ];
 
-export const unreachedInputs = ({ restartOnChange }: Declared, state: State) => [
-  ...(state.active === false && state.origin ? (["name"] as const) : []),
-  ...(restartOnChange && state.pendingRestart ? (["restartOnChange"] as const) : []),
-];
+export const unreachedInputs = (_: Declared, state: State) =>
+  state.active === false && state.origin ? ["name" as const] : [];

@@ -23,7 +23,7 @@ export function draft(
   const { extraXml } = inputs;
   // The claim serves as the UUID, so that a definition sent twice is one network.
   const xml = found?.xml.clone() ?? Xml.of("network").put("name", inputs.name).put("uuid", mark.claim);
-  const notes = { ...found?.notes };
+  const notes: Notes = found ? { ...found.notes } : { creating: true };
   const earlier = notedOr(notes.fragment, written.extraXml);
   /** Where a network already holds the fragment, as one that is adopted may, nothing waits for a restart. */
   const cold = (edit: () => void) => {
@@ -43,7 +43,7 @@ export function draft(
     fresh = extraXml;
   });
   if (fresh) assertAgrees(inputs, typed, readNetwork(xml));
-  writeMetadata(xml, mark, { extra: notes.extra, fragment: notes.fragment });
+  writeMetadata(xml, mark, { extra: notes.extra, fragment: notes.fragment, creating: notes.creating });
   return { xml, notes, fresh };
 }
 

@@ -1,6 +1,7 @@
 // DHCP and DNS entries, which libvirt can change while the network runs.
+
 import { isDeepStrictEqual } from "node:util";
-import type { Caller, Host } from "../../client/host";
+import type { Caller, WriteHost } from "../../client/host";
 import { Xml } from "../../client/xml";
 import { addressOf, ipElementFor, readNetwork } from "./definition";
 import type { FoundNetwork } from "./load";
@@ -16,7 +17,7 @@ const hasFixedOrder = (caller: Caller) => caller.call("supportsFeature", FIXED_A
 
 /** Changes one entry in `view`, which is the network's stored or live XML. */
 export async function updateEntry(
-  host: Host,
+  host: WriteHost,
   network: FoundNetwork,
   view: Xml,
   command: keyof typeof COMMAND,
@@ -46,7 +47,7 @@ export async function updateEntry(
  * Gives the running network the entries of its stored definition.
  * One that only the running network has is deleted if it is in the way, or if `dropped` has its address.
  */
-export async function applyEntries(host: Host, network: FoundNetwork, dropped: string[]): Promise<void> {
+export async function applyEntries(host: WriteHost, network: FoundNetwork, dropped: string[]): Promise<void> {
   const { xml, live } = network;
   if (!live) return;
   const spelling = (entry: Xml) => String(entry).replace(/>\s+</g, "><");

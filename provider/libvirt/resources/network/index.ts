@@ -1,6 +1,8 @@
 import { defineResource } from "../../../core/resource/contract";
-import { onHost, scopeOf, serverOf } from "../../client/host";
-import { applyNetwork, setMark } from "./apply";
+import type { WriteHost } from "../../client/host";
+import { changeHost, onHost, scopeOf, serverOf } from "../../client/host";
+import { handingOver } from "../creating";
+import { applyNetwork, finishCreating, setMark } from "./apply";
 import { describeNetwork, equivalentInputs, networkOutputs, unreachedInputs } from "./describe";
 import { guestsOn } from "./guests";
 import { checkNetwork, networkInputs } from "./inputs";
@@ -27,16 +29,30 @@ export const network = defineResource(
     find: ({ name }, operation) => onHost(operation, async (host) => loadNetwork(host, await networkNamed(host, name))),
     lookup: (id, operation) => onHost(operation, async (host) => loadNetwork(host, await lookUpNetwork(host, id))),
     get: (uuid, operation) => onHost(operation, (host) => loadNetwork(host, { name: "", uuid })),
-    identify: ({ uuid, name, mark }: FoundNetwork) => ({ id: uuid, label: name, mark }),
+    identify: ({ uuid, name, mark, notes }: FoundNetwork) => ({
+      id: uuid,
+      label: name,
+      mark,
+      unfinished: notes.creating,
+    }),
     describe: describeNetwork,
     equivalent: equivalentInputs,
     shortfall: unreachedInputs,
     observe: ({ found }, operation) => onHost(operation, async (host) => (found ? guestsOn(host, found) : [])),
     plan: planNetwork,
     planBlind,
-    apply: (change, steps, operation) =>
-      onHost(operation, (host) => editingNetwork(host, change.inputs.name, () => applyNetwork(host, change, steps))),
-    setMark: (found, mark, operation) => onHost(operation, (host) => setMark(host, found, mark)),
+    apply(change, steps, operation) {
+      const { inputs, mark, kind } = change;
+      const finish = (host: WriteHost) =>
+        editingNetwork(host, inputs.name, async () => {
+          const found = await loadNetwork(host, await networkNamed(host, inputs.name));
+          if (found?.mark?.claim === mark.claim) await finishCreating(host, found);
+        });
+      return changeHost(operation, (host) =>
+        editingNetwork(host, inputs.name, () => applyNetwork(host, change, steps)),
+      ).catch(handingOver(operation, kind !== "update", finish));
+    },
+    setMark: (found, mark, operation) => changeHost(operation, (host) => setMark(host, found, mark)),
     removal,
   },
 );

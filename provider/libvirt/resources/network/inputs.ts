@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
+import type { HarmRule } from "../../../core/schema/fields";
 import { flagged, object, optional, type Rule, required } from "../../../core/schema/fields";
 import { mac } from "../../../core/schema/mac";
 import { fragmentOf } from "../../client/extra-xml";
-import { line, objectName } from "../../client/fields";
+import { harmfulInputs, line, objectName } from "../../client/fields";
 import { canonicalIp, contains, hostname, ipAddress, parseIp, parseSubnet, subnet } from "./ip";
 
 export const deviceName = z
@@ -52,6 +53,8 @@ export function groupByAddress(hosts: z.output<typeof dnsHost>[]) {
   return [...names].map(([ip, hostnames]) => ({ ip, hostnames }));
 }
 
+const RESTARTS: HarmRule[] = [{ may: ["restart"], when: { policy: "restartOnChange", allows: true } }];
+
 export const networkInputs = {
   name: required(objectName, "The network's name.", { replaces: true }),
   mode: optional(
@@ -59,24 +62,29 @@ export const networkInputs = {
       canonical: (mode) => (mode === "none" ? "isolated" : mode),
     }),
     'How guests reach the outside: "nat" (the default for a new network), "route", "open" (routed, with no firewall rules), "isolated" (not at all; also spelt "none"), or "bridge" (through a bridge that the host already has).',
+    { harm: RESTARTS },
   ),
   cidrs: optional(
     z.array(subnet),
     'IPv4 and IPv6 subnets, such as "10.0.0.0/24". The host takes the first address, or the one written.',
+    { harm: RESTARTS },
   ),
-  bridge: optional(deviceName, 'The bridge device. libvirt chooses one, except in mode "bridge".'),
+  bridge: optional(deviceName, 'The bridge device. libvirt chooses one, except in mode "bridge".', { harm: RESTARTS }),
   openvswitch: optional(z.boolean(), 'In mode "bridge", whether `bridge` is an Open vSwitch bridge.', {
     default: false,
+    harm: RESTARTS,
   }),
   forwardDevice: optional(
     deviceName,
     'In modes "nat" and "route", the only host device through which traffic may leave. In mode "bridge", a device to share through macvtap, in place of `bridge`.',
+    { harm: RESTARTS },
   ),
   natIpv6: optional(
     z.boolean(),
     'In mode "nat", whether IPv6 is masqueraded too, rather than routed. It is turned on for a network that gains a private IPv6 subnet (fc00::/7).',
+    { harm: RESTARTS },
   ),
-  mtu: optional(z.int().min(68).max(65535), "The bridge's MTU."),
+  mtu: optional(z.int().min(68).max(65535), "The bridge's MTU.", { harm: RESTARTS }),
   dhcp: optional(
     z.boolean(),
     "Whether addresses are handed out from a range, in the first subnet of each family. True for a new network.",
@@ -85,16 +93,19 @@ export const networkInputs = {
   dhcpHosts: optional(z.array(dhcpHost), "Fixed addresses. Entries that others add are left alone.", {
     key: ({ ip }) => ip,
   }),
-  dnsDomain: optional(hostname, "The DNS domain of its guests."),
+  dnsDomain: optional(hostname, "The DNS domain of its guests.", { harm: RESTARTS }),
   dnsHosts: optional(z.array(dnsHost), "Names that its DNS server resolves. Entries that others add are left alone.", {
     key: ({ ip }) => ip,
     canonical: groupByAddress,
   }),
-  dnsmasqOptions: optional(z.array(line), 'Lines for dnsmasq\'s configuration, such as "address=/apps.lab/10.0.0.5".'),
+  dnsmasqOptions: optional(z.array(line), 'Lines for dnsmasq\'s configuration, such as "address=/apps.lab/10.0.0.5".', {
+    harm: RESTARTS,
+  }),
   autostart: optional(z.boolean(), "Whether the network starts with the host. True for a new network."),
   extraXml: optional(
     fragmentOf("network"),
     "XML to merge into the definition, such as `<route>` or `<dns><forwarder>`.",
+    { harm: RESTARTS },
   ),
   restartOnChange: optional(
     z.boolean(),
@@ -102,6 +113,9 @@ export const networkInputs = {
     { local: true, default: false },
   ),
 };
+
+/** The inputs that only a restart applies. */
+export const COLD = harmfulInputs(networkInputs);
 
 export type NetworkInputs = Values<typeof networkInputs>;
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { child } from "../../../core/runtime/values";
 import { isUuid } from "../../client/fields";
 import { appliedFragment } from "../../client/fragment/applied";
 import type { Caller, Host } from "../../client/host";
@@ -8,6 +9,7 @@ import { CODE, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { readNetwork } from "./definition";
+import { COLD } from "./inputs";
 
 const INACTIVE_XML = 1;
 
@@ -16,6 +18,8 @@ export const networkNotes = z.object({
   extra: z.string().optional(),
   /** The `extraXml` that has been merged. */
   fragment: appliedFragment.optional(),
+  /** The run that made the network has not finished with it. */
+  creating: z.boolean().optional(),
 });
 
 export interface FoundNetwork extends Ref, Marked<z.output<typeof networkNotes>> {
@@ -77,26 +81,12 @@ export function readInEffect(xml: Xml, live: Xml | undefined) {
   };
 }
 
-/** The inputs that only a restart applies. */
-export const COLD = [
-  "mode",
-  "cidrs",
-  "natIpv6",
-  "bridge",
-  "openvswitch",
-  "forwardDevice",
-  "mtu",
-  "dnsDomain",
-  "dnsmasqOptions",
-  "extraXml",
-] as const;
-
-/** The inputs in which a definition differs from what is running, of those. */
+/** The inputs in which a definition differs from what is running, of those that only a restart applies. */
 export function awaitingRestart(xml: Xml, live: Xml | undefined): string[] {
   if (!live) return [];
   const [stored, running] = [xml, live].map((one) => ({
     ...readNetwork(one),
     extraXml: readMetadata(one, networkNotes).notes.extra,
   }));
-  return COLD.filter((key) => !isDeepStrictEqual(stored?.[key], running?.[key]));
+  return COLD.filter((key) => !isDeepStrictEqual(child(stored, key), child(running, key)));
 }

@@ -5,15 +5,15 @@ import type { Ref } from "../../client/rpc/procedures";
 import { needsNatIpv6, readNetwork } from "./definition";
 import { draft, type NetworkChange } from "./draft";
 import { titlesOf } from "./guests";
-import type { NetworkInputs } from "./inputs";
-import { awaitingRestart, COLD } from "./load";
+import { COLD, type NetworkInputs } from "./inputs";
+import { awaitingRestart } from "./load";
 
 /** Beside these, every change stores the definition and gives the running network its entries. */
 export interface NetworkStep extends Step {
   do: "start" | "restart";
 }
 
-const effectOn = ({ name, uuid }: Ref, harm: Effect["harm"], action: string, because: string[]): Effect => ({
+const effectOn = ({ name, uuid }: Ref, harm: Effect["harm"], action: Effect["action"], because: string[]): Effect => ({
   harm,
   action,
   object: { noun: "network", name, id: uuid },
@@ -23,13 +23,16 @@ const effectOn = ({ name, uuid }: Ref, harm: Effect["harm"], action: string, bec
 
 const cuttingOff = (guests: string[]) => (guests.length > 0 ? `, which cuts off ${titlesOf(guests)}` : "");
 
+export const purposeOf = (reasons: string[], guests: string[]) =>
+  `for its new ${reasons.join(", ")}${cuttingOff(guests)}`;
+
 export function stopping(network: Ref, action: "restart" | "stop", because: string[], guests: string[]): Effect {
   const effect = effectOn(network, guests.length > 0 ? "interrupt" : "none", action, because);
-  return { ...effect, purpose: `for its new ${because.join(", ")}${cuttingOff(guests)}` };
+  return { ...effect, purpose: purposeOf(because, guests) };
 }
 
 export const waitsForRestart = (name: string, reasons: string[], guests: string[]) =>
-  `network ${name} needs a restart for its new ${reasons.join(", ")}${cuttingOff(guests)}; it is not restarted unless restartOnChange is set`;
+  `network ${name} needs a restart for its new ${reasons.join(", ")}${cuttingOff(guests)}; restart it when it suits, since only an edit under restartOnChange does that`;
 
 /** What the plan and the run both say of a network whose guests cannot reach out over IPv6. */
 export function ipv6Warnings({ name, natIpv6 }: NetworkInputs, settings: ReturnType<typeof readNetwork>): string[] {
@@ -39,16 +42,24 @@ export function ipv6Warnings({ name, natIpv6 }: NetworkInputs, settings: ReturnT
   ];
 }
 
-const isCold = (input: string) => COLD.some((one) => one === input);
+/** The inputs for which a preview that cannot tell has to expect a restart. */
+function mayRestartFor({
+  inputs,
+  unknown,
+  causes,
+}: Pick<BlindChange<NetworkInputs, object>, "inputs" | "unknown" | "causes">) {
+  if (causes.accepts || !(inputs.restartOnChange || unknown.includes("restartOnChange"))) return [];
+  return COLD.filter((input) => causes.isEdited(input) || unknown.some((one) => one === input));
+}
 
 /** `guests` run on the network. */
 export function planNetwork(change: NetworkChange, guests: string[]): Plan<NetworkStep> {
-  const { found, inputs, unknown, kind, mark } = change;
-  const asked = kind !== "adopt" && (inputs.restartOnChange || unknown.includes("restartOnChange"));
+  const { found, inputs, unknown, kind, mark, causes } = change;
   if (unknown.length > 0) {
+    const because = mayRestartFor(change);
+    if (!found || because.length === 0 || guests.length === 0) return { steps: [] };
     const doubt = `${unknown.join(", ")} is not known yet`;
-    const effect = found && { ...effectOn(found, "interrupt", "restart", unknown), doubt };
-    return { steps: effect && asked && guests.length > 0 ? [{ do: "restart", effect }] : [] };
+    return { steps: [{ do: "restart", effect: { ...effectOn(found, "interrupt", "restart", because), doubt } }] };
   }
 
   const { xml } = draft(change, found);
@@ -63,15 +74,17 @@ export function planNetwork(change: NetworkChange, guests: string[]): Plan<Netwo
   const reasons = awaitingRestart(xml, found.live);
   if (reasons.length === 0) return { steps: [], notes };
   // A restart is harmless while no guest runs on a network that the stack made. Otherwise it must be asked for.
+  const asked = causes.inputsFor("restart").some((input) => reasons.includes(input));
   if (asked || (kind !== "adopt" && guests.length === 0 && mark.origin === "created")) {
     return { steps: [{ do: "restart", effect: stopping(found, "restart", reasons, guests) }], notes };
   }
-  return { steps: [], notes: [...notes, waitsForRestart(found.name, reasons, guests)] };
+  return { steps: [], notes: [...notes, waitsForRestart(found.name, reasons, guests)], deferred: reasons };
 }
 
-export function planBlind({ inputs, unknown, old }: BlindChange<NetworkInputs, object>): Effect[] {
-  if (!old || !(inputs.restartOnChange || unknown.includes("restartOnChange"))) return [];
-  const because = old.edited.filter((input) => isCold(input) || input === "restartOnChange");
+export function planBlind(change: BlindChange<NetworkInputs, object>): Effect[] {
+  const { old } = change;
+  if (!old) return [];
+  const because = mayRestartFor(change);
   const network = { name: old.state.name ?? old.id, uuid: old.id };
   return because.length > 0 ? [effectOn(network, "interrupt", "restart", because)] : [];
 }

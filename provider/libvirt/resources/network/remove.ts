@@ -1,31 +1,45 @@
 import { z } from "zod";
-import type { Removal, Remover } from "../../../core/resource/contract";
-import { Refusal } from "../../../core/runtime/errors";
-import { permit } from "../../../core/safety/permit";
-import { type Host, onHost } from "../../client/host";
+import type { Removal, Remover, Step } from "../../../core/resource/contract";
+import { LookAgain, Refusal } from "../../../core/runtime/errors";
+import { changeHost, type Host, onHost } from "../../client/host";
 import { readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
-import { domainsNaming, guestsOn, titlesOf } from "./guests";
+import { abandonedGuests, DOMAIN, isGoing, removeGoing, uuidsOf } from "../dependants";
+import type { DomainView } from "../domain/all";
+import { type DomainRemovalStep, removeDomains } from "../domain/remove";
+import { stopNetwork } from "./apply";
+import { domainsNaming, isOn, namesOf, runningOn, titlesOf } from "./guests";
 import type { NetworkInputs } from "./inputs";
 import { type FoundNetwork, loadNetwork } from "./load";
-import { stopping } from "./plan";
 import { forgetReservations } from "./reservations";
-
-const DOMAIN = "baremetal:libvirt:Domain";
 
 interface Users {
   running: string[];
   /** The domains that would no longer start. Those of this stack are the program's own business. */
   foreign: string[];
+  /** The UUIDs of those that would be among these, but that this run removes. */
+  going: string[];
+  abandoned: DomainRemovalStep[];
 }
 
-async function usersOf(host: Host, { found, mark, alsoRemoves }: Removal<NetworkInputs, FoundNetwork>): Promise<Users> {
-  const [running, naming] = await Promise.all([guestsOn(host, found), domainsNaming(host, found)]);
-  const going = naming.filter(({ domain }) => alsoRemoves(DOMAIN, domain.uuid)).map(({ domain }) => domain.name);
+type NetworkRemovalStep = (Step & { do: "remove guests" | "stop" | "undefine" }) | DomainRemovalStep;
+
+async function usersOf(host: Host, removal: Removal<NetworkInputs, FoundNetwork>): Promise<Users> {
+  const { found, mark } = removal;
+  const abandoned = await abandonedGuests(host, removal, (definition) => isOn(found, definition));
+  const [running, naming] = await Promise.all([runningOn(host, found), domainsNaming(host, found)]);
   const foreign = naming.filter(({ xml }) => readMetadata(xml, z.object({})).mark?.owner !== mark.owner);
-  // A preview comes before those deletes. In a run, whatever is still there counts.
-  const stays = (name: string) => !(host.operation.preview && going.includes(name));
-  return { running: running.filter(stays), foreign: foreign.map(({ domain }) => domain.name).filter(stays) };
+  const going: string[] = [];
+  for (const uuid of uuidsOf([...running, ...foreign])) if (await isGoing(removal, DOMAIN, uuid)) going.push(uuid);
+  const leaving = [...going, ...abandoned.map(({ guest }) => guest.uuid)];
+  const staying = async (views: DomainView[]) => {
+    const others = views.filter(({ domain }) => !leaving.includes(domain.uuid));
+    // One whose delete has ended since the look above is neither going nor there.
+    const exists = ({ domain }: DomainView) => host.call("domainByUuid", domain.uuid).catch(ignore(CODE.noDomain));
+    const there = await Promise.all(others.map(exists));
+    return namesOf(others.filter((_, index) => there[index]));
+  };
+  return { running: await staying(running), foreign: await staying(foreign), going, abandoned };
 }
 
 function assertUnused({ name }: FoundNetwork, { running, foreign }: Users): void {
@@ -35,24 +49,32 @@ function assertUnused({ name }: FoundNetwork, { running, foreign }: Users): void
   if (foreign.length > 0) throw refuse(`${titlesOf(foreign)} would no longer start. Detach them`);
 }
 
-/** A network holds no data, and one that is in use is never deleted, so its removal has no harm to plan. */
-export const removal: Remover<NetworkInputs, object, FoundNetwork, Users> = {
+/** A network holds no data, and one that is in use is never deleted, so its own removal has no harm to plan. */
+export const removal: Remover<NetworkInputs, object, FoundNetwork, Users, NetworkRemovalStep> = {
   observe: (goal, operation) => onHost(operation, (host) => usersOf(host, goal)),
   plan({ found }, users) {
     assertUnused(found, users);
-    return { steps: [] };
+    const first = users.going.length > 0 ? [{ do: "remove guests" } as const] : [];
+    return { steps: [...users.abandoned, ...first, { do: "stop" }, { do: "undefine" }] };
   },
   planBlind: () => [],
-  apply: ({ found, because }, _, operation) =>
-    onHost(operation, async (host, again) => {
+  apply: (removal, steps, operation, { going }) =>
+    changeHost(operation, async (host, again) => {
+      const { found } = removal;
       const current = again ? await loadNetwork(host, found) : found;
-      if (current?.live) {
-        const allowed = await permit(operation, async () =>
-          stopping(current, "stop", because, await guestsOn(host, current)),
-        );
-        await host.harm(allowed, "networkDestroy", found).catch(ignore(CODE.invalidOperation));
+      await removeDomains(host, steps, again);
+      for (const step of steps) {
+        if ("guest" in step) continue;
+        if (step.do === "remove guests") {
+          await removeGoing(host, removal, DOMAIN, going);
+          throw new LookAgain(`The guests of network ${found.name} had to be removed first.`);
+        }
+        if (step.do === "stop") {
+          if (current?.live) await stopNetwork(host, current, "stop");
+          continue;
+        }
+        await forgetReservations(host, found.name);
+        if (current) await host.call("networkUndefine", found).catch(ignore(CODE.noNetwork));
       }
-      await forgetReservations(host, found.name);
-      if (current) await host.call("networkUndefine", found).catch(ignore(CODE.noNetwork));
     }),
 };

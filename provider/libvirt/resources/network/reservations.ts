@@ -1,11 +1,12 @@
 // The DHCP entries that domains ask for. Each has a record of its own, since it outlives a domain that is undefined by hand.
+
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Mark } from "../../../core/resource/mark";
 import { ProviderError } from "../../../core/runtime/errors";
 import { compact } from "../../../core/runtime/values";
-import type { Host } from "../../client/host";
+import type { Host, WriteHost } from "../../client/host";
 import { readMetadata } from "../../client/metadata";
 import { ignore } from "../../client/rpc/errors";
 import type { Xml } from "../../client/xml";
@@ -44,9 +45,10 @@ export const reservedNotes = z.object({
 
 const recordNotes = z.object({ domain: z.string().optional() });
 
-const slotOf = (host: Host, { network, mac }: Place) => new RecordSlot(host, `address/${network}/${mac}`, recordNotes);
+const slotOf = <H extends Host>(host: H, { network, mac }: Place) =>
+  new RecordSlot(host, `address/${network}/${mac}`, recordNotes);
 
-// Domains worked without a secret driver before they had records, and still must.
+// A host that runs only domains need not have a secret driver.
 const recordOf = (host: Host, place: Place) => slotOf(host, place).read().catch(ignore());
 
 const viewsOf = ({ xml, live }: FoundNetwork) => (live ? [xml, live] : [xml]);
@@ -59,7 +61,7 @@ async function domainWith(host: Host, { network, mac }: Place) {
 }
 
 /** Makes the network's entry for a MAC the wanted one. */
-export function reserve(host: Host, wanted: Reservation, claimant: Claimant): Promise<void> {
+export function reserve(host: WriteHost, wanted: Reservation, claimant: Claimant): Promise<void> {
   const { network: name, mac, hostname } = wanted;
   return editingNetwork(host, name, async () => {
     const network = await loadNetwork(host, await networkNamed(host, name));
@@ -119,7 +121,7 @@ async function assertYields(
   return mac;
 }
 
-async function remove(host: Host, network: FoundNetwork, mac: string): Promise<void> {
+async function remove(host: WriteHost, network: FoundNetwork, mac: string): Promise<void> {
   for (const view of viewsOf(network)) {
     const present = entryIn(view, mac);
     if (present) await updateEntry(host, network, view, "delete", ENTRIES, present);
@@ -127,7 +129,7 @@ async function remove(host: Host, network: FoundNetwork, mac: string): Promise<v
   await disown(host, { network: network.name, mac });
 }
 
-export function release(host: Host, place: Place): Promise<void> {
+export function release(host: WriteHost, place: Place): Promise<void> {
   return editingNetwork(host, place.network, async () => {
     const network = await loadNetwork(host, await networkNamed(host, place.network));
     await (network ? remove(host, network, place.mac) : disown(host, place));
@@ -135,11 +137,11 @@ export function release(host: Host, place: Place): Promise<void> {
 }
 
 /** Leaves the entry, as one that no stack made. */
-export async function disown(host: Host, place: Place): Promise<void> {
+export async function disown(host: WriteHost, place: Place): Promise<void> {
   await slotOf(host, place).erase(await recordOf(host, place));
 }
 
-export const forgetReservations = (host: Host, network: string) =>
+export const forgetReservations = (host: WriteHost, network: string) =>
   eraseRecords(host, `address/${network}/`, []).catch(ignore());
 
 /** Whether a domain that is gone left this entry behind. `undefined` if it has no record to tell. */

@@ -1,20 +1,20 @@
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import { autostartGoal } from "../../client/fields";
 import { NOTHING_APPLIED } from "../../client/fragment/applied";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { hasCode, ignore } from "../../client/rpc/errors";
 import type { Xml } from "../../client/xml";
-import { harmless } from "../storage/effects";
 import { noStorage } from "../storage/mounts";
+import { poolStop } from "../storage/pool-calls";
 import { type FoundPool, loadPool, lookUpPool, type PoolNotes, poolSlot, startPool } from "../storage/pools";
 import { draft, skeleton } from "./definition";
 import { assertPermissions, audit } from "./fragment";
 import type { PoolChange } from "./inputs";
-import { moveOf, type PoolStep } from "./plan";
-import { stop } from "./remove";
+import { assertEmpty, moveOf, type PoolStep } from "./plan";
+import { stop, volumesIn } from "./remove";
 
 export async function applyPool(
-  host: Host,
+  host: WriteHost,
   change: PoolChange,
   [move]: PoolStep[],
   seen: FoundPool | undefined,
@@ -44,8 +44,9 @@ export async function applyPool(
   if (fresh && !earlier) await note({ fragment: NOTHING_APPLIED });
   const moving = move && moveOf(change, found);
   if (moving) {
+    if (found.active) assertEmpty(found, moving, await volumesIn(host, found));
     await note({ leaving: found.xml.get("target/path") ?? "" });
-    await stop(host, found, move.effect?.because ?? []);
+    await stop(host, found);
     found = { ...found, active: false };
   }
   const redefined = String(xml) !== String(found.xml);
@@ -70,18 +71,26 @@ export async function applyPool(
     change.saw({ ...found, xml, autostart: autostart ?? found.autostart });
     await startPool(host, { ...found, xml });
     if (xml.get("@type") === "zfs" && (await host.call("poolSpace", found)).size === 0) {
-      await host.harm(await harmless(host.operation, "stop", "pool", name), "poolDestroy", found);
+      await host.harm(poolStop(host, found));
       throw noStorage(found);
     }
   }
-  return (await loadPool(host, found)) ?? found;
+  return finishCreating(host, (await loadPool(host, found)) ?? found);
 }
 
-async function define(host: Host, { inputs, mark }: PoolChange, xml: Xml): Promise<FoundPool> {
+/** Once the pool is about to be in state, nothing may take it for what a killed run left. */
+export async function finishCreating(host: WriteHost, found: FoundPool): Promise<FoundPool> {
+  const { record } = found;
+  if (!record?.mark || !record.notes.creating) return found;
+  const notes = { ...record.notes, creating: undefined };
+  return { ...found, record: await poolSlot(host, found.name).write(record.mark, notes, record.secret) };
+}
+
+async function define(host: WriteHost, { inputs, mark }: PoolChange, xml: Xml): Promise<FoundPool> {
   const { name } = inputs;
   const slot = poolSlot(host, name);
   const uuid = mark.claim;
-  const record = await slot.reserve(mark, { uuid }, () => lookUpPool(host, name));
+  const record = await slot.reserve(mark, { uuid, creating: true }, () => lookUpPool(host, name));
   try {
     await host.call("poolDefine", String(xml), 0);
   } catch (error) {

@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { defineResource } from "../../../core/resource/contract";
 import { required } from "../../../core/schema/fields";
-import { origin } from "../../client/fields";
+import { harmfulInputs, origin } from "../../client/fields";
 import { isApplied, notedOr } from "../../client/fragment/applied";
-import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
-import { CODE, ignore } from "../../client/rpc/errors";
+import { changeHost, type Host, onHost, scopeOf, serverOf } from "../../client/host";
+import { handingOver } from "../creating";
+import { stopOf } from "../storage/pool-calls";
 import { type FoundPool, loadPool, lookUpPool, poolSlot } from "../storage/pools";
-import { applyPool } from "./apply";
+import { applyPool, finishCreating } from "./apply";
 import { readSource } from "./definition";
 import { checkPool, poolInputs } from "./inputs";
-import { harmful, moveOf, planPool, stopOf } from "./plan";
-import { poolRemoval, volumesIn } from "./remove";
+import { moveOf, planPool } from "./plan";
+import { listedIn, poolRemoval, poolWithUuid } from "./remove";
+
+const MOVING = harmfulInputs(poolInputs);
 
 export const pool = defineResource(
   {
@@ -35,13 +38,13 @@ export const pool = defineResource(
     scope: scopeOf,
     find: ({ name }, operation) => onHost(operation, (host) => load(host, name)),
     lookup: (reference, operation) => onHost(operation, (host) => load(host, reference)),
-    get: (uuid, operation, { name }) =>
-      onHost(operation, async (host) => {
-        const found = await loadPool(host, await host.call("poolByUuid", uuid).catch(ignore(CODE.noPool)));
-        if (!found && name && !operation.readOnly) await forget(host, { name, uuid });
-        return found;
-      }),
-    identify: ({ uuid, name, record }: FoundPool) => ({ id: uuid, label: name, mark: record?.mark }),
+    get: (uuid, operation) => onHost(operation, (host) => poolWithUuid(host, uuid)),
+    identify: ({ uuid, name, record }: FoundPool) => ({
+      id: uuid,
+      label: name,
+      mark: record?.mark,
+      unfinished: record?.notes.creating,
+    }),
     describe: ({ name, uuid, xml, active, autostart, record }, { extraXml }) => ({
       name,
       uuid,
@@ -56,20 +59,26 @@ export const pool = defineResource(
     shortfall: (_, state) => (state.active === false && state.origin ? ["name"] : []),
     async observe(change, operation) {
       const { found } = change;
-      return found?.active && moveOf(change, found) ? onHost(operation, (host) => volumesIn(host, found)) : [];
+      return found?.active && moveOf(change, found) ? onHost(operation, (host) => listedIn(host, found)) : [];
     },
     plan: planPool,
-    planBlind({ old, unknown }) {
-      const moves = [...(old?.edited ?? []), ...unknown].filter((key) => ["path", "source", "extraXml"].includes(key));
+    planBlind({ old, unknown, causes }) {
+      const moves = [...new Set([...causes.inputsFor("stop"), ...unknown.filter((key) => MOVING.includes(key))])];
       const { name = "", type } = old?.state ?? {};
-      return old && moves.length > 0 ? harmful(stopOf({ name, uuid: old.id }, type, [...new Set(moves)])) : [];
+      const effect = old && moves.length > 0 && stopOf({ name, uuid: old.id }, type, moves);
+      return effect ? [effect] : [];
     },
     apply: (change, steps, operation) =>
-      onHost(operation, async (host, again) =>
+      changeHost(operation, async (host, again) =>
         applyPool(host, change, steps, again ? await load(host, change.inputs.name) : change.found),
+      ).catch(
+        handingOver(operation, change.kind !== "update", async (host) => {
+          const found = await load(host, change.inputs.name);
+          if (found?.record?.mark?.claim === change.mark.claim) await finishCreating(host, found);
+        }),
       ),
     setMark: (found, mark, operation) =>
-      onHost(operation, async (host) => {
+      changeHost(operation, async (host) => {
         const slot = poolSlot(host, found.name);
         if (!mark) return slot.erase(found.record);
         const stale = found.record ? undefined : await slot.read();
@@ -84,10 +93,3 @@ export const pool = defineResource(
 );
 
 const load = async (host: Host, reference: string) => loadPool(host, await lookUpPool(host, reference));
-
-/** Erases the record of a pool that is gone. */
-async function forget(host: Host, { name, uuid }: { name: string; uuid: string }): Promise<void> {
-  const slot = poolSlot(host, name);
-  const record = await slot.read();
-  if (record?.notes.uuid === uuid) await slot.erase(record);
-}

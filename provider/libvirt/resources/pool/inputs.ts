@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Change, Values } from "../../../core/resource/contract";
+import type { HarmRule } from "../../../core/schema/fields";
 import { object, optional, required } from "../../../core/schema/fields";
 import { fragmentOf } from "../../client/extra-xml";
 import { hostPath, isUuid, line, objectName } from "../../client/fields";
@@ -30,22 +31,26 @@ const source = object("PoolSource", {
   auth: optional(login, "The login to Ceph or iSCSI."),
 });
 
+const MOVES: HarmRule[] = [{ may: ["stop"], when: "always" }];
+
 export const poolInputs = {
   name: required(objectName, "The pool's name."),
   path: optional(
     hostPath,
     "The folder on the libvirt host, which is made if it is missing. Required for a new directory pool, and as the mount point of an NFS pool.",
+    { harm: MOVES },
   ),
   type: optional(
     line,
     'libvirt\'s pool type, such as "logical" (LVM), "zfs", "netfs" (NFS) or "rbd" (Ceph). Storage other than a folder must exist already, and is never formatted or wiped.',
     { default: "dir" },
   ),
-  source: optional(source, "Where a pool that is not a directory has its storage."),
+  source: optional(source, "Where a pool that is not a directory has its storage.", { harm: MOVES }),
   autostart: optional(z.boolean(), "Whether the pool starts with the host. True for a new pool."),
   extraXml: optional(
     fragmentOf("pool"),
     "XML to merge into the definition, such as `<source>` or `<target><permissions>`.",
+    { harm: MOVES },
   ),
 };
 

@@ -1,6 +1,6 @@
 import type { Plan, Step } from "../../../core/resource/contract";
-import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
+import { stopOf } from "../storage/pool-calls";
 import type { FoundPool } from "../storage/pools";
 import { draft, placeIn, skeleton } from "./definition";
 import type { PoolChange } from "./inputs";
@@ -18,17 +18,12 @@ export function moveOf(change: PoolChange, found: FoundPool): [string, string | 
   return Object.entries(placeIn(found.xml)).find(([key, value]) => wanted[key] !== value);
 }
 
-/** Stopping a folder's pool changes nothing on the host. Any other may be unmounted, deactivated or logged out of. */
-export function stopOf(
-  { name, uuid }: Pick<FoundPool, "name" | "uuid">,
-  type: string | undefined,
-  because: string[],
-): Effect {
-  const harm = (type ?? "dir") === "dir" ? "none" : "interrupt";
-  return { harm, action: "stop", object: { noun: "pool", name, id: uuid }, because, fingerprint: uuid };
-}
+const keeping = ({ name }: FoundPool, what: string, value: string | undefined, why: string) =>
+  new Refusal(`The pool ${name} has the ${what} ${value}, and ${why}. Keep that, or declare another pool.`);
 
-export const harmful = (effect: Effect): Effect[] => (effect.harm === "none" ? [] : [effect]);
+export function assertEmpty(found: FoundPool, move: [string, string | undefined], volumes: string[]): void {
+  if (volumes.length > 0) throw keeping(found, ...move, `its volumes would be left behind (${sample(volumes)})`);
+}
 
 /** `volumes` are those of a running pool that is to move. */
 export function planPool(change: PoolChange, volumes: string[]): Plan<PoolStep> {
@@ -40,8 +35,7 @@ export function planPool(change: PoolChange, volumes: string[]): Plan<PoolStep> 
     if (unknown.length === 0) draft({ xml: skeleton(inputs, change.mark.claim) }, change);
     return { steps: [] };
   }
-  const keep = (what: string, value: string | undefined, why: string) =>
-    new Refusal(`The pool ${found.name} has the ${what} ${value}, and ${why}. Keep that, or declare another pool.`);
+  const keep = (what: string, value: string | undefined, why: string) => keeping(found, what, value, why);
   const type = found.xml.get("@type");
   if (inputs.name !== found.name) throw keep("name", found.name, "libvirt cannot rename a pool");
   if (inputs.type && inputs.type !== type) throw keep("type", type, "that cannot change");
@@ -53,7 +47,9 @@ export function planPool(change: PoolChange, volumes: string[]): Plan<PoolStep> 
   if (!found.active && kind === "update" && !unfinished && found.record?.notes.leaving === undefined) {
     throw keep(...move, "while it is stopped nothing shows whether it is empty");
   }
-  if (volumes.length > 0) throw keep(...move, `its volumes would be left behind (${sample(volumes)})`);
-  const [effect] = found.active ? harmful(stopOf(found, type, [move[0] === "path" ? "path" : "source"])) : [];
+  assertEmpty(found, move, volumes);
+  const because = change.causes.inputsFor("stop");
+  const effect = found.active ? stopOf(found, type, because) : undefined;
+  if (effect && because.length === 0) throw keep(...move, "only an edit of the program stops it to move it");
   return { steps: [{ do: "move", effect }], notes };
 }

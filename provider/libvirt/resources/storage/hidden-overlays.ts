@@ -1,7 +1,9 @@
 // Overlays on storage that is not there now, such as a file system that is not mounted. Only their marks show them.
+
 import { posix } from "node:path";
 import { parseVolumeId } from "../../client/fields";
-import type { Caller, Host } from "../../client/host";
+import type { Host, Writer } from "../../client/host";
+import type { VolumeRef } from "../../client/rpc/procedures";
 import { isSameFileSystem } from "./mounts";
 import { volumeSlot } from "./notes";
 import { loadPool, lookUpPool } from "./pools";
@@ -9,11 +11,12 @@ import { fileSystemAbove } from "./probe";
 
 export interface Overlay {
   label: string;
+  volume?: VolumeRef;
   backingPath?: string;
 }
 
 /** `ids` are marked volumes that no pool lists. Most of those were simply deleted. */
-export async function hiddenOverlays(host: Host, caller: Caller, ids: string[]): Promise<Overlay[]> {
+export async function hiddenOverlays(host: Host, caller: Writer, ids: string[]): Promise<Overlay[]> {
   const found: Overlay[] = [];
   const records = await Promise.all(ids.map((id) => volumeSlot(host, parseVolumeId(id)).read()));
   for (const [index, id] of ids.entries()) {
@@ -22,7 +25,7 @@ export async function hiddenOverlays(host: Host, caller: Caller, ids: string[]):
     if (!pool || posix.dirname(seen.key) !== pool.xml.get("target/path")) continue;
     const size = pool.active
       ? (await caller.call("poolSpace", pool)).size
-      : pool.xml.get("@type") === "dir" && (await fileSystemAbove(caller, host.operation, seen.key));
+      : pool.xml.get("@type") === "dir" && (await fileSystemAbove(caller, seen.key));
     if (size !== false && (fileSystem === undefined || isSameFileSystem(size, fileSystem))) continue;
     found.push({ label: `${id} (its pool's storage is not mounted)`, backingPath: backing });
   }

@@ -1,8 +1,9 @@
 // Every file on the host that a domain or an overlay may reach, as libvirt describes it.
+
 import { posix } from "node:path";
 import { Transient } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
-import type { Caller, Host } from "../../client/host";
+import type { Caller, Host, WriteHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref, VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
@@ -44,20 +45,32 @@ async function filesOf(caller: Caller, pool: Ref): Promise<HostFile[]> {
   }
 }
 
-/** The running pools, the folders of stopped ones, and the folders of `named` and of every base that turns up. */
-export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
-  const { operation } = host;
-  const folders = new Set(named.filter((path) => path.startsWith("/")).map(posix.dirname));
-  return host.batched(`inventory ${operation.readOnly} ${[...folders].sort()}`, async (caller) => {
+/** Adds files to the inventory, or the reason why they could not be read. */
+const adderTo = (inventory: Inventory) => (what: string, files: Promise<HostFile[] | undefined>) =>
+  files.then(
+    (found = []) => void inventory.files.push(...found),
+    (error) => {
+      if (!hasCode(error)) throw error;
+      inventory.blindSpots.push(`${what} cannot be read (${error.reason})`);
+    },
+  );
+
+/** What the running pools listed at their last rescan. It may lack a file that `takeInventory` finds. */
+export function listedFiles(host: Host): Promise<Inventory> {
+  return host.batched("listed files", async (caller) => {
     const inventory: Inventory = { files: [], hidden: [], blindSpots: [] };
-    const add = (what: string, files: Promise<HostFile[] | undefined>) =>
-      files.then(
-        (found = []) => void inventory.files.push(...found),
-        (error) => {
-          if (!hasCode(error)) throw error;
-          inventory.blindSpots.push(`${what} cannot be read (${error.reason})`);
-        },
-      );
+    const pools = (await caller.call("poolList", true, LIST.running)).filter((pool) => !isProbe(pool));
+    await Promise.all(pools.map((pool) => adderTo(inventory)(`the pool ${pool.name}`, filesOf(caller, pool))));
+    return inventory;
+  });
+}
+
+/** Rescans the running pools, and reads the folders of stopped ones, of `named` and of every base that turns up. */
+export function takeInventory(host: WriteHost, named: string[]): Promise<Inventory> {
+  const folders = new Set(named.filter((path) => path.startsWith("/")).map(posix.dirname));
+  return host.batchedWrite(`inventory ${[...folders].sort()}`, async (caller) => {
+    const inventory: Inventory = { files: [], hidden: [], blindSpots: [] };
+    const add = adderTo(inventory);
     const folderOf = (pool: Ref) =>
       caller.call("poolXml", pool, 0).then((xml) => Xml.parse(xml).get("target/path"), ignore(CODE.noPool));
 
@@ -77,16 +90,13 @@ export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
       Promise.all(stopped.map(folderOf)),
       Promise.all(pools.map((pool) => add(`the pool ${pool.name}`, read(pool)))),
     ]);
-    // A preview writes nothing, so it may miss a user that the run then finds.
-    if (operation.readOnly) return inventory;
-
     const listed = new Set(inventory.files.map(({ label }) => label));
     inventory.hidden = await hiddenOverlays(
       host,
       caller,
       [...marked.keys()].filter((id) => !listed.has(id)),
     );
-    for (const leftover of running.filter(isProbe)) await endProbe(caller, operation, leftover);
+    for (const leftover of running.filter(isProbe)) await endProbe(caller, leftover);
     const seen = new Set(covered);
     const bases = () =>
       inventory.files.flatMap(({ backingPath: path }) => (path?.[0] === "/" ? posix.dirname(path) : []));
@@ -104,7 +114,7 @@ export function takeInventory(host: Host, named: string[]): Promise<Inventory> {
           return { ...file, path, label: path };
         };
         const look = async (pool: Ref) => (await filesOf(caller, pool)).map(under);
-        await add(`the folder ${folder}`, probe(caller, operation, folder, look));
+        await add(`the folder ${folder}`, probe(caller, folder, look));
       }
     }
     return inventory;

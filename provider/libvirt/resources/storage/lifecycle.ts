@@ -1,22 +1,21 @@
 // The life of a volume, whether it is a disk or a cloud-init seed.
 
-import type { Identity, Remover } from "../../../core/resource/contract";
+import type { Identity } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain, Refusal } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
-import { type Permit, permit } from "../../../core/safety/permit";
+import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import { parseVolumeId, volumeId } from "../../client/fields";
-import { type Host, onHost } from "../../client/host";
+import type { WriteHost } from "../../client/host";
+import { changeHost, type Host } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { erasure } from "./effects";
 import type { Facts } from "./facts";
-import { isAbout, likeness, volumeSlot } from "./notes";
+import { isAbout, isUnfinishedCreate, likeness, volumeSlot } from "./notes";
 import { placeOf } from "./place";
+import { loadPool, lookUpPool } from "./pools";
 import { discardStaged } from "./staging";
-import { assertUnused } from "./users";
-import { findVolume, getVolume, type StoredVolume, volumeAt } from "./volumes";
-import { deleteData } from "./write";
+import { deleteVolume } from "./volume-calls";
+import { findVolume, getVolume, poolIsStopped, revealVolume, type StoredVolume, volumeAt } from "./volumes";
 
 export type ReadyVolume = StoredVolume & { facts: Facts };
 
@@ -24,14 +23,41 @@ export const isReady = <T extends StoredVolume>(found: T | undefined): found is 
   found?.facts !== undefined && !found.record?.notes.unfinished;
 
 export function identifyVolume(found: StoredVolume): Identity {
-  return { id: volumeId(found), label: volumeId(found), mark: found.record?.mark };
+  const { record } = found;
+  const unfinished = record && isUnfinishedCreate(record.notes);
+  return { id: volumeId(found), label: volumeId(found), mark: record?.mark, unfinished };
 }
 
 export const volumeNames = ({ pool, name }: Partial<VolumeRef>) => (pool && name ? [`volume ${pool}/${name}`] : []);
 
+export const IMPORT_ID =
+  "pool/name, or the volume's path; a file that was put there by hand needs `virsh pool-refresh` first";
+
 export async function lookUpVolume(host: Host, reference: string): Promise<StoredVolume | undefined> {
   const volume = reference.startsWith("/") ? await volumeAt(host, reference) : parseVolumeId(reference);
-  return volume && findVolume(host, volume);
+  const found = volume && (await findVolume(host, volume));
+  const pool = found || !volume ? undefined : await loadPool(host, await lookUpPool(host, volume.pool));
+  if (!volume || !pool) return found;
+  // A run that was killed may have left a record and no volume yet, which `orphans` has to find.
+  const begun = await getVolume(host, volume);
+  if (begun?.record && isUnfinishedCreate(begun.record.notes)) return begun;
+  if (!pool.active) throw poolIsStopped(pool.name);
+  return undefined;
+}
+
+export const hiddenNotes = (found: StoredVolume): string[] =>
+  found.hidden === "rescan needed"
+    ? [
+        `could not look at volume ${volumeId(found)}; the run rescans its pool, and makes the volume anew if it was deleted`,
+      ]
+    : [];
+
+/** For a refresh, which must not rescan the pool to find out. */
+export function warnIfUnreadable(found: StoredVolume | undefined, operation: Operation): void {
+  if (found?.hidden !== "rescan needed" || !operation.readOnly || operation.preview) return;
+  operation.warn(
+    `libvirt cannot read the volume ${volumeId(found)}: it was deleted, or the storage of pool ${found.pool} is not mounted. It stays in state, and the next \`pulumi up\` rescans the pool to find out.`,
+  );
 }
 
 export function assertNotMoved(found: StoredVolume, wanted: VolumeRef): void {
@@ -50,32 +76,38 @@ export function fingerprintOf({ record }: StoredVolume, mark: Mark): string {
   return `${record?.secret ?? mark.claim} ${record?.notes.generation ?? 0}`;
 }
 
-/** Asks the gate, on a fresh read of the volume and of all that may use it. */
-export function permitToErase(
-  host: Host,
+/** Deletes a volume that nothing uses. `effectOn` says what that loses, from a fresh read. */
+export function eraseVolume(
+  host: WriteHost,
   { pool, name, record }: StoredVolume,
-  verb: "delete" | "rebuild",
-  effectOn: (fresh: StoredVolume) => Effect,
-): Promise<Permit> {
-  return permit(host.operation, async () => {
-    await assertUnused(host, { pool, name }, verb);
+  effectOn: (fresh: StoredVolume) => Effect | undefined | Promise<Effect | undefined>,
+): Promise<unknown> {
+  return deleteVolume(host, { pool, name }, async () => {
     const fresh = await getVolume(host, { pool, name });
-    if (!fresh || fresh.record?.mark?.claim !== record?.mark?.claim) {
+    if (!fresh?.facts || fresh.record?.mark?.claim !== record?.mark?.claim) {
       throw new LookAgain(`The volume ${pool}/${name} was deleted or changed hands meanwhile.`);
     }
     return effectOn(fresh);
   });
 }
 
-export function markVolume(found: StoredVolume, mark: Mark | undefined, operation: Operation): Promise<void> {
-  return onHost(operation, async (host) => {
-    const { facts, record } = found;
+/** No guest has had the half of a first upload. Without our mode or its key, too little proves that this is one. */
+export function isHalfOfFirstUpload({ record, facts }: StoredVolume): boolean {
+  if (!record || !isUnfinishedCreate(record.notes)) return false;
+  const { seen, permissions } = record.notes;
+  return !permissions?.mode && (seen !== undefined || (facts?.type ?? "file") === "file");
+}
+
+export function markVolume(found: StoredVolume, mark: Mark | undefined, operation: WriteOperation): Promise<void> {
+  return changeHost(operation, async (host) => {
+    const { record } = found;
     const slot = volumeSlot(host, found);
     if (!mark) {
-      if (record?.notes.rebuilding) await discardStaged(host, found);
+      if (record?.notes.rebuilding) await revealVolume(host, found).then(() => discardStaged(host, found));
       return slot.erase(record);
     }
     if (record) return void (await slot.write(mark, record.notes, record.secret));
+    const facts = found.hidden ? (await revealVolume(host, found))?.facts : found.facts;
     const [other, place] = await Promise.all([slot.read(), placeOf(host, found)]);
     if (other && facts && !isAbout(other.notes, facts)) await slot.erase(other);
     await slot.write(mark, {
@@ -85,26 +117,3 @@ export function markVolume(found: StoredVolume, mark: Mark | undefined, operatio
     });
   });
 }
-
-const deletion = (found: StoredVolume, { mark, because }: { mark: Mark; because: string[] }) =>
-  erasure("delete", volumeId(found), because, { fingerprint: fingerprintOf(found, mark) });
-
-export const volumeRemoval: Remover<object, object, StoredVolume> = {
-  get: (id, operation) => onHost(operation, (host) => getVolume(host, parseVolumeId(id))),
-  plan: (removal) => {
-    const { found } = removal;
-    return { steps: [{ effect: found.facts || found.hidden ? deletion(found, removal) : undefined }] };
-  },
-  planBlind: (id, _, { because }) => [erasure("delete", id, because)],
-  apply: (removal, _, operation) =>
-    onHost(operation, async (host, again) => {
-      const { pool, name, record } = removal.found;
-      const found = again ? await getVolume(host, { pool, name }) : removal.found;
-      if (record?.notes.rebuilding) await discardStaged(host, { pool, name });
-      if (found?.facts) {
-        const leave = await permitToErase(host, removal.found, "delete", (fresh) => deletion(fresh, removal));
-        await deleteData(host, leave, found);
-      }
-      await volumeSlot(host, { pool, name }).erase(record);
-    }),
-};

@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain, Transient } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
-import type { Permit } from "../../../core/safety/permit";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { volumeId } from "../../client/fields";
-import { type Host, onHost } from "../../client/host";
+import type { WriteHost } from "../../client/host";
+import { changeHost } from "../../client/host";
 import { CODE, hasCode } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { harmless } from "./effects";
 import { type Facts, hasSize, readFacts } from "./facts";
 import { isAbout, likeness, type VolumeNotes, volumeSlot } from "./notes";
 import { type Place, placeOf } from "./place";
 import { discardStaged } from "./staging";
-import { getVolume, readAfterRescan, type StoredVolume } from "./volumes";
-import { assertCanMake, createVolume, deleteData, fill, type Recipe, reread } from "./write";
+import { discardVolume } from "./volume-calls";
+import { assertAbsent, getVolume, readAfterRescan, revealVolume, type StoredVolume } from "./volumes";
+import { assertCanMake, createVolume, fill, type Recipe, reread } from "./write";
 
 const CLEAN_UP_MS = 3000;
 /** A likeness that no volume has. */
@@ -31,14 +31,14 @@ export class VolumeMaker {
     /** The volume as last seen, if it has a record. */
     public current: StoredVolume | undefined,
     private readonly saw: (found: StoredVolume) => void,
-    /** Leave to delete what was there before. */
-    private readonly leave: (host: Host, old: StoredVolume) => Promise<Permit>,
+    /** Deletes what was there before. */
+    private readonly deleteOld: (host: WriteHost, old: StoredVolume) => Promise<unknown>,
   ) {}
 
   /** Runs `work` until it gets through, each time with `current` up to date. */
-  async run<T>(operation: Operation, work: (host: Host) => Promise<T>): Promise<T> {
+  async run<T>(operation: WriteOperation, work: (host: WriteHost) => Promise<T>): Promise<T> {
     try {
-      return await onHost(operation, async (host, again) => {
+      return await changeHost(operation, async (host, again) => {
         if (again && this.current) await this.lookAgain(host, this.current);
         return work(host);
       });
@@ -48,8 +48,23 @@ export class VolumeMaker {
     }
   }
 
+  /**
+   * The step for a volume that no look-up could see. It ends in a new plan if the volume is there.
+   * One that is in state and has gone is made anew only if a refresh has reported that.
+   */
+  async look(host: WriteHost, volume: VolumeRef, reportedMissing: boolean): Promise<void> {
+    const { current } = this;
+    if (!current) return assertAbsent(host, volume);
+    if (!current.hidden) return;
+    const ref = { pool: current.pool, name: current.name };
+    if ((await revealVolume(host, ref)) || !reportedMissing) {
+      throw new LookAgain(`The pool of volume ${volumeId(ref)} had to be rescanned.`);
+    }
+    this.current = { ...ref, record: current.record };
+  }
+
   /** Makes the volume, in place of the one that its record stands for. It counts as unfinished until `finish`. */
-  async make(host: Host, given: VolumeRef, recipe: Recipe): Promise<Facts> {
+  async make(host: WriteHost, given: VolumeRef, recipe: Recipe): Promise<Facts> {
     let place = await placeOf(host, given);
     assertCanMake(place, recipe);
     const volume = { pool: place.name, name: given.name };
@@ -77,29 +92,35 @@ export class VolumeMaker {
     return facts;
   }
 
-  async finish(host: Host, facts: Facts, notes: Pick<VolumeNotes, "content" | "trigger"> = {}): Promise<StoredVolume> {
+  async finish(
+    host: WriteHost,
+    facts: Facts,
+    notes: Pick<VolumeNotes, "content" | "trigger"> = {},
+  ): Promise<StoredVolume> {
     if (this.current?.record?.notes.rebuilding) await discardStaged(host, this.current);
     const done = { unfinished: undefined, cloning: undefined, rebuilding: undefined, instanceId: undefined };
     return this.amend(host, { ...notes, ...done, seen: likeness(facts), backing: facts.backingPath }, facts);
   }
 
-  amend(host: Host, notes: VolumeNotes, facts = this.current?.facts): Promise<StoredVolume> {
+  amend(host: WriteHost, notes: VolumeNotes, facts = this.current?.facts): Promise<StoredVolume> {
     return this.note(host, { ...this.current?.record?.notes, ...notes }, facts);
   }
 
-  private async lookAgain(host: Host, volume: VolumeRef): Promise<void> {
-    this.current = await getVolume(host, { pool: volume.pool, name: volume.name });
+  private async lookAgain(host: WriteHost, volume: VolumeRef): Promise<void> {
+    const ref = { pool: volume.pool, name: volume.name };
+    this.current = await getVolume(host, ref);
+    if (this.current?.hidden) this.current = (await revealVolume(host, ref)) ?? { ...ref, record: this.current.record };
     if (this.current?.record?.mark?.claim === this.mark.claim) return;
     this.current = undefined;
     throw new LookAgain(`The volume ${volumeId(volume)} was deleted or changed hands meanwhile.`);
   }
 
   /** No guest must boot from half an image. The record stays, and with it the resource, for the next run. */
-  private async abandon(operation: Operation): Promise<void> {
+  private async abandon(operation: WriteOperation): Promise<void> {
     const volume = this.current;
     const { unfinished, rebuilding } = volume?.record?.notes ?? {};
     if (!volume || !(rebuilding || (this.cleared && unfinished))) return;
-    const tidy = async (host: Host) => {
+    const tidy = async (host: WriteHost) => {
       if (rebuilding) await discardStaged(host, volume);
       // The write that finishes it may have gone through unseen.
       const record = await volumeSlot(host, volume).read();
@@ -107,15 +128,15 @@ export class VolumeMaker {
       // A rescan waits for a copy that is still under way.
       const facts = await (record.notes.cloning ? readAfterRescan : readFacts)(host, volume);
       if (facts && !isAbout(record.notes, facts) && record.notes.cloning) return;
-      if (facts && isAbout(record.notes, facts)) await deleteData(host, await this.ownWork(host, volume), volume);
+      if (facts && isAbout(record.notes, facts)) await discardVolume(host, volume);
       const { generation, instanceId } = record.notes;
       await this.note(host, { unfinished: true, seen: NO_VOLUME, generation, instanceId });
     };
-    await operation.aside(CLEAN_UP_MS, (aside) => onHost(aside, tidy)).catch(() => {});
+    await operation.aside(CLEAN_UP_MS, (aside) => changeHost(aside, tidy)).catch(() => {});
   }
 
   /** Leaves a record that says "unfinished", and no volume. */
-  private async clear(host: Host, volume: VolumeRef, next: VolumeNotes): Promise<void> {
+  private async clear(host: WriteHost, volume: VolumeRef, next: VolumeNotes): Promise<void> {
     const old = this.current;
     if (!old?.record) {
       const notes = { ...next, unfinished: true, generation: 0 };
@@ -130,7 +151,7 @@ export class VolumeMaker {
       if (!isAbout(old.record.notes, facts)) await this.yieldName(host, volume);
       // Until the delete the record still speaks for the old data, which an edit that is taken back therefore keeps.
       if (!unfinished && !rebuilding) await this.amend(host, { rebuilding: true });
-      await deleteData(host, await (this.cleared ? this.ownWork(host, volume) : this.leave(host, old)), volume);
+      await (this.cleared ? discardVolume(host, volume) : this.deleteOld(host, old));
     }
     this.cleared = true;
     await this.note(host, {
@@ -142,11 +163,7 @@ export class VolumeMaker {
     });
   }
 
-  private ownWork(host: Host, volume: VolumeRef): Promise<Permit> {
-    return harmless(host.operation, "discard", "volume", volumeId(volume));
-  }
-
-  private async create(host: Host, place: Place, volume: VolumeRef, recipe: Recipe): Promise<void> {
+  private async create(host: WriteHost, place: Place, volume: VolumeRef, recipe: Recipe): Promise<void> {
     this.creates++;
     try {
       await createVolume(host, place, volume, recipe);
@@ -162,13 +179,13 @@ export class VolumeMaker {
     }
   }
 
-  private async yieldName(host: Host, volume: VolumeRef): Promise<never> {
+  private async yieldName(host: WriteHost, volume: VolumeRef): Promise<never> {
     await volumeSlot(host, volume).erase(this.current?.record);
     this.current = undefined;
     throw new LookAgain(`Somebody else has just made a volume ${volumeId(volume)}.`);
   }
 
-  private async note(host: Host, notes: VolumeNotes, facts?: Facts) {
+  private async note(host: WriteHost, notes: VolumeNotes, facts?: Facts) {
     const { pool, name, record: old } = this.current as StoredVolume;
     const record = await volumeSlot(host, { pool, name }).write(this.mark, notes, old?.secret);
     this.current = { pool, name, facts, record };

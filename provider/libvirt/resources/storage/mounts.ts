@@ -1,7 +1,8 @@
 // A pool whose file system is not mounted looks like one whose volumes were deleted. Only the size tells them apart.
+
 import { posix } from "node:path";
 import { Refusal } from "../../../core/runtime/errors";
-import type { Host } from "../../client/host";
+import type { Host, WriteHost } from "../../client/host";
 import type { Ref } from "../../client/rpc/procedures";
 import { volumeSlot } from "./notes";
 import { fileSystemAbove } from "./probe";
@@ -30,10 +31,10 @@ export const noStorage = ({ name }: Ref) =>
   );
 
 /** The same for a folder that does not exist. */
-export async function assertFolderWasRemoved(host: Host, pool: Ref, folder: string): Promise<void> {
+export async function assertFolderWasRemoved(host: WriteHost, pool: Ref, folder: string): Promise<void> {
   const marked = await recordsUnder(host, `volume/${pool.name}/`);
   await assertSameFileSystem(host, pool, folder, [...marked.keys()], () =>
-    host.batched(`above ${folder}`, (caller) => fileSystemAbove(caller, host.operation, folder)),
+    host.batchedWrite(`above ${folder}`, (caller) => fileSystemAbove(caller, folder)),
   );
 }
 

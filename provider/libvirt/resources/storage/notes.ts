@@ -60,7 +60,7 @@ const volumeNotes = z.object({
 
 export type VolumeNotes = z.output<typeof volumeNotes>;
 
-export const volumeSlot = (host: Host, volume: VolumeRef) =>
+export const volumeSlot = <H extends Host>(host: H, volume: VolumeRef) =>
   new RecordSlot(host, `volume/${volumeId(volume)}`, volumeNotes);
 
 /** A device's mode and time change whenever it is activated, and an image on the network has neither. */
@@ -80,3 +80,7 @@ export function isAbout({ seen, permissions, unfinished }: VolumeNotes, reported
   if (facts.mode === OUR_MODE || unfinished) return true;
   return seen.format === facts.format && seen.capacity <= facts.capacity;
 }
+
+/** Whether the record shows that the volume's first upload, or its first copy, never ended. */
+export const isUnfinishedCreate = ({ unfinished, generation, seen }: VolumeNotes): boolean =>
+  unfinished === true && (generation === 0 || (generation === undefined && !seen));

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { isUuid } from "../../client/fields";
 import { appliedFragment } from "../../client/fragment/applied";
-import type { Caller, Host } from "../../client/host";
+import type { Caller, Host, WriteHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { assertFolderWasRemoved } from "./mounts";
+import { FOLDER_TYPES } from "./pool-calls";
 import { isMissingFolder } from "./probe";
 import { RecordSlot, type StoredRecord } from "./records";
 
@@ -15,6 +16,8 @@ const RUNNING = 2;
 const poolNotes = z.object({
   /** A later pool of the same name has another, so this record says nothing about that one. */
   uuid: z.string().optional(),
+  /** The run that made the pool has not finished with it. */
+  creating: z.boolean().optional(),
   /** The folder that the stack made, and may therefore remove. */
   madeFolder: z.string().optional(),
   /** The folder that was found empty before the pool was stopped to be moved. */
@@ -32,7 +35,7 @@ export interface FoundPool extends Ref {
   record?: StoredRecord<PoolNotes>;
 }
 
-export const poolSlot = (host: Host, name: string) => new RecordSlot(host, `pool/${name}`, poolNotes);
+export const poolSlot = <H extends Host>(host: H, name: string) => new RecordSlot(host, `pool/${name}`, poolNotes);
 
 /** By name, or else by UUID. */
 export async function lookUpPool(host: Caller, reference: string): Promise<Ref | undefined> {
@@ -63,8 +66,8 @@ export async function loadPool(host: Host, pool: Ref | undefined): Promise<Found
 }
 
 /** Makes libvirt read the pool's folder again. It refuses to while a volume is being built, so the two take turns. */
-export function rescan(host: Host, pool: Ref): Promise<void> {
-  return host.batched(`pool ${pool.name}`, (caller) => caller.call("poolRefresh", pool, 0));
+export function rescan(host: WriteHost, pool: Ref): Promise<void> {
+  return host.batchedWrite(`pool ${pool.name}`, (caller) => caller.call("poolRefresh", pool, 0));
 }
 
 export function whileNotRescanning<T>(host: Host, pool: string, work: () => Promise<T>): Promise<T> {
@@ -72,7 +75,7 @@ export function whileNotRescanning<T>(host: Host, pool: string, work: () => Prom
 }
 
 /** Starting comes before building, since its failure is the only way to learn that the folder is ours to make. */
-export function startPool(host: Host, pool: FoundPool): Promise<void> {
+export function startPool(host: WriteHost, pool: FoundPool): Promise<void> {
   // Somebody else may have just started it.
   const start = () => host.call("poolStart", pool, 0).catch(ignore(CODE.invalidOperation));
   return host.inTurn("alone", `pool ${pool.name}`, async () => {
@@ -80,8 +83,7 @@ export function startPool(host: Host, pool: FoundPool): Promise<void> {
       await start();
     } catch (error) {
       const { record, xml } = pool;
-      // For these, building only makes the folder. For any other kind it would format a device.
-      if (!hasCode(error) || !record?.mark || !["dir", "fs", "netfs"].includes(xml.get("@type") ?? "")) throw error;
+      if (!hasCode(error) || !record?.mark || !FOLDER_TYPES.includes(xml.get("@type") ?? "")) throw error;
       if (isMissingFolder(error)) await assertFolderWasRemoved(host, pool, xml.get("target/path") ?? "");
       const notes = { ...record.notes, madeFolder: xml.get("target/path") };
       await poolSlot(host, pool.name).write(record.mark, notes, record.secret);

@@ -1,13 +1,12 @@
 // libvirt describes only the files of a running pool. To look into any other folder, a transient pool is put on it.
 import { posix } from "node:path";
 import { Transient } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
 import { digestOf } from "../../client/extra-xml";
-import type { Caller } from "../../client/host";
+import type { Writer } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
-import { harmless } from "./effects";
+import { poolStop } from "./pool-calls";
 
 const PREFIX = "pulumi-baremetal-probe-";
 
@@ -18,8 +17,7 @@ export const isMissingFolder = (error: unknown) =>
 
 /** `undefined` if there is no such folder. Nothing in the folder changes. */
 export async function probe<T>(
-  caller: Caller,
-  operation: Operation,
+  caller: Writer,
   folder: string,
   look: (pool: Ref) => Promise<T>,
 ): Promise<T | undefined> {
@@ -31,26 +29,24 @@ export async function probe<T>(
     if (!hasCode(error) || error.code === CODE.systemError) throw error;
     // One that a killed run left, or that another run is using and will put up again.
     const other = await caller.call("poolByName", name).catch(ignore(CODE.noPool));
-    if (other) await endProbe(caller, operation, other);
+    if (other) await endProbe(caller, other);
     throw other || /already/.test(error.reason) ? new Transient(`Another run is looking into ${folder}.`) : error;
   });
   if (!pool) return undefined;
   try {
     return await look(pool);
   } finally {
-    await endProbe(caller, operation, pool);
+    await endProbe(caller, pool);
   }
 }
 
-export async function endProbe(caller: Caller, operation: Operation, pool: Ref): Promise<void> {
-  await caller
-    .harm(await harmless(operation, "stop", "pool", pool.name), "poolDestroy", pool)
-    .catch(ignore(CODE.noPool, CODE.invalidOperation));
+export async function endProbe(caller: Writer, pool: Ref): Promise<void> {
+  await caller.harm(poolStop(caller, pool)).catch(ignore(CODE.noPool, CODE.invalidOperation));
 }
 
 /** The size of the file system that the folder would be on, if it were made. */
-export async function fileSystemAbove(caller: Caller, operation: Operation, folder: string): Promise<number> {
+export async function fileSystemAbove(caller: Writer, folder: string): Promise<number> {
   const parent = posix.dirname(folder);
-  const space = await probe(caller, operation, parent, (pool) => caller.call("poolSpace", pool));
-  return space?.size ?? (parent === folder ? 0 : fileSystemAbove(caller, operation, parent));
+  const space = await probe(caller, parent, (pool) => caller.call("poolSpace", pool));
+  return space?.size ?? (parent === folder ? 0 : fileSystemAbove(caller, parent));
 }

@@ -1,9 +1,11 @@
 // Pools and volumes have no metadata, so the mark of each is the description of a libvirt secret that has no value.
 // Secrets outlive the daemon, work over every transport, and put no file into a pool.
+
 import type { z } from "zod";
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain } from "../../../core/runtime/errors";
-import { type Caller, type Host, onHost } from "../../client/host";
+import type { WriteHost } from "../../client/host";
+import { type Caller, changeHost, type Host } from "../../client/host";
 import { decodeMark, encodeMark, type Marked } from "../../client/metadata";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
@@ -22,11 +24,11 @@ export interface StoredRecord<Notes> extends Marked<Notes> {
 }
 
 /** The record of one pool or volume. It is written before the object exists, and erased after the object is gone. */
-export class RecordSlot<Notes extends object> {
+export class RecordSlot<Notes extends object, H extends Host = Host> {
   private readonly usageId: string;
 
   constructor(
-    private readonly host: Host,
+    private readonly host: H,
     key: string,
     private readonly schema: z.ZodType<Notes>,
   ) {
@@ -44,7 +46,12 @@ export class RecordSlot<Notes extends object> {
   }
 
   /** libvirt allows one secret per usage, so of two that write a new record at once, one gets `LookAgain`. */
-  async write(mark: Mark, notes: Notes, secret = mark.claim): Promise<StoredRecord<Notes>> {
+  async write(
+    this: RecordSlot<Notes, WriteHost>,
+    mark: Mark,
+    notes: Notes,
+    secret = mark.claim,
+  ): Promise<StoredRecord<Notes>> {
     const xml = Xml.of("secret", { ephemeral: "no", private: "yes" })
       .put("uuid", secret)
       .put("description", encodeMark(mark, notes))
@@ -57,7 +64,12 @@ export class RecordSlot<Notes extends object> {
   }
 
   /** Writes the record of an object that is about to be created, in place of any that an earlier object left. */
-  async reserve(mark: Mark, notes: Notes, exists: () => Promise<unknown>): Promise<StoredRecord<Notes>> {
+  async reserve(
+    this: RecordSlot<Notes, WriteHost>,
+    mark: Mark,
+    notes: Notes,
+    exists: () => Promise<unknown>,
+  ): Promise<StoredRecord<Notes>> {
     try {
       return await this.write(mark, notes);
     } catch (error) {
@@ -65,7 +77,7 @@ export class RecordSlot<Notes extends object> {
       if (operation.signal.aborted) {
         // The write may have gone through, and with no object in state no destroy would come for it.
         await operation
-          .aside(CLEAN_UP_MS, (aside) => onHost(aside, (host) => undefine(host, mark.claim)))
+          .aside(CLEAN_UP_MS, (aside) => changeHost(aside, (host) => undefine(host, mark.claim)))
           .catch(() => {});
       }
       if (!(error instanceof LookAgain)) throw error;
@@ -77,7 +89,7 @@ export class RecordSlot<Notes extends object> {
     }
   }
 
-  async erase(record: { secret: string } | undefined): Promise<void> {
+  async erase(this: RecordSlot<Notes, WriteHost>, record: { secret: string } | undefined): Promise<void> {
     if (record) await undefine(this.host, record.secret);
   }
 }
@@ -91,10 +103,10 @@ export async function recordsUnder(caller: Caller, prefix: string): Promise<Map<
 }
 
 /** Erases every record whose key starts with `prefix`, unless the rest of the key is among `except`. */
-export async function eraseRecords(host: Host, prefix: string, except: string[]): Promise<void> {
+export async function eraseRecords(host: WriteHost, prefix: string, except: string[]): Promise<void> {
   for (const [rest, uuid] of await recordsUnder(host, prefix)) if (!except.includes(rest)) await undefine(host, uuid);
 }
 
-function undefine(host: Host, uuid: string) {
+function undefine(host: WriteHost, uuid: string) {
   return host.call("secretUndefine", { uuid, usageType: USAGE_VOLUME, usageId: "" }).catch(ignore(CODE.noSecret));
 }

@@ -1,29 +1,27 @@
 // A rebuild makes the new volume beside the old one first. libvirt cannot rename, so it is then copied into place.
+
 import { ProviderError } from "../../../core/runtime/errors";
 import { formatSize } from "../../../core/schema/units";
-import { digestOf } from "../../client/extra-xml";
 import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { harmless } from "./effects";
 import { type Facts, readFacts } from "./facts";
 import { type Place, placeOf } from "./place";
 import { readStart, writeStart } from "./transfer";
+import { discardVolume, stagedFor } from "./volume-calls";
 import { readAfterRescan } from "./volumes";
-import { assertCanMake, createVolume, deleteData, fill, type Recipe, reread } from "./write";
+import { assertCanMake, createVolume, fill, type Recipe, reread } from "./write";
 
 /** Enough to cover all that libvirt knows a format by. */
 const HEADER_BYTES = 64 * 1024;
 
-export const stagedFor = ({ pool, name }: VolumeRef) => ({ pool, name: `pulumi-baremetal-next-${digestOf(name)}` });
-
-export async function discardStaged(host: Host, volume: VolumeRef): Promise<void> {
+export async function discardStaged(host: WriteHost, volume: VolumeRef): Promise<void> {
   const staged = stagedFor(volume);
   if (!(await readAfterRescan(host, staged))) return;
-  await deleteData(host, await harmless(host.operation, "discard", "volume", volumeId(staged)), staged);
+  await discardVolume(host, staged);
 }
 
-export async function stage(host: Host, volume: VolumeRef, recipe: Recipe): Promise<Facts> {
+export async function stage(host: WriteHost, volume: VolumeRef, recipe: Recipe): Promise<Facts> {
   await discardStaged(host, volume);
   const [place, staged] = [await placeOf(host, volume), stagedFor(volume)];
   assertCanMake(place, recipe);
@@ -39,7 +37,7 @@ export interface Headless {
   length: number;
 }
 
-export async function readyForCopy(host: Host, volume: VolumeRef, old: Facts): Promise<Headless> {
+export async function readyForCopy(host: WriteHost, volume: VolumeRef, old: Facts): Promise<Headless> {
   const original = stagedFor(volume);
   const header = await readStart(host, original, HEADER_BYTES);
   await writeStart(host, original, Buffer.alloc(header.length));

@@ -1,11 +1,10 @@
 // Moving bytes to and from a volume.
-import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
+import type { Host, WriteHost } from "../../client/host";
 import type { Stream } from "../../client/rpc/connection";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { harmless } from "./effects";
 import type { Room } from "./room";
 import type { Content } from "./source";
+import { assessOverwrite } from "./volume-calls";
 
 const SPARSE_STREAM = 1;
 const BLOCK = 64 * 1024;
@@ -13,14 +12,14 @@ const ZEROS = Buffer.alloc(BLOCK);
 
 /** For bytes that hold nothing yet: those of a volume that this operation has made, or those past a volume's end. */
 async function write(
-  host: Host,
+  host: WriteHost,
   volume: VolumeRef,
   offset: number,
   sparse: boolean,
   send: (to: Stream) => Promise<void>,
 ) {
-  const leave = await harmless(host.operation, "fill", "volume", volumeId(volume));
-  await host.upload(leave, [volume, offset, 0, sparse ? SPARSE_STREAM : 0], send);
+  const assess = () => assessOverwrite(host, volume, offset);
+  await host.upload({ name: "volumeUpload", args: [volume, offset, 0, sparse ? SPARSE_STREAM : 0], assess }, send);
 }
 
 interface Limits {
@@ -31,7 +30,7 @@ interface Limits {
 }
 
 /** Fills a new volume, and returns the content's length. */
-export async function upload(host: Host, volume: VolumeRef, { chunks }: Content, limits: Limits): Promise<number> {
+export async function upload(host: WriteHost, volume: VolumeRef, { chunks }: Content, limits: Limits): Promise<number> {
   const { sparse, room, tooLarge } = limits;
   let [length, hole] = [0, 0];
   await write(host, volume, 0, sparse, async (stream) => {
@@ -67,11 +66,11 @@ function* runsOf(chunk: Buffer) {
   }
 }
 
-export const writeStart = (host: Host, volume: VolumeRef, bytes: Buffer) =>
+export const writeStart = (host: WriteHost, volume: VolumeRef, bytes: Buffer) =>
   write(host, volume, 0, false, (stream) => stream.send(bytes));
 
 /** Lengthens a file by a hole. */
-export const extend = (host: Host, volume: VolumeRef, from: number, to: number) =>
+export const extend = (host: WriteHost, volume: VolumeRef, from: number, to: number) =>
   write(host, volume, from, true, (stream) => stream.skip(to - from));
 
 /** The volume's first `length` bytes, or all of them if that is 0. */

@@ -1,27 +1,41 @@
 // Who would suffer if a volume changed. libvirt itself deletes a volume whoever uses it.
+
 import { posix } from "node:path";
 import { Refusal } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
+import type { Host, WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { type Attachment, allAttachments, titlesOf } from "./attachments";
 import { type Facts, readFacts } from "./facts";
-import { type HostFile, takeInventory } from "./inventory";
+import type { Overlay } from "./hidden-overlays";
+import { type HostFile, type Inventory, listedFiles, takeInventory } from "./inventory";
 import { isAbout, volumeSlot } from "./notes";
 
 export interface Users {
   attachments: Attachment[];
-  overlays: string[];
+  overlays: Overlay[];
   blindSpots: string[];
 }
 
-export async function usersOf(host: Host, volume: VolumeRef): Promise<Users> {
+/** The users that libvirt knows of without a rescan. */
+export const listedUsers = (host: Host, volume: VolumeRef) => usersAmong(host, volume, () => listedFiles(host));
+
+/** All users that can be found. This rescans pools, so only a run does it. */
+export const searchUsers = (host: WriteHost, volume: VolumeRef) =>
+  usersAmong(host, volume, (named) => takeInventory(host, named));
+
+/** What a preview says in place of that search. */
+export const searchNote = (volume: VolumeRef) =>
+  `could not look for every user of volume ${volumeId(volume)}, since a preview rescans no pool; the run searches first, and refuses if it is in use`;
+
+async function usersAmong(
+  host: Host,
+  volume: VolumeRef,
+  list: (named: string[]) => Promise<Inventory>,
+): Promise<Users> {
   const [before, attachments] = await Promise.all([readFacts(host, volume), allAttachments(host)]);
   if (!before) return { attachments: [], overlays: [], blindSpots: [] };
-  const { files, hidden, blindSpots } = await takeInventory(
-    host,
-    attachments.flatMap(({ path }) => path ?? []),
-  );
+  const { files, hidden, blindSpots } = await list(attachments.flatMap(({ path }) => path ?? []));
   const after = (await readFacts(host, volume)) ?? before;
   const aliases: HostFile[] = [];
   for (const file of files) {
@@ -33,9 +47,7 @@ export async function usersOf(host: Host, volume: VolumeRef): Promise<Users> {
   const isIt = (path?: string) => path !== undefined && paths.has(posix.normalize(path));
   return {
     attachments: attachments.filter((one) => isIt(one.path) || (one.volume && ids.has(volumeId(one.volume)))),
-    overlays: [
-      ...new Set([...files, ...hidden].filter(({ backingPath }) => isIt(backingPath)).map(({ label }) => label)),
-    ],
+    overlays: [...files, ...hidden].filter(({ backingPath }) => isIt(backingPath)),
     blindSpots,
   };
 }
@@ -66,15 +78,25 @@ const REMEDIES = {
 };
 
 /** Refuses if an overlay or a domain depends on the volume. A domain that is shut off may have its disk rebuilt. */
-export async function assertUnused(host: Host, volume: VolumeRef, verb: keyof typeof REMEDIES): Promise<void> {
-  const { attachments, overlays, blindSpots } = await usersOf(host, volume);
+export function assertUnused(volume: VolumeRef, found: Users, verb: keyof typeof REMEDIES, hint = ""): void {
+  const { attachments, overlays, blindSpots } = found;
   const users = [
-    ...overlays.map((id) => `overlay ${id}`),
+    ...new Set(overlays.map(({ label }) => `overlay ${label}`)),
     ...titlesOf(attachments.filter(({ live, saved, backs }) => verb === "delete" || live || saved || backs)),
   ];
   const refuse = (why: string) => new Refusal(`Will not ${verb} volume ${volumeId(volume)}: ${why}`);
-  if (users.length > 0) throw refuse(`it is in use by ${users.join(", ")}. ${REMEDIES[verb]}`);
+  if (users.length > 0) throw refuse(`it is in use by ${users.join(", ")}. ${REMEDIES[verb]}${hint}`);
   if (blindSpots.length > 0) {
     throw refuse(`${blindSpots.join(", and ")}, so something there may depend on it. Mend that and run again.`);
   }
+}
+
+/** A domain states the format of each disk, and would go on reading a rebuilt volume in the old one. */
+export function assertAttachedAs(volume: VolumeRef, { attachments }: Users, format: string): void {
+  const others = attachments.filter((one) => one.format && one.format !== format && !one.snapshot);
+  if (others.length === 0) return;
+  throw new Refusal(
+    `Will not rebuild volume ${volumeId(volume)} as ${format}: ${titlesOf(others).join(", ")} attaches it as ${others[0]?.format}, and could not read it. The volume was left as it is. ` +
+      `Give an image in that format, or first set format: "${format}" on that disk, with the domain shut off, in a run of its own.`,
+  );
 }

@@ -1,9 +1,12 @@
 // Finding a volume and its record.
-import { ProviderError, Refusal, Transient } from "../../../core/runtime/errors";
+
+import { LookAgain, ProviderError, Refusal, Transient } from "../../../core/runtime/errors";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { isUuid, parseVolumeId, volumeId } from "../../client/fields";
-import type { Caller, Host } from "../../client/host";
+import type { Caller, Host, WriteHost } from "../../client/host";
+import { changeHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
-import type { VolumeRef } from "../../client/rpc/procedures";
+import type { Ref, VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { asDeclared, driverFormat, type Facts, readFacts } from "./facts";
 import { assertFolderWasRemoved, assertMounted } from "./mounts";
@@ -14,12 +17,14 @@ import type { StoredRecord } from "./records";
 
 export { driverFormat, type Facts, readFacts };
 
+const STOPPED = "pool stopped" as const;
+
 export interface StoredVolume extends VolumeRef {
   /** Absent between the record of an unfinished volume and its creation, and while the pool is stopped. */
   facts?: Facts;
   record?: StoredRecord<VolumeNotes>;
-  /** Its pool is stopped, so nothing is known of it. */
-  hidden?: boolean;
+  /** Why nothing is known of it until a run has started or rescanned its pool. */
+  hidden?: "pool stopped" | "rescan needed";
 }
 
 /** `pool` may be a UUID. */
@@ -27,31 +32,64 @@ export async function nameVolume(host: Host, { pool, name }: VolumeRef): Promise
   return { pool: (isUuid(pool) && (await lookUpPool(host, pool))?.name) || pool, name };
 }
 
-/** The volume that a declaration or an import names. */
+/** The volume that a declaration names, as far as its pool lists it. A run calls `assertAbsent` before it makes one. */
 export async function findVolume(host: Host, given: VolumeRef): Promise<StoredVolume | undefined> {
   const volume = await nameVolume(host, given);
-  const [read, record] = await Promise.all([readWakingPool(host, volume, false), volumeSlot(host, volume).read()]);
-  if (read === "hidden") {
-    if (host.operation.preview) return undefined;
-    throw new Refusal(`The pool ${volume.pool} is stopped. Start it: virsh pool-start ${volume.pool}`);
-  }
-  // libvirt does not notice a file that was moved in, and a record must never be written for a name that is taken.
-  const facts = read && !mayBeBuilding(record, read) ? read : await readOrExplain(host, volume);
+  const [facts, record] = await Promise.all([readListed(host, volume), volumeSlot(host, volume).read()]);
+  if (!facts || facts === STOPPED) return undefined;
   // A volume that has appeared meanwhile came with its record.
-  if (facts) return paired(volume, facts, record ?? (await volumeSlot(host, volume).read()));
-  return undefined;
+  return pairedOrHidden(volume, facts, record ?? (await volumeSlot(host, volume).read()));
 }
 
-/** The volume with a stored id. Where writing is allowed, a record that has outlived its volume is erased. */
-export async function getVolume(host: Host, volume: VolumeRef): Promise<StoredVolume | undefined> {
-  const slot = volumeSlot(host, volume);
-  const [read, record] = await Promise.all([readWakingPool(host, volume, true), slot.read()]);
-  if (read === "hidden") return { ...volume, record, hidden: true };
-  const facts = read && !mayBeBuilding(record, read) ? read : await readOrExplain(host, volume);
-  if (!facts && (record?.notes.unfinished || record?.notes.rebuilding)) return { ...volume, record };
-  const found = facts && paired(volume, facts, record);
-  if (!found?.record && !host.operation.readOnly) await slot.erase(record);
+/** The volume with a stored id. */
+export async function getVolume(host: Host, { pool: poolName, name }: VolumeRef): Promise<StoredVolume | undefined> {
+  const volume = { pool: poolName, name };
+  const [facts, record] = await Promise.all([readListed(host, volume), volumeSlot(host, volume).read()]);
+  if (facts === STOPPED) return { ...volume, record, hidden: STOPPED };
+  if (facts) return pairedOrHidden(volume, facts, record);
+  const pool = await lookUpPool(host, volume.pool);
+  if (pool && (await mayBeAway(host, pool, volume).catch(justStopped(pool.name)))) {
+    return { ...volume, record, hidden: "rescan needed" };
+  }
+  return record?.notes.unfinished || record?.notes.rebuilding ? { ...volume, record } : undefined;
+}
+
+/** Whether a volume that cannot be read may be on storage that is not there now, rather than deleted. */
+async function mayBeAway(host: Host, pool: Ref, { name }: VolumeRef): Promise<boolean> {
+  const listed = await host.call("poolVolumes", pool, true, 0);
+  if (listed.some((one) => one.name === name)) {
+    // It went after the last rescan. If the whole folder did, no other volume can be read either.
+    for (const other of listed) if (other.name !== name && (await readFacts(host, other))) return false;
+    return true;
+  }
+  try {
+    await assertMounted(host, pool, () => folderOf(host, pool));
+    return false;
+  } catch (error) {
+    // The storage may have been mounted since the last rescan, which a run finds out.
+    if (error instanceof Refusal) return true;
+    throw error;
+  }
+}
+
+/** Starts and rescans the volume's pool, and reads the volume then. */
+export async function revealVolume(host: WriteHost, volume: VolumeRef): Promise<StoredVolume | undefined> {
+  const facts = await readRescanned(host, volume, true);
+  const record = await volumeSlot(host, volume).read();
+  if (!facts) return undefined;
+  const found = paired(volume, facts, record);
+  // Otherwise every look-up would take the file for one that is still being built.
+  if (mayBeBuilding(record, facts)) await volumeSlot(host, volume).erase(record);
   return found;
+}
+
+/** libvirt does not notice a file that was moved in, and a record must never be written for a name that is taken. */
+export async function assertAbsent(host: WriteHost, volume: VolumeRef): Promise<void> {
+  if (await readRescanned(host, volume, false)) throw new LookAgain(`The volume ${volumeId(volume)} exists already.`);
+}
+
+function pairedOrHidden(volume: VolumeRef, facts: Facts, record: StoredVolume["record"]): StoredVolume {
+  return mayBeBuilding(record, facts) ? { ...volume, record, hidden: "rescan needed" } : paired(volume, facts, record);
 }
 
 function paired(volume: VolumeRef, facts: Facts, record: StoredVolume["record"]): StoredVolume {
@@ -69,14 +107,14 @@ function paired(volume: VolumeRef, facts: Facts, record: StoredVolume["record"])
 
 /** A volume gets its mode only once libvirt has built it, and a rescan waits for that. */
 function mayBeBuilding(record: StoredVolume["record"], facts: Facts): boolean {
-  return record?.notes.unfinished === true && !isAbout(record.notes, facts);
+  return record?.notes.unfinished === true && !record.notes.seen && !isAbout(record.notes, facts);
 }
 
 const justStopped = (pool: string) => (error: unknown) => {
   throw hasCode(error, CODE.invalidOperation) ? new Transient(`The pool ${pool} has just been stopped.`) : error;
 };
 
-export async function readAfterRescan(host: Host, volume: VolumeRef): Promise<Facts | undefined> {
+export async function readAfterRescan(host: WriteHost, volume: VolumeRef): Promise<Facts | undefined> {
   const pool = await lookUpPool(host, volume.pool);
   return (
     pool &&
@@ -86,45 +124,43 @@ export async function readAfterRescan(host: Host, volume: VolumeRef): Promise<Fa
   );
 }
 
-/** Like `readAfterRescan`, but says "absent" only where the pool's own storage is there to say so. */
-async function readOrExplain(host: Host, volume: VolumeRef): Promise<Facts | undefined> {
+const folderOf = async (host: Host, pool: Ref) =>
+  Xml.parse(await host.call("poolXml", pool, 0)).get("target/path") ?? "";
+
+function readListed(host: Host, volume: VolumeRef): Promise<Facts | typeof STOPPED | undefined> {
+  return readFacts(host, volume).catch((error) => ignore(CODE.invalidOperation)(error) ?? STOPPED);
+}
+
+/**
+ * Like `readAfterRescan`, but says "absent" only where the pool's own storage is there to say so.
+ * A stopped pool is started if it is a stack's, or holds a volume that is in this one's state.
+ */
+async function readRescanned(host: WriteHost, volume: VolumeRef, inState: boolean): Promise<Facts | undefined> {
   const pool = await lookUpPool(host, volume.pool);
   if (!pool) return undefined;
-  const folder = async () => Xml.parse(await host.call("poolXml", pool, 0)).get("target/path") ?? "";
   try {
-    await rescan(host, pool);
+    await rescan(host, pool).catch(async (error) => {
+      const stopped = hasCode(error, CODE.invalidOperation) && (await loadPool(host, pool));
+      if (!stopped) throw error;
+      if (!inState && !stopped.record) throw poolIsStopped(pool.name);
+      await startPool(host, stopped);
+      host.operation.info(`started pool ${pool.name}, which was stopped`);
+    });
     const [facts, unmounted] = await Promise.all([
       readFacts(host, volume),
-      assertMounted(host, pool, folder).catch((error) => error ?? {}),
+      assertMounted(host, pool, () => folderOf(host, pool)).catch((error) => error ?? {}),
     ]);
     if (!facts && unmounted) throw unmounted;
     return facts;
   } catch (error) {
     if (!isMissingFolder(error)) return justStopped(pool.name)(error);
-    if (host.operation.readOnly) {
-      throw new ProviderError(
-        `The folder ${await folder()} of pool ${pool.name} is missing, so libvirt has stopped the pool. ` +
-          "Mount its file system. If the folder was removed on purpose, run again.",
-      );
-    }
-    await assertFolderWasRemoved(host, pool, await folder());
+    await assertFolderWasRemoved(host, pool, await folderOf(host, pool));
     return undefined;
   }
 }
 
-/** A stopped pool is started if it is a stack's, or holds a volume of this one. */
-async function readWakingPool(host: Host, volume: VolumeRef, inState: boolean): Promise<Facts | "hidden" | undefined> {
-  try {
-    return await readFacts(host, volume);
-  } catch (error) {
-    if (!hasCode(error, CODE.invalidOperation)) throw error;
-    const pool = host.operation.readOnly ? undefined : await loadPool(host, await lookUpPool(host, volume.pool));
-    if (!pool || !(inState || pool.record)) return "hidden";
-    await startPool(host, pool);
-    host.operation.info(`started pool ${pool.name}, which was stopped`);
-    return readFacts(host, volume);
-  }
-}
+export const poolIsStopped = (pool: string) =>
+  new Refusal(`The pool ${pool} is stopped. Start it: virsh pool-start ${pool}`);
 
 /** The volume that a path on the host is, as far as libvirt knows. */
 export async function volumeAt(host: Caller, path: string): Promise<VolumeRef | undefined> {
@@ -138,24 +174,34 @@ export async function declaredFormat(host: Host, volume: VolumeRef, facts: Facts
   return notes?.seen && isAbout(notes, facts) ? driverFormat(notes.seen) : undefined;
 }
 
-/** The volume that a disk, an overlay or a copy is to use, given by id or by path. Its format is the declared one. */
-export async function requireVolume(
-  host: Host,
-  reference: string,
-): Promise<Facts & { volume: VolumeRef; declared?: boolean }> {
-  const given = reference.startsWith("/") ? await volumeAt(host, reference) : parseVolumeId(reference);
-  const volume = given && (await nameVolume(host, given));
-  const [read, record] = volume
-    ? await Promise.all([readWakingPool(host, volume, false), volumeSlot(host, volume).read()])
-    : [];
-  if (read === "hidden") {
-    throw new ProviderError(`The pool of volume ${reference} is stopped. Start it with virsh pool-start.`);
-  }
-  const facts = read ?? (volume && (await readAfterRescan(host, volume)));
-  if (!volume || !facts) {
-    throw new ProviderError(`There is no volume ${reference}. \`virsh vol-list POOL\` shows what a pool has.`);
-  }
+type UsableVolume = Facts & { volume: VolumeRef; declared?: boolean };
+
+const volumeNamed = async (host: Host, reference: string) =>
+  reference.startsWith("/") ? volumeAt(host, reference) : nameVolume(host, parseVolumeId(reference));
+
+/** The volume that a disk, an overlay or a copy is to use, if a running pool lists it. Its format is the declared one. */
+export async function listedVolume(host: Host, reference: string): Promise<UsableVolume | undefined> {
+  const volume = await volumeNamed(host, reference);
+  if (!volume) return undefined;
+  const [facts, record] = await Promise.all([readListed(host, volume), volumeSlot(host, volume).read()]);
+  if (!facts || facts === STOPPED) return undefined;
   const notes = record && isAbout(record.notes, facts) ? record.notes : undefined;
   if (notes?.unfinished) throw new ProviderError(`The volume ${reference} is not complete. Finish making it first.`);
   return { ...asDeclared(facts, notes?.seen?.format), volume, declared: notes?.seen !== undefined };
+}
+
+/** Like `listedVolume`, but starts and rescans the pool if need be. */
+export async function requireVolume(host: WriteHost, reference: string): Promise<UsableVolume> {
+  const listed = await listedVolume(host, reference);
+  if (listed) return listed;
+  const volume = await volumeNamed(host, reference);
+  const found = volume && (await readRescanned(host, volume, false)) && (await listedVolume(host, reference));
+  if (found) return found;
+  throw new ProviderError(`There is no volume ${reference}. \`virsh vol-list POOL\` shows what a pool has.`);
+}
+
+/** The step for volumes that the inputs name and no pool lists yet. The plan that follows it can see them. */
+export async function findUnlisted(operation: WriteOperation, references: string[]): Promise<never> {
+  await changeHost(operation, (host) => Promise.all(references.map((reference) => requireVolume(host, reference))));
+  throw new LookAgain(`libvirt has only now listed ${references.join(", ")}.`);
 }

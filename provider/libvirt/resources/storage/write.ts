@@ -1,10 +1,9 @@
-// The calls that create, fill, grow and delete a volume.
+// The calls that create and fill a volume.
+
 import { ProviderError } from "../../../core/runtime/errors";
-import type { Permit } from "../../../core/safety/permit";
 import { formatSize } from "../../../core/schema/units";
 import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
-import { CODE, ignore } from "../../client/rpc/errors";
+import type { WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { driverFormat, type Facts } from "./facts";
@@ -29,9 +28,6 @@ export interface Recipe {
   original?: VolumeRef;
   content?: Content;
 }
-
-export const deleteData = (host: Host, leave: Permit, { pool, name }: VolumeRef) =>
-  host.harm(leave, "volumeDelete", { pool, name }, 0).catch(ignore(CODE.noVolume));
 
 /** Says what the pool cannot do, before anything is written. */
 export function assertCanMake({ name, type, files }: Place, recipe: Recipe): void {
@@ -81,7 +77,7 @@ function volumeXml(
   return xml;
 }
 
-export async function createVolume(host: Host, place: Place, volume: VolumeRef, recipe: Recipe): Promise<void> {
+export async function createVolume(host: WriteHost, place: Place, volume: VolumeRef, recipe: Recipe): Promise<void> {
   const { original } = recipe;
   const xml = String(volumeXml(place, volume, recipe));
   if (original) host.operation.progress(`copying ${volumeId(original)}`);
@@ -91,7 +87,7 @@ export async function createVolume(host: Host, place: Place, volume: VolumeRef, 
 }
 
 /** libvirt learns the format of what was uploaded only from a rescan. */
-export async function reread(host: Host, volume: VolumeRef, read = readAfterRescan): Promise<Facts> {
+export async function reread(host: WriteHost, volume: VolumeRef, read = readAfterRescan): Promise<Facts> {
   const facts = await read(host, volume);
   if (!facts) throw new ProviderError(`The volume ${volumeId(volume)} was deleted while it was being made.`);
   return facts;
@@ -99,7 +95,7 @@ export async function reread(host: Host, volume: VolumeRef, read = readAfterResc
 
 /** Uploads to a volume that this operation has just created. */
 export async function fill(
-  host: Host,
+  host: WriteHost,
   place: Place,
   volume: VolumeRef,
   empty: Facts,

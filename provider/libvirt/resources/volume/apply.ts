@@ -1,45 +1,50 @@
 import { isDeepStrictEqual } from "node:util";
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
-import type { Operation } from "../../../core/runtime/operation";
+import type { WriteOperation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { parseSize } from "../../../core/schema/units";
 import { volumeId } from "../../client/fields";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { CODE, hasCode } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { titlesOf } from "../storage/attachments";
 import { asDeclared, driverFormat, type Facts, readFacts } from "../storage/facts";
-import { isReady, permitToErase, type ReadyVolume } from "../storage/lifecycle";
+import { eraseVolume, isReady, type ReadyVolume } from "../storage/lifecycle";
 import { VolumeMaker } from "../storage/maker";
 import type { VolumeNotes } from "../storage/notes";
 import { whileNotRescanning } from "../storage/pools";
-import { discardStaged, type Headless, readyForCopy, stage, stagedFor } from "../storage/staging";
+import { discardStaged, type Headless, readyForCopy, stage } from "../storage/staging";
 import { extend, writeStart } from "../storage/transfer";
-import { assertUnused, usersOf } from "../storage/users";
-import type { StoredVolume } from "../storage/volumes";
+import { assertAttachedAs, assertUnused, searchUsers } from "../storage/users";
+import { stagedFor } from "../storage/volume-calls";
+import { findUnlisted, type StoredVolume } from "../storage/volumes";
 import { reread } from "../storage/write";
 import { contentOf, isSpelledAsMade, triggerOf } from "./content";
 import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
 import { withBacking } from "./observe";
-import { assertFits, rebuildOf, type Seen, type VolumeStep } from "./plan";
+import { assertFits, assertMakeable, rebuildOf, type Seen, type VolumeStep } from "./plan";
 import { withRecipe } from "./recipe";
 
 const RESIZE_IN_BYTES = 1;
 
 export function applyVolume(
   change: VolumeChange,
-  [step]: VolumeStep[],
-  operation: Operation,
+  steps: VolumeStep[],
+  operation: WriteOperation,
   seen: Seen,
 ): Promise<FoundVolume> {
   const { inputs, mark } = change;
-  const maker = new VolumeMaker(mark, change.found, change.saw, (host, old) =>
-    permitToErase(host, old, "rebuild", (fresh) => rebuildOf(fresh, mark, step?.effect?.because ?? [])),
-  );
+  const step = steps.at(-1);
+  if (step?.do === "find origin") return findUnlisted(operation, [seen.unlisted ?? ""]);
+  const maker = new VolumeMaker(mark, change.found, change.saw, async (host, old) => {
+    assertUnused(old, await searchUsers(host, old), "rebuild");
+    await eraseVolume(host, old, (fresh) => rebuildOf(fresh, mark, step?.effect?.because ?? []));
+  });
   let staged: { made: VolumeNotes["content"]; copy?: Headless } | undefined;
 
   /** Each try goes on from where the last one got. */
-  async function attempt(host: Host): Promise<StoredVolume> {
+  async function attempt(host: WriteHost): Promise<StoredVolume> {
+    if (steps[0]?.do === "look") await maker.look(host, seen.wanted, change.state?.complete === false);
+    if (change.found?.hidden) assertMakeable(change);
     const found = maker.current;
     if (step?.do === "keep") {
       if (isReady(found)) return keep(host, found);
@@ -51,7 +56,7 @@ export function applyVolume(
       staged ??= await prepare(host, found);
     }
     if (!staged?.copy)
-      return withRecipe(host, inputs, async (recipe, made) =>
+      return withRecipe(host, change, async (recipe, made) =>
         finish(host, await maker.make(host, inputs, recipe), made),
       );
     const { original, header, length } = staged.copy;
@@ -63,13 +68,16 @@ export function applyVolume(
   }
 
   /** Makes and checks the new volume while the old one is still there. */
-  async function prepare(host: Host, old: ReadyVolume) {
+  async function prepare(host: WriteHost, old: ReadyVolume) {
+    const users = await searchUsers(host, old);
+    assertUnused(old, users, "rebuild");
     if (!old.record?.notes.rebuilding) await maker.amend(host, { rebuilding: true });
-    return withRecipe(host, inputs, async (recipe, made) => {
+    return withRecipe(host, change, async (recipe, made) => {
       const facts = await stage(host, old, recipe);
       assertFits(volumeId(old), inputs, facts);
+      assertAttachedAs(old, users, driverFormat(facts));
       // Its base may be the old volume under another name.
-      if (recipe.backing) await assertUnused(host, old, "rebuild");
+      if (recipe.backing) assertUnused(old, await searchUsers(host, old), "rebuild");
       // Not every format can grow. A raw file can, and would take longer to copy.
       if (driverFormat(facts) !== "raw") await grow(host, stagedFor(old), facts, inputs, false);
       if (facts.type === "file" && (recipe.content || recipe.original))
@@ -79,23 +87,26 @@ export function applyVolume(
     });
   }
 
-  async function finish(host: Host, facts: Facts, content: VolumeNotes["content"]): Promise<StoredVolume> {
+  async function finish(host: WriteHost, facts: Facts, content: VolumeNotes["content"]): Promise<StoredVolume> {
     assertFits(volumeId(seen.wanted), inputs, facts);
     return maker.finish(host, await grow(host, seen.wanted, facts, inputs, false), {
       content,
-      trigger: triggerOf(inputs),
+      trigger: triggerOf(change),
     });
   }
 
-  async function keep(host: Host, found: ReadyVolume): Promise<StoredVolume> {
+  async function keep(host: WriteHost, found: ReadyVolume): Promise<StoredVolume> {
     // Only the program can say that a raw disk has become an image.
     const recast = inputs.format !== undefined && inputs.format === found.facts.posesAs;
     const facts = await grow(host, found, recast ? await reread(host, found) : found.facts, inputs, true);
     const { content: made, trigger, rebuilding, seen: last } = found.record?.notes ?? {};
-    const declared = step?.deferred || isSpelledAsMade(inputs, made) ? undefined : contentOf(inputs, seen);
+    // What still matches is noted anew too, so that no digest of a secret stays without a key.
+    const known = isSpelledAsMade(change, made) ? { checksum: made?.checksum, originalKey: made?.original } : seen;
+    const declared = step?.deferred ? undefined : contentOf(change, known);
+    for (const warning of step?.warnings ?? []) operation.warn(warning);
     const notes = {
       content: declared ? compact({ unpacked: made?.unpacked, ...declared }) : made,
-      trigger: triggerOf(inputs),
+      trigger: triggerOf(change),
     };
     const same =
       facts === found.facts &&
@@ -105,28 +116,12 @@ export function applyVolume(
     return same ? found : maker.finish(host, facts, notes);
   }
 
-  return maker.run(operation, async (host) => {
-    const made = await attempt(host);
-    if (step?.do === "rebuild") await warnOfOldFormat(host, made, change.found?.facts);
-    return withBacking(host, made);
-  });
-}
-
-/** A domain states the format of each disk, and is not updated when a volume is rebuilt under the same id. */
-async function warnOfOldFormat(host: Host, made: StoredVolume, old: Facts | undefined): Promise<void> {
-  const format = made.facts && driverFormat(made.facts);
-  if (!old || !format || format === driverFormat(old)) return;
-  const { attachments } = await usersOf(host, { pool: made.pool, name: made.name });
-  for (const title of titlesOf(attachments.filter((one) => one.format && one.format !== format && !one.snapshot))) {
-    host.operation.warn(
-      `The volume ${volumeId(made)} is now ${format}, but ${title} attaches it in another format. Set format: "${format}" on that disk.`,
-    );
-  }
+  return maker.run(operation, async (host) => withBacking(host, await attempt(host)));
 }
 
 /** A running guest holds a lock on its disk, and has to be told of the new size, so QEMU grows that one. */
 async function grow(
-  host: Host,
+  host: WriteHost,
   { pool, name }: VolumeRef,
   facts: Facts,
   { size }: VolumeInputs,
@@ -134,7 +129,7 @@ async function grow(
 ): Promise<Facts> {
   if (size === undefined || parseSize(size) <= facts.capacity) return facts;
   const [ref, bytes] = [{ pool, name }, Math.ceil(parseSize(size) / 512) * 512];
-  const attachments = mayBeInUse ? (await usersOf(host, ref)).attachments : [];
+  const attachments = mayBeInUse ? (await searchUsers(host, ref)).attachments : [];
   const guests = attachments.flatMap(({ domain, live, target }) => (live && target ? [{ domain, target }] : []));
   if (guests.length === 0 || facts.type !== "file") {
     // libvirt would have qemu-img rewrite the header that a guest has put on its raw disk.

@@ -1,67 +1,122 @@
-// Whether the program asks for other content than a volume was made with.
-import { parseDigest } from "../../../core/schema/digest";
-import { digestOf } from "../../client/extra-xml";
+// What a volume's mark says that it was made from, and how that differs from what the program declares.
+import type { Digests } from "../../../core/resource/digests";
+import { compact } from "../../../core/runtime/values";
 import type { ReadyVolume } from "../storage/lifecycle";
 import type { VolumeNotes } from "../storage/notes";
 import { isUrl } from "../storage/source";
+import { matchesFormat1 } from "./format-1";
 import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
+
+type Declared = Pick<VolumeChange, "inputs" | "digests">;
+type Made = VolumeNotes["content"];
 
 /** What the inputs stand for on the host and on the web. Each is looked up only where its spelling has changed. */
 export interface Resolved {
   basePath?: string;
   originalKey?: string;
   checksum?: string;
-  /** Whether a volume that was made elsewhere has the inline content. */
+  /** Whether a volume whose mark does not tell has the inline content. */
   holdsContent?: boolean;
 }
 
-export function contentOf(
-  { source, checksum, content, cloneOf }: VolumeInputs,
-  resolved: Resolved,
-): VolumeNotes["content"] {
-  if (content !== undefined) return { source: digestOf(`content ${content}`) };
-  if (cloneOf !== undefined) return { source: digestOf(`copy ${cloneOf}`), original: resolved.originalKey };
-  if (source === undefined) return undefined;
-  return checksum !== undefined && isUrl(checksum)
-    ? { source: digestOf(source), checksum: resolved.checksum, checksumFile: digestOf(checksum) }
-    : { source: digestOf(source), checksum };
+/** Another login to the same URL is the same image. */
+const withoutLogin = (input: string, value: string) =>
+  input === "content" ? value : value.replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, "$1");
+
+const digestFor = (digests: Digests, input: string, value: string) =>
+  digests.of(input, input, withoutLogin(input, value));
+
+/** `undefined` if the digest was made under a key that this state does not have. */
+function matches(digests: Digests, digest: string | undefined, input: string, value: string | undefined) {
+  if (digest === undefined || value === undefined) return digest === value;
+  return matchesFormat1(digest, input, value) ?? digests.matches(digest, input, withoutLogin(input, value));
 }
 
-export const triggerOf = ({ rebuildTrigger }: Partial<VolumeInputs>) =>
-  rebuildTrigger === undefined ? undefined : digestOf(String(rebuildTrigger));
+const originOf = (inputs: VolumeInputs) =>
+  (["content", "cloneOf", "source"] as const).find((key) => inputs[key] !== undefined);
 
-/** Only the program is a cause: a checksum file or an original that has changed under the same name is none. */
-export function isSpelledAsMade(inputs: VolumeInputs, made: VolumeNotes["content"]): boolean {
-  const wanted = contentOf(inputs, { checksum: made?.checksum });
-  return (["source", "checksum", "checksumFile"] as const).every((key) => wanted?.[key] === made?.[key]);
+const listOf = ({ checksum }: VolumeInputs) => (checksum !== undefined && isUrl(checksum) ? checksum : undefined);
+
+/** The image's own digest, as "sha256:…". */
+const checksumOf = (inputs: VolumeInputs, resolved: Resolved) => (listOf(inputs) ? resolved.checksum : inputs.checksum);
+
+/** `undefined` unless both are known, and of one algorithm. */
+function sameChecksum(digests: Digests, made: string | undefined, wanted: string | undefined): boolean | undefined {
+  const [[algorithm, noted], [wantedAlgorithm, hex]] = [made?.split(":") ?? [], wanted?.split(":") ?? []];
+  if (!noted || algorithm !== wantedAlgorithm) return undefined;
+  return noted.includes(".") ? digests.matches(noted, "checksum", wanted) : noted === hex;
+}
+
+export function contentOf({ inputs, digests }: Declared, resolved: Resolved): Made {
+  const input = originOf(inputs);
+  if (!input) return undefined;
+  const [list, checksum] = [listOf(inputs), checksumOf(inputs, resolved)];
+  const hidden = !list && checksum && digests.isSecret("checksum");
+  return compact({
+    source: digestFor(digests, input, inputs[input] ?? ""),
+    checksum: hidden ? `${checksum.split(":")[0]}:${digests.keyed("checksum", checksum)}` : checksum,
+    checksumFile: list && digestFor(digests, "checksum", list),
+    original: input === "cloneOf" ? resolved.originalKey : undefined,
+  });
+}
+
+const triggerIn = ({ rebuildTrigger }: VolumeInputs) =>
+  rebuildTrigger === undefined ? undefined : String(rebuildTrigger);
+
+export function triggerOf({ inputs, digests }: Declared): string | undefined {
+  const trigger = triggerIn(inputs);
+  return trigger === undefined ? undefined : digestFor(digests, "rebuildTrigger", trigger);
+}
+
+/** Whether the mark shows that the volume has been made under the declared trigger. */
+export const hasHadTrigger = ({ inputs, digests }: Declared, found: FoundVolume): boolean =>
+  matches(digests, found.record?.notes.trigger, "rebuildTrigger", triggerIn(inputs)) === true;
+
+/** Whether the declared `source`, `content` or `cloneOf` is spelt as when the volume was made. */
+export function hasOrigin({ inputs, digests }: Declared, made: Made): boolean | undefined {
+  const input = originOf(inputs);
+  return matches(digests, made?.source, input ?? "", input && inputs[input]);
+}
+
+/** A checksum file or an original that has changed under the same name is no change. */
+export function isSpelledAsMade(declared: Declared, made: Made): boolean {
+  const { inputs, digests } = declared;
+  const list = listOf(inputs);
+  const checksum =
+    list || (inputs.checksum ?? made?.checksum) === undefined || sameChecksum(digests, made?.checksum, inputs.checksum);
+  return [hasOrigin(declared, made), matches(digests, made?.checksumFile, "checksum", list), checksum].every(Boolean);
 }
 
 export function isOverlayOn({ backingId, facts }: FoundVolume & ReadyVolume, reference: string): boolean {
   return [backingId, facts.backingPath].includes(reference);
 }
 
-/** The input that asks for other content. */
-export function changedContent({ inputs, mark }: VolumeChange, found: FoundVolume & ReadyVolume, resolved: Resolved) {
-  const { backingVolume, content, cloneOf, unpack = true } = inputs;
-  if (backingVolume && !isOverlayOn(found, backingVolume)) {
-    if (!resolved.basePath || resolved.basePath !== found.facts.backingPath) return "backingVolume";
-  }
-  const [wanted, made] = [contentOf(inputs, resolved), found.record?.notes.content];
-  if (!wanted) return undefined;
-  const input = content !== undefined ? "content" : cloneOf ? "cloneOf" : "source";
-  if (resolved.holdsContent !== undefined) return resolved.holdsContent ? undefined : input;
-  // Where the content of a volume made elsewhere came from is unknown, not different.
-  if (!made) return mark.origin === "created" ? input : undefined;
-  if (input === "source" && made.unpacked === !unpack) return "unpack";
-  if (isSpelledAsMade(inputs, made) || (made.original && made.original === wanted.original)) return undefined;
-  const [before, after] = [made.checksum, wanted.checksum].map((text) => (text ? parseDigest(text) : undefined));
-  if (before && before.algorithm === after?.algorithm) return before.hex === after.hex ? undefined : "checksum";
-  return made.source === wanted.source ? undefined : input;
+export interface Difference {
+  input: "backingVolume" | "content" | "cloneOf" | "source" | "checksum" | "unpack";
+  /** The mark's digest was made under a key that has been lost, so it may as well be the same. */
+  uncertain?: boolean;
 }
 
-/** What an adoption or an import first declares is only recorded. */
-export function isTriggered({ inputs, written, kind }: VolumeChange, found: FoundVolume): boolean {
-  const [wanted, known] = [triggerOf(inputs), found.record?.notes.trigger];
-  if (kind === "adopt" || (kind === "update" && written.rebuildTrigger === undefined)) return false;
-  return wanted !== undefined && known !== undefined && wanted !== known;
+/** The input that declares other content than the volume has. */
+export function differenceOf(
+  change: VolumeChange,
+  found: FoundVolume & ReadyVolume,
+  resolved: Resolved,
+): Difference | undefined {
+  const { inputs, mark, digests } = change;
+  const { backingVolume, unpack = true } = inputs;
+  if (backingVolume && !isOverlayOn(found, backingVolume)) {
+    if (!resolved.basePath || resolved.basePath !== found.facts.backingPath) return { input: "backingVolume" };
+  }
+  const [input, made] = [originOf(inputs), found.record?.notes.content];
+  if (!input) return undefined;
+  if (resolved.holdsContent !== undefined) return resolved.holdsContent ? undefined : { input };
+  // Where the content of a volume made elsewhere came from is unknown, not different.
+  if (!made) return mark.origin === "created" ? { input } : undefined;
+  if (input === "source" && made.unpacked === !unpack) return { input: "unpack" };
+  if (isSpelledAsMade(change, made) || (made.original && made.original === resolved.originalKey)) return undefined;
+  const same = sameChecksum(digests, made.checksum, checksumOf(inputs, resolved));
+  if (same !== undefined) return same ? undefined : { input: "checksum" };
+  const origin = hasOrigin(change, made);
+  return origin ? undefined : { input, uncertain: origin === undefined };
 }

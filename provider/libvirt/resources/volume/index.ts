@@ -5,7 +5,16 @@ import { formatSize, parseSize } from "../../../core/schema/units";
 import { isUuid, parseVolumeId } from "../../client/fields";
 import { onHost, scopeOf, serverOf } from "../../client/host";
 import { asDeclared, hasSize } from "../storage/facts";
-import { identifyVolume, isReady, lookUpVolume, markVolume, volumeNames, volumeRemoval } from "../storage/lifecycle";
+import {
+  IMPORT_ID,
+  identifyVolume,
+  isReady,
+  lookUpVolume,
+  markVolume,
+  volumeNames,
+  warnIfUnreadable,
+} from "../storage/lifecycle";
+import { volumeRemoval } from "../storage/remove";
 import { findVolume, getVolume } from "../storage/volumes";
 import { applyVolume } from "./apply";
 import { type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
@@ -18,7 +27,7 @@ export const volume = defineResource(
     noun: "volume",
     description:
       "A disk image in a pool: empty, uploaded from a file or URL, given inline, or a copy of or an overlay on another volume.",
-    importId: "pool/name, or the volume's path",
+    importId: IMPORT_ID,
     named: true,
     inputs: volumeInputs,
     check(inputs, complain) {
@@ -44,6 +53,7 @@ export const volume = defineResource(
       }),
       complete: required(z.boolean(), "False while an upload has not finished."),
     },
+    provisioning: ["rebuild"],
     timeouts: { create: 60, update: 60, delete: 5 },
   },
   {
@@ -56,6 +66,7 @@ export const volume = defineResource(
     get: (id, operation, lastSeen) =>
       onHost(operation, async (host) => {
         const found = await withBacking(host, await getVolume(host, parseVolumeId(id)));
+        warnIfUnreadable(found, operation);
         return found?.hidden ? { ...found, lastSeen } : found;
       }),
     identify: identifyVolume,
@@ -65,7 +76,7 @@ export const volume = defineResource(
       const common = {
         name,
         pool: known.pool && isUuid(known.pool) ? known.pool : pool,
-        complete: hidden ? !record?.notes.unfinished : isReady(found),
+        complete: hidden === "pool stopped" ? !record?.notes.unfinished : isReady(found),
         permissions: permissionsOf(found, known),
       };
       if (!facts) {
@@ -90,12 +101,15 @@ export const volume = defineResource(
       ...(format === "raw" && state.format === "iso" ? (["format"] as const) : []),
     ],
     shortfall: (inputs, { complete }) => (complete === false ? [ORIGINS.find((key) => key in inputs) ?? "size"] : []),
+    // The old data went with the run that began this, and no edit may be left to ask for the rest.
+    awaitsProvisioning: ({ causes }, { record }) =>
+      record?.notes.unfinished === true && causes.for("rebuild").length === 0,
     observe: (change, operation) => onHost(operation, (host) => observeVolume(host, change)),
     plan: planVolume,
     planBlind,
     apply: applyVolume,
     setMark: markVolume,
-    removal: volumeRemoval,
+    removal: volumeRemoval(),
   },
 );
 

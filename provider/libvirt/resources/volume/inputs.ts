@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Change, Values } from "../../../core/resource/contract";
 import { parseDigest } from "../../../core/schema/digest";
+import type { HarmRule } from "../../../core/schema/fields";
 import { object, optional, parsedBy, required } from "../../../core/schema/fields";
 import { size } from "../../../core/schema/units";
 import { imageReference, objectName } from "../../client/fields";
@@ -27,6 +28,8 @@ const permissions = object("VolumePermissions", {
   ),
 });
 
+const REBUILDS: HarmRule[] = [{ may: ["rebuild"], when: { policy: "onChange", allows: "rebuild" } }];
+
 export const volumeInputs = {
   name: required(objectName, "The volume's name, which in a directory pool is its file's name."),
   pool: required(objectName, "The name or UUID of its pool."),
@@ -41,20 +44,17 @@ export const volumeInputs = {
   source: optional(
     parsedBy(checkSource),
     "An image to upload: a file on the machine that runs Pulumi, or an http or https URL. One that is packed with gzip, xz, bzip2 or zstd is unpacked.",
-    { local: true },
+    { local: true, harm: REBUILDS },
   ),
   checksum: optional(
     parsedBy((text) => (isUrl(text) ? checkSource(text) : parseDigest(text))),
     "The SHA-256, SHA-512 or MD5 digest that the source has as it is published, or the URL of a list such as SHA256SUMS that names the source's file.",
-    { local: true, canonical: (text) => (isUrl(text) ? text : spellDigest(text)) },
+    { local: true, canonical: (text) => (isUrl(text) ? text : spellDigest(text)), harm: REBUILDS },
   ),
   unpack: optional(
     z.boolean(),
     "Whether a packed source is unpacked. Turn it off for a file that is read packed, such as an initrd.",
-    {
-      local: true,
-      default: true,
-    },
+    { local: true, default: true, harm: REBUILDS },
   ),
   content: optional(
     z
@@ -64,12 +64,15 @@ export const volumeInputs = {
         "must be at most 1 MiB; give a larger file as `source`",
       ),
     "The text of a small file, such as an Ignition config. At most 1 MiB.",
-    { local: true, secret: true },
+    { local: true, secret: true, harm: REBUILDS },
   ),
   cloneOf: optional(imageReference, "The id or path of a volume of which this one is a full, independent copy.", {
     local: true,
+    harm: REBUILDS,
   }),
-  backingVolume: optional(imageReference, "The id or path of a volume on which this one is a copy-on-write overlay."),
+  backingVolume: optional(imageReference, "The id or path of a volume on which this one is a copy-on-write overlay.", {
+    harm: REBUILDS,
+  }),
   onChange: optional(
     z.enum(["fail", "defer", "rebuild"]),
     'What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the data as it is), or "rebuild" (discard the data and make the volume anew).',
@@ -78,7 +81,7 @@ export const volumeInputs = {
   rebuildTrigger: optional(
     z.union([z.string(), z.number()], "must be a string or a number"),
     "Changing this value discards the data and makes the volume anew, once, whatever `onChange` says. Adding or removing it does not.",
-    { local: true },
+    { local: true, harm: [{ may: ["rebuild"], when: "trigger" }] },
   ),
   permissions: optional(
     permissions,

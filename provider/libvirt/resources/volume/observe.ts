@@ -7,11 +7,13 @@ import { withImage } from "../storage/image";
 import { isReady, type ReadyVolume } from "../storage/lifecycle";
 import { sourceLabel } from "../storage/source";
 import { readStart } from "../storage/transfer";
-import { assertUnused } from "../storage/users";
-import { nameVolume, requireVolume, type StoredVolume, volumeAt } from "../storage/volumes";
-import { isOverlayOn, isSpelledAsMade, type Resolved } from "./content";
+import { assertAttachedAs, assertUnused, listedUsers } from "../storage/users";
+import { driverFormat, listedVolume, nameVolume, type StoredVolume, volumeAt } from "../storage/volumes";
+import { hasOrigin, isOverlayOn, isSpelledAsMade, type Resolved } from "./content";
 import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
 import { planVolume, type Seen } from "./plan";
+
+const STALE_LIST = " If an overlay was changed outside libvirt, run `virsh pool-refresh` on its pool.";
 
 export async function withBacking<T extends StoredVolume | undefined>(host: Host, found: T): Promise<T | FoundVolume> {
   const base = found?.facts?.backingPath && (await volumeAt(host, found.facts.backingPath));
@@ -23,7 +25,13 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
   const seen = { wanted: await nameVolume(host, inputs), ...(isReady(found) && (await resolve(host, change, found))) };
   if (!found?.facts) return seen;
   const [step] = planVolume(change, seen).steps;
-  if (step?.do !== "keep" && step?.effect?.doubt === undefined) await assertUnused(host, found, "rebuild");
+  // A run searches in a step of its own, which sees more.
+  if (step?.effect && step.effect.doubt === undefined && host.operation.preview) {
+    const users = await listedUsers(host, found);
+    assertUnused(found, users, "rebuild", users.overlays.length > 0 ? STALE_LIST : "");
+    const format = inputs.backingVolume ? "qcow2" : inputs.content === undefined ? inputs.format : "raw";
+    if (format) assertAttachedAs(found, users, driverFormat({ format }));
+  }
   const { source, onChange } = inputs;
   if (kind === "adopt" && source && onChange !== "defer" && isReady(found) && !found.record?.notes.content) {
     await assertHoldsSource(host, found, { ...inputs, source, checksum: seen.checksum });
@@ -33,20 +41,25 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
 
 async function resolve(
   host: Host,
-  { inputs, mark }: VolumeChange,
+  change: VolumeChange,
   found: FoundVolume & ReadyVolume,
-): Promise<Resolved> {
+): Promise<Resolved & Pick<Seen, "unlisted">> {
+  const { inputs, mark } = change;
   const { backingVolume, cloneOf, content, source, checksum } = inputs;
   const made = found.record?.notes.content;
-  // In a preview, it may be a volume that the run has yet to make.
-  const lookUp = (reference: string) =>
-    requireVolume(host, reference).catch((error) => {
-      if (!host.operation.preview || error.constructor !== ProviderError) throw error;
+  async function lookUp(reference: string) {
+    const { preview } = host.operation;
+    // In a preview, it may be a volume that the run has yet to make or finish.
+    const origin = await listedVolume(host, reference).catch((error) => {
+      if (!preview || error.constructor !== ProviderError) throw error;
     });
-  if (backingVolume) return isOverlayOn(found, backingVolume) ? {} : { basePath: (await lookUp(backingVolume))?.path };
-  if (isSpelledAsMade(inputs, made)) return {};
-  if (cloneOf) return made ? { originalKey: (await lookUp(cloneOf))?.key } : {};
-  if (content !== undefined && (!made || mark.origin !== "created")) {
+    if (!origin) return preview ? {} : { unlisted: reference };
+    return backingVolume ? { basePath: origin.path } : { originalKey: origin.key };
+  }
+  if (backingVolume) return isOverlayOn(found, backingVolume) ? {} : lookUp(backingVolume);
+  if (isSpelledAsMade(change, made)) return {};
+  if (cloneOf) return made ? lookUp(cloneOf) : {};
+  if (content !== undefined && (!made || mark.origin !== "created" || hasOrigin(change, made) === undefined)) {
     const bytes = Buffer.from(content);
     return { holdsContent: found.facts.length === bytes.length && bytes.equals(await readStart(host, found, 0)) };
   }

@@ -1,4 +1,5 @@
 // What may happen to a volume.
+
 import type { BlindChange, Plan, Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
@@ -8,9 +9,18 @@ import { volumeId } from "../../client/fields";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { erasure } from "../storage/effects";
 import { driverFormat, type Facts, hasSize } from "../storage/facts";
-import { assertNotMoved, fingerprintOf, isReady, type ReadyVolume } from "../storage/lifecycle";
+import {
+  assertNotMoved,
+  fingerprintOf,
+  hiddenNotes,
+  isHalfOfFirstUpload,
+  isReady,
+  type ReadyVolume,
+} from "../storage/lifecycle";
+import { isUrl } from "../storage/source";
+import { searchNote } from "../storage/users";
 import type { StoredVolume } from "../storage/volumes";
-import { changedContent, isTriggered, type Resolved } from "./content";
+import { type Difference, differenceOf, hasHadTrigger, type Resolved } from "./content";
 import { ORIGINS, type VolumeChange, type VolumeInputs } from "./inputs";
 
 const CONTENT: string[] = [...ORIGINS, "checksum", "unpack"];
@@ -18,33 +28,33 @@ const CONTENT: string[] = [...ORIGINS, "checksum", "unpack"];
 export interface Seen extends Resolved {
   /** The declared volume, with its pool by name. */
   wanted: VolumeRef;
+  /** In a run, the base or the original, if no running pool lists it. */
+  unlisted?: string;
 }
 
 export interface VolumeStep extends Step {
-  /** "keep" grows it if need be, and brings its record up to date. */
-  do: "make" | "rebuild" | "keep";
+  /** "keep" grows it if need be, and brings its record up to date. "look" and "find origin" start or rescan a pool. */
+  do: "look" | "find origin" | "make" | "rebuild" | "keep";
   /** The content that the program asks for is not the volume's. */
   deferred?: boolean;
+  /** What the run says, as its preview did. */
+  warnings?: string[];
 }
 
 /** What making the volume anew does to what is there. */
 export function rebuildOf(found: StoredVolume, mark: Mark, because: string[]): Effect {
   const id = volumeId(found);
   if (isReady(found) || found.hidden)
-    return erasure("rebuild", id, because, { fingerprint: fingerprintOf(found, mark) });
-  const { generation, seen, permissions } = found.record?.notes ?? {};
-  // No guest has had the half of a first upload. Without our mode or its key, too little proves that this is one.
-  const proven = !permissions?.mode && (seen !== undefined || (found.facts?.type ?? "file") === "file");
-  const first = proven && (generation === 0 || (generation === undefined && !seen));
+    return erasure("rebuild", id, because, { fingerprint: fingerprintOf(found, mark), keeps: "its name and path" });
   const effect = erasure("rebuild", id, [], { purpose: "to finish making it", finishes: ["rebuild"] });
-  return first ? { ...effect, harm: "none", erases: undefined } : effect;
+  return isHalfOfFirstUpload(found) ? { ...effect, harm: "none", erases: undefined } : effect;
 }
 
 export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
-  const { inputs, found, mark, unknown } = change;
+  const { found, mark } = change;
   if (!found) {
     assertMakeable(change);
-    return { steps: [{ do: "make" }] };
+    return { steps: [{ do: "look" }, { do: "make" }] };
   }
   assertNotMoved(found, seen.wanted);
   const id = volumeId(found);
@@ -56,74 +66,111 @@ export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
     return { steps: [{ do: "make", effect: effect?.harm === "erase" ? effect : undefined }], notes };
   }
 
+  if (seen.unlisted) return { steps: [{ do: "find origin" }] };
+
+  return planReady(change, found, differenceOf(change, found, seen));
+}
+
+/** The inputs behind a difference. A new file in the same list of checksums shows as another checksum. */
+const inputsBehind = ({ checksum = "" }: VolumeInputs, { input }: Difference): string[] =>
+  input === "checksum" && isUrl(checksum) ? [input, "source"] : [input];
+
+/** Adding a trigger only records it, and the mark shows whether a run that was killed has already acted on it. */
+function isTriggered(change: VolumeChange, found: StoredVolume): boolean {
+  const { causes, written } = change;
+  const changed = causes.inputsFor("rebuild").includes("rebuildTrigger") && written.rebuildTrigger !== undefined;
+  return changed && !hasHadTrigger(change, found);
+}
+
+function planReady(change: VolumeChange, found: ReadyVolume, difference: Difference | undefined): Plan<VolumeStep> {
+  const { inputs, mark, unknown, causes, kind } = change;
   const { onChange = "fail" } = inputs;
-  const changed = changedContent(change, found, seen);
+  const id = volumeId(found);
+  const behind = difference ? inputsBehind(inputs, difference) : [];
+  const edits = behind.filter((input) => causes.isEdited(input));
+  const allowed = causes.inputsFor("rebuild").some((input) => edits.includes(input));
   const triggered = isTriggered(change, found);
-  const because = [...(changed ? [changed] : []), ...(triggered ? ["rebuildTrigger"] : [])];
   const adopted = mark.origin === "adopted";
-  if (!adopted && (triggered || (changed && onChange === "rebuild"))) {
+  if (!adopted && (triggered || allowed)) {
     assertMakeable(change);
     if ([id, found.facts.path].includes(inputs.backingVolume ?? inputs.cloneOf ?? "")) {
       throw new Refusal(`The volume ${id} cannot be made from itself. Declare a new volume under another name.`);
     }
-    return { steps: [{ do: "rebuild", effect: rebuildOf(found, mark, because) }] };
+    const effect = rebuildOf(found, mark, [...edits, ...(triggered ? ["rebuildTrigger"] : [])]);
+    return { steps: [{ do: "rebuild", effect }], notes: [searchNote(found)] };
   }
   if (triggered)
     throw new Refusal(
       `The volume ${id} was adopted, so it is never overwritten. Take back the change to rebuildTrigger, or import the volume.`,
     );
-  if (changed && onChange !== "defer") {
+  const differs = difference && (edits.length > 0 || !difference.uncertain) ? difference.input : undefined;
+  if (differs && onChange !== "defer" && (edits.length > 0 || kind === "adopt")) {
     const remedy = adopted
       ? "A volume that was adopted is never overwritten: declare another"
       : 'Set onChange: "rebuild" to discard its data and make it anew';
     throw new Refusal(
-      `The volume ${id} was made from another ${changed}. ${remedy}, or set onChange: "defer" to keep it as it is.`,
+      `The volume ${id} was made from another ${differs}. ${remedy}, or set onChange: "defer" to keep it as it is.`,
     );
   }
 
-  const unsure = unknown.filter((input) => CONTENT.includes(input));
-  const causes = adopted ? [] : causesAmong(unknown, inputs, changed);
-  if (causes.length > 0) {
-    const doubt = `${causes.join(", ")} is not known yet`;
-    return { steps: [{ do: "rebuild", effect: { ...rebuildOf(found, mark, causes), doubt } }] };
+  const possible = adopted ? [] : possibleCauses(change, edits);
+  if (possible.length > 0) {
+    const doubt = `${unknown.join(", ")} is not known yet`;
+    return { steps: [{ do: "rebuild", effect: { ...rebuildOf(found, mark, possible), doubt } }] };
   }
   assertFits(id, inputs, found.facts);
   const notes = permissionNotes(change, found);
-  if (change.kind === "update" && inputs.rebuildTrigger !== undefined && change.written.rebuildTrigger === undefined) {
+  if (kind === "update" && inputs.rebuildTrigger !== undefined && change.written.rebuildTrigger === undefined) {
     notes.push(`will only record the rebuildTrigger of volume ${id}; its next change rebuilds the volume`);
   }
-  if (changed) notes.push(`will keep volume ${id} as it is, though its ${changed} has changed`);
-  else if (unsure.length > 0 && onChange !== "defer") {
-    notes.push(`will fail to update volume ${id} if its ${unsure[0]}, which is not known yet, has changed`);
+  const unsure = unknown.find((input) => CONTENT.includes(input));
+  if (edits.length > 0) notes.push(`will keep volume ${id} as it is, though its ${differs} has changed`);
+  else if (unsure && onChange !== "defer" && !causes.accepts) {
+    notes.push(`will fail to update volume ${id} if its ${unsure}, which is not known yet, has changed`);
   }
-  return { steps: [{ do: "keep", deferred: changed !== undefined }], notes };
+  const warnings = difference && edits.length === 0 ? [accepting(id, difference)] : [];
+  return {
+    steps: [{ do: "keep", deferred: differs !== undefined, warnings }],
+    notes: [...notes, ...warnings],
+    deferred: differs ? behind : [],
+  };
 }
 
-/** Of the inputs that may differ, those that would then rebuild the volume. */
-function causesAmong(keys: string[], { onChange }: Partial<VolumeInputs>, changed?: string): string[] {
-  const allowed = onChange === "rebuild" || keys.includes("onChange");
-  const content = [...keys.filter((key) => CONTENT.includes(key)), ...(changed ? [changed] : [])];
-  return [...(allowed ? content : []), ...keys.filter((key) => key === "rebuildTrigger")];
+const accepting = (id: string, { input, uncertain }: Difference) =>
+  uncertain
+    ? `could not compare the secret ${input} of volume ${id} with its mark, since the key was in the earlier state; the volume stays as it is`
+    : `volume ${id} was made from another ${input}, and stays as it is, since no edit asks for a rebuild; to discard its data, change rebuildTrigger`;
+
+/** The inputs that may turn out to rebuild the volume: those that are not known yet, and these edits. */
+function possibleCauses(
+  change: Pick<BlindChange<VolumeInputs, object>, "inputs" | "unknown" | "causes">,
+  edits: string[],
+) {
+  const { inputs, unknown, causes } = change;
+  if (causes.accepts) return [];
+  const allowed = inputs.onChange === "rebuild" || unknown.includes("onChange");
+  return [...new Set([...edits, ...unknown])].filter(
+    (key) => key === "rebuildTrigger" || (allowed && CONTENT.includes(key)),
+  );
 }
 
-/** Only a preview meets a stopped pool, since a run starts it. */
-function planHidden({ inputs, written, unknown, mark }: VolumeChange, found: StoredVolume): Plan<VolumeStep> {
-  const edited = (Object.keys(inputs) as (keyof VolumeInputs)[]).filter((key) => inputs[key] !== written[key]);
-  const causes =
-    mark.origin === "adopted" ? [] : causesAmong([...edited.filter((key) => key !== "onChange"), ...unknown], inputs);
-  const effect = { ...rebuildOf(found, mark, causes), doubt: "its pool is stopped" };
-  return { steps: causes.length > 0 ? [{ do: "rebuild", effect }] : [] };
+const editsIn = ({ causes }: Pick<VolumeChange, "causes">) =>
+  [...CONTENT, "rebuildTrigger"].filter((key) => causes.isEdited(key));
+
+/** A run plans again once it can see the volume, so the effect is only for a preview to show. */
+function planHidden(change: VolumeChange, found: StoredVolume): Plan<VolumeStep> {
+  const because = change.mark.origin === "adopted" ? [] : possibleCauses(change, editsIn(change));
+  const doubt = found.hidden === "pool stopped" ? "its pool is stopped" : "libvirt cannot read it now";
+  const effect = because.length > 0 ? { ...rebuildOf(found, change.mark, because), doubt } : undefined;
+  return { steps: [{ do: "look", effect }, { do: "make" }], notes: hiddenNotes(found) };
 }
 
-export function planBlind({ inputs, unknown, old }: BlindChange<VolumeInputs, object>): Effect[] {
-  if (!old) return [];
-  const causes = causesAmong([...new Set([...old.edited.filter((key) => key !== "onChange"), ...unknown])], inputs);
-  // An edit that was deferred or refused takes effect once it is allowed.
-  if (old.edited.includes("onChange") && inputs.onChange === "rebuild" && causes.length === 0) causes.push("onChange");
-  return causes.length > 0 ? [erasure("rebuild", old.id, causes)] : [];
+export function planBlind(change: BlindChange<VolumeInputs, object>): Effect[] {
+  const because = possibleCauses(change, editsIn(change));
+  return change.old && because.length > 0 ? [erasure("rebuild", change.old.id, because)] : [];
 }
 
-function assertMakeable({ inputs, unknown }: VolumeChange): void {
+export function assertMakeable({ inputs, unknown }: VolumeChange): void {
   if (inputs.size || ORIGINS.some((key) => inputs[key] !== undefined) || unknown.length > 0) return;
   throw new Refusal(
     `The new volume ${inputs.name} needs a \`size\`, a \`source\`, a \`content\`, a \`cloneOf\` or a \`backingVolume\`.`,

@@ -1,33 +1,35 @@
 // From the inputs to what libvirt is asked to make.
+
 import { ProviderError } from "../../../core/runtime/errors";
 import { formatSize, parseSize } from "../../../core/schema/units";
-import type { Host } from "../../client/host";
+import type { WriteHost } from "../../client/host";
 import { titlesOf } from "../storage/attachments";
 import { resolveChecksum } from "../storage/checksum-file";
 import { driverFormat, hasSize } from "../storage/facts";
 import { withImage } from "../storage/image";
 import type { VolumeNotes } from "../storage/notes";
 import { type Content, inMemory, sourceLabel } from "../storage/source";
-import { usersOf } from "../storage/users";
+import { searchUsers } from "../storage/users";
 import { requireVolume } from "../storage/volumes";
 import type { Recipe } from "../storage/write";
 import { contentOf } from "./content";
-import type { VolumeInputs } from "./inputs";
+import type { VolumeChange } from "./inputs";
 
 /** `use` may be called again, if a download breaks off. It also gets what the record is to say of the content. */
 export async function withRecipe<T>(
-  host: Host,
-  inputs: VolumeInputs,
+  host: WriteHost,
+  change: VolumeChange,
   use: (recipe: Recipe, made: VolumeNotes["content"]) => Promise<T>,
 ): Promise<T> {
+  const { inputs } = change;
   const { source, content, cloneOf, backingVolume, name, size, permissions, unpack = true } = inputs;
   const common = { capacity: size === undefined ? 0 : parseSize(size), permissions };
   const declared = inputs.format && driverFormat({ format: inputs.format });
-  if (content !== undefined) return use({ ...common, content: inMemory(Buffer.from(content)) }, contentOf(inputs, {}));
+  if (content !== undefined) return use({ ...common, content: inMemory(Buffer.from(content)) }, contentOf(change, {}));
   if (source) {
     const checksum = inputs.checksum && (await resolveChecksum(inputs.checksum, source, host.operation));
     return withImage({ source, checksum, unpack }, host.operation, (image) => {
-      const made = contentOf(inputs, { checksum });
+      const made = contentOf(change, { checksum });
       const recipe = { ...common, content: size === undefined ? image : within(image, size, source) };
       return use(recipe, made && { ...made, unpacked: image.packing ? unpack : undefined });
     });
@@ -52,7 +54,7 @@ export async function withRecipe<T>(
       `The raw volume ${reference} begins with a ${other.posesAs} header, which libvirt would follow instead of copying the disk.`,
     );
   }
-  const writers = (await usersOf(host, other.volume)).attachments.filter(
+  const writers = (await searchUsers(host, other.volume)).attachments.filter(
     (one) => one.live && one.target && !one.readOnly,
   );
   if (writers.length > 0) {
@@ -66,7 +68,7 @@ export async function withRecipe<T>(
     format: declared ?? driverFormat(other),
     original: other.volume,
   };
-  return use(recipe, contentOf(inputs, { originalKey: other.key }));
+  return use(recipe, contentOf(change, { originalKey: other.key }));
 }
 
 /** Stops a source that is plainly too large. An image's own tables may take it a little past the size that a guest sees. */

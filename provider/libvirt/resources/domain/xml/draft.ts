@@ -1,8 +1,9 @@
 // The definition that a domain should have: the one it has, with the declared edits and nothing else.
+
 import { Refusal } from "../../../../core/runtime/errors";
 import { type Bag, filterValues, isBag, mapValues } from "../../../../core/runtime/values";
 import { isFromFragment } from "../../../client/fragment/pairs";
-import { writeMetadata } from "../../../client/metadata";
+import { readMetadata, writeMetadata } from "../../../client/metadata";
 import type { Xml } from "../../../client/xml";
 import type { Reservation } from "../../network/reservations";
 import { hostDeviceId, referenceOf } from "../device-inputs";
@@ -15,6 +16,7 @@ import {
   type FoundDomain,
   type Resolved,
 } from "../found";
+import { DEVICE_INPUTS, SETTINGS } from "../inputs";
 import { type BootDevices, bootDeviceOf, editBoot, setsBootOrder } from "./boot";
 import { declaredFileOf, namesOf } from "./disks";
 import { Drafting } from "./drafting";
@@ -25,6 +27,7 @@ import { DOMAIN, type Fragments } from "./extra";
 import { editFilesystems, tagOf } from "./filesystems";
 import { editHostDevices, hostDeviceIdOf } from "./host-devices";
 import { attachmentOf, macOf } from "./interfaces";
+import { assertNoSecretArguments } from "./secrets";
 import { readSettings } from "./settings";
 import { editSize, settleMemory } from "./size";
 
@@ -40,7 +43,7 @@ export interface Draft extends Definition {
 
 export function draft(
   base: Definition | FoundDomain,
-  change: Edit & Pick<DomainChange, "mark">,
+  change: Edit & Pick<DomainChange, "mark" | "causes" | "digests">,
   resolved: Resolved,
 ): Draft {
   const { inputs, written } = change;
@@ -50,8 +53,9 @@ export function draft(
   const declared = (device: Xml) => isDeclared(drafting, change, device);
   const fragment = { key: DOMAIN, input: "extraXml", text: inputs.extraXml, written: written.extraXml, declared };
 
+  assertNoSecretArguments(base, change);
   editSize(xml, change);
-  drafting.coldFor(xml, () => {
+  drafting.coldFor(xml, SETTINGS, () => {
     fragments.retract(xml, fragment);
     editSettings(drafting, change, resolved, guest !== undefined);
     editFilesystems(drafting, change);
@@ -61,10 +65,11 @@ export function draft(
   const macs = editInterfaces(drafting, change);
   const leftToBmc = inputs.managedByBmc && change.kind !== "create";
   if (!leftToBmc && (inputs.bootOrder || !setsBootOrder(inputs))) {
-    if (editBoot(xml, base.xml, change, bootDevices(base, change, first))) drafting.needRestart();
+    if (editBoot(xml, base.xml, change, bootDevices(base, change, first)))
+      drafting.needRestart(["bootOrder", ...Object.values(DEVICE_INPUTS).flat()]);
   }
   if (extra) assertApart(xml.find("devices")?.children.filter(declared) ?? [], extra);
-  drafting.coldFor(xml, () => fragments.merge(xml, fragment, () => declaredSettings(drafting, inputs)));
+  drafting.coldFor(xml, ["extraXml"], () => fragments.merge(xml, fragment, () => declaredSettings(drafting, inputs)));
   // libvirt takes either kind of boot order, but not both.
   const numbered = xml.find("devices")?.children.filter((device) => device.find("boot")) ?? [];
   if (extra?.find("os/boot")) for (const device of numbered) device.drop("boot");
@@ -82,6 +87,12 @@ export function draft(
   );
   if (managed) notes.reserved = reservations.map(({ network, mac }) => ({ network, mac }));
 
+  if (drafting.coldInputs.length > 0) {
+    const waiting = guest && readMetadata(guest, domainNotes).notes.revision !== base.notes.revision;
+    const earlier = waiting ? (notes.coldEdits ?? []) : [];
+    const edits = [...new Set([...earlier, ...drafting.coldInputs.filter((input) => change.causes.isEdited(input))])];
+    notes.coldEdits = guest && edits.length > 0 ? edits : undefined;
+  }
   forgetGone(drafting, guest ? [xml, guest] : [xml]);
   // Parsed, to put its keys in the order in which they are read back.
   writeMetadata(xml, change.mark, domainNotes.parse(notes));

@@ -11,6 +11,8 @@ export class Drafting implements Definition {
   readonly backing;
   readonly networkIds;
   readonly fragments: Fragments;
+  /** The inputs that may be behind the changes which only a restart applies. */
+  readonly coldInputs: string[] = [];
   /** The domain's `extraXml`, which is merged last. */
   readonly extra: Xml | undefined;
 
@@ -28,14 +30,15 @@ export class Drafting implements Definition {
     this.extra = extraXml ? parseFragment("domain", extraXml) : undefined;
   }
 
-  needRestart(): void {
+  needRestart(inputs: string[]): void {
+    this.coldInputs.push(...inputs);
     this.notes.revision = this.base.notes.revision + 1;
   }
 
   /** An edit to `element` that only a restart applies. A device that is new has no element, and is plugged in whole. */
-  coldFor(element: Xml | undefined, edit: () => void): void {
+  coldFor(element: Xml | undefined, inputs: string[], edit: () => void): void {
     const before = String(element);
     edit();
-    if (String(element) !== before) this.needRestart();
+    if (String(element) !== before) this.needRestart(inputs);
   }
 }

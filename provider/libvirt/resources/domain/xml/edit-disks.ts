@@ -75,7 +75,7 @@ function assertNotSuperseded(drafting: Drafting, name: string, path: string): vo
   if (!successor) return;
   throw new Refusal(
     `The domain ${name} no longer has ${path}, and its disk ${successor.get("target@dev")} is ${sourceOf(successor)}, which may be a snapshot or a copy of that. ` +
-      "If it is, declare it in its place. Otherwise detach it.",
+      "If it is an overlay on that, run `virsh pool-refresh` on its pool. If it is a copy, declare it in its place. Otherwise detach it.",
   );
 }
 
@@ -120,7 +120,7 @@ export function editDisks(drafting: Drafting, { inputs, written, kind }: Edit) {
     }
     const before = existing && earlier.find((old) => isFor(existing, old))?.declared;
     const fragment = { key: file, input: `${one.input}.extraXml`, text: declared.extraXml, written: before?.extraXml };
-    drafting.coldFor(existing, () => drafting.fragments.retract(element, fragment));
+    drafting.coldFor(existing, [list], () => drafting.fragments.retract(element, fragment));
 
     const bus = declared.bus ?? (existing && !before?.bus ? undefined : defaultBus(drafting, list));
     if (bus && bus !== element.get("target@bus")) place(drafting, element, bus);
@@ -131,7 +131,7 @@ export function editDisks(drafting: Drafting, { inputs, written, kind }: Edit) {
       ...filterValues(settingsOf(element), (_, key) => key in declared),
       volume: [sourceOf(element), isCdrom(element)],
     });
-    drafting.coldFor(existing, () => drafting.fragments.merge(element, fragment, typed));
+    drafting.coldFor(existing, [list], () => drafting.fragments.merge(element, fragment, typed));
 
     notes.files[file] = reference;
     if (list === "disks") notes.targets = { ...notes.targets, [file]: element.get("target@dev") ?? "" };

@@ -73,7 +73,7 @@ export function editInterfaces(drafting: Drafting, { inputs, written }: Edit): s
       text: one.extraXml,
       written: before?.extraXml,
     };
-    drafting.coldFor(existing, () => drafting.fragments.retract(element, fragment));
+    drafting.coldFor(existing, ["interfaces"], () => drafting.fragments.retract(element, fragment));
 
     if (!existing || !isOn(drafting, existing, one)) connect(element, one, resolved);
     const [mode, modeBefore] = [one, before].map((some) => some?.direct && asDirect(some.direct).mode);
@@ -85,7 +85,7 @@ export function editInterfaces(drafting: Drafting, { inputs, written }: Edit): s
       network: attachmentOf(element),
       mac: macOf(element),
     });
-    drafting.coldFor(existing, () => {
+    drafting.coldFor(existing, ["interfaces"], () => {
       setSwitchPort(element, one, before);
       drafting.fragments.merge(element, fragment, typed);
     });

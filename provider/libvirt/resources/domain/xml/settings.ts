@@ -36,6 +36,8 @@ export function vcpusOf(xml: Xml): [number, number] {
   return [xml.number("vcpu@current") ?? most, most];
 }
 
+export const SIZE_OF = { memory: memoryOf, vcpus: vcpusOf };
+
 export function cpuOf(xml: Xml): Cpu | undefined {
   const cpu = xml.find("cpu");
   const [sockets, cores, threads] = ["sockets", "cores", "threads"].map((name) => cpu?.number(`topology@${name}`));

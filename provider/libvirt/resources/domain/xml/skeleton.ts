@@ -37,5 +37,11 @@ export function skeleton(inputs: DomainInputs, uuid: string, host: Capabilities)
       Xml.of("controller", { type: "pci", index, model: "pcie-root-port" }),
     );
   }
-  return { xml, notes: domainNotes.parse({ defaults: DEFAULTS }), volumeIds: {}, backing: {}, networkIds: {} };
+  return {
+    xml,
+    notes: domainNotes.parse({ defaults: DEFAULTS, creating: true }),
+    volumeIds: {},
+    backing: {},
+    networkIds: {},
+  };
 }
