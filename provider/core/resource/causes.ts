@@ -99,10 +99,6 @@ export class Causes {
     return this.holds("applied", input);
   }
 
-  get isFlagged(): boolean {
-    return Object.keys(this.rules).length > 0;
-  }
-
   get isFirstProvisioning(): boolean {
     return this.baseline.provisioning === true;
   }

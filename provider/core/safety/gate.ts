@@ -103,7 +103,6 @@ const isUnnamed = (effect: ListedEffect, grounds: Grounds) =>
 
 function assertCaused(effect: Effect, listed: ListedEffect, grounds: Grounds): void {
   if (!isHarmful(effect) || "removal" in grounds || grounds.causes.of(effect).length > 0) return;
-  if (!grounds.causes.isFlagged) return;
   throw new Refusal(
     `Refused to ${phraseOf(listed)}: no edit of the program asks for that. Run \`pulumi refresh\` to see what has changed on the server.`,
   );

@@ -42,10 +42,7 @@ export const begunIn = (operation: Operation): Action[] => authorizations.get(op
  * Asks the gate for a permit to send a call, just before sending it.
  * A call that would do harm must be in this operation's plan, for the object as it is now.
  */
-export async function permit<C extends Call>(operation: WriteOperation, call: C): Promise<Permit<C>>;
-export async function permit(operation: Operation, look: () => Effect | Promise<Effect>): Promise<Permit>;
-export async function permit(operation: Operation, given: Call | Call["assess"]): Promise<Permit> {
-  const call = typeof given === "function" ? { assess: given } : given;
+export async function permit<C extends Call>(operation: WriteOperation, call: C): Promise<Permit<C>> {
   const effect = await call.assess();
   const authorization = authorizations.get(operation);
   if (effect && isHarmful(effect)) {
@@ -54,7 +51,7 @@ export async function permit(operation: Operation, given: Call | Call["assess"])
   }
   if (authorization)
     authorization.begun = [...new Set([...authorization.begun, ...authorization.planned.map(({ action }) => action)])];
-  return { call } as Permit;
+  return { call } as Permit<C>;
 }
 
 function admitPlanned(authorization: Authorization, effect: Effect): void {

@@ -21,7 +21,7 @@ const effect = (name = "n0", more = {}) => ({
 });
 const planOf = (effects, more = {}) => JSON.stringify({ format: 2, stack: "dev", effects, ...more });
 
-const EDIT = { causes: { of: () => [{ kind: "edit", input: "image" }], isFlagged: true } };
+const EDIT = { causes: { of: () => [{ kind: "edit", input: "image" }] } };
 
 function gate(config = {}, plan = undefined) {
   const file = join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
