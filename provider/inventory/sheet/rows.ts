@@ -12,6 +12,8 @@ export function cellOf(row: Row, { index, heading }: Column, { file }: Header): 
   return new Item(file, row.line, `"${heading}"`).holding(row.cells[index]?.replace(/^="(.*)"$/, "$1"));
 }
 
+const DECISIVE: Meaning[] = ["state", "rootDevice", "osAddress", "netmask", "gateway", "vlan"];
+
 const bare = (text = "") => text.toLowerCase().replace(/[^a-z\d]/g, "");
 
 /** A comment, a rule, the title of a section or a total. */
@@ -44,10 +46,12 @@ export function checkEnd(rows: Row[], header: Header): void {
   const above = rows.slice(0, -1).filter((row) => !isRemark(row, header));
   const width = header.terms.findLastIndex(({ heading }) => heading) + 1;
   const lacksCells = last.cells.length < width && above.every(({ cells }) => cells.length > last.cells.length);
+  // An empty last cell is ordinary, so it counts only where every sign is there and its loss would do harm.
   const lacksLastValue =
     last.cells.length === width &&
     !last.cells[width - 1] &&
-    header.terms[width - 1]?.meaning !== undefined &&
+    last.cells[width - 2] &&
+    DECISIVE.includes(header.terms[width - 1]?.meaning ?? "ignore") &&
     above.length > 0 &&
     above.every(({ cells }) => cells[width - 1]);
   if (lacksCells || lacksLastValue) {

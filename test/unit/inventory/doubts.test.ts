@@ -91,7 +91,7 @@ test.each([
 });
 
 test("a sheet without names is named by its MACs or BMCs, unless a column might hold the names", () => {
-  const hosts = read(`BMC IP,MAC\n10.0.0.1,${mac(1)}\n10.0.0.2,\n`);
+  const hosts = read(`BMC IP,MAC\n10.0.0.1,${mac(1)}\n10.0.0.2,`);
   expect(hosts.map(({ name }) => name)).toEqual(["node-525400000001", "node-10.0.0.2"]);
   expect(refusal(`Naam,BMC IP,MAC\na,10.0.0.1,${mac(1)}`)).toMatch(/no column "Name"/);
 });

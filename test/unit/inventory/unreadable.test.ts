@@ -94,5 +94,6 @@ test("a sheet that is cut off inside a row is refused, or shows the cut in its l
   for (let end = lastValue + 1; end < whole.length - 1; end++)
     expect(read(whole.slice(0, end))[1].node.alreadyDeployed).toBeInstanceOf(Unreadable);
   expect(read(`${whole.slice(0, lastValue)}\n`)).toHaveLength(2);
+  expect(read(`${whole}\nR3,m3,10.0.0.3,${mac(3)},,`)).toHaveLength(3);
   expect(read(`${whole}\nChecked by the night shift`)).toHaveLength(2);
 });
