@@ -11,10 +11,10 @@ const OTHER = `
   const other = (version, value = "") => new pulumi.dynamic.Resource(
     {
       diff: async (_, olds, news) => ({ replaces: olds.version === news.version ? [] : ["version"], deleteBeforeReplace: true }),
-      create: async (inputs) => ({ id: "other", outs: inputs }),
+      create: async (inputs) => ({ id: "other", outs: { ...inputs, value: inputs.given } }),
     },
     "other",
-    { version, value },
+    { version, given: value, value: undefined },
   );`;
 
 async function host({ onTestFinished }, module = "pulumi-baremetal") {
@@ -57,25 +57,30 @@ describe.concurrent("plan", () => {
     declare(program(1));
     await project.up();
     declare(program(2));
-    expect((await plan())[0]).toBe("undeploy a");
-    expect(await apply(project)).toMatch(/ node \S+ +deploy /);
+    expect(await plan()).toContain("undeploy a");
+    expect(await apply(project)).toMatch(/ node \S+-a +deploy /);
     expect(await states()).toEqual(["active"]);
   });
 
-  test.for(["pulumi-baremetal", "pulumi-baremetal/dynamic"])(
-    "lets a Domain with replaceOnChanges follow its network to a new name, with %s",
-    async (module, context) => {
+  test.for([
+    ["deleted first", "pulumi-baremetal"],
+    ["deleted first", "pulumi-baremetal/dynamic"],
+    ["deleted last", "pulumi-baremetal"],
+  ])(
+    "lets a Domain with replaceOnChanges follow its network to a new name: %s, with %s",
+    async ([order, module], context) => {
+      const first = order === "deleted first";
       const { libvirt, project, declare } = await host(context, module);
       const program = (name) => `
-        const net = new libvirt.Network("net", { name: "${name}", mode: "isolated", cidrs: ["10.78.0.0/24"] });
+        const net = new libvirt.Network("net", { name: "${name}", mode: "isolated", cidrs: ["10.78.${first ? 0 : name.length}.0/24"] }, { deleteBeforeReplace: ${first} });
         const guest = { type: "qemu", memory: "64MiB", shutdownTimeout: 0, interfaces: [{ network: net.name }] };
         new libvirt.Domain("vm", guest, { replaceOnChanges: ["*"] });`;
       declare(program("old"));
       await project.up();
-      declare(program("new"));
+      declare(program("newer"));
       await apply(project);
-      expect(await libvirt.virsh("net-list", "--all", "--name")).toBe("new");
-      expect(await libvirt.virsh("domiflist", "vm")).toMatch(/network +new /);
+      expect(await libvirt.virsh("net-list", "--all", "--name")).toBe("newer");
+      expect(await libvirt.virsh("domiflist", "vm")).toMatch(/network +newer /);
       await project.preview("--expect-no-changes");
     },
   );
