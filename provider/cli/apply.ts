@@ -1,12 +1,12 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { createInterface } from "node:readline";
 import { phraseOf } from "../core/resource/effect";
 import { ProviderError } from "../core/runtime/errors";
 import { parseUrn } from "../core/runtime/urn";
 import type { PlanFile } from "../core/safety/plan-file";
 import { PLAN_VARIABLE, SavedPlan } from "../core/safety/saved-plan";
+import { askForPassphrase, confirm } from "./ask";
 import { type Command, type Invocation, UsageError } from "./command";
 import { runInForeground } from "./foreground";
 import { kindOf } from "./orphans";
@@ -74,18 +74,6 @@ function changesOf(steps: Step[]): string {
       ? ["The plan does not cover these, which are not this provider's:", ...bulleted(foreign)]
       : []),
   ].join("\n");
-}
-
-async function confirm(question: string): Promise<boolean> {
-  process.stderr.write(`${question} Type "yes": `);
-  const lines = createInterface({ input: process.stdin });
-  try {
-    for await (const line of lines) return /^y(es)?$/i.test(line.trim());
-    return false;
-  } finally {
-    // The terminal is Pulumi's from here on.
-    lines.close();
-  }
 }
 
 async function readPlan(file: string, stack: Stack): Promise<PlanFile> {
@@ -167,6 +155,7 @@ export const apply: Command = {
         `warning: apply makes a plan of its own, and does not use ${PLAN_VARIABLE}. To run a saved plan, give --plan.`,
       );
     }
+    if (!has("non-interactive")) await askForPassphrase(stack.name);
     const { plan, steps } =
       file === undefined
         ? await makePlan(invocation, request, stack)

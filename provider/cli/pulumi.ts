@@ -2,14 +2,13 @@ import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Environment } from "../core/runtime/session";
-import { type Bag, child } from "../core/runtime/values";
+import { type Bag, child, valueAt } from "../core/runtime/values";
 import { decodeSecrets } from "../hosts/exported-state";
 import { ownConfig, PLUGIN } from "../project";
 
 export const cannotRun = (error: unknown) => new ProviderError(`Could not run \`pulumi\`: ${messageOf(error)}`);
 
 async function capture(args: string[], env: Environment) {
-  // Pulumi may ask for the stack's passphrase.
   const pulumi = spawn("pulumi", args, { env: { ...process.env, ...env }, stdio: ["inherit", "pipe", "inherit"] });
   const exit = new Promise((resolve, reject) => pulumi.on("close", resolve).on("error", reject));
   const [output, code] = await Promise.all([text(pulumi.stdout), exit]).catch((error) => {
@@ -86,6 +85,11 @@ export async function stackState(stack: string | undefined, ...flags: string[]):
     resources: (child(deployment, "resources") ?? []) as ResourceState[],
     pendingCreates: pending.filter(({ type }) => type === "creating").map(({ resource }) => resource),
   };
+}
+
+export async function hasPassphrase(stack: string | undefined): Promise<boolean> {
+  const exported = await read("state", ["stack", "export"], stack);
+  return valueAt(exported, ["deployment", "secrets_providers", "type"]) === "passphrase";
 }
 
 /** When the last `up` or import ended that was not killed. A killed run is not in the history, or has no changes there. */

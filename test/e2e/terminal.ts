@@ -17,7 +17,8 @@ export async function onTerminal({ onTestFinished }, project, line: string) {
     screen += text;
   });
   const done = once(script, "close").then(([code]) => ({ code, screen }));
-  const asked = () => until("the question", () => screen.includes('Type "yes"') || script.exitCode !== null);
+  const asked = (words = 'Type "yes"') =>
+    until("the question", () => screen.includes(words) || script.exitCode !== null);
   return {
     done,
     asked,

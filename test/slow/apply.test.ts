@@ -49,6 +49,19 @@ describe.concurrent("apply", () => {
     expect(code).toBe((await project.attempt("up", "--yes", "--skip-preview")).code);
   });
 
+  test("asks once for a passphrase, and does not show it", async (context) => {
+    const { project, states } = await fleet(context, ["a"]);
+    const passphrase = project.env.PULUMI_CONFIG_PASSPHRASE;
+    project.env.PULUMI_CONFIG_PASSPHRASE = undefined;
+    const terminal = await onTerminal(context, project, "apply --destroy");
+    await terminal.asked("passphrase: ");
+    terminal.type(`${passphrase}\r`);
+    const { code, screen } = await terminal.answer("yes\r");
+    expect(code, screen).toBe(0);
+    expect(screen.match(/.*passphrase.*/g)).toEqual(["The stack's passphrase: "]);
+    expect(await states()).toEqual([undefined]);
+  });
+
   test.for(["a terminal", "a signal to the group", "a signal to the command alone"])(
     "passes an interrupt from %s to Pulumi once",
     async (source, context) => {

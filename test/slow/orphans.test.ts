@@ -102,6 +102,8 @@ describe.concurrent.for([PLUGIN, DYNAMIC])("after a killed run, with %s", (modul
     await project.pulumi("cancel", "--yes");
 
     expect(await orphansOf(project)).toMatchObject([{ id: "lab/disk.raw", cleanup: "delete" }]);
+    // One host also shows that a plain destroy strands nothing.
+    if (module === DYNAMIC) await project.destroy();
     await cleanUp(project);
     expect(await libvirt.virsh("pool-list --all; secret-list")).toBe("");
     expect(existsSync(folder)).toBe(false);

@@ -1,5 +1,6 @@
 import { shellWord } from "../../core/safety/ownership";
 import type { ListedOrphan } from "../../core/safety/plan-file";
+import { askForPassphrase } from "../ask";
 import type { Command } from "../command";
 import { byName } from "../nodes";
 import { SCOPE } from "../plan/request";
@@ -53,6 +54,7 @@ export const orphans: Command = {
   connects: false,
   async run({ values, has, print, note }) {
     const stack = new Stack(values("stack").at(-1), values("config-file").at(-1));
+    await askForPassphrase(stack.name);
     const { orphans, gaps } = await searchStack(stack);
     const listed = listOf(orphans, stack);
     if (has("json")) print(JSON.stringify(listed, undefined, 2));

@@ -2,7 +2,7 @@
 import { messageOf } from "../../core/runtime/errors";
 import { parseUrn } from "../../core/runtime/urn";
 import { filterValues, hasUnknown } from "../../core/runtime/values";
-import { isDefaultProvider } from "../../core/safety/guards";
+import { isDefaultProvider, withCurrentGuards } from "../../core/safety/guards";
 import { reveal } from "../../core/schema/secrets";
 import { isDynamic, tokenOf, withoutCarried } from "../../hosts/dynamic/context";
 import { isOurs, providerName } from "../plan/deletes";
@@ -75,7 +75,7 @@ export async function searchStack(stack: Stack): Promise<Search> {
   }
   const [config, records] = [await stack.dynamicConfig(), await recordsOf(stack)];
   const inState = providers.map(({ urn, inputs = {} }) => ({
-    config: inputs,
+    config: withCurrentGuards(inputs, parseUrn(urn).name, config),
     provider: parseUrn(urn).name,
     urn: isDefaultProvider(parseUrn(urn).name) ? undefined : urn,
     serves: (one: ResourceState) => providerUrn(one.provider) === urn,

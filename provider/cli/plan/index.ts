@@ -6,6 +6,7 @@ import type { SignedEntry } from "../../core/safety/journal";
 import type { PlanFile } from "../../core/safety/plan-file";
 import { PLAN_FORMAT } from "../../core/safety/saved-plan";
 import { WipeLimit } from "../../core/safety/wipe-limit";
+import { askForPassphrase } from "../ask";
 import { type Command, type Invocation, type Option, UsageError } from "../command";
 import { listOf } from "../orphans";
 import { searchStack } from "../orphans/of-stack";
@@ -138,6 +139,7 @@ export const plan: Command = {
   connects: false,
   async run(invocation) {
     const [fails, request] = [failOn(invocation), requestOf(invocation)];
+    await askForPassphrase(request.stack);
     const { plan } = await makePlan(invocation, request, new Stack(request.stack, request.configFile));
     return fails(plan) ? 3 : 0;
   },
