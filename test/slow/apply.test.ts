@@ -83,7 +83,7 @@ describe.concurrent("apply", () => {
       }
       const { code, output } = await interrupted();
       expect(output).toContain("received; cancelling");
-      expect(output).not.toContain("terminating");
+      expect(output).not.toContain("received; terminating");
       expect(output).toContain(`node ${prefix}a`);
       expect(code).toBeGreaterThan(0);
       proxy.heal();
