@@ -21,7 +21,7 @@ export function testPlanRules(module) {
     });
     const shown = await project.cli("plan", "--fail-on", "erase");
     expect(shown.code).toBe(3);
-    expect(shown.stdout).toMatch(/^ +image\.source: ".*\/1" -> ".*\/2"$/m);
+    expect(shown.stdout).toMatch(/^ +image\.checksum: "1+" -> "2+"$/m);
     expect(shown.output).not.toContain("canary");
     expect(shown.stdout).toMatch(new RegExp(`^erase +node ${prefix}c +undeploy .* removed from the program$`, "m"));
 
