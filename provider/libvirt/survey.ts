@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Mark } from "../core/resource/mark";
 import type { Operation } from "../core/runtime/operation";
+import { authorize } from "../core/safety/permit";
 import { parseVolumeId, volumeId } from "./client/fields";
-import { type Host, onHost } from "./client/host";
+import { changeHost, type Host, onHost } from "./client/host";
 import { readMetadata } from "./client/metadata";
 import { ignore } from "./client/rpc/errors";
 import type { VolumeRef } from "./client/rpc/procedures";
@@ -73,7 +74,7 @@ export interface Marked extends Surveyed {
 
 /** The id of a pool, or of the domain that reserved an address. */
 const recordNotes = z.object({ uuid: z.string().optional(), domain: z.string().optional() });
-const slotAt = (host: Host, key: string) => new RecordSlot(host, key, recordNotes);
+const slotAt = <H extends Host>(host: H, key: string) => new RecordSlot(host, key, recordNotes);
 
 /** All that `owner` has marked on the host. It opens no volume, so a seed is given as a `Volume`. */
 export function surveyMarks(owner: string, operation: Operation): Promise<Marked[]> {
@@ -129,11 +130,15 @@ export function holdsSeed(id: string, operation: Operation): Promise<boolean> {
 
 /** Erases a mark whose object is gone, with the DHCP entry that it stands for, unless it has been written anew. */
 export function eraseMark(record: string, { claim }: Mark, operation: Operation): Promise<void> {
-  return onHost(operation, async (host) => {
-    const slot = slotAt(host, record);
-    const held = await slot.read();
-    if (held?.mark?.claim !== claim) return;
-    const [, network, mac] = /^address\/(.*)\/([^/]+)$/s.exec(record) ?? [];
-    await (network && mac ? release(host, { network, mac }) : slot.erase(held));
-  });
+  // It is authorized for no effect, so it can get no permit to harm.
+  return changeHost(
+    authorize(operation, [], () => {}),
+    async (host) => {
+      const slot = slotAt(host, record);
+      const held = await slot.read();
+      if (held?.mark?.claim !== claim) return;
+      const [, network, mac] = /^address\/(.*)\/([^/]+)$/s.exec(record) ?? [];
+      await (network && mac ? release(host, { network, mac }) : slot.erase(held));
+    },
+  );
 }

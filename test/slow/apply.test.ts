@@ -65,7 +65,7 @@ describe.concurrent("apply", () => {
   test.for(["a terminal", "a signal to the group", "a signal to the command alone"])(
     "passes an interrupt from %s to Pulumi once",
     async (source, context) => {
-      const { project, proxy, declare, prefix } = await fleet(context, ["a"]);
+      const { project, proxy, declare } = await fleet(context, ["a"]);
       declare('machine("a", { args: { image: image(2), onChange: "rebuild" } });');
       const held = proxy.inject({ at: ({ json }) => json?.target === "rebuild", times: Infinity, fault: "stall" });
       async function interrupted() {
@@ -84,7 +84,7 @@ describe.concurrent("apply", () => {
       const { code, output } = await interrupted();
       expect(output).toContain("received; cancelling");
       expect(output).not.toContain("received; terminating");
-      expect(output).toContain(`node ${prefix}a`);
+      expect(output).toContain("Cancelled");
       expect(code).toBeGreaterThan(0);
       proxy.heal();
       // Pulumi ended in good order, and so has let go of the stack's lock.

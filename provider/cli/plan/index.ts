@@ -89,6 +89,19 @@ async function orphanEffects(orphans: Orphan[], log: Log): Promise<SignedEntry[]
 const effectsIn = (journal: SignedEntry[]) =>
   journal.flatMap((entry) => ("effect" in entry ? [{ ...entry.effect, unnamed: entry.unnamed }] : []));
 
+/** A worst case knows a node only by the UUID that the program gives. It is shown and counted as its other steps are. */
+function identified(journal: SignedEntry[]): SignedEntry[] {
+  const objects = new Map(
+    effectsIn(journal).flatMap(({ object }) => (object.id ? [[`${object.noun} ${object.id}`, object]] : [])),
+  );
+  return journal.map((entry) => {
+    if (!("effect" in entry) || entry.effect.object.id) return entry;
+    const { noun, name } = entry.effect.object;
+    const object = noun === "node" && objects.get(`${noun} ${name}`);
+    return object ? { ...entry, effect: { ...entry.effect, object } } : entry;
+  });
+}
+
 /** Makes the plan, prints it, and saves it if asked to. */
 export async function makePlan(
   { values, has, print, note }: Invocation,
@@ -100,7 +113,7 @@ export async function makePlan(
   const log: Log = (severity, text) => severity === "warning" && warnings.push(text);
   const orphans = request.destroy && request.whole ? await leftByKilledRuns(stack, warnings) : [];
   const ofOrphans = await orphanEffects(orphans, log);
-  const ofState = await planDeletes(preview, request, stack, removalsOf(orphans), log);
+  const ofState = identified(await planDeletes(preview, request, stack, removalsOf(orphans), log));
   const listed = [
     ...effectsIn(ofOrphans).map((effect) => ({ ...effect, purpose: "left by a killed run" })),
     ...effectsIn(ofState),

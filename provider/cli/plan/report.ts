@@ -8,13 +8,7 @@ import { linesOf } from "./values";
 
 /** The worst first. An object's own effects stay in the order in which they happen. */
 export function sorted(effects: ListedEffect[]): ListedEffect[] {
-  // A worst case knows a node only by the UUID that the program gives, and another effect may have its name.
-  const names = new Map(effects.flatMap(({ object: { id, name } }) => (id && id !== name ? [[id, name]] : [])));
-  const named = effects.map(({ object, ...rest }) => {
-    const name = (object.name === object.id && names.get(object.name)) || object.name;
-    return { ...rest, object: { ...object, name } };
-  });
-  return named.sort((a, b) => HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm) || byName(titleOf(a), titleOf(b)));
+  return effects.toSorted((a, b) => HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm) || byName(titleOf(a), titleOf(b)));
 }
 
 const keyOf = ({ object, resource }: ListedEffect) => `${object.server} ${object.noun} ${object.id ?? resource}`;
