@@ -80,7 +80,7 @@ export class ResourceContext {
     return `${this.resource.noun} ${this.resource.identify(found).label}`;
   }
 
-  causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown" | "editsSinceMark">): Causes {
+  causes(inputs: Bag, situation: Pick<Situation, "baseline" | "accepts" | "unknown" | "edits">): Causes {
     const shape = shapeOf(this.resource.inputs);
     this.tagged ??= protect(shape, this.given) as Bag;
     return new Causes({

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Baseline, newBaseline } from "../resource/causes";
 import { newClaim } from "../resource/claim";
 import type { Change } from "../resource/contract";
@@ -18,6 +19,8 @@ const LAST_LOOK_MS = 3000;
 
 type Intent = Omit<Change<Bag, unknown>, "saw">;
 
+type Known = { baseline?: Baseline; edits?: string[] };
+
 /** Finds the object and applies the ownership rules. Writes nothing. */
 export async function intendCreate(
   context: ResourceContext,
@@ -26,17 +29,13 @@ export async function intendCreate(
 ): Promise<Intent> {
   const { resource, operation, owner, name, ledger } = context;
   const found = await resource.find(inputs, operation);
-  const intent = (
-    kind: Intent["kind"],
-    origin: Mark["origin"],
-    provisioning?: boolean,
-    editsSinceMark?: string[],
-  ): Intent => {
+  const intent = (kind: Intent["kind"], origin: Mark["origin"], provisioning?: boolean, known: Known = {}): Intent => {
     const accepts = kind === "create" ? undefined : kind === "adopt" ? "adoption" : "claim";
+    const { baseline: from = baseline, edits } = known;
     const causes = context.causes(inputs, {
-      baseline: provisioning ? { ...baseline, provisioning } : baseline,
+      baseline: provisioning ? { ...from, provisioning } : from,
       accepts,
-      editsSinceMark,
+      edits,
       unknown,
     });
     const mark = context.mark(origin, claim);
@@ -56,14 +55,27 @@ export async function intendCreate(
   const { kind, origin } = admit(resource, identity, { owner, name, adopt: inputs.adopt ?? context.defaults.adopt });
   const provisioning =
     resource.awaitsProvisioning?.(intent(kind, origin), found) ?? (kind === "resume" && identity.unfinished);
-  const hasBaseline = kind === "resume" && identity.mark?.format === MARK_FORMAT;
-  const edits = (hasBaseline && resource.editsSinceMark?.(intent(kind, origin), found)) || [];
-  // Under a rename or `--replace` the state still has the object, and Pulumi has dropped `ignoreChanges` from these inputs.
-  const stateIsLost =
-    edits.length > 0 &&
-    !ledger.dropped.has(context.urn) &&
-    (await context.run.entriesOf(context.urn, resource.token, identity.id))?.length === 0;
-  return intent(kind, origin, provisioning, stateIsLost ? edits : []);
+  const known = kind === "resume" ? await knownOf(context, intent(kind, origin), found) : {};
+  return intent(kind, origin, provisioning, known);
+}
+
+/** What tells an edit, for a create that meets the stack's own object. Pulumi has dropped `ignoreChanges` from its inputs. */
+async function knownOf(context: ResourceContext, intent: Intent, found: unknown): Promise<Known> {
+  const { resource, ledger, urn, run } = context;
+  const { id, mark } = resource.identify(found);
+  const { stored, compared, id: previousId } = ledger.previous.get(urn) ?? {};
+  const baseline = stored?.record.baseline;
+  if (baseline && compared && previousId === id && context.speaksFor(found, stored)) {
+    // Under `replaceOnChanges`, the diff has seen the inputs as an update would have got them.
+    const causes = context.causes(compared, { baseline });
+    const isEdit = (input: string) =>
+      causes.isEdited(input) && isDeepStrictEqual(compared[input], intent.inputs[input]);
+    return { baseline, edits: Object.keys({ ...baseline.applied, ...compared }).filter(isEdit) };
+  }
+  const edits = (mark?.format === MARK_FORMAT && resource.editsSinceMark?.(intent, found)) || [];
+  if (edits.length === 0 || ledger.dropped.has(urn)) return {};
+  // Under a rename or `--replace` the state still has the object, and a mark counts only where that is lost.
+  return (await run.entriesOf(urn, resource.token, id))?.length === 0 ? { edits } : {};
 }
 
 /** Create, adopt and resume are one path: find, plan, claim, apply. */
@@ -97,7 +109,8 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     if (first && claimed) Object.assign(change, { causes: first.causes }, first.kind === "adopt" && { kind: "adopt" });
     else first = change;
     whereabouts = await context.whereabouts();
-    await assertOldHalfNamed(context, change.found);
+    // Taking over one of the stack's own objects makes nothing, and another resource may yet take the old half, as in a swap.
+    if (change.kind !== "resume") await assertOldHalfNamed(context, change.found);
     const plan = await planFor(context, resource, change);
     const writer = await approve(context, plan, change);
     writing = true;

@@ -155,7 +155,7 @@ export class Handlers {
         ? { deleteFirst: result.deleteFirst, reason: reasonFor(replacing, inputs, state) }
         : undefined;
     if (this.ledger.isDeclared(urn)) {
-      this.ledger.previous.set(urn, { id, stored, replacement });
+      this.ledger.previous.set(urn, { id, stored, replacement, compared: plain(resource, inputs) });
       if (!replacement) this.ledger.hold(urn, resource.token, id, "diff");
     } else if (replacement && hasUnknown(inputs)) {
       // Not a refresh: the engine asks whether this must go first, because what it depends on is deleted first.

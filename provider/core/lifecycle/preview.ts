@@ -84,6 +84,7 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
   const previous = context.ledger.previous.get(context.urn);
   const deleteFirst = previous?.replacement?.deleteFirst && deletePolicy(context, previous.stored) !== "release";
   let id: string | undefined;
+  let swapping = false;
 
   async function look(): Promise<Outlook> {
     const intent = await intendCreate(context, known, { unknown });
@@ -95,6 +96,7 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
       operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
       id = resource.identify(found).id;
       context.hold(id, "create");
+      swapping = kind === "resume";
     }
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
@@ -107,7 +109,8 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
     const old = context.run.planning ? undefined : await oldHalfOf(context);
     // With its name unknown, the new half may yet turn out to be the same object.
-    if (old) await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : doubt);
+    const unsure = swapping ? "another resource may take it over" : old?.replacement?.reason ? undefined : doubt;
+    if (old) await previewRemoval(context, old.id, old.stored, unsure);
   }
   if (deleteFirst) await previewOldHalf();
   await show(context, doubt ? { doubt } : look, blind, { causes });

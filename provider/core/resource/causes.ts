@@ -51,8 +51,8 @@ export interface Situation {
   unknown?: string[];
   baseline: Baseline;
   accepts?: Acceptance;
-  /** The inputs that are edits all the same, because the state is lost and the mark shows their old values to differ. */
-  editsSinceMark?: string[];
+  /** The inputs that are known to be edits, and so are not accepted. Their old values need not be known. */
+  edits?: string[];
   /** The actions that make up the resource's first provisioning. */
   provisioning?: readonly Action[];
 }
@@ -67,7 +67,7 @@ export class Causes {
   private readonly baseline: Baseline;
 
   constructor(private readonly situation: Situation) {
-    const { fields, inputs, tagged, baseline, accepts, editsSinceMark = [] } = situation;
+    const { fields, inputs, tagged, baseline, accepts, edits = [] } = situation;
     this.accepts = accepts;
     this.digests = new Digests(baseline.key, (input) => holdsSecret(tagged[input]));
     this.rules = compact(mapValues(fields, ({ harm }) => harm)) as Causes["rules"];
@@ -79,12 +79,12 @@ export class Causes {
     const isNew = (input: string) => !baseline.applied[input] && !baseline.accepted[input];
     const accepted = filterValues(
       this.declared,
-      (_, input) => (accepts !== undefined || isNew(input)) && !editsSinceMark.includes(input),
+      (_, input) => (accepts !== undefined || isNew(input)) && !edits.includes(input),
     );
-    const earlier = Object.fromEntries(editsSinceMark.map((input) => [input, { digest: "in the mark" }]));
+    const earlier = Object.fromEntries(edits.map((input) => [input, { digest: "earlier" }]));
     this.baseline = {
       ...baseline,
-      applied: { ...baseline.applied, ...earlier },
+      applied: { ...earlier, ...baseline.applied },
       accepted: { ...baseline.accepted, ...accepted },
     };
   }

@@ -10,6 +10,8 @@ export type Holding = Hold["by"];
 export interface Previous {
   id: string;
   stored: Stored;
+  /** The inputs that it was compared with, to which Pulumi had applied `ignoreChanges`. */
+  compared?: Bag;
   /** Present if our diff asked for a replacement. */
   replacement?: { deleteFirst: boolean; reason: string };
 }

@@ -73,6 +73,28 @@ test("a preview that cannot ask Ironic says that it may re-image, and counts tha
   await expect(deployment.preview(edited)).rejects.toThrow(/maxWipesPerRun is 0/);
 });
 
+test("a swap of nodes needs no naming, since it erases nothing", async () => {
+  const { stack, byHand, deployment: declare, verbs } = await site();
+  const nodes = await Promise.all([byHand({}, "available"), byHand({}, "available")]);
+  const deployments = [declare(), declare()];
+  const on = (index) => ({ node: nodes[index % 2].uuid, image: IMAGE });
+  await stack.run(() => Promise.all(deployments.map((one, at) => one.up(on(at)))));
+  await stack.run(async () => {
+    for (const [at, one] of deployments.entries()) await one.preview(on(at + 1));
+  });
+  // As the engine does it: both creates, and then both deletes.
+  const olds = deployments.map(({ urn, id, state }) => ({ urn, id, state }));
+  await stack.run(async ({ handlers }) => {
+    for (const [at, one] of deployments.entries()) await one.diff(on(at + 1));
+    for (const [at, one] of deployments.entries()) await one.replace(on(at + 1));
+    for (const { urn, ...old } of olds) await handlers.delete({ urn }, old);
+  });
+  expect([deployments.map(({ id }) => id), verbs()]).toEqual([
+    [nodes[1].uuid, nodes[0].uuid],
+    ["active", "active"],
+  ]);
+});
+
 test("when one half of a swap of nodes is skipped, both machines keep running", async () => {
   const { stack, byHand, deployment: declare, verbs } = await site();
   const nodes = await Promise.all([byHand({}, "available"), byHand({}, "available")]);
