@@ -17,7 +17,7 @@ import { approve, MOST_LOOKS, planFor } from "./procedure";
 const SETTLE_MS = 400;
 const LAST_LOOK_MS = 3000;
 
-type Intent = Omit<Change<Bag, unknown>, "saw">;
+type Intent = Omit<Change<Bag, unknown>, "saw" | "defer">;
 
 type Known = { baseline?: Baseline; edits?: string[] };
 
@@ -103,7 +103,9 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
   };
 
   async function attempt(): Promise<Outcome> {
-    const change = { ...(await intendCreate(context, inputs, { claim, baseline })), saw };
+    const deferred: string[] = [];
+    const defer = (...more: string[]) => void deferred.push(...more);
+    const change = { ...(await intendCreate(context, inputs, { claim, baseline })), saw, defer };
     const claimed = isOurs(change.found);
     // A second look finds our own mark. It may do what the first look could, and must spare what that spared.
     if (first && claimed) Object.assign(change, { causes: first.causes }, first.kind === "adopt" && { kind: "adopt" });
@@ -118,7 +120,7 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     if (change.found !== undefined) saw(change.found);
     const found = await resource.apply(change, plan.steps, writer, plan.seen);
     saw(found);
-    return outcome(found, change.causes.afterSuccess(plan));
+    return outcome(found, change.causes.afterSuccess({ ...plan, deferred: [...(plan.deferred ?? []), ...deferred] }));
   }
 
   for (let looks = 1; ; looks++) {

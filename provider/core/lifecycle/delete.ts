@@ -53,6 +53,11 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
       if (run.planning) return ledger.removes(token, id);
       return !ledger.hasRemoved(token, id) && (ledger.removes(token, id) || (await doomed(token, id)).length > 0);
     },
+    async willDelete(token, id) {
+      const deletes = ({ sealed, state }: StateEntry) =>
+        !sealed && deletePolicy(context, decodeState(state)) !== "release";
+      return (await doomed(token, id)).some(deletes);
+    },
     async removeFirst(token, id, operation) {
       if (!ledger.removes(token, id)) for (const entry of await doomed(token, id)) await run.delete(entry, operation);
       await operation.untimed(ledger.removalOf(token, id));

@@ -91,7 +91,7 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     const { kind, found } = intent;
     // What is deleted first is not there to be adopted.
     if (deleteFirst && found !== undefined) return { effects: blind("it is deleted first", true), notes: [] };
-    const plan = await planFor(context, resource, { ...intent, saw: () => {} });
+    const plan = await planFor(context, resource, { ...intent, saw: () => {}, defer: () => {} });
     if (found !== undefined) {
       operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
       id = resource.identify(found).id;
@@ -127,7 +127,7 @@ export function previewUpdate(context: ResourceContext, edit: Edit): Promise<voi
 
   async function look(): Promise<Outlook> {
     const intent = await intendUpdate(context, { ...edit, inputs: known }, { unknown });
-    const plan = await planFor(context, resource, { ...intent, saw: () => {} });
+    const plan = await planFor(context, resource, { ...intent, saw: () => {}, defer: () => {} });
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
   function blind(doubt: string): Effect[] {

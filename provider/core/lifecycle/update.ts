@@ -18,7 +18,7 @@ export interface Edit {
   ignoreChanges: readonly string[];
 }
 
-type Intent = Omit<Change<Bag, unknown>, "saw">;
+type Intent = Omit<Change<Bag, unknown>, "saw" | "defer">;
 
 /** What an update takes as given, since nobody can tell an edit from it. */
 function acceptanceOf({ ledger, urn }: ResourceContext, { record }: Stored): Acceptance | undefined {
@@ -124,7 +124,9 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
   };
 
   async function attempt(): Promise<Planned> {
-    const plan = await planFor(context, resource, { ...intent, saw });
+    const deferred: string[] = [];
+    const defer = (...more: string[]) => void deferred.push(...more);
+    const plan = await planFor(context, resource, { ...intent, saw, defer });
     const writer = await approve(context, plan, intent);
     if (intent.lost && latest === undefined && plan.steps.length === 0) {
       for (const note of plan.notes) operation.warn(note);
@@ -135,8 +137,8 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
       await resource.setMark(latest, mark, writer);
       saw((await context.reread(id, stored)) ?? latest);
     }
-    saw(await resource.apply({ ...intent, found: latest, saw }, plan.steps, writer, plan.seen));
-    return plan;
+    saw(await resource.apply({ ...intent, found: latest, saw, defer }, plan.steps, writer, plan.seen));
+    return { ...plan, deferred: [...(plan.deferred ?? []), ...deferred] };
   }
 
   async function converge(): Promise<Planned> {

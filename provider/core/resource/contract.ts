@@ -43,6 +43,8 @@ export interface Change<Inputs, Found> {
   mark: Mark;
   /** Report the object as soon as it exists, and after each step: should the run fail, state gets the latest. */
   saw(found: Found): void;
+  /** Adds to the plan's `deferred` the inputs that only `apply` found the object still to lack. */
+  defer(...inputs: string[]): void;
 }
 
 /** A preview that cannot see the object: its name is not known yet, the look-up failed, or it is deleted first. */
@@ -75,6 +77,8 @@ export interface Removal<Inputs, Found> {
   alsoRemoves(token: string, id: string): boolean;
   /** For `observe`: whether this run deletes or releases that object too, now or later. */
   willRemove(token: string, id: string): Promise<boolean>;
+  /** Like `willRemove`, but false for a release, and wherever state does not tell. */
+  willDelete(token: string, id: string): Promise<boolean>;
   /**
    * Does the delete of an object that `willRemove`, or joins it. Imported resources have no order in state,
    * and a delete that only waited for another could hold the very slot that the other needs.

@@ -78,7 +78,7 @@ test("taking memory or a vCPU from a running guest is an interrupt, and giving t
   await virsh("destroy", domain.name);
 });
 
-test("lost state and a rename rebuild no volume, whatever its secret content and trigger say", async (context) => {
+test("a rename rebuilds no volume, whatever its secret content and trigger say", async (context) => {
   const { stack, pool, volume } = await withPool();
   const url = await serve(context, (_, response) => response.end("old"));
   for (const [key, before, after] of [
@@ -97,6 +97,38 @@ test("lost state and a rename rebuild no volume, whatever its secret content and
     await renamed.up({ ...other, rebuildTrigger: 3 });
     expect(readFileSync(disk.outputs.path, "latin1")).not.toMatch(/^own/);
   }
+});
+
+test("with the state lost, an edit that the mark shows rebuilds a volume, and a secret or an accepted value does not", async () => {
+  const { stack, pool, volume } = await withPool();
+  const rebuilds = async (disk, inputs) => {
+    writeFileSync(disk.outputs.path, "own");
+    disk.forget();
+    await disk.up(inputs);
+    return readFileSync(disk.outputs.path, "utf8") !== "own";
+  };
+  const inputs = { pool, name: "disk", source: file("one"), onChange: "rebuild", rebuildTrigger: 1 };
+  const disk = await volume(inputs);
+  expect(await rebuilds(disk, inputs)).toBe(false);
+  expect(await rebuilds(disk, { ...inputs, rebuildTrigger: 2 })).toBe(true);
+  expect(await rebuilds(disk, { ...inputs, rebuildTrigger: 2, source: file("two") })).toBe(true);
+
+  const renamed = stack.resource("libvirt:Volume");
+  await renamed.up(inputs);
+  disk.forget();
+  expect(await rebuilds(renamed, inputs)).toBe(false);
+  const inline = { pool, content: "one", onChange: "rebuild" };
+  expect(await rebuilds(await volume(inline), { ...inline, content: "two" })).toBe(false);
+});
+
+test("a swap of disks that waits is applied once restartOnChange is set", async () => {
+  const [before, after] = [1, 2].map(() => ({ ...BARE, disks: [{ path: file(Buffer.alloc(4096)) }] }));
+  const domain = await created(before);
+  await settle(domain, after);
+  expect(domain.outputs.pendingRestart).toBe(true);
+  await settle(domain, { ...after, restartOnChange: true });
+  expect(await virsh("domblklist", domain.name)).toContain(after.disks[0].path);
+  await domain.destroy();
 });
 
 test("two stacks' marks for the same secrets share no digest, so none can be tested against a guess", async (context) => {

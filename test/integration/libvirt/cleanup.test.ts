@@ -105,6 +105,18 @@ test.for(["Volume", "Network"])("a %s's destroy removes the guest that a killed 
   expect(await everything()).not.toMatch(new RegExp(`${guest.name}|${used.name}`));
 });
 
+test.for([
+  ["delete", false],
+  ["release", true],
+])("a destroy waits for a guest to shut down only if its disk stays: %s", async ([onDelete, waits]) => {
+  const { stack, volume } = await withPool();
+  const [disk, guest] = [await volume({ size: "1MiB", onDelete }), stack.resource("libvirt:Domain")];
+  await guest.up({ ...BARE, shutdownTimeout: "1s", disks: [{ volume: disk.id }] });
+  const { path } = disk.outputs;
+  await stack.destroy(guest, disk);
+  expect([guest.messages.join().includes("did not shut down within 1s"), existsSync(path)]).toEqual([waits, waits]);
+});
+
 test("a destroy takes nothing that was retained or dropped from state, even if its create failed", async () => {
   const { stack, resource, pool, path, volume } = await withPool();
   const [kept, used] = [await volume({ content: "precious" }), await volume({ size: "1MiB" })];

@@ -173,6 +173,15 @@ test("a network that cannot start stays in state, and a stopped one is started a
   expect(await virsh("net-info", second.name)).toMatch(/Active: +yes/);
 });
 
+test("a network that changes only its name makes way for its replacement", async () => {
+  const [network, cidrs] = [stack().resource("libvirt:Network"), [`${subnet()}.0/24`]];
+  await network.up({ cidrs });
+  const name = unique("renamed");
+  expect(await network.up({ name, cidrs })).toBe("replace");
+  expect(await virsh("net-info", name)).toMatch(/Active: +yes/);
+  expect(await virsh("net-list", "--all")).not.toContain(network.name);
+});
+
 test("a network made by hand is adopted and released with its XML intact", async () => {
   const [name, net] = [unique("hand"), subnet()];
   await define(

@@ -28,7 +28,7 @@ const MEETINGS = {
   upgrade: { kind: "update", origin: "created", accepts: "upgrade" },
   adopt: { kind: "adopt", origin: "adopted", accepts: "adoption" },
   adopted: { kind: "update", origin: "adopted" },
-  "lost state": { kind: "resume", origin: "created", accepts: "claim" },
+  rename: { kind: "resume", origin: "created", accepts: "claim" },
 };
 
 /** `before` made the object. A value that an adoption leaves unapplied stays accepted, as after a failure. */
@@ -44,7 +44,7 @@ function changeOf(resource, meeting, before, inputs, found) {
   const mark = { format: 2 as const, owner: "p/dev", resource: "r", origin, claim: UUID };
   const written = { update: before, upgrade: before, adopted: inputs }[meeting] ?? {};
   const common = { kind, mark, inputs, written, causes, digests: causes.digests, unknown: [], unfinished: false };
-  return { ...common, found: kind === "create" ? undefined : found, saw() {} };
+  return { ...common, found: kind === "create" ? undefined : found, saw() {}, defer() {} };
 }
 
 /** The steps, each with its harm, or the refusal. */
@@ -79,7 +79,7 @@ test.for([
   ["a stopped guest is only started", "update", "shut off", RESTART, { vcpus: 2 }, ["define", "start"]],
   ["adoption restarts nothing", "adopt", "running", RESTART, { vcpus: 2 }, STORED],
   ["nor does the run after it", "adopted", "running", RESTART, { vcpus: 2 }, STORED],
-  ["nor does lost state", "lost state", "running", RESTART, { tpm: true }, STORED],
+  ["nor does a rename", "rename", "running", RESTART, { tpm: true }, STORED],
   ["nor does an upgrade", "upgrade", "running", RESTART, { vcpus: 2 }, STORED],
   ["more memory is harmless", "update", "running", ROOMY, { memory: "2GiB" }, LIVE],
   ["less memory", "update", "running", ROOMY, LESS, ["define", "interrupt: take memory from"]],
@@ -103,7 +103,7 @@ test.for([
     [...LIVE, "may interrupt: reboot", "start"],
   ],
   ["a disk is taken out", "update", "running", TWO_DISKS, ONE_DISK, ["define", "interrupt: detach the disk vdb from"]],
-  ["a disk is not declared, and state is lost", "lost state", "running", TWO_DISKS, ONE_DISK, STORED],
+  ["a disk is not declared, after a rename", "rename", "running", TWO_DISKS, ONE_DISK, STORED],
   ["running is turned off", "update", "running", {}, { running: false }, ["define", "interrupt: shut down"]],
   ["it was started by hand", "update", "running", { running: false }, {}, ["define", "interrupt: shut down"]],
   ["adoption stops nothing", "adopt", "running", {}, { running: false }, STORED],
@@ -125,7 +125,7 @@ test.for([
     { secureBoot: true },
     ["define", "erase: reset the firmware of"],
   ],
-  ["secure boot, and state is lost", "lost state", "shut off", UEFI, { secureBoot: true }, refused("Only an edit")],
+  ["secure boot, after a rename", "rename", "shut off", UEFI, { secureBoot: true }, refused("Only an edit")],
   ["a running guest keeps its name", "update", "running", {}, { name: "other" }, refused("cannot be renamed")],
   ["an inline Ignition config", "create", "shut off", {}, { ignition: "{}" }, refused("command line")],
 ])("Domain: %s", ([, meeting, state, base, edit, expected]) => {
@@ -157,12 +157,12 @@ test.for([
   ["another source rebuilds if allowed", "update", REBUILD, { source: "/b" }, ["erase: rebuild"]],
   ["the same image at another address", "update", { ...REBUILD, checksum: A }, { source: "/b" }, ["keep"]],
   ["another checksum", "update", { ...REBUILD, checksum: A }, { checksum: B }, ["erase: rebuild"]],
-  ["another source, and state is lost", "lost state", REBUILD, { source: "/b" }, ["keep"]],
+  ["another source, after a rename", "rename", REBUILD, { source: "/b" }, ["keep"]],
   ["another source at an upgrade", "upgrade", REBUILD, { source: "/b" }, ["keep"]],
   ["another login", "update", { ...REBUILD, source: "http://me:1@host/a" }, { source: "http://me:2@host/a" }, ["keep"]],
   ["a changed trigger", "update", { rebuildTrigger: 1 }, { rebuildTrigger: 2 }, ["erase: rebuild"]],
   ["a new trigger", "update", {}, { rebuildTrigger: 1 }, ["keep"]],
-  ["a changed trigger, and state is lost", "lost state", { rebuildTrigger: 1 }, { rebuildTrigger: 2 }, ["keep"]],
+  ["a changed trigger, after a rename", "rename", { rebuildTrigger: 1 }, { rebuildTrigger: 2 }, ["keep"]],
   [
     "it is not made from itself",
     "update",
@@ -194,7 +194,7 @@ test.for([
   ["one with a guest is restarted if allowed", "update", ["vm"], RESTART, { mtu: 1400 }, ["interrupt: restart"]],
   ["adoption restarts nothing", "adopt", ["vm"], RESTART, { mtu: 1400 }, []],
   ["nor does the run after it", "adopted", ["vm"], RESTART, { mtu: 1400 }, []],
-  ["nor does lost state", "lost state", ["vm"], RESTART, { mtu: 1400 }, []],
+  ["nor does a rename", "rename", ["vm"], RESTART, { mtu: 1400 }, []],
 ])("Network: %s", ([, meeting, guests, base, edit, expected]) => {
   const before = { name: "net", cidrs: ["10.0.0.0/24"], ...base };
   const { xml, notes } = draftNetwork(changeOf(network, "create", {}, before, undefined), undefined);
@@ -211,7 +211,7 @@ test.for([
   ["an empty mount moves", "update", "fs", [], { path: "/b" }, ["interrupt: stop"]],
   ["one with volumes stays", "update", "dir", ["disk"], { path: "/b" }, refused("left behind")],
   ["adoption moves nothing", "adopt", "dir", [], { path: "/b" }, refused("never moves")],
-  ["lost state unmounts nothing", "lost state", "fs", [], { path: "/b" }, refused("only an edit")],
+  ["a rename unmounts nothing", "rename", "fs", [], { path: "/b" }, refused("only an edit")],
   ["it keeps its name", "update", "dir", [], { name: "other" }, refused("cannot rename")],
 ])("Pool: %s", ([, meeting, type, volumes, edit, expected]) => {
   const before = { name: "pool", type, path: "/a" };

@@ -12,10 +12,6 @@ export type Applied = z.output<typeof appliedFragment>;
 export const pack = (text: string) =>
   Buffer.from(text.replace(/\spasswd\s*=\s*("[^"]*"|'[^']*')/g, ' passwd=""')).toString("base64");
 
-/** The first release's marks do not have the fragment, so there the text in state tells. */
-export const notedOr = (noted: Applied | undefined, text: string | undefined): Applied | undefined =>
-  noted ?? (text ? { packed: pack(text) } : undefined);
-
 /** Noted where a first fragment may be refused, so that the one in state is not taken for merged. */
 export const NOTHING_APPLIED: Applied = { packed: "" };
 

@@ -8,6 +8,7 @@ import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
 import {
   IMPORT_ID,
   identifyVolume,
+  isReady,
   lookUpVolume,
   markVolume,
   volumeNames,
@@ -85,7 +86,7 @@ export const cloudInitDisk = defineResource(
     planBlind: () => [],
     apply: applySeed,
     setMark: markVolume,
-    removal: volumeRemoval(isSeed),
+    removal: volumeRemoval(async (host, found) => !isReady(found) || isSeed(host, found)),
   },
 );
 

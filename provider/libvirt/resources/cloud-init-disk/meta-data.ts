@@ -1,4 +1,5 @@
 // cloud-init runs anew whenever the `instance-id` in a seed's meta data changes, appears or goes.
+import { withIdFirst } from "../migrations";
 
 /** The first line that is no comment, directive or marker. */
 const FIRST_LINE = /^(\uFEFF?(?:---[ \t]+(?=\{))?[ \t]*)(?![#%\s]|---|$)/m;
@@ -29,7 +30,6 @@ export function withInstanceId(metaData = "", id: string | undefined = undefined
 export function isDeclared(stored: string | undefined, declared: string | undefined): boolean {
   if (stored === undefined) return false;
   const id = instanceIdIn(stored);
-  // Release 0.1.0 put the id first, whatever the indentation.
-  const asReleased = (declared ?? "").replace(/^(---\s*\n)?/, (marker) => `${marker}instance-id: ${id}\n`);
+  const asReleased = withIdFirst(declared ?? "", id);
   return stored === withInstanceId(declared, id) || (stored === asReleased && !FIRST_LINE.exec(declared ?? "")?.[0]);
 }

@@ -111,6 +111,7 @@ async function perform(
       found = await reload(host);
     }
     const pending = pendingChanges(found, leftToBmc);
+    change.defer(...inputsBehind(pending, found));
     if (pending.length > 0) operation.warn([waitsForRestart(found.name, pending, change), ...reasons].join("\n"));
     else if (reasons.length > 0 && !rebooting) {
       operation.warn([waitsForRestart(found.name, ["memory"], change), ...reasons].join("\n"));

@@ -1,4 +1,4 @@
-import type { Removal, Remover, Step } from "../../../core/resource/contract";
+import type { Remover, Step } from "../../../core/resource/contract";
 import type { Mark } from "../../../core/resource/mark";
 import { LookAgain } from "../../../core/runtime/errors";
 import type { WriteHost } from "../../client/host";
@@ -6,6 +6,7 @@ import { changeHost, type Host, onHost } from "../../client/host";
 import { readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
+import type { RemovalRun } from "../dependants";
 import { lookUpNetwork } from "../network/load";
 import { isLeftBy, release } from "../network/reservations";
 import type { DomainOutputs } from "./describe";
@@ -14,6 +15,7 @@ import { domainNotes, type FoundDomain } from "./found";
 import type { DomainInputs } from "./inputs";
 import { loadDomain } from "./load";
 import { powerOff, shutDown } from "./power";
+import { sourceOf } from "./xml/disks";
 import { isUefi } from "./xml/firmware";
 
 const UNDEFINE = { savedState: 1, snapshots: 2, variables: 4, keepVariables: 8, checkpoints: 16 };
@@ -65,11 +67,7 @@ export interface DomainRemovalStep extends Step {
   guest: FoundDomain;
 }
 
-export function stepsToRemove(
-  guest: FoundDomain,
-  { because, wholeDestroy }: Pick<Removal<object, unknown>, "because" | "wholeDestroy">,
-): DomainRemovalStep[] {
-  const gently = !wholeDestroy || writesToHost(guest.live ?? guest.xml);
+export function stepsToRemove(guest: FoundDomain, because: string[], gently: boolean): DomainRemovalStep[] {
   const stop = {
     do: gently ? "shut down" : "power off",
     guest,
@@ -113,18 +111,24 @@ async function undefine(host: WriteHost, found: FoundDomain, current: FoundDomai
   await host.harm({ name: "domainUndefine", args: [current, flags], assess }).catch(ignore(CODE.noDomain));
 }
 
-/** Whether the guest can write to anything of the host's, which a power cut could leave half-written. */
-function writesToHost(live: Xml): boolean {
-  const devices = ["disk", "filesystem", "hostdev"].flatMap((kind) => live.all(`devices/${kind}`));
-  return devices.some((device) => !device.find("readonly"));
+/** Whether the guest is shut down first. Only a destroy cuts the power, and only if all that it can write to goes too. */
+export async function needsShutdown({ live, volumeIds }: FoundDomain, run: RemovalRun): Promise<boolean> {
+  if (!live || !run.wholeDestroy) return true;
+  for (const device of ["disk", "filesystem", "hostdev"].flatMap((kind) => live.all(`devices/${kind}`))) {
+    if (device.find("readonly")) continue;
+    const id = device.name === "disk" && volumeIds[sourceOf(device) ?? ""];
+    if (!id || !(await run.willDelete("baremetal:libvirt:Volume", id))) return true;
+  }
+  return false;
 }
 
-export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, unknown> = {
+export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, boolean> = {
   get: (uuid, operation, known) =>
     onHost(operation, async (host) => (await loadDomain(host, { name: "", uuid })) ?? remainsOf(host, uuid, known)),
   begun: ({ gone }) => gone === true,
 
-  plan: (removal) => ({ steps: removal.found.gone ? [] : stepsToRemove(removal.found, removal) }),
+  observe: (removal) => needsShutdown(removal.found, removal),
+  plan: ({ found, because }, gently) => ({ steps: found.gone ? [] : stepsToRemove(found, because, gently) }),
 
   planBlind(uuid, { name = uuid, firmware, tpm }, { because }) {
     const erases = losses({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });

@@ -5,10 +5,21 @@ import { handingOver } from "../creating";
 import { applyNetwork, finishCreating, setMark } from "./apply";
 import { describeNetwork, equivalentInputs, networkOutputs, unreachedInputs } from "./describe";
 import { guestsOn } from "./guests";
-import { checkNetwork, networkInputs } from "./inputs";
+import { checkNetwork, type NetworkInputs, networkInputs } from "./inputs";
 import { editingNetwork, type FoundNetwork, loadNetwork, lookUpNetwork, networkNamed } from "./load";
 import { planBlind, planNetwork } from "./plan";
 import { removal } from "./remove";
+
+/** Two networks cannot run with one IPv4 subnet or one bridge of their own, so a replacement that keeps either deletes first. */
+function namesIn({ name, cidrs, bridge, mode }: Partial<NetworkInputs>): string[] {
+  // A list that is not known yet is no list.
+  const subnets = Array.isArray(cidrs) ? cidrs.filter((cidr) => !cidr.includes(":")) : [];
+  return [
+    ...(name ? [`network ${name}`] : []),
+    ...subnets.map((cidr) => `subnet ${cidr}`),
+    ...(bridge && mode !== "bridge" ? [`bridge ${bridge}`] : []),
+  ];
+}
 
 export const network = defineResource(
   {
@@ -23,7 +34,7 @@ export const network = defineResource(
     timeouts: { create: 5, update: 5, delete: 5 },
   },
   {
-    names: ({ name }) => (name ? [`network ${name}`] : []),
+    names: namesIn,
     server: serverOf,
     scope: scopeOf,
     find: ({ name }, operation) => onHost(operation, async (host) => loadNetwork(host, await networkNamed(host, name))),

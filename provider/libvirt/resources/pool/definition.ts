@@ -4,8 +4,9 @@ import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../../core/runtime/errors";
 import { compact } from "../../../core/runtime/values";
 import { isUuid } from "../../client/fields";
-import { type Applied, apply, notedOr, retract } from "../../client/fragment/applied";
+import { type Applied, apply, retract } from "../../client/fragment/applied";
 import { Xml } from "../../client/xml";
+import { notedOr } from "../migrations";
 import type { FoundPool } from "../storage/pools";
 import type { PoolChange, PoolInputs } from "./inputs";
 

@@ -145,13 +145,15 @@ async function remove(host: WriteHost, removal: Removal<PoolInputs, Doomed>, ste
     if (volume && isAbandoned(volume, removal))
       await deleteStored(host, volume, stepsToDelete(volume, removal), removal);
   }
-  const found = stale ? await poolWithUuid(host, uuid) : removal.found;
+  let found = stale ? await poolWithUuid(host, uuid) : removal.found;
   for (const step of steps) {
     if (step.do === "unmark") await poolSlot(host, name).erase(record);
     if (!found || "guest" in step) continue;
     if (step.do === "empty") {
       left = await empty(host, found, removal);
       if (left) await eraseRecords(host, `volume/${name}/`, left);
+      // Another delete of this run may have started it meanwhile.
+      if (!found.active) found = await poolWithUuid(host, uuid);
     } else if (step.do === "stop") await stop(host, found);
     else if (step.do === "undefine") await host.call("poolUndefine", found).catch(ignore(CODE.noPool));
   }

@@ -95,11 +95,15 @@ export class VolumeMaker {
   async finish(
     host: WriteHost,
     facts: Facts,
-    notes: Pick<VolumeNotes, "content" | "trigger"> = {},
+    notes: Pick<VolumeNotes, "content" | "trigger" | "accepted"> = {},
   ): Promise<StoredVolume> {
     if (this.current?.record?.notes.rebuilding) await discardStaged(host, this.current);
     const done = { unfinished: undefined, cloning: undefined, rebuilding: undefined, instanceId: undefined };
-    return this.amend(host, { ...notes, ...done, seen: likeness(facts), backing: facts.backingPath }, facts);
+    return this.amend(
+      host,
+      { accepted: undefined, ...notes, ...done, seen: likeness(facts), backing: facts.backingPath },
+      facts,
+    );
   }
 
   amend(host: WriteHost, notes: VolumeNotes, facts = this.current?.facts): Promise<StoredVolume> {

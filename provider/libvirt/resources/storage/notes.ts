@@ -52,6 +52,8 @@ const volumeNotes = z.object({
       original: z.string().optional(),
     })
     .optional(),
+  /** The program declares other content, which no edit asked for. */
+  accepted: z.boolean().optional(),
   /** A seed's `instance-id`, or "" if it has none, while it is being rewritten. */
   instanceId: z.string().optional(),
   /** The digest of the last `rebuildTrigger` that was acted on. */

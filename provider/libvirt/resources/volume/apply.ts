@@ -99,7 +99,7 @@ export function applyVolume(
     // Only the program can say that a raw disk has become an image.
     const recast = inputs.format !== undefined && inputs.format === found.facts.posesAs;
     const facts = await grow(host, found, recast ? await reread(host, found) : found.facts, inputs, true);
-    const { content: made, trigger, rebuilding, seen: last } = found.record?.notes ?? {};
+    const { content: made, trigger, accepted, rebuilding, seen: last } = found.record?.notes ?? {};
     // What still matches is noted anew too, so that no digest of a secret stays without a key.
     const known = isSpelledAsMade(change, made) ? { checksum: made?.checksum, originalKey: made?.original } : seen;
     const declared = step?.deferred ? undefined : contentOf(change, known);
@@ -107,12 +107,13 @@ export function applyVolume(
     const notes = {
       content: declared ? compact({ unpacked: made?.unpacked, ...declared }) : made,
       trigger: triggerOf(change),
+      accepted: step?.accepted || undefined,
     };
     const same =
       facts === found.facts &&
       !rebuilding &&
       facts.mode === (last?.mode ?? facts.mode) &&
-      isDeepStrictEqual(notes, { content: made, trigger });
+      isDeepStrictEqual(notes, { content: made, trigger, accepted });
     return same ? found : maker.finish(host, facts, notes);
   }
 

@@ -1,10 +1,10 @@
 // What a volume's mark says that it was made from, and how that differs from what the program declares.
 import type { Digests } from "../../../core/resource/digests";
 import { compact } from "../../../core/runtime/values";
-import type { ReadyVolume } from "../storage/lifecycle";
+import { matchesFormat1 } from "../migrations";
+import { isReady, type ReadyVolume } from "../storage/lifecycle";
 import type { VolumeNotes } from "../storage/notes";
 import { isUrl } from "../storage/source";
-import { matchesFormat1 } from "./format-1";
 import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
 
 type Declared = Pick<VolumeChange, "inputs" | "digests">;
@@ -89,6 +89,30 @@ export function isSpelledAsMade(declared: Declared, made: Made): boolean {
 
 export function isOverlayOn({ backingId, facts }: FoundVolume & ReadyVolume, reference: string): boolean {
   return [backingId, facts.backingPath].includes(reference);
+}
+
+/** With the state lost: the inputs in which the program has moved on from the mark. A digest under another key tells nothing. */
+export function editsSinceMark(
+  { inputs, causes }: Pick<VolumeChange, "inputs" | "causes">,
+  found: FoundVolume,
+): string[] {
+  if (!isReady(found) || !found.record || found.record.mark?.origin === "adopted") return [];
+  const { digests } = causes;
+  const { content: made, trigger, accepted, backing } = found.record.notes;
+  const { backingVolume, unpack = true } = inputs;
+  const [origin, list, wanted] = [originOf(inputs), listOf(inputs), triggerIn(inputs)];
+  const checksum = list
+    ? matches(digests, made?.checksumFile, "checksum", list)
+    : sameChecksum(digests, made?.checksum, inputs.checksum);
+  const content = [
+    origin && hasOrigin({ inputs, digests }, made) === false && origin,
+    checksum === false && "checksum",
+    made?.unpacked === !unpack && "unpack",
+    // A base that was changed by hand is no edit.
+    backingVolume && !isOverlayOn(found, backingVolume) && backing === found.facts.backingPath && "backingVolume",
+  ];
+  const pulled = trigger && wanted !== undefined && matches(digests, trigger, "rebuildTrigger", wanted) === false;
+  return [...(accepted ? [] : content), pulled && "rebuildTrigger"].filter((input): input is string => Boolean(input));
 }
 
 export interface Difference {

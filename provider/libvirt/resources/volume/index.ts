@@ -17,6 +17,7 @@ import {
 import { volumeRemoval } from "../storage/remove";
 import { findVolume, getVolume } from "../storage/volumes";
 import { applyVolume } from "./apply";
+import { editsSinceMark } from "./content";
 import { type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
 import { observeVolume, withBacking } from "./observe";
 import { planBlind, planVolume } from "./plan";
@@ -104,6 +105,7 @@ export const volume = defineResource(
     // The old data went with the run that began this, and no edit may be left to ask for the rest.
     awaitsProvisioning: ({ causes }, { record }) =>
       record?.notes.unfinished === true && causes.for("rebuild").length === 0,
+    editsSinceMark,
     observe: (change, operation) => onHost(operation, (host) => observeVolume(host, change)),
     plan: planVolume,
     planBlind,

@@ -37,6 +37,8 @@ export interface VolumeStep extends Step {
   do: "look" | "find origin" | "make" | "rebuild" | "keep";
   /** The content that the program asks for is not the volume's. */
   deferred?: boolean;
+  /** No edit stands behind that. */
+  accepted?: boolean;
   /** What the run says, as its preview did. */
   warnings?: string[];
 }
@@ -77,8 +79,10 @@ const inputsBehind = ({ checksum = "" }: VolumeInputs, { input }: Difference): s
 
 /** Adding a trigger only records it, and the mark shows whether a run that was killed has already acted on it. */
 function isTriggered(change: VolumeChange, found: StoredVolume): boolean {
-  const { causes, written } = change;
-  const changed = causes.inputsFor("rebuild").includes("rebuildTrigger") && written.rebuildTrigger !== undefined;
+  const { causes, written, kind } = change;
+  const changed =
+    causes.inputsFor("rebuild").includes("rebuildTrigger") &&
+    (kind !== "update" || written.rebuildTrigger !== undefined);
   return changed && !hasHadTrigger(change, found);
 }
 
@@ -130,7 +134,7 @@ function planReady(change: VolumeChange, found: ReadyVolume, difference: Differe
   }
   const warnings = difference && edits.length === 0 ? [accepting(id, difference)] : [];
   return {
-    steps: [{ do: "keep", deferred: differs !== undefined, warnings }],
+    steps: [{ do: "keep", deferred: differs !== undefined, accepted: differs && edits.length === 0, warnings }],
     notes: [...notes, ...warnings],
     deferred: differs ? behind : [],
   };

@@ -1,11 +1,12 @@
 // `extraXml`, of the domain and of single devices.
+
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../../../core/runtime/errors";
 import { filterValues } from "../../../../core/runtime/values";
-import { digestOf } from "../../../client/extra-xml";
-import { type Applied, apply, isApplied, pack, retract } from "../../../client/fragment/applied";
+import { type Applied, apply, isApplied, retract } from "../../../client/fragment/applied";
 import type { Reading } from "../../../client/fragment/pairs";
 import type { Xml } from "../../../client/xml";
+import { fragmentWithDigest } from "../../migrations";
 import type { DomainNotes } from "../found";
 
 /** The key of the domain's own fragment. A device's is its path or MAC. */
@@ -23,8 +24,7 @@ export interface Fragment extends Pick<Reading, "declared"> {
 function appliedOf(notes: DomainNotes, { key, text, written }: Omit<Fragment, "input">): Applied | undefined {
   const noted = notes.fragments?.[key];
   if (noted || key !== DOMAIN || !notes.extra) return noted;
-  const earlier = text && digestOf(text) === notes.extra ? text : written;
-  return earlier ? { packed: pack(earlier) } : undefined;
+  return fragmentWithDigest(notes.extra, text, written);
 }
 
 /** The text, if the element holds it. */
@@ -51,11 +51,12 @@ export class Fragments {
     if (!(text ?? written)) return;
     const [earlier, before] = [appliedOf(notes, fragment), read()];
     const applied = text ? apply(element, text, earlier, declared) : undefined;
-    if (applied === earlier) return;
+    // A digest in `extra` is replaced in any case, since a password in the fragment could be tested against it.
+    if (applied === earlier && !(key === DOMAIN && notes.extra)) return;
     const after = read();
     const overridden = Object.keys(before).find((name) => !isDeepStrictEqual(before[name], after[name]));
     if (overridden) throw new Refusal(`${input} contradicts \`${overridden}\`. Set that in one of the two places.`);
-    if (text) this.fresh.push({ ...fragment, text });
+    if (text && applied !== earlier) this.fresh.push({ ...fragment, text });
     if (key === DOMAIN) notes.extra = undefined;
     notes.fragments = {
       ...filterValues(notes.fragments ?? {}, (_, other) => other !== key),
