@@ -32,8 +32,8 @@ test.concurrent("objects and a workload survive a rename, --replace, a stack ren
   const { api } = lab.ironic;
   const host = await api.createNode({ name: `${name}-host` }, "available");
   context.onTestFinished(() => api.removeNode(host.uuid));
-  const deploying = (as, more = "") => ({
-    more: `new ironic.Deployment("${as}", { node: "${host.uuid}", image: { source: "${IMAGES}/a" }, ${more} });`,
+  const deploying = (as, more = "", options = "{}") => ({
+    more: `new ironic.Deployment("${as}", { node: "${host.uuid}", image: { source: "${IMAGES}/a" }, ${more} }, ${options});`,
   });
   const witness = async () => [
     ...(await look()).map((one) => one?.id),
@@ -48,9 +48,13 @@ test.concurrent("objects and a workload survive a rename, --replace, a stack ren
   await project.up();
   const before = await witness();
 
-  declare("new", deploying("new", 'userData: "a change that needs a re-image"'));
+  const broken = `new ironic.Node("${name}-broken", { driver: "no-such-driver" })`;
+  declare("new", deploying("new", "", `{ dependsOn: ${broken} }`));
   const refused = await project.attempt("up", "--yes", "--skip-preview", "--continue-on-error");
-  expect(refused.output).toContain("needs a re-image");
+  expect(refused.output).toMatch(/"new" now declares it|nobody has named that removal/);
+  expect(await witness()).toEqual(before);
+  declare("new", deploying("new", 'userData: "a change that needs a re-image"'));
+  expect((await project.up()).output).toContain("the change to userData waits for its next re-image");
   expect(await witness()).toEqual(before);
   declare("new", deploying("new"));
   await project.up();

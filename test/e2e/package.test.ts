@@ -17,7 +17,7 @@ afterAll(() => Promise.all([packed?.remove(), site?.stop()]));
 
 test("the tarball holds what runs, its types and its licences, and nothing else", () => {
   const needed = [
-    /^(package\.json|schema\.json|README\.md|LICENSE|dist\/THIRD-PARTY-LICENSES\.txt)$/,
+    /^(package\.json|schema\.json|README\.md|CHANGELOG\.md|LICENSE|dist\/THIRD-PARTY-LICENSES\.txt)$/,
     /^bin\/pulumi-(baremetal|resource-(baremetal)?)$/,
     /^dist\/(provider|sdk)\/[\w-]+\.m?js$/,
     /\/unpack-worker\.cjs$/,
