@@ -27,7 +27,7 @@ const PARTS = [
   ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, exportedState, project, core]],
   [bothHosts, [dynamicContext, project, core]],
   ["provider/hosts/plugin/", [catalog, bothHosts, core, PULUMI, GRPC]],
-  ["provider/hosts/dynamic/", [catalog, bothHosts, core, PULUMI]],
+  ["provider/hosts/dynamic/", [catalog, bothHosts, project, core, PULUMI]],
   ["sdk/", ["provider/hosts/dynamic/", "provider/inventory/", network, project, core, PULUMI]],
 ];
 
