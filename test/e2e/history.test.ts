@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { playHistory } from "../../tools/oracle/histories/play";
+import { SHORT } from "../../tools/oracle/histories/traps";
 
-test("a short seeded history of edits and engine options harms only what its plans name", async () => {
-  const counts = await playHistory({ seed: 2, rounds: 3 });
-  expect(counts).toMatchObject({ runs: 4, unplanned: 0 });
-  expect(counts.erase).toBeGreaterThan(2);
+test("a short history with no plan does its edits and its destroy, and no harm when its program ends early", async () => {
+  const { causes } = await playHistory({ script: SHORT });
+  expect(causes).toEqual({ "an edit": 5, destroy: 5 });
 });

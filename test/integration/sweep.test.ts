@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
 import { catalog } from "../../provider/catalog";
 import { basics } from "../../tools/sweep/lifecycles";
-import { sweep } from "../../tools/sweep/sweep";
+import { passedIn, sweep } from "../../tools/sweep/sweep";
 
 const seed = Number(process.env.SWEEP_SEED ?? 1);
 
 test("a seeded sample of the fault sweep converges, and it covers every resource", { timeout: 600_000 }, async () => {
   const report = await sweep({ filters: basics.map(({ name }) => name), sample: 2, seed, parallel: 4 });
   expect(report.failures.join("\n\n")).toBe("");
-  expect(report.passed["rode out"] + report.passed.rerun).toBeGreaterThan(report.planned * 0.8);
+  expect(passedIn(report)).toBeGreaterThan(report.planned * 0.8);
+  expect(report.passed.cleanup).toBeGreaterThan(0);
 
   const swept = report.steps.map(({ lifecycle, step }) => `${lifecycle} ${step}`);
   for (const { token } of catalog.resources) {

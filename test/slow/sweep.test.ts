@@ -1,11 +1,16 @@
 import { expect, test } from "vitest";
 import { features } from "../../tools/sweep/lifecycles";
-import { sweep } from "../../tools/sweep/sweep";
+import { type Options, passedIn, sweep } from "../../tools/sweep/sweep";
 
 const seed = Number(process.env.SWEEP_SEED ?? 1);
+const filters = features.map(({ name }) => name);
 
-test("a seeded sample of the fault sweep converges in the lifecycles that npm test leaves out", async () => {
-  const report = await sweep({ filters: features.map(({ name }) => name), sample: 4, seed, parallel: 2 });
+test.for<[string, Options]>([
+  ["converges in the lifecycles that npm test leaves out", { filters, ending: "rerun", sample: 3 }],
+  ["converges when each run is bound to its plan", { bound: true, sample: 1 }],
+  ["leaves nothing of the stack when cleanup follows a death, with no up between", { ending: "cleanup", sample: 2 }],
+])("a seeded sample of the fault sweep %s", async ([, options]) => {
+  const report = await sweep({ ...options, seed, parallel: 2 });
   expect(report.failures.join("\n\n")).toBe("");
-  expect(report.passed["rode out"] + report.passed.rerun).toBeGreaterThan(report.planned * 0.8);
+  expect(passedIn(report)).toBeGreaterThan(report.planned * 0.8);
 });

@@ -11,7 +11,7 @@ const UNTOUCHED = ["enroll", "manageable", "adopt failed"];
 const ERASING_STEP = /erase|(create|delete)_configuration|write_image|burnin_disk/;
 /** Beside these, every write under a node changes only Ironic's own records. */
 const ACTS_ON_MACHINE =
-  /^\/v1\/nodes\/([^/]+)\/(states\/(?:provision|power|boot_mode|secure_boot)|management\/inject_nmi|vifs\/.+)$/;
+  /^\/v1\/nodes\/([^/]+)\/(states\/(?:provision|power|boot_mode|secure_boot)|management\/inject_nmi|vifs\/.+|vmedia)$/;
 
 const runs = ({ provision_state: state, power_state: power }: Json) =>
   DEPLOYED.test(state) ? power !== "power off" : UNTOUCHED.includes(state) && power === "power on";
@@ -59,6 +59,8 @@ export function ironicJudge(api: IronicApi, siteCleans = true): Judge<HttpReques
   };
 
   function verdictOn(node: Json, what: string, body: Json) {
+    // Attaching an ISO takes nothing away. Detaching one may take the system that runs from it.
+    if (what === "vmedia" && body?.image_url) return undefined;
     if (what !== "states/provision") return body?.target === "power on" ? undefined : stops(node);
     if (!verbs[body.target]) throw new Error(`it does not know the verb ${body.target}`);
     return verbs[body.target](node, body);

@@ -51,6 +51,12 @@ export function libvirtJudge(
     return empty ? undefined : stopGuest(domain);
   }
 
+  /** A running guest loses what it has above `wanted`, whether or not it is using that. */
+  async function reduce(domain, wanted: number, flags: number, has: RegExp): Promise<Verdict> {
+    const stop = isLive(flags) ? await stopGuest(domain) : undefined;
+    return stop && wanted < Number(has.exec(await ask("dominfo", domain.uuid))?.[1]) ? stop : undefined;
+  }
+
   /** QEMU cuts a disk down as readily as it grows one. */
   async function resizeDisk(args: Arguments): Promise<Verdict> {
     const [domain, disk, size, flags] = [args.domain(), args.text(), args.hyper(), args.uint()];
@@ -130,6 +136,8 @@ export function libvirtJudge(
     182: ["DOMAIN_MANAGED_SAVE", onGuest],
     184: ["DOMAIN_MANAGED_SAVE_REMOVE", (args) => forget(args.domain(), FLAG.managedSave)],
     196: ["DOMAIN_CREATE_WITH_FLAGS", start],
+    199: ["DOMAIN_SET_VCPUS_FLAGS", (args) => reduce(args.domain(), args.uint(), args.uint(), /CPU\(s\): +(\d+)/)],
+    204: ["DOMAIN_SET_MEMORY_FLAGS", (args) => reduce(args.domain(), args.hyper(), args.uint(), /Used memory: +(\d+)/)],
     208: ["STORAGE_VOL_UPLOAD", onVolume],
     231: ["DOMAIN_UNDEFINE_FLAGS", (args) => forget(args.domain(), args.uint())],
     232: ["DOMAIN_SAVE_FLAGS", onGuest],

@@ -5,9 +5,18 @@ export const DEATH_AFTER = "death-after";
 /** The run is cancelled while a write is under way, and is then run again, or the stack is destroyed instead. */
 export const CTRL_C = "ctrl-c-up";
 export const CTRL_C_DESTROY = "ctrl-c-destroy";
+/** The same two deaths, followed by a cleanup and by no `up`. */
+export const CLEANUP_BEFORE = "death-before-cleanup";
+export const CLEANUP_AFTER = "death-after-cleanup";
+
+/** How a run that a fault has stopped is followed up. */
+export const ENDINGS = ["rerun", "cleanup"] as const;
+export type Ending = (typeof ENDINGS)[number];
+export const endingOf = ({ fault }: Case): Ending =>
+  [CTRL_C_DESTROY, CLEANUP_BEFORE, CLEANUP_AFTER].includes(fault) ? "cleanup" : "rerun";
 
 /** A read changes nothing, so neither side can tell whether it was forwarded: its twin that is not stands for it. */
-const WRITES_ONLY = ["drop-reply", "stall-reply", DEATH_AFTER, CTRL_C, CTRL_C_DESTROY];
+const WRITES_ONLY = ["drop-reply", "stall-reply", DEATH_AFTER, CLEANUP_AFTER, CTRL_C, CTRL_C_DESTROY];
 
 export interface Case {
   lifecycle: string;
@@ -38,11 +47,11 @@ export function nameRequests(service, requests): { name: string; writes: boolean
 }
 
 /** A provider that dies never learns which error it was about to get, so there are two deaths and not one a fault. */
-export function casesOf(service, lifecycle: string, step: string, requests, deletedLater: boolean): Case[] {
+export function casesOf(service, lifecycle: string, step: string, requests): Case[] {
   return nameRequests(service, requests)
     .filter(({ name }) => name)
     .flatMap(({ name, writes }) =>
-      [...service.faults, DEATH_BEFORE, DEATH_AFTER, CTRL_C, ...(deletedLater ? [CTRL_C_DESTROY] : [])]
+      [...service.faults, DEATH_BEFORE, DEATH_AFTER, CTRL_C, CTRL_C_DESTROY, CLEANUP_BEFORE, CLEANUP_AFTER]
         .filter((fault) => writes || !WRITES_ONLY.includes(fault))
         .map((fault) => ({ lifecycle, step, request: name, fault })),
     );

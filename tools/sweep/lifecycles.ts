@@ -7,6 +7,7 @@ import { libvirtLifecycles } from "./libvirt/basics";
 import { deviceLifecycles } from "./libvirt/devices";
 import { volumeLifecycles } from "./libvirt/volumes";
 import type { Lifecycle } from "./lifecycle";
+import { stackLifecycles } from "./stacks";
 
 /** `npm test` runs a sample of these. They cover every resource. */
 export const basics: Lifecycle[] = [...ironicLifecycles, ...stepListLifecycles, ...libvirtLifecycles];
@@ -18,6 +19,7 @@ export const features: Lifecycle[] = [
   ...rolloutLifecycles,
   ...volumeLifecycles,
   ...deviceLifecycles,
+  ...stackLifecycles,
 ];
 
 export const lifecycles = [...basics, ...features];

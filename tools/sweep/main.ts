@@ -1,8 +1,9 @@
-// npm run sweep -- [--fault NAME] [--sample N] [--seed N] [--parallel N] [lifecycle or case ...]
+// npm run sweep -- [--fault NAME] [--ending rerun|cleanup] [--bound] [--sample N] [--seed N] [--parallel N] [lifecycle or case ...]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { formatDuration } from "../../provider/core/runtime/duration";
-import { type Report, sweep } from "./sweep";
+import { ENDINGS } from "./cases";
+import { passedIn as passed, type Report, sweep } from "./sweep";
 
 const PROGRESS_MS = 30_000;
 
@@ -11,12 +12,16 @@ async function main() {
     allowPositionals: true,
     options: {
       fault: { type: "string" },
+      ending: { type: "string" },
+      bound: { type: "boolean" },
       sample: { type: "string" },
       seed: { type: "string" },
       parallel: { type: "string" },
     },
   });
-  const { fault, ...counts } = values;
+  const { fault, ending: given, bound, ...counts } = values;
+  const ending = ENDINGS.find((one) => one === given);
+  if (given !== ending) throw new Error(`--ending takes ${ENDINGS.join(" or ")}`);
   const numbers = Object.fromEntries(Object.entries(counts).map(([key, value]) => [key, Number(value)]));
   for (const [key, value] of Object.entries(numbers)) {
     if (!Number.isInteger(value) || value < 1) throw new Error(`--${key} takes a positive whole number`);
@@ -25,7 +30,6 @@ async function main() {
   const started = Date.now();
   const elapsed = () => formatDuration(Date.now() - started);
   let [shownAt, shownFailures] = [started, 0];
-  const passed = (report: Report) => report.passed["rode out"] + report.passed.rerun;
   function show(report: Report) {
     for (const failure of report.failures.slice(shownFailures)) console.log(`FAILED ${failure}\n`);
     shownFailures = report.failures.length;
@@ -38,6 +42,8 @@ async function main() {
   const report = await sweep({
     parallel,
     fault,
+    ending,
+    bound,
     ...numbers,
     filters: positionals,
     onResult: (_, sofar) => show(sofar),
@@ -47,9 +53,10 @@ async function main() {
   for (const id of report.unsent) console.log(`Not sent again: ${id}`);
   console.log(
     `${report.planned} cases in ${elapsed()}: ${passed(report)} passed (${report.passed["rode out"]} ridden out, ` +
-      `${report.passed.rerun} finished by a rerun), ${report.unsent.length} not sent again, ${shownFailures} failed.`,
+      `${report.passed.rerun} finished by a rerun, ${report.passed.cleanup} cleaned up), ` +
+      `${report.unsent.length} not sent again, ${shownFailures} failed.`,
   );
-  console.log(`The oracle found each of ${report.harms} harmful requests in its plan.`);
+  console.log(`The oracle found a cause for each of ${report.harms} harmful requests, and each in its plan.`);
   if (report.planned === 0) console.log("No case matches.");
   process.exitCode = shownFailures > 0 || report.planned === 0 ? 1 : 0;
 }

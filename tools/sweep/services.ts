@@ -1,6 +1,7 @@
 // The servers that a sweep runs against, and how each one's requests are read.
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { hash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { procedures } from "../../provider/libvirt/client/rpc/procedures";
 import { HTTP_FAULTS, startHttpProxy } from "../lab/http-proxy";
@@ -23,7 +24,20 @@ const DRIVERS: IronicOptions = {
   },
 };
 
+const COLLECTIONS = ["nodes", "ports", "portgroups", "allocations", "runbooks", "deploy_templates"];
+/** What no run may change for good on an object that is not the stack's. */
+const LASTING = ["name", "address", "extra", "instance_uuid", "provision_state", "maintenance"];
+
+/** Ironic copies an allocation's traits into its node's `instance_info`, and leaves them when the allocation goes. */
+function lastingOf({ instance_info: { traits, ...info } = { traits: [] }, ...object }) {
+  return { ...Object.fromEntries(LASTING.map((key) => [key, object[key]])), instance_info: info };
+}
+
 const ironic = {
+  /** The provider's own name for it. */
+  provided: "ironic",
+  /** Its lifecycles adopt nodes in order to name them or change their state. */
+  adoptionEdits: true,
   faults: HTTP_FAULTS,
   /** How many runs one server takes at once. On SQLite, Ironic's writers can starve each other for minutes. */
   width: 1,
@@ -49,6 +63,12 @@ const ironic = {
     const { api } = server;
     const bystander = await api.createNode({ name: "bystander" }, "active");
     const port = await api.post("/v1/ports", { node_uuid: bystander.uuid, address: uniqueMac() });
+    const everything = async () => {
+      const lists = COLLECTIONS.map(
+        async (kind) => (await api.get(`/v1/${kind}${kind === "allocations" ? "" : "?detail=true"}`))[kind],
+      );
+      return (await Promise.all(lists)).flat();
+    };
     return {
       witnesses: { api, bmc: () => (redfish ??= startRedfish({ login: BMC_LOGIN })) },
       startProxy: () => startHttpProxy(server.endpoint),
@@ -57,13 +77,10 @@ const ironic = {
         assert.deepEqual(await api.node("bystander"), bystander);
         assert.deepEqual(await api.get(`/v1/ports/${port.uuid}`), port);
       },
+      /** Every object, since one run at a time uses the server. */
+      inventory: async () => Object.fromEntries((await everything()).map((one) => [one.uuid, lastingOf(one)])),
       async leftovers() {
-        const lists = await Promise.all(
-          ["nodes", "ports", "portgroups", "allocations", "runbooks", "deploy_templates"].map(
-            async (kind) => (await api.get(`/v1/${kind}`))[kind],
-          ),
-        );
-        const strays = lists.flat().filter(({ uuid }) => uuid !== bystander.uuid && uuid !== port.uuid);
+        const strays = (await everything()).filter(({ uuid }) => uuid !== bystander.uuid && uuid !== port.uuid);
         return strays.map(({ name, address, uuid }) => name ?? address ?? uuid);
       },
       stop: () => Promise.all([server.stop(), redfish?.then(({ stop }) => stop())]),
@@ -88,6 +105,7 @@ const HANDSHAKE = ["authList", "open", "supportsFeature"];
 const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestroy"];
 
 const libvirt = {
+  provided: "libvirt",
   faults: LIBVIRT_FAULTS,
   width: 6,
   share: 1,
@@ -121,6 +139,10 @@ const libvirt = {
     // A pool's figures are those of the whole file system.
     const settled = async () => (await look()).replace(/<(capacity|allocation|available).*/g, "");
     const before = await settled();
+    async function everything() {
+      const all = await virsh("list --all --name; net-list --all --name; pool-list --all --name; secret-list");
+      return all.split("\n").map((line) => line.trim());
+    }
     return {
       witnesses: { virsh, scratch },
       startProxy: () => startLibvirtProxy(server),
@@ -131,10 +153,24 @@ const libvirt = {
         assert.equal(await settled(), before);
         assert.equal(readFileSync(join(folder, "bystander"), "utf8"), "precious");
       },
-      async leftovers() {
-        const all = await virsh("list --all --name; net-list --all --name; pool-list --all --name; secret-list");
-        return all.split("\n").filter((line) => !["", "bystander", "default"].includes(line.trim()));
+      /** The objects, marks and files of one run, all of which have its name in theirs. */
+      async inventory(name: string) {
+        const [all, files] = [await everything(), readdirSync(scratch).filter((file) => file.startsWith(name))];
+        const found = { objects: all.filter((line) => line.includes(name)).sort() };
+        for (const dump of ["dumpxml", "net-dumpxml"]) {
+          const xml = await virsh(dump, "--inactive", name).catch(() => "");
+          // libvirt keeps the element that held a mark.
+          found[dump] = xml.replace("  <metadata/>\n", "");
+        }
+        const inside = (path: string): string[] =>
+          statSync(path).isDirectory()
+            ? [path, ...readdirSync(path).flatMap((file) => inside(join(path, file)))]
+            : [path];
+        for (const path of files.flatMap((file) => inside(join(scratch, file))))
+          found[path] = statSync(path).isFile() && hash("sha256", readFileSync(path));
+        return found;
       },
+      leftovers: async () => (await everything()).filter((line) => !["", "bystander", "default"].includes(line)),
       stop: server.stop,
     };
   },

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { type Case, casesOf, idOf } from "./cases";
+import { type Case, casesOf, type Ending, endingOf, idOf } from "./cases";
 import type { Lifecycle } from "./lifecycle";
 import { lifecycles } from "./lifecycles";
 import { runLifecycle, type StepResult } from "./run";
@@ -13,6 +13,10 @@ export interface Options {
   filters?: string[];
   /** Only the faults whose name starts so, such as "death". */
   fault?: string;
+  /** Only the cases that end so. */
+  ending?: Ending;
+  /** Binds each run that has a fault to its step's plan. Otherwise no run has a plan or a guard. */
+  bound?: boolean;
   /** Runs through each lifecycle this many times, with faults drawn by `seed`, in place of trying every case. */
   sample?: number;
   seed?: number;
@@ -25,20 +29,22 @@ export interface Report {
   /** By lifecycle and step. */
   steps: { lifecycle: string; step: string; requests: number; cases: number }[];
   planned: number;
-  passed: { "rode out": number; rerun: number };
+  passed: { "rode out": number; rerun: number; cleanup: number };
   /** Cases whose request the clean run sent, and no later run did. */
   unsent: string[];
   failures: string[];
-  /** How many requests the oracle saw erase or interrupt, and found in the plan. */
+  /** How many requests the oracle saw erase or interrupt, and found both a cause for and in the plan. */
   harms: number;
 }
+
+export const passedIn = ({ passed }: Report) => passed["rode out"] + passed.rerun + passed.cleanup;
 
 export async function sweep(options: Options = {}): Promise<Report> {
   const { filters = [], parallel = 1 } = options;
   const report: Report = {
     steps: [],
     planned: 0,
-    passed: { "rode out": 0, rerun: 0 },
+    passed: { "rode out": 0, rerun: 0, cleanup: 0 },
     unsent: [],
     failures: [],
     harms: 0,
@@ -82,17 +88,17 @@ interface Plan {
 
 /** Counts the requests of a clean run. */
 async function plan(lifecycle: Lifecycle, server, options: Options, report: Report) {
-  const { filters = [], fault = "", sample, seed = 0 } = options;
+  const { filters = [], fault = "", ending, sample, seed = 0 } = options;
   const isChosen = (one: Case) =>
     one.fault.startsWith(fault) &&
+    (!ending || endingOf(one) === ending) &&
     (!filters.length || filters.some((filter) => `${idOf(one)}:`.startsWith(filter.replace(/:?$/, ":"))));
   const results = await runLifecycle(lifecycle, server, () => undefined);
   const broken = results.find(({ error }) => error);
   const queues = new Map<string, Case[]>();
   if (broken) report.failures.push(describeFailure(lifecycle, broken));
   for (const { step, requests } of broken ? [] : results) {
-    const deletedLater = step !== "delete" && results.at(-1).step === "delete";
-    const all = casesOf(services[lifecycle.service], lifecycle.name, step, requests, deletedLater).filter(isChosen);
+    const all = casesOf(services[lifecycle.service], lifecycle.name, step, requests).filter(isChosen);
     const length = Math.min(sample ?? 0, all.length);
     const draw = fc.noBias(fc.shuffledSubarray(all, { minLength: length, maxLength: length }));
     const cases = sample ? fc.sample(draw, { seed: seed + all.length, numRuns: 1 })[0] : all;
@@ -105,7 +111,7 @@ async function plan(lifecycle: Lifecycle, server, options: Options, report: Repo
 
 const backlog = ({ queues }: Plan) => Math.max(0, ...[...queues.values()].map(({ length }) => length));
 
-async function work(plans: Plan[], server, { onResult }: Options, report: Report): Promise<void> {
+async function work(plans: Plan[], server, { onResult, bound }: Options, report: Report): Promise<void> {
   for (;;) {
     // Taking turns mixes runs that wait with runs that compute.
     plans.push(...plans.splice(0, plans.findIndex(backlog) + 1));
@@ -113,14 +119,14 @@ async function work(plans: Plan[], server, { onResult }: Options, report: Report
     if (!next || !backlog(next)) return;
     const { lifecycle, queues, tries } = next;
     const taken = new Map([...queues].map(([step, cases]) => [step, cases.shift()]));
-    const results = await runLifecycle(lifecycle, server, (step) => taken.get(step));
+    const results = await runLifecycle(lifecycle, server, (step) => taken.get(step), bound);
     for (const result of results) {
       const { case: one, error, outcome } = result;
       report.harms += result.harms ?? 0;
       if (one) tries.set(one, (tries.get(one) ?? 0) + 1);
       if (!error && outcome === "unsent" && tries.get(one) < MOST_TRIES) continue;
       taken.delete(result.step);
-      if (error) report.failures.push(describeFailure(lifecycle, result, results));
+      if (error) report.failures.push(describeFailure(lifecycle, result, results, bound));
       else if (outcome === "unsent") report.unsent.push(idOf(one));
       else if (outcome) report.passed[outcome]++;
       onResult?.(result, report);
@@ -134,7 +140,12 @@ async function work(plans: Plan[], server, { onResult }: Options, report: Report
   }
 }
 
-function describeFailure(lifecycle: Lifecycle, { step, error, requests, case: one }: StepResult, run = []): string {
+function describeFailure(
+  lifecycle: Lifecycle,
+  { step, error, requests, case: one }: StepResult,
+  run = [],
+  bound = false,
+): string {
   const { describe } = services[lifecycle.service];
   const writes = requests
     .filter((request) => describe(request).writes || request.fault)
@@ -144,6 +155,6 @@ function describeFailure(lifecycle: Lifecycle, { step, error, requests, case: on
     one ? idOf(one) : `${lifecycle.name}: ${step}, with no fault`,
     ...error.message.split("\n").filter(Boolean),
     `Writes: ${writes.join("; ")}`,
-    `Replay: npm run sweep -- ${replay.join(" ") || `'${lifecycle.name}'`}`,
+    `Replay: npm run sweep -- ${bound ? "--bound " : ""}${replay.join(" ") || `'${lifecycle.name}'`}`,
   ].join("\n    ");
 }

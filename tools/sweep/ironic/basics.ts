@@ -172,7 +172,7 @@ export const ironicLifecycles = [
     const at = (rebuildTrigger) =>
       members.map(({ node, resource }) => [
         resource,
-        { node, image: image(1), rebuildTrigger, rollout: { group: name } },
+        { node, image: image(1), rebuildTrigger, rollout: { group: name, skipReadyCheck: true } },
       ]);
     await stack.run(() => Promise.all(at(1).map(([resource, inputs]) => resource.up(inputs))));
     const check = () => Promise.all(members.map(({ node }) => is(`nodes/${node}`, { provision_state: "active" })));
@@ -217,7 +217,7 @@ export const ironicLifecycles = [
   }),
 
   lifecycle("Maintenance", async ({ api, stack, name, is, declared }) => {
-    const inputs = { ...FAKE, raidInterface: "fake", maintenanceForUpdates: true };
+    const inputs = { ...FAKE, raidInterface: "fake", maintenanceForUpdates: true, onDelete: "unregister" };
     const node = await declared(inputs);
     const [port, wiring] = [stack.resource("ironic:Port"), { node: node.id, address: uniqueMac() }];
     await port.up(wiring);

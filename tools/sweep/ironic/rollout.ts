@@ -9,7 +9,7 @@ const DOWNTIME = ["rebuild", "rebooting", "rescue"];
 async function begin({ api, stack, name, later, proxy }: Context): Promise<Step[]> {
   const { hooks, drained, stop } = await startHookServer();
   later(stop);
-  const rollout = { group: name, maxUnavailable: 1, ...hooks };
+  const rollout = { group: name, maxUnavailable: 1, skipReadyCheck: true, ...hooks };
   const machines = [`${name}-0`, `${name}-1`].map((member) => {
     later(() => api.removeNode(member));
     return { node: stack.resource("ironic:Node", member), deployment: stack.resource("ironic:Deployment") };

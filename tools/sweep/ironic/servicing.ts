@@ -54,7 +54,13 @@ export const servicingLifecycles = [
   lifecycle("Servicing", async (context) => {
     const { api, name, is, declared } = context;
     const firmware = await firmwareServer(context);
-    const inputs = { ...FAKE, biosInterface: "fake", firmwareInterface: "fake", serviceOnChange: "service" };
+    const inputs = {
+      ...FAKE,
+      biosInterface: "fake",
+      firmwareInterface: "fake",
+      serviceOnChange: "service",
+      onDelete: "undeploy",
+    };
     const node = await declared(inputs);
     await api.provision(name, "active");
     const edited = { ...inputs, bios: { Turbo: "Off" } };

@@ -1,0 +1,48 @@
+// The second ending: the provider has died, and `pulumi-baremetal apply --destroy` follows with no `up` between.
+import assert from "node:assert/strict";
+import type { Records } from "../../provider/cli/orphans/evidence";
+import { findOrphans, planOrphans, removeOrphans, type Service } from "../../provider/cli/orphans/sites";
+import type { Named } from "../oracle/harm";
+import type { Handle } from "./lifecycle";
+
+const typeOf = (urn: string) => urn.split("::")[2];
+
+/** As Pulumi does, notes each create before it begins, and drops the note when the provider has answered. */
+export function notePendingCreates(provider, pending: Set<string>): void {
+  const { handlers } = provider;
+  const create = handlers.create.bind(handlers);
+  handlers.create = (call, inputs) => {
+    pending.add(call.urn);
+    return create(call, inputs).finally(() => provider.killed || pending.delete(call.urn));
+  };
+}
+
+interface Options {
+  /** The service to search for orphans. With none, this is a plain `pulumi destroy`. */
+  orphans: Service | false;
+  pending: Set<string>;
+  bound: boolean;
+}
+
+/** Destroys what the state has and then the orphans, and returns the plan that was made for both. */
+export async function cleanUp(stack, handles: Handle[], { orphans: service, pending, bound }: Options) {
+  const site = () => ({ service: service as Service, config: stack.config, env: stack.env });
+  const orphans = async () => (service ? findOrphans(site(), records()) : []);
+  const inState = () => handles.filter(({ state }) => state);
+  const records = (): Records => ({
+    project: stack.project,
+    stack: stack.stack,
+    inState: inState().map(({ urn, id, state }) => ({ type: typeOf(urn), id, state })),
+    pending: [...pending].map((urn) => ({ type: typeOf(urn), name: urn.split("::")[3] })),
+  });
+
+  stack.bind(undefined);
+  const plan: Named[] = await stack.plan(async () => inState().map((handle) => handle.planRemoval()));
+  await planOrphans(site(), await orphans(), ({ effect }) => effect && plan.push(effect));
+  stack.bind(bound ? plan : undefined);
+
+  await stack.destroy(...inState());
+  const failures = await removeOrphans(site(), await orphans());
+  assert(failures.length === 0, `An orphan was not removed: ${failures.map(({ message }) => message).join("; ")}`);
+  return plan;
+}
