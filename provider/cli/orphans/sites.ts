@@ -85,7 +85,7 @@ export function findOrphans(site: Site, records: Records): Promise<Orphan[]> {
     const unclaimed = marked.filter((one) => !isInState(records, one));
     const resource = catalog.resources.find(({ token }) => token === unclaimed[0]?.type);
     if (!resource) return [];
-    const server = await resource.server(operation);
+    const server = await resource.server.address(operation);
 
     async function examine(handlers: Handlers, { name, id, mark, record, hidden, ...seen }: Marked) {
       const urnOf = (type: string) => `urn:pulumi:${stack}::${project}::${type}::${mark.resource}`;

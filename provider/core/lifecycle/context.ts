@@ -113,7 +113,7 @@ export class ResourceContext {
   /** For state: where the provider is looking now. */
   async whereabouts(): Promise<Pick<StateRecord, "server" | "scope">> {
     const { resource, operation } = this;
-    return { server: await resource.server(operation), scope: await resource.scope?.(operation) };
+    return { server: await resource.server.address(operation), scope: await resource.server.scope(operation) };
   }
 
   /** The object in state, or `undefined` if the server that held it says that it is gone. */
@@ -156,8 +156,8 @@ export class ResourceContext {
   }
 
   speaksFor(found: unknown, { record }: Stored): boolean {
-    const { mark } = this.resource.identify(found);
-    return holdsClaim(record, mark) || (!mark && this.resource.removal.begun?.(found) === true);
+    const { mark, removing = false } = this.resource.identify(found);
+    return holdsClaim(record, mark) || (!mark && removing);
   }
 
   /** The stack that still owns an object which this one has only imported. */

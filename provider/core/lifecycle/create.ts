@@ -149,7 +149,7 @@ async function takeOn(
 ) {
   const { resource } = context;
   const title = context.title(found);
-  await resource.setMark(found, mark, operation);
+  await resource.writeMark(found, mark, operation);
   if (kind === "adopt") await operation.sleep(SETTLE_MS);
   const marked = await resource.get(resource.identify(found).id, operation, inputs);
   if (!isOurs(marked)) throw new LookAgain(`The ${title} changed hands while it was being adopted.`);

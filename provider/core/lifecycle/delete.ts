@@ -48,7 +48,6 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
     mark: context.mark(origin, claim),
     because: causeOfRemoval(context),
     wholeDestroy: destroys && whole,
-    alsoRemoves: (token, id) => ledger.removes(token, id),
     async willRemove(token, id) {
       if (run.planning) return ledger.removes(token, id);
       return !ledger.hasRemoved(token, id) && (ledger.removes(token, id) || (await doomed(token, id)).length > 0);
@@ -161,7 +160,7 @@ async function attempt(context: ResourceContext, id: string, stored: Stored, rep
     const plan = await planFor(context, resource.removal, removal);
     return resource.removal.apply(removal, plan.steps, await approveRemoval(context, plan), plan.seen);
   }
-  if (mark) await resource.setMark(found, undefined, await approveRemoval(context, { steps: [] }));
+  if (mark) await resource.writeMark(found, undefined, await approveRemoval(context, { steps: [] }));
   const why =
     (stored.view.onDelete ?? context.defaults.onDelete)
       ? ""

@@ -101,12 +101,13 @@ export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChan
   const seen = canonicalise(shape, stored.view);
   // A resource's own rules are spared the stand-in for an unknown value, which differs from everything anyway.
   const known = filterValues(inputs, (value) => !hasUnknown(value));
-  const same = (resource.equivalent?.(known, seen) ?? []).filter((key) => !hasUnknown(inputs[key]));
+  const { equivalent = [], drift = [] } = resource.diff?.(known, seen) ?? {};
+  const same = equivalent.filter((key) => !hasUnknown(inputs[key]));
   const ignored = ignoring(ignoreChanges);
   const differences = compare(shape, inputs, seen, stored.record.written).filter(
     ({ path }) => !same.includes(String(path[0])),
   );
-  for (const key of [...(resource.shortfall?.(known, seen) ?? []), ...dueEdits(shape, inputs, stored, same)]) {
+  for (const key of [...drift, ...dueEdits(shape, inputs, stored, same)]) {
     if (differences.some(({ path }) => path[0] === key)) continue;
     differences.push({ path: [key], kind: "update", replaces: false, drift: true, seen: seen[key] });
   }

@@ -29,7 +29,7 @@ interface Outlook {
 async function show(
   context: ResourceContext,
   look: (() => Promise<Outlook>) | { doubt: string },
-  planBlind: (doubt: string) => Effect[],
+  worstCase: (doubt: string) => Effect[],
   blindGrounds: Grounds,
   lastServer = "",
 ): Promise<void> {
@@ -41,7 +41,7 @@ async function show(
   try {
     if (failed.get(service) !== "given up") {
       if (typeof look === "function") outlook = await look();
-      if (outlook?.effects.length) server = await resource.server(operation);
+      if (outlook?.effects.length) server = await resource.server.address(operation);
     }
   } catch (error) {
     if (error instanceof Refusal) throw error;
@@ -53,7 +53,7 @@ async function show(
     failed.set(service, error instanceof Unreachable || error instanceof Interrupted ? "given up" : "warned");
   }
   const doubt = typeof look === "function" ? LOOK_FAILED : look.doubt;
-  const effects = outlook?.effects ?? planBlind(doubt).map((effect) => ({ doubt, ...effect }));
+  const effects = outlook?.effects ?? worstCase(doubt).map((effect) => ({ doubt, ...effect }));
   const grounds = outlook?.grounds ?? blindGrounds;
   const announced = run.gate.announce(
     effects.map((effect) => [effect, context.list(effect, server, grounds)]),
@@ -101,9 +101,10 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
   const blind = (doubt: string, deletedFirst = false) =>
-    resource
-      .planBlind({ inputs: known, unknown, doubt, causes, deletedFirst }, operation)
-      .map((effect) => ({ doubt, ...effect }));
+    (resource.worstCase?.({ inputs: known, unknown, doubt, causes, deletedFirst }, operation) ?? []).map((effect) => ({
+      doubt,
+      ...effect,
+    }));
 
   async function previewOldHalf(): Promise<void> {
     // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
@@ -133,7 +134,7 @@ export function previewUpdate(context: ResourceContext, edit: Edit): Promise<voi
   function blind(doubt: string): Effect[] {
     const edited = diff(resource, inputs, stored, ignoreChanges).differences.map(({ path }) => String(path[0]));
     const old = { id, state: stored.view, written, edited: [...new Set(edited)] };
-    return resource.planBlind({ inputs: known, unknown, old, doubt, causes }, operation);
+    return resource.worstCase?.({ inputs: known, unknown, old, doubt, causes }, operation) ?? [];
   }
   return show(context, doubt ? { doubt } : look, blind, { causes }, server);
 }
@@ -160,7 +161,7 @@ export async function previewRemoval(
       return { effects, notes: effects.length > 0 ? [] : [`As things stand, the delete is refused. ${error.message}`] };
     }
   }
-  const blind = () => resource.removal.planBlind(id, stored.view, { policy, because: causeOfRemoval(context) });
+  const blind = () => resource.removal.worstCase?.(id, stored.view, { policy, because: causeOfRemoval(context) }) ?? [];
   await show(context, look, blind, await requestOf(context), stored.record.server);
 }
 

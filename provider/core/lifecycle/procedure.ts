@@ -32,7 +32,7 @@ export function effectsOf({ steps }: Plan): Effect[] {
 export async function approve(context: ResourceContext, plan: Plan, grounds: Grounds): Promise<WriteOperation> {
   const { resource, operation, run } = context;
   const effects = effectsOf(plan);
-  const server = effects.length > 0 ? await resource.server(operation) : "";
+  const server = effects.length > 0 ? await resource.server.address(operation) : "";
   const admit = (effect: Effect) => run.gate.admit(effect, context.list(effect, server, grounds), grounds);
   for (const effect of effects) if (effect.doubt === undefined || effect.unverifiable) admit(effect);
   return authorize(operation, effects.filter(isHarmful), admit);

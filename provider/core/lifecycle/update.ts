@@ -134,7 +134,7 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
     }
     writing = true;
     if (latest !== undefined && !isDeepStrictEqual(resource.identify(latest).mark, mark)) {
-      await resource.setMark(latest, mark, writer);
+      await resource.writeMark(latest, mark, writer);
       saw((await context.reread(id, stored)) ?? latest);
     }
     saw(await resource.apply({ ...intent, found: latest, saw, defer }, plan.steps, writer, plan.seen));

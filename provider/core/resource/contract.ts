@@ -73,8 +73,6 @@ export interface Removal<Inputs, Found> {
   because: string[];
   /** The command is `pulumi destroy`, with no target or exclusion. */
   wholeDestroy: boolean;
-  /** Whether this run deletes that object too. A plan knows them all, and a run those that it has begun. */
-  alsoRemoves(token: string, id: string): boolean;
   /** For `observe`: whether this run deletes or releases that object too, now or later. */
   willRemove(token: string, id: string): Promise<boolean>;
   /** Like `willRemove`, but false for a release, and wherever state does not tell. */
@@ -108,6 +106,8 @@ export interface Identity {
   mark: Mark | undefined;
   /** The object or its mark shows that the create which marked it never finished. */
   unfinished?: boolean;
+  /** A removal is under way or was cut short, and may have taken the mark. With no mark, it is still ours to remove. */
+  removing?: boolean;
 }
 
 /** Only `observe` reads, only `apply` writes, and `plan` does neither. */
@@ -125,9 +125,22 @@ export interface Remover<Inputs, Outputs, Found, Seen = undefined, S extends Ste
   /** A cheaper `get`, for a delete or release that needs less of the object. */
   get?(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
   /** The worst that a removal can do, from state alone, for a preview whose look-up failed. The core adds the doubt. */
-  planBlind(id: string, state: Partial<Inputs & Outputs>, removal: { policy: string; because: string[] }): Effect[];
-  /** Whether an object without its mark is still ours to remove, because an unfinished removal took the mark. */
-  begun?(found: Found): boolean;
+  worstCase?(id: string, state: Partial<Inputs & Outputs>, removal: { policy: string; because: string[] }): Effect[];
+}
+
+/** Where a resource's objects are. "Not found" from another place than the one last written to drops nothing from state. */
+export interface Server {
+  address(operation: Operation): Awaitable<string>;
+  /** What else decides which objects that address shows: "host UUID", "project ID". */
+  scope(operation: Operation): Awaitable<string | undefined>;
+}
+
+/** What a comparison of inputs and state gets wrong by itself. */
+export interface DiffCorrections<Inputs> {
+  /** The inputs that differ from the state in spelling alone, such as a name given for a UUID. */
+  equivalent?: (keyof Inputs & string)[];
+  /** The inputs whose goal the state shows as not reached, though they compare equal. */
+  drift?: (keyof Inputs & string)[];
 }
 
 /** The `scope` of a login from which the server hides nothing. */
@@ -148,10 +161,7 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   extends Procedure<Change<Inputs, Found>, Seen, S, Found> {
   /** What the inputs claim, each unique on one server ("node n0", "MAC …"), to catch two resources naming one object. */
   names(inputs: Partial<Inputs>): string[];
-  /** The server's address. "Not found" from another than the one last written to drops nothing from state. */
-  server(operation: Operation): Awaitable<string>;
-  /** What else decides which objects that address shows: "host UUID", "project ID". It is held to the same rule. */
-  scope?(operation: Operation): Awaitable<string | undefined>;
+  server: Server;
   /** The object that these inputs name, at create. */
   find(inputs: Inputs, operation: Operation): Promise<Found | undefined>;
   /** The object with a stored id. `known` is what state holds of it. */
@@ -164,15 +174,13 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
    * `known` is what was last written. Repeat from it what the server masks, or holds under another spelling.
    */
   describe(found: Found, known: Partial<Inputs>, causes: Causes): Partial<Inputs> & Outputs;
-  /** The worst that the change can do. The core adds the doubt. */
-  planBlind(change: BlindChange<Inputs, Outputs>, operation: Operation): Effect[];
+  /** The worst that the change can do, if it can do harm. The core adds the doubt. */
+  worstCase?(change: BlindChange<Inputs, Outputs>, operation: Operation): Effect[];
   /** Writes the mark, or removes it, and changes nothing else. */
-  setMark(found: Found, mark: Mark | undefined, operation: WriteOperation): Promise<void>;
+  writeMark(found: Found, mark: Mark | undefined, operation: WriteOperation): Promise<void>;
   removal: Remover<Inputs, Outputs, Found, unknown>;
-  /** The inputs whose goal the state shows as not reached, though they compare equal. Pure. */
-  shortfall?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
-  /** The inputs that differ from the state in spelling alone, such as a name given for a UUID. Pure. */
-  equivalent?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): (keyof Inputs & string)[];
+  /** Pure. */
+  diff?(inputs: Partial<Inputs>, state: Partial<Inputs & Outputs>): DiffCorrections<Inputs>;
   /** Whether this update deletes the object and makes it anew, so that an earlier run may have ended in between. */
   remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
   /** With the state lost: the inputs that the mark shows to have been edited since they were applied or accepted. Pure. */

@@ -13,7 +13,6 @@ import { claimPatch, markEntry, markedMap, markOf } from "../client/marks";
 import { name, reference, trait } from "../client/names";
 import { createObject, readObject } from "../client/objects";
 import { type PatchStep, patchFor } from "../client/patch";
-import { loginScope } from "../client/scope";
 import { camelCase, fromWire, toWire } from "../client/spelling";
 import { isDeployed } from "../client/states";
 import { type Allocation, labelOf, type Node } from "../client/types";
@@ -218,7 +217,6 @@ export const allocation = defineResource(
   },
   {
     server,
-    scope: loginScope,
     names: ({ name }) => [`allocation ${name}`],
     find: (declared, operation) => read(declared.name ?? "", operation, declared),
     get: read,
@@ -226,7 +224,7 @@ export const allocation = defineResource(
     identify: ({ allocation }: Found) => identityOf(allocation),
     remakes: ({ inputs: declared, written, unfinished }) =>
       unfinished || CRITERIA.some((key) => String(declared[key]) !== String(written[key])),
-    shortfall: (_, { state }) => (state === "active" ? [] : ["resourceClass"]),
+    diff: (_, { state }) => ({ drift: state === "active" ? [] : ["resourceClass"] }),
 
     describe: (found, known) => ({
       ...fromWire(found.allocation, inputs, known),
@@ -271,7 +269,6 @@ export const allocation = defineResource(
     },
 
     // An allocation only reserves a node.
-    planBlind: () => [],
 
     async apply(change, [step], operation) {
       distrustLastReplies(operation);
@@ -290,7 +287,7 @@ export const allocation = defineResource(
       }
     },
 
-    async setMark({ allocation }, mark, operation) {
+    async writeMark({ allocation }, mark, operation) {
       await write(allocation, operation, (latest) => claimPatch(allocation, latest, mark));
     },
 
@@ -303,7 +300,6 @@ export const allocation = defineResource(
       plan: (_, dependants: Dependant[]) => ({
         steps: [{ do: dependants.length > 0 ? "remove dependants" : "delete" } as AllocationStep],
       }),
-      planBlind: () => [],
       async apply(removal, [step]: AllocationStep[], operation, dependants: Dependant[]) {
         if (step?.do === "remove dependants") await removeDependants(removal, dependants, operation);
         await write(removal.found.allocation, operation, () => "delete");

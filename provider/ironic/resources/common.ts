@@ -1,11 +1,12 @@
 import { z } from "zod";
-import type { Identity, Removal } from "../../core/resource/contract";
+import type { Identity, Removal, Server } from "../../core/resource/contract";
 import { LookAgain, ProviderError } from "../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { optional } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { markOf } from "../client/marks";
 import { readNodeOfMany } from "../client/objects";
+import { loginScope } from "../client/scope";
 import { type Entity, labelOf, type Node } from "../client/types";
 
 export const DEPLOYMENT = "baremetal:ironic:Deployment";
@@ -35,7 +36,7 @@ export async function removeDependants(
   throw new LookAgain("The objects that depend on it keep changing. Run the command again.");
 }
 
-export const server = (operation: Operation) => clientOf(operation).endpoint(operation);
+export const server: Server = { address: (operation) => clientOf(operation).endpoint(operation), scope: loginScope };
 
 export function identityOf(entity: Entity, label = labelOf(entity)): Identity {
   return { id: entity.uuid, label, mark: markOf(entity) };
@@ -67,6 +68,6 @@ export async function nodeFor(reference: string, operation: Operation): Promise<
   const node = await nodeIfAny(reference, operation);
   if (node) return node;
   throw new ProviderError(
-    `${await server(operation)} has no node ${reference}. If this program declares it, pass its \`id\`, so that it is made first.`,
+    `${await server.address(operation)} has no node ${reference}. If this program declares it, pass its \`id\`, so that it is made first.`,
   );
 }

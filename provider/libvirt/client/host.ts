@@ -1,3 +1,4 @@
+import type { Server } from "../../core/resource/contract";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
 import { type Call, type Permit, permit } from "../../core/safety/permit";
@@ -148,7 +149,7 @@ export function changeHost<T>(
   return retrying(operation, (attempt) => work(host, attempt > 1));
 }
 
-export function serverOf(operation: Operation): string {
+function serverOf(operation: Operation): string {
   return operation.session.service(createClient).address.server;
 }
 
@@ -161,8 +162,10 @@ const identify = async (_: Caller, remember: Remember) =>
 const hostname = (caller: Caller) => caller.call("hostname");
 
 /** Tells one machine from another behind the same URI, such as qemu:///system. */
-export function scopeOf(operation: Operation): Promise<string> {
+function scopeOf(operation: Operation): Promise<string> {
   // A session daemon may not read the machine's UUID, and makes one up each time it starts.
   const { session } = operation.session.service(createClient).address;
   return onHost(operation, async (host) => `host ${await host.remember(session ? hostname : identify)}`);
 }
+
+export const libvirtHost: Server = { address: serverOf, scope: scopeOf };

@@ -4,7 +4,6 @@ import { filterValues, hasUnknown } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
 import { Machine } from "../../client/machine";
 import { claimPatch, markOf } from "../../client/marks";
-import { loginScope } from "../../client/scope";
 import { fromWire } from "../../client/spelling";
 import { isRunning } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
@@ -17,12 +16,27 @@ import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
 import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inputs";
 import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observe";
 import { planDeployment } from "./plan";
-import { planBlind } from "./plan-blind";
-import { removal, unreservePatch } from "./remove";
+import { isTearingDown, removal, unreservePatch } from "./remove";
 import { changedInputs, deploymentNotes, editsSinceMark, runningImage } from "./revision";
+import { worstCase } from "./worst-case";
 import { patchReserving } from "./writer";
 
 const EDITS = Object.keys(deploymentFields);
+
+interface Progress {
+  currentProvisionState?: string;
+  rebuildPending?: boolean;
+  rebuildWithheld?: boolean;
+  rolloutPending?: boolean;
+}
+
+function driftOf({ onChange, rescue }: Partial<DeploymentInputs>, progress: Progress): (keyof DeploymentInputs)[] {
+  const { currentProvisionState = "", rebuildPending, rebuildWithheld, rolloutPending } = progress;
+  if (!isRunning({ provision_state: currentProvisionState })) return ["image"];
+  if (rescue && currentProvisionState !== "rescue") return ["rescue"];
+  if (rolloutPending) return ["rollout"];
+  return rebuildPending && !rebuildWithheld && onChange !== "defer" ? ["onChange"] : [];
+}
 
 export const deployment = defineResource(
   {
@@ -60,13 +74,12 @@ export const deployment = defineResource(
     find: ({ node }, operation) => deploymentOn(node, operation),
     lookup: deploymentOn,
     get: getDeployment,
-    scope: loginScope,
     isLost,
     awaitsProvisioning,
     editsSinceMark,
     observe: observeDeployment,
     plan: planDeployment,
-    planBlind,
+    worstCase,
     apply: applyDeployment,
     removal,
     identify: (node: Node) => ({
@@ -74,6 +87,7 @@ export const deployment = defineResource(
       label: `on node ${labelOf(node)}`,
       mark: markOf(node, "instance_info"),
       unfinished: deploymentNotes(node).unrecorded,
+      removing: isTearingDown(node),
     }),
 
     describe(node, known, causes) {
@@ -106,23 +120,19 @@ export const deployment = defineResource(
       };
     },
 
-    equivalent(inputs, state) {
+    diff(inputs, state) {
       const [wanted, held] = [inputs.image, state.image];
       const moved =
         wanted && held && !hasUnknown(wanted) && identify(inputs).digest && wanted.checksum === held.checksum;
       const same =
         moved && (["format", "kernel", "ramdisk"] as const).every((key) => !wanted[key] || wanted[key] === held[key]);
-      return [...sameNode(inputs, state), ...(same ? (["image"] as const) : [])];
+      return {
+        equivalent: [...sameNode(inputs, state), ...(same ? (["image"] as const) : [])],
+        drift: driftOf(inputs, state),
+      };
     },
 
-    shortfall({ onChange, rescue }, { currentProvisionState = "", rebuildPending, rebuildWithheld, rolloutPending }) {
-      if (!isRunning({ provision_state: currentProvisionState })) return ["image"];
-      if (rescue && currentProvisionState !== "rescue") return ["rescue"];
-      if (rolloutPending) return ["rollout"];
-      return rebuildPending && !rebuildWithheld && onChange !== "defer" ? ["onChange"] : [];
-    },
-
-    setMark(node, mark, operation) {
+    writeMark(node, mark, operation) {
       const machine = new Machine(node, operation);
       if (!mark) warnIfDrained(machine, "instance_info");
       return patchReserving(machine, (latest) => [

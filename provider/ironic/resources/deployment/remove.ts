@@ -114,7 +114,6 @@ export async function remainsOn(id: string, operation: Operation): Promise<Node 
 
 export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
   get: remainsOn,
-  begun: isTearingDown,
 
   plan(removal) {
     const { found: node } = removal;
@@ -125,7 +124,7 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
     return { steps };
   },
 
-  planBlind: (id, { nodeName }, { because }) => [
+  worstCase: (id, { nodeName }, { because }) => [
     { ...effectOf("deleted", futureNode({ uuid: id, name: nodeName ?? id })), because },
   ],
 

@@ -88,16 +88,13 @@ export function describeNode(
 }
 
 /** Nothing leads back to "enroll", and a deployed node is never moved. */
-export function equivalent(
-  { provisionState }: NodeInputs,
-  { currentProvisionState = "" }: NodeState,
-): "provisionState"[] {
+function equivalent({ provisionState }: NodeInputs, { currentProvisionState = "" }: NodeState): "provisionState"[] {
   return provisionState === "enroll" || isDeployed({ provision_state: currentProvisionState })
     ? ["provisionState"]
     : [];
 }
 
-export function shortfall({ provisionState }: NodeInputs, state: NodeState): (keyof NodeInputs)[] {
+function drift({ provisionState }: NodeInputs, state: NodeState): (keyof NodeInputs)[] {
   const { restingState, currentProvisionState = "", maintenance, maintenanceReason, fault } = state;
   if (maintenanceReason === EDIT_REASON) return ["maintenance"];
   if (state.rolloutPending) return ["rollout"];
@@ -105,6 +102,11 @@ export function shortfall({ provisionState }: NodeInputs, state: NodeState): (ke
   const behind = !provisionState && restingState && restingState !== currentProvisionState;
   return behind && hasStopped(currentProvisionState) && free ? ["provisionState"] : [];
 }
+
+export const diff = (inputs: NodeInputs, state: NodeState) => ({
+  equivalent: equivalent(inputs, state),
+  drift: drift(inputs, state),
+});
 
 /** What a refresh should say of a machine that needs attention. */
 export function troubleOf({ node, firmware }: FoundNode, known: NodeState): string[] {

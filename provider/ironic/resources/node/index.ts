@@ -3,20 +3,19 @@ import { tryMac } from "../../../core/schema/mac";
 import { Machine } from "../../client/machine";
 import { claimPatch } from "../../client/marks";
 import { portAt, readObject } from "../../client/objects";
-import { loginScope } from "../../client/scope";
 import { isDeployed } from "../../client/states";
 import { DEPLOYMENT, identityOf, server } from "../common";
 import { applyNode } from "./apply";
-import { describeNode, equivalent, type NodeState, nodeOutputs, shortfall, troubleOf } from "./describe";
+import { describeNode, diff, type NodeState, nodeOutputs, troubleOf } from "./describe";
 import { type FoundNode, findNode, withDetails } from "./find";
 import { checkNode, nodeFields, PROVISIONING } from "./inputs";
 import { nodeNotes } from "./notes";
 import { observeNode } from "./observe";
 import { planNode } from "./plan";
-import { planBlind } from "./plan-blind";
 import { awaitsProvisioning } from "./provisioning";
 import { removal } from "./remove";
 import { claimNotes } from "./standing-notes";
+import { worstCase } from "./worst-case";
 
 /** Whether enrolling the machine anew could erase what this stack has so far kept. */
 async function mayHoldData(id: string, state: NodeState, inState: InState): Promise<boolean> {
@@ -48,16 +47,14 @@ export const node = defineResource(
   },
   {
     server,
-    scope: loginScope,
     find: findNode,
     observe: observeNode,
     plan: planNode,
-    planBlind,
+    worstCase,
     apply: applyNode,
     removal,
     describe: describeNode,
-    equivalent,
-    shortfall,
+    diff,
     awaitsProvisioning,
     identify: ({ node }: FoundNode) => ({
       ...identityOf(node),
@@ -87,7 +84,7 @@ export const node = defineResource(
       return withDetails(await readObject("nodes", port?.node_uuid ?? reference, operation), {}, operation);
     },
 
-    setMark: ({ node }, mark, operation) =>
+    writeMark: ({ node }, mark, operation) =>
       new Machine(node, operation).patch((latest) => claimPatch(node, latest, mark, claimNotes(node, mark))),
   },
 );

@@ -13,12 +13,12 @@ import type { FoundNode, NodeChange } from "./find";
 import { edited } from "./forecast";
 import { assertSoftwareRaidPossible, bootsOtherwise, driverOf, type IsEnabled } from "./interfaces";
 import { isTaken, nodeNotes, type Setting, sparedFor } from "./notes";
-import { possibleEffects } from "./plan-blind";
 import { guardedListEdits, portEffects } from "./ports";
 import { powerTargetFor, rebootStatus } from "./power";
 import { type Provisioning, provisioningFor } from "./provisioning";
 import { type Reported, stepsFor, unapplied } from "./settings";
 import { membershipOf } from "./standing-notes";
+import { possibleEffects } from "./worst-case";
 
 export interface Seen extends Reported {
   isEnabled: IsEnabled;

@@ -120,7 +120,7 @@ export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
 
   plan,
 
-  planBlind(uuid, { name = uuid }, { policy, because }) {
+  worstCase(uuid, { name = uuid }, { policy, because }) {
     const node = futureNode({ uuid, name });
     return [
       ...(policy === "undeploy" ? [{ ...effectOf("deleted", node), because }] : []),

@@ -10,7 +10,6 @@ import { allowsMaintenance, planMaintenance, withMaintenance } from "../../clien
 import { claimPatch, markEntry } from "../../client/marks";
 import { readObject } from "../../client/objects";
 import { patchFor } from "../../client/patch";
-import { loginScope } from "../../client/scope";
 import { camelCase, fromWire, toWire } from "../../client/spelling";
 import { type Collections, labelOf, type Node, type PortGroup } from "../../client/types";
 import { identityOf, nodeFor, nodeIfAny, readNode, sameNode, server } from "../common";
@@ -81,9 +80,8 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
 
   return {
     server,
-    scope: loginScope,
     names: particulars.names,
-    equivalent: sameNode,
+    diff: (inputs, state) => ({ equivalent: sameNode(inputs, state) }),
     get: async (id, operation) => locate(await readObject(kind, id, operation), operation),
     lookup: async (reference, operation) => locate(await particulars.lookup(reference, operation), operation),
     identify: ({ port }) => identityOf(port, kind === "ports" ? String(port.address) : labelOf(port)),
@@ -134,7 +132,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       };
     },
 
-    planBlind({ old }) {
+    worstCase({ old }) {
       const because = old?.edited.filter((input) => ["address", "node"].includes(input)) ?? [];
       if (!old || because.length === 0) return [];
       const { node: uuid = "", nodeName: name = uuid } = old.state;
@@ -160,7 +158,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       return latest;
     },
 
-    async setMark({ port, node }, mark, operation) {
+    async writeMark({ port, node }, mark, operation) {
       await patchPort(new Machine(node, operation), kind, port, (latest) => claimPatch(port, latest, mark));
     },
   };

@@ -35,9 +35,6 @@ export function portRemoval<K extends PortKind, In extends PortInputs>(
       return { steps: [{ do: "delete", effect: isHarmful(effect) ? effect : undefined }] };
     },
 
-    // Only maintenance would let a delete cut the machine off, and the gate then refuses what no plan named.
-    planBlind: () => [],
-
     async apply(removal, [step], operation, dependants) {
       if (step?.do === "remove dependants") return removeDependants(removal, dependants, operation);
       const { port, node } = removal.found;

@@ -8,7 +8,6 @@ import { claimPatch, markEntry } from "../../client/marks";
 import { mergeTraits, trait } from "../../client/names";
 import { createObject, readObject } from "../../client/objects";
 import { type PatchStep, patchFor } from "../../client/patch";
-import { loginScope } from "../../client/scope";
 import { camelCase, fromWire, toWire } from "../../client/spelling";
 import { type ListedStep, labelOf, type StepList } from "../../client/types";
 import { identityOf, server } from "../common";
@@ -93,7 +92,6 @@ export function stepListBehaviour<In extends Inputs>(
 
   return {
     server,
-    scope: loginScope,
     names: ({ name }) => [`${noun} ${name}`],
     find: ({ name = "" }, operation) => read(name, operation),
     get: read,
@@ -121,7 +119,6 @@ export function stepListBehaviour<In extends Inputs>(
       assertNothingLost(found.steps, inputs.steps, written.steps);
       return { steps: [{ do: "rewrite steps" }] };
     },
-    planBlind: () => [],
 
     async apply(change, [step], operation) {
       const { inputs, written, mark } = change;
@@ -138,13 +135,12 @@ export function stepListBehaviour<In extends Inputs>(
       return { ...found, traits };
     },
 
-    async setMark(found, mark, operation) {
+    async writeMark(found, mark, operation) {
       await patch(found, operation, (latest) => claimPatch(found, latest, mark));
     },
 
     removal: {
       plan: () => ({ steps: [] }),
-      planBlind: () => [],
       async apply({ found }, _, operation) {
         const [action, path] = [`delete ${noun} ${labelOf(found)}`, [collection, found.uuid]];
         await clientOf(operation).callIfThere({ action, method: "DELETE", path }, operation);

@@ -4,7 +4,7 @@ import { hasUnknown } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
 import { toNetworkConfig } from "../../../network";
 import { isUuid, parseVolumeId } from "../../client/fields";
-import { type Host, onHost, scopeOf, serverOf } from "../../client/host";
+import { type Host, libvirtHost, onHost } from "../../client/host";
 import {
   IMPORT_ID,
   identifyVolume,
@@ -44,8 +44,7 @@ export const cloudInitDisk = defineResource(
   },
   {
     names: volumeNames,
-    server: serverOf,
-    scope: scopeOf,
+    server: libvirtHost,
     find: (inputs, operation) => onHost(operation, async (host) => withTexts(host, await findVolume(host, inputs))),
     lookup: (reference, operation) =>
       onHost(operation, async (host) => {
@@ -75,17 +74,17 @@ export const cloudInitDisk = defineResource(
         vendorData,
       };
     },
-    equivalent: ({ metaData }, state) =>
-      metaData !== undefined && isDeclared(state.metaData, metaData) ? ["metaData"] : [],
-    shortfall({ network }, { complete, networkConfig }) {
-      if (complete === false) return ["userData"];
-      return network && !hasUnknown(network) && toNetworkConfig(network) !== networkConfig ? ["network"] : [];
+    diff({ metaData, network }, state) {
+      const otherNetwork = network && !hasUnknown(network) && toNetworkConfig(network) !== state.networkConfig;
+      return {
+        equivalent: metaData !== undefined && isDeclared(state.metaData, metaData) ? ["metaData"] : [],
+        drift: state.complete === false ? ["userData"] : otherNetwork ? ["network"] : [],
+      };
     },
     observe: ({ inputs }, operation) => onHost(operation, (host) => nameVolume(host, inputs)),
     plan: planSeed,
-    planBlind: () => [],
     apply: applySeed,
-    setMark: markVolume,
+    writeMark: markVolume,
     removal: volumeRemoval(async (host, found) => !isReady(found) || isSeed(host, found)),
   },
 );

@@ -1,13 +1,13 @@
 import { defineResource } from "../../../core/resource/contract";
-import { changeHost, onHost, scopeOf, serverOf } from "../../client/host";
+import { changeHost, libvirtHost, onHost } from "../../client/host";
 import { applyDomain } from "./apply";
 import { describeDomain, domainOutputs, equivalentInputs, unreachedInputs } from "./describe";
 import type { FoundDomain } from "./found";
 import { checkDomain, type DomainInputs, domainInputs } from "./inputs";
 import { domainNamed, loadDomain, lookUpDomain } from "./load";
-import { setMark } from "./mark";
+import { writeMark } from "./mark";
 import { observeDomain } from "./observe";
-import { planBlind, planDomain } from "./plan";
+import { planDomain, worstCase } from "./plan";
 import { removal } from "./remove";
 
 function namesIn({ name, interfaces }: Partial<DomainInputs>): string[] {
@@ -34,25 +34,24 @@ export const domain = defineResource(
   },
   {
     names: namesIn,
-    server: serverOf,
-    scope: scopeOf,
+    server: libvirtHost,
     find: ({ name }, operation) => onHost(operation, async (host) => loadDomain(host, await domainNamed(host, name))),
     lookup: (id, operation) => onHost(operation, async (host) => loadDomain(host, await lookUpDomain(host, id))),
     get: (uuid, operation) => onHost(operation, (host) => loadDomain(host, { name: "", uuid })),
-    identify: ({ uuid, name, mark, notes }: FoundDomain) => ({
+    identify: ({ uuid, name, mark, notes, gone }: FoundDomain) => ({
       id: uuid,
       label: name,
       mark,
       unfinished: notes.creating,
+      removing: gone,
     }),
     describe: describeDomain,
-    equivalent: equivalentInputs,
-    shortfall: unreachedInputs,
+    diff: (inputs, state) => ({ equivalent: equivalentInputs(inputs, state), drift: unreachedInputs(inputs, state) }),
     observe: (change, operation) => onHost(operation, (host) => observeDomain(host, change)),
     plan: planDomain,
-    planBlind,
+    worstCase,
     apply: applyDomain,
-    setMark: (found, mark, operation) => changeHost(operation, (host) => setMark(host, found, mark)),
+    writeMark: (found, mark, operation) => changeHost(operation, (host) => writeMark(host, found, mark)),
     removal,
   },
 );

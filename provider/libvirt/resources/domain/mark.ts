@@ -15,7 +15,7 @@ function write(host: WriteHost, found: FoundDomain, view: number, mark: Mark | u
 }
 
 /** The stored definition comes last: it is the one that counts, so a run that dies in between does both again. */
-export async function setMark(host: WriteHost, found: FoundDomain, mark: Mark | undefined): Promise<void> {
+export async function writeMark(host: WriteHost, found: FoundDomain, mark: Mark | undefined): Promise<void> {
   const sameOwner = found.mark?.owner === mark?.owner;
   const kept = (view: Xml) => {
     const { notes } = readMetadata(view, domainNotes);

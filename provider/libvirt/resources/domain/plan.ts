@@ -188,7 +188,7 @@ function worstEffects(domain: Ref, { inputs, unknown, causes }: Guess, open: str
 }
 
 /** With no state, the run may meet a domain of that name, but adopting one takes nothing from it. */
-export function planBlind(change: BlindChange<DomainInputs, object>): Effect[] {
+export function worstCase(change: BlindChange<DomainInputs, object>): Effect[] {
   const { old, unknown, causes } = change;
   if (!old) return [];
   const domain = { name: old.state.name ?? old.id, uuid: old.id };

@@ -125,12 +125,11 @@ export async function needsShutdown({ live, volumeIds }: FoundDomain, run: Remov
 export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, boolean> = {
   get: (uuid, operation, known) =>
     onHost(operation, async (host) => (await loadDomain(host, { name: "", uuid })) ?? remainsOf(host, uuid, known)),
-  begun: ({ gone }) => gone === true,
 
   observe: (removal) => needsShutdown(removal.found, removal),
   plan: ({ found, because }, gently) => ({ steps: found.gone ? [] : stepsToRemove(found, because, gently) }),
 
-  planBlind(uuid, { name = uuid, firmware, tpm }, { because }) {
+  worstCase(uuid, { name = uuid, firmware, tpm }, { because }) {
     const erases = losses({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });
     return [stopping({ name, uuid }, "power off", because), deleting({ name, uuid }, because, erases)];
   },

@@ -107,7 +107,7 @@ async function define(
   return reload();
 }
 
-export function setMark(host: WriteHost, found: FoundNetwork, mark: Mark | undefined): Promise<void> {
+export function writeMark(host: WriteHost, found: FoundNetwork, mark: Mark | undefined): Promise<void> {
   return editingNetwork(host, found.name, async () => {
     const current = await loadNetwork(host, found);
     if (!current || JSON.stringify(current.mark) === JSON.stringify(mark)) return;

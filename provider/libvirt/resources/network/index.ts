@@ -1,13 +1,13 @@
 import { defineResource } from "../../../core/resource/contract";
 import type { WriteHost } from "../../client/host";
-import { changeHost, onHost, scopeOf, serverOf } from "../../client/host";
+import { changeHost, libvirtHost, onHost } from "../../client/host";
 import { handingOver } from "../creating";
-import { applyNetwork, finishCreating, setMark } from "./apply";
+import { applyNetwork, finishCreating, writeMark } from "./apply";
 import { describeNetwork, equivalentInputs, networkOutputs, unreachedInputs } from "./describe";
 import { guestsOn } from "./guests";
 import { checkNetwork, type NetworkInputs, networkInputs } from "./inputs";
 import { editingNetwork, type FoundNetwork, loadNetwork, lookUpNetwork, networkNamed } from "./load";
-import { planBlind, planNetwork } from "./plan";
+import { planNetwork, worstCase } from "./plan";
 import { removal } from "./remove";
 
 /** Two networks cannot run with one IPv4 subnet or one bridge of their own, so a replacement that keeps either deletes first. */
@@ -35,8 +35,7 @@ export const network = defineResource(
   },
   {
     names: namesIn,
-    server: serverOf,
-    scope: scopeOf,
+    server: libvirtHost,
     find: ({ name }, operation) => onHost(operation, async (host) => loadNetwork(host, await networkNamed(host, name))),
     lookup: (id, operation) => onHost(operation, async (host) => loadNetwork(host, await lookUpNetwork(host, id))),
     get: (uuid, operation) => onHost(operation, (host) => loadNetwork(host, { name: "", uuid })),
@@ -47,11 +46,10 @@ export const network = defineResource(
       unfinished: notes.creating,
     }),
     describe: describeNetwork,
-    equivalent: equivalentInputs,
-    shortfall: unreachedInputs,
+    diff: (inputs, state) => ({ equivalent: equivalentInputs(inputs, state), drift: unreachedInputs(inputs, state) }),
     observe: ({ found }, operation) => onHost(operation, async (host) => (found ? guestsOn(host, found) : [])),
     plan: planNetwork,
-    planBlind,
+    worstCase,
     apply(change, steps, operation) {
       const { inputs, mark, kind } = change;
       const finish = (host: WriteHost) =>
@@ -63,7 +61,7 @@ export const network = defineResource(
         editingNetwork(host, inputs.name, () => applyNetwork(host, change, steps)),
       ).catch(handingOver(operation, kind !== "update", finish));
     },
-    setMark: (found, mark, operation) => changeHost(operation, (host) => setMark(host, found, mark)),
+    writeMark: (found, mark, operation) => changeHost(operation, (host) => writeMark(host, found, mark)),
     removal,
   },
 );

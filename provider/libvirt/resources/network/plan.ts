@@ -81,7 +81,7 @@ export function planNetwork(change: NetworkChange, guests: string[]): Plan<Netwo
   return { steps: [], notes: [...notes, waitsForRestart(found.name, reasons, guests)], deferred: reasons };
 }
 
-export function planBlind(change: BlindChange<NetworkInputs, object>): Effect[] {
+export function worstCase(change: BlindChange<NetworkInputs, object>): Effect[] {
   const { old } = change;
   if (!old) return [];
   const because = mayRestartFor(change);

@@ -57,7 +57,6 @@ export const removal: Remover<NetworkInputs, object, FoundNetwork, Users, Networ
     const first = users.going.length > 0 ? [{ do: "remove guests" } as const] : [];
     return { steps: [...users.abandoned, ...first, { do: "stop" }, { do: "undefine" }] };
   },
-  planBlind: () => [],
   apply: (removal, steps, operation, { going }) =>
     changeHost(operation, async (host, again) => {
       const { found } = removal;

@@ -3,7 +3,7 @@ import { defineResource } from "../../../core/resource/contract";
 import { required } from "../../../core/schema/fields";
 import { harmfulInputs, origin } from "../../client/fields";
 import { isApplied } from "../../client/fragment/applied";
-import { changeHost, type Host, onHost, scopeOf, serverOf } from "../../client/host";
+import { changeHost, type Host, libvirtHost, onHost } from "../../client/host";
 import { handingOver } from "../creating";
 import { notedOr } from "../migrations";
 import { stopOf } from "../storage/pool-calls";
@@ -35,8 +35,7 @@ export const pool = defineResource(
   },
   {
     names: ({ name }) => (name ? [`pool ${name}`] : []),
-    server: serverOf,
-    scope: scopeOf,
+    server: libvirtHost,
     find: ({ name }, operation) => onHost(operation, (host) => load(host, name)),
     lookup: (reference, operation) => onHost(operation, (host) => load(host, reference)),
     get: (uuid, operation) => onHost(operation, (host) => poolWithUuid(host, uuid)),
@@ -57,13 +56,13 @@ export const pool = defineResource(
       extraXml: extraXml && isApplied(xml, extraXml, notedOr(record?.notes.fragment, extraXml)) ? extraXml : undefined,
       origin: record?.mark?.origin,
     }),
-    shortfall: (_, state) => (state.active === false && state.origin ? ["name"] : []),
+    diff: (_, state) => ({ drift: state.active === false && state.origin ? ["name"] : [] }),
     async observe(change, operation) {
       const { found } = change;
       return found?.active && moveOf(change, found) ? onHost(operation, (host) => listedIn(host, found)) : [];
     },
     plan: planPool,
-    planBlind({ old, unknown, causes }) {
+    worstCase({ old, unknown, causes }) {
       const moves = [...new Set([...causes.inputsFor("stop"), ...unknown.filter((key) => MOVING.includes(key))])];
       const { name = "", type } = old?.state ?? {};
       const effect = old && moves.length > 0 && stopOf({ name, uuid: old.id }, type, moves);
@@ -78,7 +77,7 @@ export const pool = defineResource(
           if (found?.record?.mark?.claim === change.mark.claim) await finishCreating(host, found);
         }),
       ),
-    setMark: (found, mark, operation) =>
+    writeMark: (found, mark, operation) =>
       changeHost(operation, async (host) => {
         const slot = poolSlot(host, found.name);
         if (!mark) return slot.erase(found.record);

@@ -176,7 +176,7 @@ export const poolRemoval: Remover<PoolInputs, object, Doomed, PoolRemovalStep[],
     const stopping = { do: "stop", effect: effect && { ...effect, keeps: "its storage, with every volume" } } as const;
     return { steps: [...abandoned, { do: "empty" }, stopping, { do: "undefine" }, { do: "unmark" }] };
   },
-  planBlind: (uuid, { name = uuid, type }, { because }) =>
+  worstCase: (uuid, { name = uuid, type }, { because }) =>
     [stopOf({ name, uuid }, type, because)].filter((effect) => effect !== undefined),
   apply: (removal, steps, operation) => changeHost(operation, (host, again) => remove(host, removal, steps, again)),
 };

@@ -22,10 +22,16 @@ export type ReadyVolume = StoredVolume & { facts: Facts };
 export const isReady = <T extends StoredVolume>(found: T | undefined): found is T & ReadyVolume =>
   found?.facts !== undefined && !found.record?.notes.unfinished;
 
-export function identifyVolume(found: StoredVolume): Identity {
+export function identifyVolume(found: StoredVolume & { outlived?: unknown }): Identity {
   const { record } = found;
   const unfinished = record && isUnfinishedCreate(record.notes);
-  return { id: volumeId(found), label: volumeId(found), mark: record?.mark, unfinished };
+  return {
+    id: volumeId(found),
+    label: volumeId(found),
+    mark: record?.mark,
+    unfinished,
+    removing: found.outlived !== undefined,
+  };
 }
 
 export const volumeNames = ({ pool, name }: Partial<VolumeRef>) => (pool && name ? [`volume ${pool}/${name}`] : []);

@@ -130,7 +130,6 @@ export function volumeRemoval(
 ): Remover<object, object, Doomed, Seen, VolumeRemovalStep | DomainRemovalStep> {
   return {
     get: (id, operation) => onHost(operation, (host) => getDoomed(host, parseVolumeId(id))),
-    begun: ({ outlived }) => outlived !== undefined,
     observe: (removal, operation) =>
       onHost(operation, async (host) => ({
         // The run plans again once it can read a hidden volume.
@@ -145,7 +144,7 @@ export function volumeRemoval(
       const steps = [...abandoned, ...stepsToDelete(found, removal, disposable)];
       return { steps, notes: found.facts && !disposable ? [searchNote(found)] : [] };
     },
-    planBlind: (id, _, { because }) => (isDisposable === never ? [erasure("delete", id, because)] : []),
+    worstCase: (id, _, { because }) => (isDisposable === never ? [erasure("delete", id, because)] : []),
     apply: (removal, steps, operation) =>
       changeHost(operation, async (host, again) => {
         const { found } = removal;

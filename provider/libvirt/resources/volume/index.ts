@@ -3,7 +3,7 @@ import { defineResource } from "../../../core/resource/contract";
 import { optional, required } from "../../../core/schema/fields";
 import { formatSize, parseSize } from "../../../core/schema/units";
 import { isUuid, parseVolumeId } from "../../client/fields";
-import { onHost, scopeOf, serverOf } from "../../client/host";
+import { libvirtHost, onHost } from "../../client/host";
 import { asDeclared, hasSize } from "../storage/facts";
 import {
   IMPORT_ID,
@@ -20,7 +20,7 @@ import { applyVolume } from "./apply";
 import { editsSinceMark } from "./content";
 import { type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
 import { observeVolume, withBacking } from "./observe";
-import { planBlind, planVolume } from "./plan";
+import { planVolume, worstCase } from "./plan";
 
 export const volume = defineResource(
   {
@@ -59,8 +59,7 @@ export const volume = defineResource(
   },
   {
     names: volumeNames,
-    server: serverOf,
-    scope: scopeOf,
+    server: libvirtHost,
     find: (inputs, operation) => onHost(operation, async (host) => withBacking(host, await findVolume(host, inputs))),
     lookup: (reference, operation) =>
       onHost(operation, async (host) => withBacking(host, await lookUpVolume(host, reference))),
@@ -96,21 +95,23 @@ export const volume = defineResource(
         backingVolume: known.backingVolume === backingPath && backingPath ? backingPath : (backingId ?? backingPath),
       };
     },
-    equivalent: ({ size, backingVolume, format }, state) => [
-      ...(size !== undefined && hasSize(state.capacity ?? 0, size) ? (["size"] as const) : []),
-      ...(backingVolume && backingVolume === state.backingPath ? (["backingVolume"] as const) : []),
-      ...(format === "raw" && state.format === "iso" ? (["format"] as const) : []),
-    ],
-    shortfall: (inputs, { complete }) => (complete === false ? [ORIGINS.find((key) => key in inputs) ?? "size"] : []),
+    diff: (inputs, state) => ({
+      equivalent: [
+        ...(inputs.size !== undefined && hasSize(state.capacity ?? 0, inputs.size) ? (["size"] as const) : []),
+        ...(inputs.backingVolume && inputs.backingVolume === state.backingPath ? (["backingVolume"] as const) : []),
+        ...(inputs.format === "raw" && state.format === "iso" ? (["format"] as const) : []),
+      ],
+      drift: state.complete === false ? [ORIGINS.find((key) => key in inputs) ?? "size"] : [],
+    }),
     // The old data went with the run that began this, and no edit may be left to ask for the rest.
     awaitsProvisioning: ({ causes }, { record }) =>
       record?.notes.unfinished === true && causes.for("rebuild").length === 0,
     editsSinceMark,
     observe: (change, operation) => onHost(operation, (host) => observeVolume(host, change)),
     plan: planVolume,
-    planBlind,
+    worstCase,
     apply: applyVolume,
-    setMark: markVolume,
+    writeMark: markVolume,
     removal: volumeRemoval(),
   },
 );

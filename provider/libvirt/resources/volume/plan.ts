@@ -169,7 +169,7 @@ function planHidden(change: VolumeChange, found: StoredVolume): Plan<VolumeStep>
   return { steps: [{ do: "look", effect }, { do: "make" }], notes: hiddenNotes(found) };
 }
 
-export function planBlind(change: BlindChange<VolumeInputs, object>): Effect[] {
+export function worstCase(change: BlindChange<VolumeInputs, object>): Effect[] {
   const because = possibleCauses(change, editsIn(change));
   return change.old && because.length > 0 ? [erasure("rebuild", change.old.id, because)] : [];
 }

@@ -12,14 +12,14 @@ import { powerOffEffect } from "./power";
 
 type Change = BlindChange<DeploymentInputs, { nodeName?: string; currentProvisionState: string }>;
 
-export function planBlind(change: Change, operation: Operation): Effect[] {
+export function worstCase(change: Change, operation: Operation): Effect[] {
   const { group, maxUnavailable = 1 } = (change.old && change.inputs.rollout) || {};
-  return worstCase(change, operation).map((effect) =>
+  return worstEffects(change, operation).map((effect) =>
     group ? { ...effect, rollout: { group, maxUnavailable } } : effect,
   );
 }
 
-function worstCase(change: Change, operation: Operation): Effect[] {
+function worstEffects(change: Change, operation: Operation): Effect[] {
   const { inputs, unknown, old } = change;
   if (old && !unknown.includes("node")) return worstUpdate(change, old);
   const flaw = imageFlaw(inputs);

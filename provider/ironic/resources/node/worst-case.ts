@@ -41,7 +41,7 @@ export function possibleEffects(inputs: NodeInputs, open: Key[], node: Node, fir
 
 type State = { currentProvisionState: string; restingState?: string; pendingSettings?: string[] };
 
-export function planBlind({ inputs, unknown, old }: BlindChange<NodeInputs, State>, operation: Operation): Effect[] {
+export function worstCase({ inputs, unknown, old }: BlindChange<NodeInputs, State>, operation: Operation): Effect[] {
   const name = inputs.name ?? UNNAMED;
   const { automatedClean: automated_clean } = inputs;
   if (old) {
