@@ -25,7 +25,14 @@ const hosts = [0, 1, 2].map((index) => {
 const pool = new libvirt.Pool("cluster", { path: config.require("poolPath") });
 const guests = [0, 1, 2].map((index) => {
   const disk = new libvirt.Volume(`vm-${index}.qcow2`, { pool: pool.name, size: "20GiB" });
-  return new libvirt.Domain(`vm-${index}`, { memory: "256MiB", vcpus: 1, disks: [{ volume: disk.id }], running: true });
+  return new libvirt.Domain(`vm-${index}`, {
+    memory: "256MiB",
+    vcpus: 1,
+    disks: [{ volume: disk.id }],
+    running: true,
+    // An empty disk has no system to answer the power button. Leave this out for a real guest.
+    shutdownTimeout: "1s",
+  });
 });
 
 export const hostStates = hosts.map((host) => host.currentProvisionState);

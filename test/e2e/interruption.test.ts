@@ -127,7 +127,7 @@ test.concurrent("a libvirtd that crashes in mid-run is waited for", async ({ onT
       import { libvirt } from "pulumi-baremetal";
       const pool = new libvirt.Pool("lab", { path: "${libvirt.scratch}/lab" });
       const disk = new libvirt.Volume("vm.qcow2", { pool: pool.name, size: "1MiB" });
-      new libvirt.Domain("vm", { memory: "32MiB", type: "qemu", disks: [{ volume: disk.id }] });`,
+      new libvirt.Domain("vm", { memory: "32MiB", type: "qemu", shutdownTimeout: "1s", disks: [{ volume: disk.id }] });`,
   });
   onTestFinished(async () => void (await Promise.all([proxy.stop(), libvirt.stop(), project.remove()])));
   const restarts = [];

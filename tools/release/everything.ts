@@ -73,6 +73,7 @@ const seed = new libvirt.CloudInitDisk(`${prefix}-seed.iso`, {
 const domain = new libvirt.Domain(`${prefix}-vm`, {
   type: "qemu",
   memory: "64MiB",
+  shutdownTimeout: "1s",
   disks: [{ volume: disk.id, extraXml: '<driver discard="unmap"/>' }],
   cloudInit: seed.id,
   interfaces: [{ network: network.name, mac: mac(3), extraXml: '<link state="up"/>' }],
