@@ -15,9 +15,7 @@ import { CHECKOUT } from "../../../tools/lab/paths";
 import { tempFolder, until } from "../../../tools/lab/process";
 
 function operationWith({ secrets = [], env = {}, signal = undefined } = {}) {
-  const session = new Session({}, env);
-  for (const secret of secrets) session.conceal(secret);
-  const operation = new Operation(session, { timeoutMs: 60_000, signal });
+  const operation = new Operation(new Session({}, env), { timeoutMs: 60_000, signal, secrets });
   onTestFinished(() => operation.end());
   return operation;
 }

@@ -5,7 +5,7 @@ import { formatDuration } from "../../../core/runtime/duration";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
 import { readStart, request } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
-import type { Environment, Session } from "../../../core/runtime/session";
+import type { Environment } from "../../../core/runtime/session";
 import { credentialsInUrls, isCredentialKey } from "../../../core/schema/credentials";
 import { scrub } from "../../../core/schema/secrets";
 import { parseDuration } from "../../../core/schema/units";
@@ -30,7 +30,7 @@ const WATCHED = `( (trap '' HUP INT TERM; read _ <&3; kill -s KILL 0) >/dev/null
 export async function runHook(hook: "before" | "after", rollout: Rollout, node: Node, operation: Operation) {
   if (!rollout[hook]) return;
   const { command, url = "", timeout = "30m" } = rollout[hook];
-  const [name, { group }, { session }] = [labelOf(node), rollout, operation];
+  const [name, { group }] = [labelOf(node), rollout];
   const variables = {
     BAREMETAL_HOOK: hook,
     BAREMETAL_GROUP: group,
@@ -41,8 +41,8 @@ export async function runHook(hook: "before" | "after", rollout: Rollout, node: 
   operation.progress(`running rollout.${hook} for node ${name}`);
   try {
     const work = command
-      ? run(command, variables, session, ended.signal)
-      : post(new URL(url), { hook, group, node: name, uuid: node.uuid }, session, ended.signal);
+      ? run(command, variables, operation, ended.signal)
+      : post(new URL(url), { hook, group, node: name, uuid: node.uuid }, operation, ended.signal);
     await operation.untimed(Promise.race([work, expire(parseDuration(timeout), ended.signal)]));
   } catch (error) {
     operation.signal.throwIfAborted();
@@ -80,9 +80,14 @@ function environmentOfHooks(): { env: Environment; secrets: string[] } {
 const marginFor = (secrets: string[]) =>
   2 * secrets.reduce((longest, secret) => Math.max(longest, JSON.stringify(secret).length), 2048);
 
-async function run(command: string[], variables: Environment, session: Session, signal: AbortSignal): Promise<void> {
+async function run(
+  command: string[],
+  variables: Environment,
+  operation: Operation,
+  signal: AbortSignal,
+): Promise<void> {
   const { env, secrets: inEnvironment } = environmentOfHooks();
-  const known = new Set(session.concealed);
+  const known = new Set(operation.secrets);
   // A program that is given --token=abc quotes abc.
   const values = command.filter((word) => known.has(word)).map((word) => word.replace(/^[\w-]+=/, ""));
   const secrets = [...known, ...values, ...inEnvironment];
@@ -116,12 +121,12 @@ async function run(command: string[], variables: Environment, session: Session, 
   throw new ProviderError(`${command[0]} ended with ${killedBy ?? `status ${code}`}\n${quote}`.trim());
 }
 
-async function post(url: URL, json: object, session: Session, signal: AbortSignal): Promise<void> {
-  const { status, body, close } = await request(url, session, { method: "POST", json, signal });
+async function post(url: URL, json: object, operation: Operation, signal: AbortSignal): Promise<void> {
+  const { status, body, close } = await request(url, operation.session, { method: "POST", json, signal });
   try {
     if (status < 300) return;
     // The path may hold a token, and an error page often quotes the path.
-    const secrets = [...session.concealed, url.pathname + url.search, url.pathname];
+    const secrets = [...operation.secrets, url.pathname + url.search, url.pathname];
     const margin = marginFor(secrets);
     const { text, cut } = await readStart(body, 4 * (KEPT_CHARACTERS + margin));
     const quote = scrub(text, secrets)
