@@ -110,7 +110,7 @@ export async function planDeletes(
     const same = candidates.filter((one) => one.urn === urn);
     // The preview of its create found the object still there, and took that for an adoption.
     const remade =
-      swept.has(urn) && holdsOn(old).some(({ hold }) => hold.by === "create" && hold.urn === pluginUrn(urn));
+      swept.has(urn) && holdsOn(old).some(({ hold }) => hold.by === "preview" && hold.urn === pluginUrn(urn));
     const shown =
       remade && steps.find((step) => step.urn === urn && step.op === "create-replacement")?.newState?.inputs;
     return (same.length > 0 ? same : candidates).filter(reachesUs).map(({ id = "", inputs, outputs = {} }) => ({

@@ -5,6 +5,7 @@ import { LookAgain, Refusal } from "../runtime/errors";
 import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
+import type { Holding } from "../safety/ledger";
 import { describeHolder } from "../safety/ownership";
 import { entryNaming, type RemovalRequest } from "../safety/removals";
 import type { ResourceContext, StateEntry } from "./context";
@@ -65,12 +66,20 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
 }
 
 /** The resource that goes on declaring or reading an object, so that it must not be deleted. */
-export function keeperOf({ ledger, urn, run }: ResourceContext, token: string, id: string): string | undefined {
-  const { destroys } = run.destruction();
-  // A diff of the resource's own entry says nothing once the engine replaces it, and a destroy keeps nothing for a `get`.
-  return ledger
-    .holdersOf(token, id)
-    .find((holder) => (holder.by === "read" ? !destroys : holder.by !== "diff" || holder.urn !== urn))?.urn;
+export function keeperOf(
+  { ledger, urn, run, operation }: ResourceContext,
+  token: string,
+  id: string,
+): string | undefined {
+  const keeps: Record<Holding, (holder: string) => boolean> = {
+    create: () => true,
+    // The diff of a resource's own entry says nothing once the engine replaces that entry.
+    diff: (holder) => holder !== urn,
+    // With --continue-on-error, a real run previews the creates that it skips, and those never enter the state.
+    preview: () => operation.preview,
+    read: () => !run.destruction().destroys,
+  };
+  return ledger.holdersOf(token, id).find((holder) => keeps[holder.by](holder.urn))?.urn;
 }
 
 /** Undoes what the stack did: deletes what it created or imported, and releases what it adopted. */

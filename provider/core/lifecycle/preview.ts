@@ -95,7 +95,7 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     if (found !== undefined) {
       operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
       id = resource.identify(found).id;
-      context.hold(id, "create");
+      context.hold(id, "preview");
       swapping = kind === "resume";
     }
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };

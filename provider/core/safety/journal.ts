@@ -14,7 +14,7 @@ export interface Hold {
   token: string;
   id: string;
   /** A diff's hold does not spare the object from a replacement of that same resource, nor a read's from a destroy. */
-  by: "diff" | "create" | "read";
+  by: "diff" | "create" | "preview" | "read";
 }
 
 /** `unnamed` marks a removal that neither the command nor the stack's config names. */

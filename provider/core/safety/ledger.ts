@@ -3,7 +3,7 @@ import { parseUrn } from "../runtime/urn";
 import { type Bag, UNKNOWN } from "../runtime/values";
 import type { Hold, Journal } from "./journal";
 
-/** How a resource came to hold an object: its state was compared with the program, a create took it, or it was read. */
+/** How a resource came to hold an object: its state was compared with the program, a create took it or would, or it was read. */
 export type Holding = Hold["by"];
 
 /** What state had for a resource when this run reached it. */
@@ -59,7 +59,8 @@ export class Ledger {
 
   /** A resource of this type that names one of `names` and holds no object: its create failed, or has yet to run. */
   awaiting(token: string, names: string[]): string | undefined {
-    const holds = (urn: string) => [...this.holders.values()].some((urns) => urns.has(urn));
+    const holds = (urn: string) =>
+      [...this.holders.values()].some((urns) => urns.has(urn) && urns.get(urn) !== "preview");
     return names
       .map((name) => this.namers.get(name))
       .find((urn) => urn && parseUrn(urn).token === token && !holds(urn));

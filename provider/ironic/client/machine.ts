@@ -104,6 +104,7 @@ export class Machine {
     failed?: (error: unknown) => unknown,
   ): Promise<T | undefined> {
     let conflicts = 0;
+    let missed = false;
     return this.client.withRetries(this.operation, async (again) => {
       if (again) await this.look();
       const request = await decide(again);
@@ -112,7 +113,11 @@ export class Machine {
         return await this.exclusively("write", () => this.client.attempt<T>(request, this.operation));
       } catch (error) {
         await failed?.(error);
-        if (isRejected(error, 404) && !again) throw new Transient(error.message);
+        // The next look tells whether it is the node that is gone.
+        if (isRejected(error, 404) && !missed) {
+          missed = true;
+          throw new Transient(error.message);
+        }
         if (!isRejected(error, 409)) throw error;
         await this.look();
         if (isMoving(this.node)) await this.rest();

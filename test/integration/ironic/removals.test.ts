@@ -80,6 +80,21 @@ test.for([
   expect(stack.log.join()).not.toContain("No disk was cleaned");
 });
 
+test("the delete of a port succeeds if its node goes while it is retried", async () => {
+  const { api, stack, proxy, byHand } = await site();
+  const { uuid } = await byHand();
+  const port = stack.resource("ironic:Port");
+  await port.up({ node: uuid, address: uniqueMac() });
+  const isDelete = ({ method }) => method === "DELETE";
+  proxy.inject({ at: isDelete, fault: "503" });
+  proxy.inject({
+    at: (request) => isDelete(request) && proxy.requests.some(({ status }) => status === 503),
+    before: () => api.removeNode(uuid),
+  });
+  await port.destroy();
+  expect(proxy.requests.filter(isDelete).map(({ status }) => status)).toEqual([503, 404]);
+});
+
 test("the delete of an imported Node does not take a Deployment that is retained", async () => {
   const { stack, resources, verbs } = await importedMachine();
   resources.Deployment.retained = true;

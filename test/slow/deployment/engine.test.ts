@@ -45,7 +45,7 @@ test.concurrent("a Deployment that turns into a get is only read", async (contex
   expect(verbs()).toEqual(["active"]);
 });
 
-test.concurrent("a swap of nodes with one half skipped erases neither, and converges under a plan", async (context) => {
+test.concurrent("a swap of nodes with one half skipped erases neither, and the next up converges", async (context) => {
   const { project, nodes, declare, verbs } = await begin(context, 2);
   const [one, two] = nodes;
   declare(deployment("a", one), deployment("b", two));
@@ -54,9 +54,7 @@ test.concurrent("a swap of nodes with one half skipped erases neither, and conve
   declare(broken, deployment("a", two), deployment("b", one, "{ dependsOn: [broken] }"));
   expect((await project.attempt("up", "--yes", "--skip-preview", "--continue-on-error")).code).not.toBe(0);
   declare(deployment("a", two), deployment("b", one));
-  // Only a plan sees that each old half is taken over by the other resource. This one allows no removal.
-  const applied = await project.cli("apply", "--yes");
-  expect(applied.code, applied.output).toBe(0);
+  await project.up();
   await project.preview("--expect-no-changes");
   expect(verbs()).toEqual(["active", "active"]);
 });
