@@ -37,13 +37,17 @@ const absent: Edit = () => ({ form: "absent" });
 
 const removeAll = harmingAll(absent, { allowRemovals: true });
 
-/** Makes each item by hand at version 1, and declares it at version 2. Only the plugin can import. */
+/**
+ * Makes each item by hand at version 1. An adoption declares version 2. An import declares version 1, as the code that
+ * `pulumi import` prints does, and adds triggers and user data. The dynamic host cannot import, and so adopts.
+ */
 const takeIn =
   (how: "import" | "adopt", edit: Edit, round: Partial<Round> = {}): Script =>
   async (cast, { items, makeByHand }) => {
+    const imports = how === "import" && !cast.ma.dynamic ? items : undefined;
     for (const item of items) await makeByHand(item);
-    each(cast, (item) => ({ form: "new", version: 2, ...edit(item) }));
-    return up({ imports: how === "import" && !cast.ma.dynamic ? items : undefined, ...round });
+    each(cast, (item) => ({ form: "new", version: imports ? 1 : 2, ...edit(item) }));
+    return up({ imports, ...round });
   };
 
 /** The one that `npm test` plays. */
