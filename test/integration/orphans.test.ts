@@ -70,7 +70,7 @@ test("what a killed run left on libvirt goes in an order that works, with the ma
   const base = await volume({ size: "1MiB" }, "a-base");
   const overlay = await volume({ backingVolume: base.id }, "b-overlay");
   const seed = await make(stack, "libvirt:CloudInitDisk", { pool, userData: "#cloud-config\n" });
-  const guest = await make(stack, "libvirt:Domain", { ...BARE, disks: [{ volume: overlay.id }] });
+  const guest = await make(stack, "libvirt:Domain", { ...BARE, running: false, disks: [{ volume: overlay.id }] });
   const interfaces = [{ network: network.name, ip: `${net}.9` }];
   const undefinedGuest = await make(stack, "libvirt:Domain", { ...BARE, running: false, interfaces });
   await virsh("undefine", undefinedGuest.name);

@@ -62,12 +62,17 @@ describe.concurrent("plan", () => {
     expect(await states()).toEqual(["active"]);
   });
 
-  test.for(["pulumi-baremetal", "pulumi-baremetal/dynamic"])(
-    "lets a Domain with replaceOnChanges follow its network to a new name, with %s",
-    async (module, context) => {
+  test.for([
+    ["deleted first", "pulumi-baremetal"],
+    ["deleted first", "pulumi-baremetal/dynamic"],
+    ["deleted last", "pulumi-baremetal"],
+  ])(
+    "lets a Domain with replaceOnChanges follow its network to a new name: %s, with %s",
+    async ([order, module], context) => {
+      const first = order === "deleted first";
       const { libvirt, project, declare } = await host(context, module);
       const program = (name) => `
-        const net = new libvirt.Network("net", { name: "${name}", mode: "isolated", cidrs: ["10.78.0.0/24"] }, { deleteBeforeReplace: true });
+        const net = new libvirt.Network("net", { name: "${name}", mode: "isolated", cidrs: ["10.78.${first ? 0 : name.length}.0/24"] }, { deleteBeforeReplace: ${first} });
         const guest = { type: "qemu", memory: "64MiB", shutdownTimeout: 0, interfaces: [{ network: net.name }] };
         new libvirt.Domain("vm", guest, { replaceOnChanges: ["*"] });`;
       declare(program("old"));
