@@ -43,8 +43,8 @@ function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
  */
 function sweptAlong(steps: Step[], state: ResourceState[]): Set<string> {
   const indexOf = (op: string) => new Map(steps.flatMap((step, at) => (step.op === op ? [[step.urn, at]] : [])));
-  const [deleted, created] = [indexOf("delete-replaced"), indexOf("create-replacement")];
-  const goesFirst = (urn: string) => (deleted.get(urn) ?? Infinity) < (created.get(urn) ?? Infinity);
+  const [deleted, replaced] = [indexOf("delete-replaced"), indexOf("replace")];
+  const goesFirst = (urn: string) => (deleted.get(urn) ?? Infinity) < (replaced.get(urn) ?? Infinity);
   const swept = state.filter(({ urn, provider, replaceWith = [], dependencies = [] }) => {
     const ties = [...replaceWith, ...dependencies, providerUrn(provider)];
     return goesFirst(urn) && ties.some((tie) => goesFirst(tie) && (deleted.get(tie) ?? 0) > (deleted.get(urn) ?? 0));
