@@ -54,6 +54,19 @@ function assertRemovalsNamed({ effects }: PlanFile): void {
   );
 }
 
+/** Nor does `--yes` vouch that a machine which was found powered on is nobody's server. */
+function assertNonePoweredOn({ effects }: PlanFile): void {
+  const poweredOn = effects.filter((effect) => effect.poweredOn);
+  if (poweredOn.length === 0) return;
+  throw new ProviderError(
+    [
+      "Nothing was changed: these machines were already powered on when Ironic first reached them, and this run would",
+      ...bulleted(poweredOn.map(phraseOf)),
+      "Check each BMC's address. Then set alreadyDeployed: false on the Node, or confirm it in a terminal without --yes.",
+    ].join("\n"),
+  );
+}
+
 /** Pulumi's own preview is not shown, so this tells a person what else they confirm. */
 function changesOf(steps: Step[]): string {
   const counts = ["create", "import", "update", "replace", "delete"].flatMap((op) => {
@@ -167,7 +180,10 @@ export const apply: Command = {
     if (!has("yes")) {
       const question = `${request.destroy ? "Destroy" : "Update"} the stack ${plan.stack}?`;
       if (!(await confirm(question))) throw new ProviderError("Not confirmed, so nothing was changed.");
-    } else if (file === undefined && !has("allow-removals")) assertRemovalsNamed(plan);
+    } else if (file === undefined) {
+      assertNonePoweredOn(plan);
+      if (!has("allow-removals")) assertRemovalsNamed(plan);
+    }
     return runBound(plan, request, flags, invocation);
   },
 };
