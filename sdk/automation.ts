@@ -172,6 +172,8 @@ export function plan(stack: automation.Stack, options: PlanOptions = {}): Promis
   });
 }
 
+const listed = (effects: Plan["effects"]) => effects.map((effect) => `  ${phraseOf(effect)}\n`).join("");
+
 /** Plans, asks `confirm`, and runs `up` or `destroy` bound to that plan. `applied` is false if `confirm` declined. */
 export async function apply(stack: automation.Stack, options: ApplyOptions = {}): Promise<Plan & { applied: boolean }> {
   const { confirm, allowRemovals, continueOnError, message, onOutput } = options;
@@ -179,10 +181,17 @@ export async function apply(stack: automation.Stack, options: ApplyOptions = {})
   const { text: _text, warnings: _warnings, ...content } = planned;
   const saved = JSON.stringify(content);
   if (confirm && !(await confirm(planned))) return { ...planned, applied: false };
+  const poweredOn = confirm ? [] : planned.effects.filter((effect) => effect.poweredOn);
+  if (poweredOn.length > 0) {
+    throw new Error(
+      `Nothing was changed: these machines were already powered on when Ironic first reached them.\n${listed(poweredOn)}` +
+        "Check each BMC's address. Then set alreadyDeployed: false on the Node, or give confirm.",
+    );
+  }
   const unnamed = confirm || allowRemovals ? [] : planned.effects.filter((effect) => effect.unnamed);
   if (unnamed.length > 0) {
     throw new Error(
-      `Nothing was changed: nobody has named these removals.\n${unnamed.map((effect) => `  ${phraseOf(effect)}\n`).join("")}` +
+      `Nothing was changed: nobody has named these removals.\n${listed(unnamed)}` +
         "If they are meant, give allowRemovals or confirm. A resource that the program no longer declares can also be listed in baremetal:remove.",
     );
   }

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { forceNode } from "../../tools/lab/ironic-states";
 import { CHECKOUT } from "../../tools/lab/paths";
 import { start } from "../../tools/lab/process";
+import { lab } from "../../tools/lab/shared";
 import { fleet } from "../e2e/plan-fleet";
 import { onTerminal } from "../e2e/terminal";
 
@@ -47,6 +49,19 @@ describe.concurrent("apply", () => {
     expect(screen).toContain(`Refused to undeploy node ${prefix}a`);
     expect(await states()).toEqual(["active", undefined]);
     expect(code).toBe((await project.attempt("up", "--yes", "--skip-preview")).code);
+  });
+
+  test("erases a machine that was found powered on for a person, and not for --yes", async (context) => {
+    const { prefix, project, declare } = await fleet(context, ["a"]);
+    const { uuid } = await lab.ironic.api.createNode({ name: `${prefix}on` }, "manageable");
+    context.onTestFinished(() => lab.ironic.api.removeNode(uuid));
+    await forceNode(lab.ironic, uuid, { power_state: "power on" });
+    declare(`machine("a"); new ironic.Node("on", { name: "${prefix}on", provisionState: "available" });`);
+    expect((await project.cli("apply", "--yes", "--allow-removals")).stderr).toContain("already powered on");
+    expect((await lab.ironic.api.node(uuid)).provision_state).toBe("manageable");
+    const { code, screen } = await (await onTerminal(context, project, "apply")).answer("yes\r");
+    expect([code, screen]).toEqual([0, expect.stringContaining("POWERED ON")]);
+    expect((await lab.ironic.api.node(uuid)).provision_state).toBe("available");
   });
 
   test("asks once for a passphrase, and does not show it", async (context) => {
