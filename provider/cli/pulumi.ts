@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import type { Environment } from "../core/runtime/session";
 import { type Bag, child, valueAt } from "../core/runtime/values";
-import { decodeSecrets } from "../hosts/exported-state";
+import { decodeSecrets, type ExportedResource } from "../hosts/exported-state";
 import { ownConfig, PLUGIN } from "../project";
 
 export const cannotRun = (error: unknown) => new ProviderError(`Could not run \`pulumi\`: ${messageOf(error)}`);
@@ -48,20 +48,8 @@ export async function stackConfig(stack: string | undefined, configFile?: string
 }
 
 /** A resource in a stack's state, or in a step of a preview. */
-export interface ResourceState {
-  urn: string;
-  type: string;
-  id?: string;
-  /** The provider's URN and id. */
-  provider?: string;
-  inputs?: Bag;
-  outputs?: Bag;
-  external?: boolean;
-  retainOnDelete?: boolean;
-  protect?: boolean;
-  deletedWith?: string;
+export interface ResourceState extends ExportedResource {
   replaceWith?: string[];
-  dependencies?: string[];
 }
 
 /** Of a reference to a provider, which is its URN and its id. */

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { createStack } from "../../../tools/lab/handlers";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { createStack, Killed } from "../../../tools/lab/handlers";
+import { startHttpProxy } from "../../../tools/lab/http-proxy";
 import { forceNode } from "../../../tools/lab/ironic-states";
 import { startIronicWithTenants } from "../../../tools/lab/ironic-tenants";
 import { unique } from "../../../tools/lab/shared";
@@ -94,4 +95,23 @@ test("a lessee's reboot is not repeated by a run that starts from the state befo
   Object.assign(node, { state, inputs });
   await node.up({ rebootTrigger: 2 });
   expect(await lastPowerAction()).toBe(rebooted);
+});
+
+test("a lessee's reboot is not repeated after a run that was killed just as it asked, and the next run says so", async () => {
+  const { name, uuid } = await leased();
+  await declareAs("ownerAdmin").up({ node: uuid, image: IMAGE });
+  const proxy = await startHttpProxy(ironic.endpoint);
+  onTestFinished(() => proxy.stop());
+  const env = { ...ironic.logins.lesseeMember.env, OS_ENDPOINT: proxy.endpoint };
+  const stack = createStack({ ironicEndpoint: proxy.endpoint }, { env });
+  const node = stack.resource("ironic:Node", name);
+  const isPower = ({ path }) => path.endsWith("/states/power");
+  await node.up({ rebootTrigger: 1 });
+  proxy.inject({ at: isPower, after: () => stack.kill() });
+  await expect(node.up({ rebootTrigger: 2 })).rejects.toThrow(Killed);
+  await node.up({ rebootTrigger: 2 });
+  expect([proxy.writes.filter(isPower).length, node.messages.join()]).toEqual([
+    1,
+    expect.stringContaining("not repeated"),
+  ]);
 });
