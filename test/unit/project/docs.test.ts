@@ -98,7 +98,7 @@ test("troubleshooting quotes only messages that the source has", () => {
 
 test("each guarantee quotes a test that exists", () => {
   const tests = within("test", ".ts").map(read).join();
-  const [guaranteed] = read("docs/guarantees.md").split("## What is not");
+  const [, guaranteed] = read("docs/guarantees.md").split(/^## What is (?:guaranteed|not)$/m);
   const quotes = [...guaranteed.matchAll(/^\|(?! Guarantee |-).*\| "?(.*?)"? \|$/gm)].map(([, quote]) => quote);
   expect(quotes.length).toBeGreaterThan(30);
   expect(quotes.filter((quote) => !tests.includes(quote))).toEqual([]);
