@@ -1,8 +1,8 @@
 import type { Removal, Remover, Step } from "../../../core/resource/contract";
-import { LookAgain, Refusal } from "../../../core/runtime/errors";
+import { LookAgain, messageOf, Refusal } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
 import { changeHost, type Host, onHost, type WriteHost } from "../../client/host";
-import { CODE, ignore } from "../../client/rpc/errors";
+import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
 import {
   ABANDONED,
@@ -142,8 +142,14 @@ async function remove(host: WriteHost, removal: Removal<PoolInputs, Doomed>, ste
   await removeDomains(host, steps, again);
   for (const step of steps) {
     const volume = step.do === "discard" && (await getVolume(host, step.volume));
-    if (volume && isAbandoned(volume, removal))
-      await deleteStored(host, volume, stepsToDelete(volume, removal), removal);
+    if (!volume || !isAbandoned(volume, removal)) continue;
+    await deleteStored(host, volume, stepsToDelete(volume, removal), removal).catch((error) => {
+      // libvirt cannot delete a partition such as nvme0n1p2, whose number it misreads, so no rerun would get further.
+      if (!hasCode(error) || removal.found.xml.get("@type") !== "disk") throw error;
+      host.operation.warn(
+        `The unfinished volume ${volumeId(volume)} stays; remove its partition by hand. ${messageOf(error)}`,
+      );
+    });
   }
   let found = stale ? await poolWithUuid(host, uuid) : removal.found;
   for (const step of steps) {
