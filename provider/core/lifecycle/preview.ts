@@ -13,6 +13,8 @@ import { diff } from "./diff";
 import { effectsOf, planFor } from "./procedure";
 import { causesOfUpdate, type Edit, intendUpdate } from "./update";
 
+// How long a preview must go without a new create before no other is expected.
+const QUIET_MS = 1500;
 const LOOK_FAILED = "its server could not be asked";
 
 /** By service: whether a look-up has failed in this preview, and whether others are still worth trying. */
@@ -76,6 +78,16 @@ function knownOf(resource: Resource, inputs: Bag, previous: Bag) {
   return { known, unknown, doubt: lacking.length > 0 ? `${lacking.join(", ")} is not known yet` : undefined };
 }
 
+/** In a swap, another resource takes the old half over, and its preview may come a moment after this one. */
+async function awaitNewOwner(context: ResourceContext, id: string): Promise<void> {
+  const { ledger, operation, resource } = context;
+  for (let seen = -1; seen !== ledger.created.size && operation.remainingMs > 2 * QUIET_MS; ) {
+    seen = ledger.created.size;
+    if (keeperOf(context, resource.token, id)) return;
+    await operation.sleep(QUIET_MS);
+  }
+}
+
 /** Says what a create would do. Returns the id of the object that it would take on, if any. */
 export async function previewCreate(context: ResourceContext, inputs: Bag): Promise<string | undefined> {
   const { resource, operation } = context;
@@ -109,9 +121,10 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
   async function previewOldHalf(): Promise<void> {
     // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
     const old = context.run.planning ? undefined : await oldHalfOf(context);
+    if (!old) return;
+    if (swapping) await awaitNewOwner(context, old.id);
     // With its name unknown, the new half may yet turn out to be the same object.
-    const unsure = swapping ? "another resource may take it over" : old?.replacement?.reason ? undefined : doubt;
-    if (old) await previewRemoval(context, old.id, old.stored, unsure);
+    await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : doubt);
   }
   if (deleteFirst) await previewOldHalf();
   await show(context, doubt ? { doubt } : look, blind, { causes });

@@ -79,9 +79,8 @@ test("a swap of nodes needs no naming, since it erases nothing", async () => {
   const deployments = [declare(), declare()];
   const on = (index) => ({ node: nodes[index % 2].uuid, image: IMAGE });
   await stack.run(() => Promise.all(deployments.map((one, at) => one.up(on(at)))));
-  await stack.run(async () => {
-    for (const [at, one] of deployments.entries()) await one.preview(on(at + 1));
-  });
+  await expect(deployments[0].preview(on(1))).rejects.toThrow("nobody has confirmed that loss");
+  await stack.run(() => Promise.all(deployments.map((one, at) => one.preview(on(at + 1)))));
   // As the engine does it: both creates, and then both deletes.
   const olds = deployments.map(({ urn, id, state }) => ({ urn, id, state }));
   await stack.run(async ({ handlers }) => {
