@@ -9,6 +9,7 @@ type Verdict = Omit<Harm, "request"> | undefined;
 const REMOTE_PROGRAM = 0x20008086;
 const FLAG = { live: 1, config: 2, managedSave: 1, nvram: 4, shrink: 4, buildOverwrite: 8, startOverwrite: 2 };
 const START = { forceBoot: 8, resetNvram: 32 };
+const METADATA_ONLY = 2;
 const RESIZE_IN_BYTES = 1;
 const ISO_LABEL_AT = 32808;
 
@@ -79,6 +80,25 @@ export function libvirtJudge(
     return loses ? { harm: "erase", target: targetOf("domain", domain) } : undefined;
   }
 
+  /** The names and the id of the snapshot that a call is about, if it exists. */
+  async function snapshotIn(args: Arguments) {
+    const [name, domain] = [args.text(), args.domain()];
+    const exists = (await ask("snapshot-list", domain.uuid, "--name")).split("\n").includes(name);
+    return exists ? { domain, names: [name, `${domain.uuid}/${name}`] } : undefined;
+  }
+
+  /** The domain loses what it wrote since. It goes by the snapshot's id too, since an edit of the snapshot is the cause. */
+  async function revert(args: Arguments): Promise<Verdict> {
+    const { domain, names } = (await snapshotIn(args)) ?? {};
+    return domain && { harm: "erase", target: { noun: "domain", names: [domain.name, domain.uuid, names[1]] } };
+  }
+
+  /** With only libvirt's record dropped, the disks still hold the snapshot. */
+  async function deleteSnapshot(args: Arguments): Promise<Verdict> {
+    const { names } = (await snapshotIn(args)) ?? {};
+    return names && !(args.uint() & METADATA_ONLY) ? { harm: "erase", target: { noun: "snapshot", names } } : undefined;
+  }
+
   async function stopNetwork(args: Arguments): Promise<Verdict> {
     const network = args.named();
     const victims = [];
@@ -135,6 +155,8 @@ export function libvirtJudge(
     174: ["DOMAIN_UPDATE_DEVICE_FLAGS", update],
     182: ["DOMAIN_MANAGED_SAVE", onGuest],
     184: ["DOMAIN_MANAGED_SAVE_REMOVE", (args) => forget(args.domain(), FLAG.managedSave)],
+    192: ["DOMAIN_REVERT_TO_SNAPSHOT", revert],
+    193: ["DOMAIN_SNAPSHOT_DELETE", deleteSnapshot],
     196: ["DOMAIN_CREATE_WITH_FLAGS", start],
     199: ["DOMAIN_SET_VCPUS_FLAGS", (args) => reduce(args.domain(), args.uint(), args.uint(), /CPU\(s\): +(\d+)/)],
     204: ["DOMAIN_SET_MEMORY_FLAGS", (args) => reduce(args.domain(), args.hyper(), args.uint(), /Used memory: +(\d+)/)],

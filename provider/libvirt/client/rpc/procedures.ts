@@ -14,6 +14,12 @@ export interface VolumeRef {
   name: string;
 }
 
+/** libvirt goes by the snapshot's name and the domain's UUID. */
+export interface SnapshotRef {
+  name: string;
+  domain: Ref;
+}
+
 /** Sends `filler` in the fields that the protocol has but the daemon ignores. */
 function filled<T extends object, Filler>(codec: Codec<T & Filler>, filler: Filler): Codec<T> {
   return { encode: (value) => codec.encode({ ...value, ...filler }), decode: codec.decode };
@@ -24,7 +30,7 @@ const pool = network;
 const domain = filled<Ref, { id: number }>(struct({ name: string, uuid, id: int }), { id: -1 });
 const volume = filled<VolumeRef, { key: string }>(struct({ pool: string, name: string, key: string }), { key: "" });
 const secret = struct({ uuid, usageType: int, usageId: string });
-const snapshot = struct({ name: string, domain });
+const snapshot: Codec<SnapshotRef> = struct({ name: string, domain });
 const flags = uint;
 /** For a call whose other flags would shrink, format or overwrite. */
 const only = <Flags extends number>(..._allowed: Flags[]) => uint as Codec<number> as Codec<Flags>;
@@ -101,6 +107,11 @@ export const procedures = {
   ),
   snapshotList: read(274, "list the snapshots of domain", [domain, bool, flags], list(snapshot)),
   snapshotXml: read(186, "read snapshot", [snapshot, flags], string),
+  snapshotCreate: write(185, "take a snapshot of domain", [domain, string, flags], snapshot),
+  snapshotRevert: harmful(192, "go back to snapshot", [snapshot, flags]),
+  snapshotDelete: harmful(193, "delete snapshot", [snapshot, only(0)]),
+  // The flag is METADATA_ONLY: libvirt drops its record, and touches no disk.
+  snapshotForget: harmful(193, "drop the record of snapshot", [snapshot, only(2)]),
   domainDefine: write(350, "define the domain", [string, flags], domain),
   domainUndefine: harmful(231, "undefine domain", [domain, flags]),
   domainRename: write(358, "rename domain", [domain, text, flags]),

@@ -42,6 +42,9 @@ export const domainNotes = z.object({
   creating: z.boolean().optional(),
   /** It was stopped only to be started again. */
   restarting: z.boolean().optional(),
+  /** The program's `restartOnChange` and `shutdownTimeout`, for a volume whose rebuild has to stop the guest. */
+  restartOnChange: z.boolean().optional(),
+  shutdownTimeout: z.union([z.string(), z.number()]).optional(),
 });
 
 export type DomainNotes = z.output<typeof domainNotes>;

@@ -93,6 +93,8 @@ export function draft(
     const edits = [...new Set([...earlier, ...drafting.coldInputs.filter((input) => change.causes.isEdited(input))])];
     notes.coldEdits = guest && edits.length > 0 ? edits : undefined;
   }
+  notes.restartOnChange = inputs.restartOnChange || undefined;
+  notes.shutdownTimeout = notes.restartOnChange && inputs.shutdownTimeout;
   forgetGone(drafting, guest ? [xml, guest] : [xml]);
   // Parsed, to put its keys in the order in which they are read back.
   writeMetadata(xml, change.mark, domainNotes.parse(notes));

@@ -1,0 +1,21 @@
+import type { Caller } from "../../client/host";
+import { CODE, ignore } from "../../client/rpc/errors";
+import type { Ref, SnapshotRef } from "../../client/rpc/procedures";
+import { Xml } from "../../client/xml";
+
+export interface ListedSnapshot extends SnapshotRef {
+  /** The `<domainsnapshot>`, which holds the domain's definition of that time. */
+  xml: Xml;
+}
+
+const gone = ignore(CODE.noDomain, CODE.noSnapshot);
+
+/** Every snapshot of a domain, by name. A domain that is gone has none. */
+export async function snapshotsOf(host: Caller, domain: Ref): Promise<ListedSnapshot[]> {
+  const read = async (snapshot: SnapshotRef) => {
+    const text = await host.call("snapshotXml", snapshot, 0).catch(gone);
+    return text ? [{ ...snapshot, xml: Xml.parse(text) }] : [];
+  };
+  const listed = (await host.call("snapshotList", domain, true, 0).catch(gone)) ?? [];
+  return (await Promise.all(listed.map(read))).flat().sort((a, b) => (a.name < b.name ? -1 : 1));
+}
