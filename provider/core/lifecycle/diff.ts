@@ -107,7 +107,10 @@ export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChan
   const differences = compare(shape, inputs, seen, stored.record.written).filter(
     ({ path }) => !same.includes(String(path[0])),
   );
-  for (const key of [...drift, ...dueEdits(shape, inputs, stored, same)]) {
+  // An edit that a killed run applied shows in a refresh, but only an update finishes it and records it.
+  const asWritten = resource.diff?.(known, { ...seen, ...stored.record.written }).equivalent ?? [];
+  const unedited = same.filter((key) => asWritten.includes(key));
+  for (const key of [...drift, ...dueEdits(shape, inputs, stored, unedited)]) {
     if (differences.some(({ path }) => path[0] === key)) continue;
     differences.push({ path: [key], kind: "update", replaces: false, drift: true, seen: seen[key] });
   }

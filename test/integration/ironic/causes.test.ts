@@ -84,6 +84,17 @@ test("a re-image by hand is reported, and is no cause for another", async () => 
   expect([verbs(), deployment.messages.join()]).toEqual([["active"], expect.stringContaining("no longer runs")]);
 });
 
+test("a killed re-image that a refresh has seen is still finished and recorded, so that going back re-images", async () => {
+  const { stack, proxy, deployment, inputs, verbs } = await deployedByHand({ onChange: "rebuild" });
+  proxy.inject({ at: ({ json }) => json?.target === "rebuild", fault: "drop-reply", after: stack.kill });
+  await expect(deployment.up({ ...inputs, image: OTHER_IMAGE })).rejects.toThrow("killed");
+  await deployment.refresh();
+  expect(await deployment.up({ ...inputs, image: OTHER_IMAGE })).toBe("update");
+  expect(deployment.outputs.currentProvisionState).toBe("active");
+  await deployment.up(inputs);
+  expect(verbs()).toEqual(["active", "rebuild", "rebuild"]);
+});
+
 test("an image that moves with its checksum list is the same image", async () => {
   const place = async (content) => {
     const sums = `${createHash("sha256").update(content).digest("hex")}  os.qcow2\n`;
