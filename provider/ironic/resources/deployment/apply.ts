@@ -13,6 +13,7 @@ import { labelOf, type Node } from "../../client/types";
 import { nodeNotes } from "../node/notes";
 import { inRollout } from "../rollout";
 import { isTurnOpen, membersOf, termsFor } from "../rollout/members";
+import { keepFormerRollout } from "../rollout/queue";
 import { describeImage, identify, isSameImage } from "./image";
 import type { DeploymentChange } from "./inputs";
 import { payloadOf } from "./instance-info";
@@ -67,6 +68,7 @@ class Deployer {
     const work = async () => {
       for (const step of steps) await this.carryOut(step);
     };
+    await keepFormerRollout(machine, membership, takesDown);
     if (steps.some((step) => step.do === "rebuild")) await this.outwaitAgent();
     if (takesDown) await this.writer.write("info");
     if (first || takesDown || isTurnOpen(machine.node, "instance_info"))

@@ -5,6 +5,7 @@ import { withMaintenance } from "../../client/maintenance";
 import { isDeployed } from "../../client/states";
 import { inRollout } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
+import { keepFormerRollout } from "../rollout/queue";
 import { applySettings, recordOutcome, syncRaidTarget } from "./configure";
 import { verifyCredentials } from "./credentials";
 import { enrol, syncFields, syncTraits } from "./edits";
@@ -47,6 +48,7 @@ class NodeRun {
       await machine.rest();
       throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
     }
+    await keepFormerRollout(machine, membershipOf(change), isDeployed(machine.node) && steps.some(takesDown));
     await recordOutcome(machine, change, seen);
     await this.edit();
     await this.provision(steps);

@@ -35,6 +35,8 @@ export interface NodeNotes {
   uncleanedAt: string | null;
   inspected: Pulled;
   rebooted: Pulled;
+  /** Until then, a machine that answers may still be the system that was asked to restart. */
+  restartsBy: string;
   /** A servicing of ours began, and the node has not been seen active since. */
   servicing: true;
   applied: Fingerprints;

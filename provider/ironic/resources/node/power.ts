@@ -4,10 +4,13 @@ import { Rejected } from "../../client/answers";
 import type { PowerTarget } from "../../client/effects";
 import { isHidden } from "../../client/redaction";
 import type { Node } from "../../client/types";
+import { restartNotes } from "../rollout/members";
 import type { NodeChange } from "./find";
 import type { NodeMachine } from "./node-machine";
 import { nodeNotes } from "./notes";
 import { triggerStatus } from "./provisioning";
+
+const IRONIC_SOFT_POWER_TIMEOUT = "10m";
 
 /** Ironic stamps this whenever it starts a power action. */
 function stampOf(node: Node): string | null {
@@ -48,17 +51,18 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   const ending = target.endsWith("off") ? "power off" : "power on";
   const before = stampOf(machine.node);
   const rebooted = reboots && { value: change.digests.of("rebootTrigger", machine.node.uuid, rebootTrigger), before };
-  if (rebooted) await machine.note({ rebooted });
+  const timeoutMs = parseDuration(softPowerTimeout ?? IRONIC_SOFT_POWER_TIMEOUT);
+  if (rebooted) await machine.note({ rebooted, ...(soft && restartNotes(machine.node, timeoutMs)) });
   const outcome = await machine
     .power(
       target,
       (node) => !settled(node) || stampOf(node) !== before || (!reboots && node.power_state === ending),
-      soft && softPowerTimeout ? Math.ceil(parseDuration(softPowerTimeout) / 1000) : undefined,
+      soft && softPowerTimeout ? Math.ceil(timeoutMs / 1000) : undefined,
     )
     .catch(async (error) => {
       // Here the request is known not to have been carried out, so the reboot must stay due.
       if (rebooted && (error instanceof Rejected || error instanceof Refusal))
-        await machine.note({ rebooted: undefined }).catch(() => {});
+        await machine.note({ rebooted: undefined, restartsBy: undefined }).catch(() => {});
       throw error;
     });
   await machine.until(settled, outcome === "accepted" ? { target_power_state: ending } : undefined);
@@ -70,7 +74,7 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
       await machine.note({ rebooted: { ...rebooted, done: true } });
     return;
   }
-  if (reboots) await machine.note({ rebooted: undefined });
+  if (reboots) await machine.note({ rebooted: undefined, restartsBy: undefined });
   const reason = last_error ?? `its power state is ${power_state}`;
   const remedy = soft ? "\nNothing was forced. Take out softPower to cut the power." : "";
   throw new ProviderError(`Could not ${reboots ? "reboot" : ending} ${machine.title}: ${reason}${remedy}`);

@@ -1,7 +1,6 @@
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { compact } from "../../../core/runtime/values";
 import { clientOf } from "../../client/client";
 import { inOurMaintenance } from "../../client/maintenance";
 import { type Holder, markOf, notesOf } from "../../client/marks";
@@ -34,12 +33,20 @@ export interface RolloutNotes {
   unready: Probe | true;
   /** `before` was started, and `after` has not succeeded since. */
   drained: true;
+  /** The run that has given the machine its turn. Other runs count it as down before Ironic shows that. */
+  turn: string;
+  /** The group that the machine was in before the edit that takes it down. It counts there until its turn ends. */
+  formerRollout: Limits;
+  /** The machine was asked to restart itself, and has not been seen down. Its old system may answer until this time. */
+  restartsBy: string;
 }
+
+export type Limits = Pick<Rollout, "group" | "maxUnavailable" | "maxFailures" | "skipReadyCheck">;
 
 const HOLDERS: Holder[] = ["extra", "instance_info"];
 
 const notesIn = (node: Node, holder: Holder) => notesOf<RolloutNotes>(node, holder);
-const allNotes = (node: Node) => ({ ...notesIn(node, "extra"), ...notesIn(node, "instance_info") });
+export const allNotes = (node: Node) => ({ ...notesIn(node, "extra"), ...notesIn(node, "instance_info") });
 
 /** To be kept in the resource's mark, so that other members, and the machine's other resource, can read them. */
 export function rolloutNotes(membership: Membership, node: Node): Partial<RolloutNotes> {
@@ -59,9 +66,30 @@ function readinessOf({ readyWhen, address }: Membership, node: Node): RolloutNot
 
 /** Whether a turn that this resource began has yet to be ended. `inRollout` with no work ends it. */
 export function isTurnOpen(node: Node, holder: Holder): boolean {
-  const { unready, drained } = notesIn(node, holder);
-  return !!(unready || drained);
+  const { unready, drained, turn, formerRollout } = notesIn(node, holder);
+  return !!(unready || drained || turn || formerRollout);
 }
+
+/** The rollout that one of this stack's marks on the node records. */
+export function notedRollout(node: Node, holder: Holder, owner: string): Limits | undefined {
+  const { rollout: group, limits: { hooked: _, ...limits } = {} } = notesIn(node, holder);
+  return group && markOf(node, holder)?.owner === owner ? { group, ...limits } : undefined;
+}
+
+/** Every group that misses the machine while it is down. Its Node and its Deployment may name different ones. */
+export function groupsOf(node: Node, owner: string): Limits[] {
+  return HOLDERS.filter((holder) => markOf(node, holder)?.owner === owner).flatMap((holder) =>
+    [notedRollout(node, holder, owner), notesIn(node, holder).formerRollout].flatMap((limits) => limits ?? []),
+  );
+}
+
+/** Ironic calls a graceful restart over Redfish done as soon as the BMC has taken the request. */
+export function restartNotes(node: Node, softPowerTimeoutMs: number): Partial<RolloutNotes> {
+  const unseen = /redfish/.test(String(node.power_interface)) && allNotes(node).unready;
+  return unseen ? { restartsBy: new Date(Date.now() + softPowerTimeoutMs).toISOString() } : {};
+}
+
+export const mayNotHaveRestarted = (node: Node) => Date.parse(allNotes(node).restartsBy ?? "") > Date.now();
 
 export const isDrained = (node: Node, holder: Holder) => notesIn(node, holder).drained === true;
 
@@ -76,15 +104,7 @@ export function termsFor(membership: Membership, node: Node, takesDown = true) {
       `Node ${labelOf(node)} would go down without the hooks of rollout "${other.rollout}", which only its ${has} declares. Give its ${lacks} the same \`rollout\`.`,
     );
   }
-  const noted: Rollout | undefined = other.rollout
-    ? compact({
-        group: other.rollout,
-        maxUnavailable: other.limits?.maxUnavailable,
-        maxFailures: other.limits?.maxFailures,
-        skipReadyCheck: other.limits?.skipReadyCheck,
-      })
-    : undefined;
-  const rollout = membership.rollout ?? noted;
+  const rollout: Rollout | undefined = membership.rollout ?? notedRollout(node, otherHolder, owner);
   const own = readinessOf(membership, node);
   const ready = membership.leaving ? undefined : (own ?? other.ready);
   if (takesDown && rollout && !ready && !rollout.skipReadyCheck && !membership.leaving && !stoppage(node)) {
@@ -117,8 +137,7 @@ export async function membersOf(group: string, owner: string, operation: Operati
   return nodes.filter(
     (node) =>
       // A spare machine serves nothing, and so is not missed.
-      (isDeployed(node) || markOf(node, "instance_info")) &&
-      HOLDERS.some((holder) => notesIn(node, holder).rollout === group && markOf(node, holder)?.owner === owner),
+      (isDeployed(node) || markOf(node, "instance_info")) && groupsOf(node, owner).some((one) => one.group === group),
   );
 }
 
@@ -142,6 +161,8 @@ export function stoppage(node: Node): Outage | undefined {
 /** `thorough` also probes a member that has been seen ready since it last went down. */
 export async function unreadiness(node: Node, thorough: boolean, operation: Operation): Promise<Outage | undefined> {
   const { unready, ready } = allNotes(node);
+  if (unready && mayNotHaveRestarted(node))
+    return { kind: "booting", why: "it was asked to restart, and has not been seen to go down" };
   const probe = unready ?? (thorough ? ready?.probe : undefined);
   const why = probe === true ? "only its own update can probe it" : probe && (await whyNotReady(probe, operation));
   return why ? { kind: unready ? "booting" : "lasting", why: `it is not ready: ${why}` } : undefined;
