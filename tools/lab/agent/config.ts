@@ -4,6 +4,8 @@ import type { IronicConfig } from "../ironic-config";
 const QUICK_BOOT = "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check";
 // Until it knows its node's hint, the agent would wait half a minute for a disk of 4 GiB.
 const NO_DISK_WAIT = "ipa-disk-wait-attempts=0";
+// Lets a test kill the agent from the keyboard, with Alt-SysRq-I.
+const SYSRQ = "sysrq_always_enabled";
 
 export interface AgentAddresses {
   /** Where the agent calls Ironic. */
@@ -54,7 +56,7 @@ export const agentConfig = ({ api, http, httpRoot }: AgentAddresses): IronicConf
   inspector: { hooks: "$default_hooks,memory,root-device" },
   redfish: {
     use_swift: false,
-    kernel_append_params: `${QUICK_BOOT} ${NO_DISK_WAIT}`,
+    kernel_append_params: `${QUICK_BOOT} ${NO_DISK_WAIT} ${SYSRQ}`,
     firmware_update_status_interval: 1,
     firmware_update_required_successes: 0,
   },
