@@ -9,7 +9,7 @@ import { MARK_KEY } from "../ironic/client/spelling";
 import { labelOf, type Node, type Step } from "../ironic/client/types";
 import type { Invocation } from "./command";
 import { listNodes } from "./nodes";
-import { oneLine, table } from "./table";
+import { cell, table } from "./table";
 
 const FIELDS = [
   ...["target_provision_state", "provision_updated_at", "clean_step", "deploy_step"],
@@ -83,6 +83,6 @@ export function fleetTable(nodes: Summary[], now?: number): string {
   const age = (node: Summary) => now && node.since && formatAge(now - Date.parse(node.since));
   const all: Column[] = [["NAME", (node) => node.name], ["STATE", stateOf], ["FOR", age, "optional"], ...DETAILS];
   const columns = all.filter(([, value, optional]) => !optional || nodes.some(value));
-  const rows = nodes.map((node) => columns.map(([, value]) => oneLine(String(value(node) ?? "")) || "-"));
+  const rows = nodes.map((node) => columns.map(([, value]) => cell(String(value(node) ?? "")) || "-"));
   return table([columns.map(([heading]) => heading), ...rows]);
 }

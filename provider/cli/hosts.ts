@@ -58,7 +58,7 @@ function rowOf(host: Host, inventory: Inventory): string[] {
     valueAt(deployment, ["image", "source"]) ?? deployment?.liveIso,
     node.alreadyDeployed instanceof inventory.Unreadable ? REFUSED : node.alreadyDeployed ? "yes" : "no",
   ];
-  return cells.map((cell) => blankCredentials(oneLine(String(cell ?? "")), HIDDEN) || "-");
+  return cells.map((cell) => oneLine(blankCredentials(String(cell ?? ""), HIDDEN)) || "-");
 }
 
 const HEADINGS = ["NAME", "ROLE", "BMC", "USER", "PASSWORD", "MACS", "ADDRESSES", "IMAGE", "RUNNING"];

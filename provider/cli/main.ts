@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { messageOf, ProviderError } from "../core/runtime/errors";
 import { Operation } from "../core/runtime/operation";
 import { Session } from "../core/runtime/session";
+import { escapeControls, printable } from "../core/runtime/text";
 import { mapValues } from "../core/runtime/values";
 import { scrub } from "../core/schema/secrets";
 import { apply } from "./apply";
@@ -28,8 +29,8 @@ const COMMANDS = new Map<string, Command>([
   ["import-file", importFile],
 ]);
 
-const print = (text: string) => void process.stdout.write(`${text}\n`);
-const note = (text: string) => void process.stderr.write(`${text}\n`);
+const print = (text: string) => void process.stdout.write(`${escapeControls(text)}\n`);
+const note = (text: string) => void process.stderr.write(`${escapeControls(text)}\n`);
 
 function parse(args: string[], command: Command): Pick<Invocation, "words" | "values" | "has"> {
   const all: Record<string, Option> = {
@@ -53,7 +54,8 @@ function parse(args: string[], command: Command): Pick<Invocation, "words" | "va
 
 async function run(command: Command, given: ReturnType<typeof parse>): Promise<number> {
   const session = new Session(command.connects ? await configFrom(given) : {});
-  const reword = (message: string) => scrub(given.has("stack") ? message : inFlagTerms(message), session.concealed);
+  const reword = (message: string) =>
+    printable(scrub(given.has("stack") ? message : inFlagTerms(message), session.concealed));
   async function operate<T>(timeoutMs: number, work: (operation: Operation) => Promise<T>): Promise<T> {
     const operation = new Operation(session, { timeoutMs: timeoutMs + waitMs(session), readOnly: true });
     try {

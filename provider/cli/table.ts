@@ -1,5 +1,10 @@
-/** Text from a server, made safe for one line of a terminal. */
-export const oneLine = (text: string) => text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+import { cut, flatten } from "../core/runtime/text";
+
+/** Text from a server, made safe for one line of a terminal, and cut to about `limit` characters. */
+export const oneLine = (text: string, limit = 2000) => cut(flatten(text), limit);
+
+/** As `oneLine`, for a cell of a table. Every row is padded to the longest, so the limit is lower. */
+export const cell = (text: string) => oneLine(text, 400);
 
 /** Rows in aligned columns. */
 export function table(rows: string[][], indent = ""): string {

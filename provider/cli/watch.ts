@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Interrupted, messageOf } from "../core/runtime/errors";
 import type { Invocation } from "./command";
 import { DETAILS, fleetTable, needsAttention, readFleet, type Summary, stateOf } from "./fleet";
-import { oneLine } from "./table";
+import { cell, oneLine } from "./table";
 
 const PAUSE_MS = 2000;
 const LIST_TIMEOUT_MS = 60_000;
@@ -24,7 +24,7 @@ export function screen(nodes: Summary[], now: number, size: { rows: number; colu
 
 function describe(node: Summary): string {
   const details = DETAILS.flatMap(([heading, value]) =>
-    value(node) ? `${heading.toLowerCase()}: ${value(node)}` : [],
+    value(node) ? `${heading.toLowerCase()}: ${cell(String(value(node)))}` : [],
   );
   return oneLine([stateOf(node), ...details].join("; "));
 }

@@ -44,7 +44,7 @@ test("without a terminal, it prints a plain line for each change, from lists alo
   expect(lines[0]).toMatch(new RegExp(`^\\S+Z ${broken} enroll; last error: .*ipmi_address`));
   expect(lines.filter((line) => line.includes(healthy)).map((line) => line.replace(/^\S+ /, ""))).toEqual([
     `${healthy} enroll`,
-    `${healthy} enroll; maintenance: new fan [31m`,
+    `${healthy} enroll; maintenance: new fan \\u001b[31m`,
   ]);
   expect(new Set(proxy.requests.map(({ path }) => path))).toEqual(new Set(["/v1/", "/v1/nodes"]));
 });

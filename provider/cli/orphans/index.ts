@@ -5,7 +5,7 @@ import type { Command } from "../command";
 import { byName } from "../nodes";
 import { SCOPE } from "../plan/request";
 import { Stack } from "../stack";
-import { oneLine, table } from "../table";
+import { cell, oneLine, table } from "../table";
 import { searchStack } from "./of-stack";
 import type { Orphan } from "./sites";
 
@@ -26,7 +26,7 @@ export function listOf(orphans: Orphan[], stack: Stack): ListedOrphan[] {
 }
 
 export function orphanTable(listed: ListedOrphan[]): string {
-  const rows = listed.map((one) => [kindOf(one), one.name, one.cleanup, one.why].map(oneLine));
+  const rows = listed.map((one) => [kindOf(one), one.name, one.cleanup, one.why].map(cell));
   return table([["TYPE", "NAME", "CLEANUP", "WHY"], ...rows]);
 }
 

@@ -1,4 +1,5 @@
 // Finds and removes the objects that carry a stack's mark and are not in its state. It does not run the Pulumi CLI.
+
 import pLimit from "p-limit";
 import { catalog } from "../../catalog";
 import { type Existing, Handlers } from "../../core/lifecycle/handlers";
@@ -6,6 +7,7 @@ import type { Mark } from "../../core/resource/mark";
 import { messageOf, ProviderError, Refusal } from "../../core/runtime/errors";
 import { type Log, Operation } from "../../core/runtime/operation";
 import { type Environment, Session } from "../../core/runtime/session";
+import { printable } from "../../core/runtime/text";
 import type { Bag } from "../../core/runtime/values";
 import type { Journal } from "../../core/safety/journal";
 import type { ListedOrphan } from "../../core/safety/plan-file";
@@ -59,7 +61,7 @@ export async function onSite<T>(
   try {
     return await work(operation, clean);
   } catch (error) {
-    throw new ProviderError(clean(messageOf(error)));
+    throw new ProviderError(printable(clean(messageOf(error))));
   } finally {
     operation.end();
     await session.close();

@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { ProviderError } from "../../core/runtime/errors";
 import { parseUrn } from "../../core/runtime/urn";
 import { hasUnknown } from "../../core/runtime/values";
@@ -42,7 +43,10 @@ const argsOf = ({ destroy, flags }: Pick<Request, "destroy" | "flags">) => [
 ];
 
 function said({ diagnostics = [] }: Digest, ...severities: string[]): string[] {
-  return diagnostics.filter(({ severity }) => severities.includes(severity)).map(({ message }) => message.trim());
+  // A compiler colours its errors, and the colour codes would be shown escaped.
+  return diagnostics
+    .filter(({ severity }) => severities.includes(severity))
+    .map(({ message }) => stripVTControlCharacters(message).trim());
 }
 
 async function previewOf(digest: Digest, journal: string): Promise<Preview> {

@@ -3,7 +3,7 @@ import { parseUrn } from "../../core/runtime/urn";
 import type { PlanFile } from "../../core/safety/plan-file";
 import { byName } from "../nodes";
 import { orphanTable } from "../orphans";
-import { oneLine, table } from "../table";
+import { cell, oneLine, table } from "../table";
 import { linesOf } from "./values";
 
 /** The worst first. An object's own effects stay in the order in which they happen. */
@@ -64,7 +64,7 @@ function tableOf(shown: ListedEffect[], label: (effect: ListedEffect) => string)
   // A Node and its Deployment may both list one undeploy.
   const seen = new Set<string>();
   const isNew = (key: string) => !seen.has(key) && seen.add(key);
-  const kept = rows.map((row) => row.map(oneLine)).filter((row) => isNew(row.slice(0, 4).join("\n")));
+  const kept = rows.map((row) => row.map(cell)).filter((row) => isNew(row.slice(0, 4).join("\n")));
   const all = [["HARM", "OBJECT", "ACTION", "LOSES", "KEEPS", "WHY"], ...kept];
   return table(all.map((row) => row.filter((_, column) => kept.some((one) => one[column]))));
 }

@@ -6,6 +6,7 @@ import { MARK_FORMAT, type Mark } from "../resource/mark";
 import type { StateRecord, Stored } from "../resource/state";
 import { ProviderError } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
+import { flatten } from "../runtime/text";
 import { parseUrn } from "../runtime/urn";
 import { type Bag, filterValues } from "../runtime/values";
 import type { Gate, Grounds } from "../safety/gate";
@@ -163,7 +164,7 @@ export class ResourceContext {
   /** The stack that still owns an object which this one has only imported. */
   otherOwner(found: unknown, { record }: Stored): string | undefined {
     const { mark } = this.resource.identify(found);
-    return mark && mark.claim !== record.claim && mark.owner !== this.owner ? mark.owner : undefined;
+    return mark && mark.claim !== record.claim && mark.owner !== this.owner ? flatten(mark.owner) : undefined;
   }
 
   hold(id: string, by: Holding): void {

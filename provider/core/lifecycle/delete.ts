@@ -60,7 +60,8 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
     },
     async removeFirst(token, id, operation) {
       if (!ledger.removes(token, id)) for (const entry of await doomed(token, id)) await run.delete(entry, operation);
-      await operation.untimed(ledger.removalOf(token, id));
+      const removal = operation.untimed(ledger.removalOf(token, id));
+      await operation.waitingFor(`the ${token.split(":").at(-1)} ${id} to be deleted first`, removal);
     },
   };
 }

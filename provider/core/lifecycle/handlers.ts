@@ -6,6 +6,7 @@ import { decodeState, encodeState, hasRecord, protectOutputs } from "../resource
 import { messageOf, PartialFailure, ProviderError } from "../runtime/errors";
 import { type Log, Operation, type OperationOptions } from "../runtime/operation";
 import { type Environment, Session } from "../runtime/session";
+import { flatten, printable } from "../runtime/text";
 import { parseUrn } from "../runtime/urn";
 import { type Bag, formatPath, hasUnknown, valueAt } from "../runtime/values";
 import { Gate } from "../safety/gate";
@@ -342,7 +343,8 @@ export class Handlers {
       ...options,
       secrets,
       signal: options.signal ? AbortSignal.any([options.signal, this.cancellation.signal]) : this.cancellation.signal,
-      log: (severity, message) => options.log?.(severity, clean(message)),
+      log: (severity, message) =>
+        options.log?.(severity, printable(clean(severity === "progress" ? flatten(message) : message))),
     });
     try {
       return await work(operation, clean);
@@ -352,7 +354,7 @@ export class Handlers {
         root instanceof Error && root.name === "AbortError" && operation.signal.aborted
           ? operation.signal.reason
           : root;
-      throw new ProviderError(clean(messageOf(reason)), { cause: error });
+      throw new ProviderError(printable(clean(messageOf(reason))), { cause: error });
     } finally {
       operation.end();
     }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Resource } from "../resource/contract";
 import type { Stored } from "../resource/state";
 import { ProviderError } from "../runtime/errors";
+import { flatten } from "../runtime/text";
 import type { Bag } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
 import { canonicalise, importable, shapeOf } from "../schema/shape";
@@ -47,7 +48,7 @@ export async function importObject(context: ResourceContext, reference: string):
   const { id, mark } = resource.identify(found);
   if (mark && mark.owner !== context.owner) {
     operation.warn(
-      `The ${context.title(found)} is owned by ${mark.owner}, so this stack will neither change nor delete it. Set adopt: "always" to take it over.`,
+      `The ${context.title(found)} is owned by ${flatten(mark.owner)}, so this stack will neither change nor delete it. Set adopt: "always" to take it over.`,
     );
   }
   context.hold(id, "read");

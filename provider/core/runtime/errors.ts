@@ -21,6 +21,9 @@ export class Transient extends ProviderError {
 /** The operation ran out of time or was cancelled. It is the reason that `Operation.signal` carries. */
 export class Interrupted extends ProviderError {}
 
+/** The operation ran out of time. */
+export class TimedOut extends Interrupted {}
+
 /** The object appeared, changed or changed hands since it was looked up, so it must be found and planned for again. */
 export class LookAgain extends ProviderError {}
 

@@ -5,12 +5,13 @@ import type { Operation } from "./operation";
 export class Locks {
   private readonly mutexes = new Map<string, Mutex>();
 
-  async hold<T>(key: string, operation: Operation, work: () => Promise<T>): Promise<T> {
+  /** `holder` names who has the lock, for the line of an operation that waits long. */
+  async hold<T>(key: string, operation: Operation, work: () => Promise<T>, holder?: string): Promise<T> {
     const mutex = this.mutexes.get(key) ?? new Mutex();
     this.mutexes.set(key, mutex);
     const turn = mutex.acquire();
     try {
-      await operation.wait(turn);
+      await (holder ? operation.waitingFor(holder, operation.wait(turn)) : operation.wait(turn));
       return await work();
     } finally {
       // One that gave up while queueing still gets its turn, and passes it on.

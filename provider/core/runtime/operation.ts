@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "./duration";
-import { Interrupted } from "./errors";
+import { Interrupted, TimedOut } from "./errors";
 import type { Session } from "./session";
 
 export type Severity = "progress" | "info" | "warning";
@@ -25,6 +25,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 // A step that ends at once needs no status, and without a terminal each status is a line of output.
 const QUIET_START_MS = 1000;
 const REPEAT_MS = 10_000;
+/** A request or a queue shows on the line once it has taken this long. */
+const SLOW_MS = 5000;
 
 declare const writes: unique symbol;
 
@@ -42,6 +44,8 @@ export class Operation {
   private deadline: number;
   private timer?: NodeJS.Timeout;
   private doing?: string;
+  private progressAt = 0;
+  private readonly waits = new Set<{ what: string; slow: boolean }>();
   private shown?: { doing: string; at: number };
 
   constructor(
@@ -62,9 +66,42 @@ export class Operation {
     return this.deadline - Date.now();
   }
 
-  /** Shows on the resource's line what is being waited for. A timeout quotes the latest of these. */
-  progress(doing: string): void {
+  /** Shows on the resource's line what is being waited for. A timeout quotes the latest of these, without `remark`. */
+  progress(doing: string, remark?: string): void {
     this.doing = doing;
+    this.progressAt = Date.now();
+    this.show(remark ? `${doing}: ${remark}` : doing);
+  }
+
+  /** For work that is usually quick. If it is not, the line and a timeout say "waiting for `what`". */
+  async waitingFor<T>(what: string, work: Promise<T>): Promise<T> {
+    const wait = { what: `waiting for ${what}`, slow: false };
+    const timer = setInterval(() => {
+      // Work that reports its own progress says more than `what` does.
+      wait.slow = Date.now() - this.progressAt >= SLOW_MS;
+      if (this.slowWait === wait) this.show(wait.what);
+    }, SLOW_MS).unref();
+    this.waits.add(wait);
+    try {
+      return await work;
+    } finally {
+      clearInterval(timer);
+      this.waits.delete(wait);
+      if (this.shown?.doing === wait.what) this.clearLine();
+    }
+  }
+
+  /** Of several slow waits the latest, which the earlier ones may well be waiting for. */
+  private get slowWait() {
+    return [...this.waits].findLast(({ slow }) => slow);
+  }
+
+  private clearLine(): void {
+    if (this.shown) this.options.log?.("progress", "");
+    this.shown = undefined;
+  }
+
+  private show(doing: string): void {
     const now = Date.now();
     if (now - this.started < QUIET_START_MS || (doing === this.shown?.doing && now - this.shown.at < REPEAT_MS)) return;
     this.shown = { doing, at: now };
@@ -133,7 +170,8 @@ export class Operation {
 
   end(): void {
     // Otherwise the last status would stay on the finished resource's line.
-    if (this.shown) this.options.log?.("progress", "");
+    this.clearLine();
+    this.waits.clear();
     this.disarm();
     this.options.signal?.removeEventListener("abort", this.cancel);
   }
@@ -145,13 +183,15 @@ export class Operation {
 
   private arm(): void {
     this.disarm();
-    const expire = () => this.interrupt(`Timed out after ${formatDuration(this.options.timeoutMs)}`);
+    const expire = () => this.interrupt(TimedOut, `Timed out after ${formatDuration(this.options.timeoutMs)}`);
     this.timer = setTimeout(expire, Math.min(this.remainingMs, LONGEST_TIMER_MS));
   }
 
-  private readonly cancel = () => this.interrupt("Cancelled");
+  private readonly cancel = () => this.interrupt(Interrupted, "Cancelled");
 
-  private interrupt(why: string): void {
-    this.controller.abort(new Interrupted(this.doing ? `${why}: ${this.doing}.` : `${why}.`));
+  private interrupt(Reason: typeof Interrupted, why: string): void {
+    const wait = this.slowWait ?? (this.doing ? undefined : [...this.waits].at(-1));
+    const doing = [this.doing, wait?.what].filter(Boolean).join("; ");
+    this.controller.abort(new Reason(doing ? `${why}: ${doing}.` : `${why}.`));
   }
 }

@@ -3,6 +3,7 @@ import { ADOPT_POLICIES, DELETE_POLICIES, type Identity, type Resource } from ".
 import type { Mark } from "../resource/mark";
 import type { StateRecord } from "../resource/state";
 import { Refusal } from "../runtime/errors";
+import { flatten } from "../runtime/text";
 import { optional, text } from "../schema/fields";
 
 export const ownershipConfig = z.object({
@@ -20,7 +21,7 @@ export function admit(
   if (mark?.owner === us.owner) return { kind: "resume", origin: mark.origin };
   if (mark && us.adopt !== "always") {
     throw new Refusal(
-      `The ${resource.noun} ${label} is owned by ${mark.owner} (as "${mark.resource}"), and this is ${us.owner}. ` +
+      `The ${resource.noun} ${label} is owned by ${flatten(mark.owner)} (as "${flatten(mark.resource)}"), and this is ${us.owner}. ` +
         'Choose another name, or set adopt: "always" to take it over.',
     );
   }
@@ -40,7 +41,7 @@ export function holdsClaim(record: StateRecord, mark: Mark | undefined): boolean
 }
 
 export function describeHolder(mark: Mark | undefined): string {
-  return mark ? `is now claimed by "${mark.resource}" of ${mark.owner}` : "has lost its ownership mark";
+  return mark ? flatten(`is now claimed by "${mark.resource}" of ${mark.owner}`) : "has lost its ownership mark";
 }
 
 export function shellWord(word: string): string {

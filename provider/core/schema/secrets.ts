@@ -1,4 +1,5 @@
 import { unescape as percentDecoded } from "node:querystring";
+import { flatten } from "../runtime/text";
 import { type Bag, isBag, mapValues, UNKNOWN } from "../runtime/values";
 import { blankCredentials, credentialsInUrls, isCredential } from "./credentials";
 import { memberShape, narrow, type Shape } from "./shape";
@@ -59,14 +60,16 @@ export function withoutSecrets(value: unknown): unknown {
 const SHORTEST = 4;
 const BLANK = "[secret]";
 
-/** Blanks secrets in a message, also where a server quotes them escaped. */
+const flattened = (plain: string) => [flatten(plain)].filter(({ length }) => length >= SHORTEST);
+
+/** Blanks secrets in a message, also where a server quotes them escaped, or the message has them on one line. */
 export function scrub(message: string, secrets: Iterable<string>): string {
   const spellings = [...secrets]
     .filter(Boolean)
     .flatMap((plain) =>
       plain.length < SHORTEST
         ? [`'${plain}'`, `"${plain}"`]
-        : [plain, JSON.stringify(plain).slice(1, -1), plain.replaceAll("\n", "\\n")],
+        : [plain, JSON.stringify(plain).slice(1, -1), plain.replaceAll("\n", "\\n"), ...flattened(plain)],
     )
     .sort((a, b) => b.length - a.length);
   const known = spellings.reduce((clean, spelling) => clean.replaceAll(spelling, BLANK), message);

@@ -1,4 +1,5 @@
 import { messageOf, ProviderError, Transient } from "../../core/runtime/errors";
+import { flatten } from "../../core/runtime/text";
 import { child } from "../../core/runtime/values";
 import type { HttpResponse } from "./connection";
 import { lacking } from "./rights";
@@ -76,7 +77,7 @@ function parse(text: string): unknown {
 function reasonIn(text: string): string | undefined {
   const error = child(parse(text), "error_message");
   const reason = child(typeof error === "string" ? parse(error) : error, "faultstring") ?? error;
-  return typeof reason === "string" ? (reason.split(/\nTraceback/)[0] ?? "").trim().slice(0, 1000) : undefined;
+  return typeof reason === "string" ? flatten(reason.split(/\nTraceback/)[0] ?? "") : undefined;
 }
 
 function retryAfterMs(header = ""): number {

@@ -87,7 +87,8 @@ export class Client {
       }
     };
     const queued = { object: request.path[1], write: request.method !== undefined };
-    return request.unqueued ? send() : this.limiter.run(operation, queued, send);
+    const answer = request.unqueued ? send() : this.limiter.run(operation, queued, send);
+    return operation.waitingFor(`Ironic to ${request.action}`, answer);
   }
 
   /** Repeats `attempt` while it fails in a way that may pass. */
@@ -212,7 +213,7 @@ export class Client {
     this.negotiation ??= this.negotiate(operation);
     const { negotiation } = this;
     try {
-      return await operation.wait(negotiation);
+      return await operation.waitingFor("Ironic to answer", operation.wait(negotiation));
     } catch (error) {
       if (this.negotiation === negotiation) this.negotiation = undefined;
       // The operation that asked may have been interrupted, which says nothing about this one.

@@ -2,6 +2,7 @@ import { type Effect, isHarmful } from "../../core/resource/effect";
 import { ProviderError, Refusal, Transient } from "../../core/runtime/errors";
 import { Locks } from "../../core/runtime/locks";
 import type { WriteOperation } from "../../core/runtime/operation";
+import { flatten } from "../../core/runtime/text";
 import type { Bag } from "../../core/runtime/values";
 import { permit } from "../../core/safety/permit";
 import { isRejected, RetryableStatus } from "./answers";
@@ -92,7 +93,8 @@ export class Machine {
 
   /** Keeps other resources of this run from doing the same kind of work on this node meanwhile. */
   exclusively<T>(kind: string, work: () => Promise<T>): Promise<T> {
-    return this.operation.session.service(locks).hold(`${kind} ${this.node.uuid}`, this.operation, work);
+    const holder = `another resource of this run, which is at work on ${this.title}`;
+    return this.operation.session.service(locks).hold(`${kind} ${this.node.uuid}`, this.operation, work, holder);
   }
 
   /**
@@ -214,7 +216,7 @@ export class Machine {
     const { provision_state: state } = before;
     // Ironic erases the reason when the next verb arrives.
     const failure = first && hasFailed(before) && (await failureOf(before, this.operation));
-    if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${failure}`);
+    if (failure) this.operation.warn(`${this.title} was left in state "${state}": ${flatten(failure)}`);
 
     const outcome = await this.command(
       provisionRequest(this, verb, payload),

@@ -1,5 +1,6 @@
 import { type Mark, parseMark } from "../../core/resource/mark";
 import { LookAgain } from "../../core/runtime/errors";
+import { flatten } from "../../core/runtime/text";
 import { type Bag, child, compact, isBag } from "../../core/runtime/values";
 import { jsonMap } from "../../core/schema/fields";
 import { type PatchStep, patchFor } from "./patch";
@@ -51,7 +52,7 @@ export function claimPatch(
 ): PatchStep[] {
   const now = markOf(latest, holder);
   if (now && now.claim !== markOf(found, holder)?.claim && now.claim !== mark?.claim) {
-    throw new LookAgain(`"${now.resource}" of ${now.owner} claimed the object while this run was waiting.`);
+    throw new LookAgain(flatten(`"${now.resource}" of ${now.owner} claimed the object while this run was waiting.`));
   }
   return markPatch(latest, mark, notes, holder);
 }

@@ -1,3 +1,4 @@
+import { flatten } from "../../core/runtime/text";
 import type { Node } from "./types";
 
 export type Goal =
@@ -115,7 +116,7 @@ const WAIT: Step = { do: "wait" };
 /** What to do next. No verb is sent twice for one goal, bar `manage` around a recovery, so every goal ends. */
 export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
   const state = node.provision_state;
-  const fail = (reason: string): Step => ({ do: "fail", reason });
+  const fail = (reason: string): Step => ({ do: "fail", reason: flatten(reason) });
   const failed = (what: string) => fail(`${what}: ${node.last_error ?? "Ironic gives no reason"}`);
   const stuck = () => fail(`it is in state "${state}"${node.last_error ? `: ${node.last_error}` : ""}`);
   const once = (verb: Verb, otherwise: () => Step = stuck): Step => {
@@ -203,7 +204,7 @@ function needsService(verb: Verb): boolean {
 
 /** Why a verb must not be sent, if a flag on the node forbids it. */
 export function obstacle(node: Observed, verb: Verb): string | undefined {
-  const because = (reason?: string | null) => (reason ? ` (${reason})` : "");
+  const because = (reason?: string | null) => (reason ? ` (${flatten(reason)})` : "");
   if (node.protected && (verb === "deleted" || verb === "rebuild")) {
     return `it is protected${because(node.protected_reason)}. Lift that first, with protected: false on its Node`;
   }

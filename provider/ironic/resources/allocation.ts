@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Change, defineResource, type Plan, type Step, type Values } from "../../core/resource/contract";
 import { ProviderError, Refusal } from "../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
+import { flatten } from "../../core/runtime/text";
 import { type Bag, compact } from "../../core/runtime/values";
 import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
@@ -189,7 +190,7 @@ async function settled(
     }
     if (state === "error") {
       throw new ProviderError(
-        `Could not allocate a node for ${name}: ${last_error} ` +
+        `Could not allocate a node for ${name}: ${flatten(last_error ?? "")} ` +
           "Ironic picks only from available nodes that are unreserved, out of maintenance and of known power state.",
       );
     }

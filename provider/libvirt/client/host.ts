@@ -3,7 +3,7 @@ import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
 import { type Call, type Permit, permit } from "../../core/safety/permit";
 import { type Client, createClient } from "./client";
-import type { Stream } from "./rpc/connection";
+import { actionOf, type Stream } from "./rpc/connection";
 import type { ArgsOf, HarmfulName, ProcedureName, ReadName, ResultOf, VolumeRef, WriteName } from "./rpc/procedures";
 import type { Turns } from "./turns";
 
@@ -44,7 +44,8 @@ export class Host implements Caller {
 
   protected exchange<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
     const { operation, client } = this;
-    return operation.wait(client.connection().then((connection) => connection.call(name, args, operation.signal)));
+    const answer = client.connection().then((connection) => connection.call(name, args, operation.signal));
+    return operation.waitingFor(`libvirt to ${actionOf(name, args)}`, operation.wait(answer));
   }
 
   protected async exchangeUnbound<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
@@ -72,18 +73,29 @@ export class Host implements Caller {
     }
   }
 
-  inTurn<T>(how: keyof Omit<Turns, "batched">, key: string, work: () => Promise<T>): Promise<T> {
-    return this.operation.wait(this.client.turns[how](key, work));
+  async inTurn<T>(how: keyof Omit<Turns, "batched">, key: string, work: () => Promise<T>): Promise<T> {
+    let begin = () => {};
+    const begun = new Promise<void>((resolve) => {
+      begin = resolve;
+    });
+    const turn = this.client.turns[how](key, () => {
+      begin();
+      return work();
+    });
+    const done = this.operation.wait(turn);
+    await this.operation.waitingFor(`other work on ${key}`, Promise.race([begun, done]));
+    return done;
   }
 
   /** Shares one run of `work` among the operations that ask at about the same time. */
   batched<T>(key: string, work: (caller: Caller) => Promise<T>): Promise<T> {
-    return this.operation.wait(this.client.turns.batched(key, () => work(this.unbound)));
+    const answer = this.client.turns.batched(key, () => work(this.unbound));
+    return this.operation.waitingFor("libvirt to answer", this.operation.wait(answer));
   }
 
   /** Asks once a session. */
   remember<T>(ask: Question<T>): Promise<T> {
-    return this.operation.wait(this.once(ask));
+    return this.operation.waitingFor("libvirt to answer", this.operation.wait(this.once(ask)));
   }
 
   private readonly once: Remember = <T>(ask: Question<T>) => {

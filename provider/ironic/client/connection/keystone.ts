@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ProviderError, Transient } from "../../../core/runtime/errors";
 import { Operation } from "../../../core/runtime/operation";
 import type { Session } from "../../../core/runtime/session";
+import { flatten } from "../../../core/runtime/text";
 import { valueAt } from "../../../core/runtime/values";
 import { type Address, parseAddress } from "./address";
 import type { HttpRequest, HttpResponse } from "./exchange";
@@ -163,7 +164,7 @@ export class KeystoneLogin implements Login {
   private readToken({ status, headers, text }: HttpResponse, asked: number, keystone: string): Token {
     const body = parseJson(text);
     const said = valueAt(body, ["error", "message"]);
-    const answer = `HTTP ${status}${typeof said === "string" ? `: ${said.replace(/\.$/, "")}` : ""}`;
+    const answer = `HTTP ${status}${typeof said === "string" ? `: ${flatten(said).replace(/\.$/, "")}` : ""}`;
     if (status >= 500 || status === 429) throw new Transient(`${keystone} answered ${answer}`);
     if (status >= 400 && said !== undefined && (status !== 404 || this.method.token)) {
       const remedy = this.method.token ? this.remedy : "Check the credentials, their domain and their project.";

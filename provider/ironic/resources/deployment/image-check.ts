@@ -50,7 +50,10 @@ export async function checkImage(inputs: DeploymentInputs, node: Node, digest: b
   // Only the agent looks for the image's name in the list.
   const isListRead = source !== undefined && usesAgent(inputs, node);
   const listing = isHttp(checksum) && (isListRead ? servers.listed(source, checksum) : servers.list(checksum));
-  const [listed] = await operation.wait(Promise.all([listing, ...checks]));
+  const [listed] = await operation.waitingFor(
+    `the server of the image for ${title}`,
+    operation.wait(Promise.all([listing, ...checks])),
+  );
   judge("image.checksum", listed);
 
   const expected = checksum && isUrl(checksum) ? isListRead && listed : checksum;

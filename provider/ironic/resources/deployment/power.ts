@@ -1,5 +1,6 @@
 import type { Effect } from "../../../core/resource/effect";
 import { ProviderError } from "../../../core/runtime/errors";
+import { flatten } from "../../../core/runtime/text";
 import { effectOf, fingerprintOf } from "../../client/effects";
 import type { Machine } from "../../client/machine";
 import { notesOf } from "../../client/marks";
@@ -25,5 +26,7 @@ export async function powerOff(machine: Machine): Promise<void> {
   await machine.until(isSettled, outcome === "accepted" ? { target_power_state: "power off" } : undefined);
   const { power_state, last_error } = machine.node;
   if (power_state !== "power off")
-    throw new ProviderError(`Could not power off ${machine.title}: ${last_error ?? `it is in ${power_state}`}`);
+    throw new ProviderError(
+      `Could not power off ${machine.title}: ${flatten(last_error ?? `it is in ${power_state}`)}`,
+    );
 }

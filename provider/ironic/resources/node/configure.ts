@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ProviderError } from "../../../core/runtime/errors";
+import { flatten } from "../../../core/runtime/text";
 import { child } from "../../../core/runtime/values";
 import { readBios, readFirmware } from "../../client/firmware";
 import { hasFailed, isMoving } from "../../client/states";
@@ -82,7 +83,7 @@ export async function applySettings(
   }
   const aborted = how === "service" && machine.node.last_error;
   await recordOutcome(machine, declared, {});
-  if (aborted) throw new ProviderError(`Could not service ${machine.title}: ${aborted}`);
+  if (aborted) throw new ProviderError(`Could not service ${machine.title}: ${flatten(aborted)}`);
   if (settings.includes("firmware")) await verifyFirmware(machine, inputs, found);
 }
 
@@ -97,7 +98,7 @@ async function verifyFirmware(machine: NodeMachine, { firmware = [] }: NodeInput
       );
     else if (reported !== version) {
       throw new ProviderError(
-        `The ${component} firmware of ${machine.title} reports the version "${reported}" after the flash, and not "${version}". ` +
+        `The ${component} firmware of ${machine.title} reports the version "${flatten(String(reported))}" after the flash, and not "${version}". ` +
           "If the file is right, correct `version`; otherwise the next run flashes it again.",
       );
     }

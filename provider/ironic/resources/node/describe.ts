@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Causes } from "../../../core/resource/causes";
 import type { Values } from "../../../core/resource/contract";
+import { flatten } from "../../../core/runtime/text";
 import { child } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
 import { EDIT_REASON } from "../../client/maintenance";
@@ -125,5 +126,5 @@ export function troubleOf({ node, firmware }: FoundNode, known: NodeState): stri
     ...(left ? [`The ${title} was available, and is now "${node.provision_state}".`] : []),
     ...(node.health && node.health !== "OK" ? [`The BMC of ${title} reports its health as ${node.health}.`] : []),
     ...(node.fault ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
-  ];
+  ].map(flatten);
 }

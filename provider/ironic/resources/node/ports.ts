@@ -1,6 +1,7 @@
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
+import { flatten } from "../../../core/runtime/text";
 import { type Bag, compact } from "../../../core/runtime/values";
 import type { Machine } from "../../client/machine";
 import { markOf, markPatch } from "../../client/marks";
@@ -109,7 +110,7 @@ export async function assertPortsFree(change: NodeChange, found: FoundNode, oper
     const owner = existing && markOf(existing)?.owner;
     if (existing && owner && owner !== change.mark.owner) {
       throw new Refusal(
-        `The ${portTitle(kind, existing)} is owned by ${owner}, so node ${labelOf(found.node)} cannot list it.`,
+        `The ${portTitle(kind, existing)} is owned by ${flatten(owner)}, so node ${labelOf(found.node)} cannot list it.`,
       );
     }
     // At create, the search by MAC has seen to this.

@@ -156,7 +156,7 @@ export class Connection {
     const procedure: Procedure = procedures[name];
     const body = given.body ?? procedure.encode(args);
     const serial = ++this.serial;
-    const inbox = new Inbox(() => [procedure.action, ...subjectOf(args[0], name)].join(" "), onData);
+    const inbox = new Inbox(() => actionOf(name, args), onData);
     const write = (type: number, status: number, bytes: Buffer) =>
       this.write({ program: PROGRAM.remote, procedure: procedure.number, type, serial, status }, bytes);
 
@@ -232,3 +232,7 @@ function subjectOf(first: unknown, name: ProcedureName): string[] {
   if (typeof first === "string") return /By[A-Z]/.test(name) ? [first] : [];
   return isBag(first) && first.name ? [[first.pool, first.name].filter(Boolean).join("/")] : [];
 }
+
+/** Such as "start domain web-0". */
+export const actionOf = (name: ProcedureName, args: unknown[]) =>
+  [procedures[name].action, ...subjectOf(args[0], name)].join(" ");

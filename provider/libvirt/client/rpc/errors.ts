@@ -1,4 +1,5 @@
 import { ProviderError, Transient } from "../../../core/runtime/errors";
+import { flatten } from "../../../core/runtime/text";
 import { int, maybe, Reader, string, struct } from "./xdr";
 
 /** The values of libvirt's virErrorNumber that decide something here. */
@@ -18,12 +19,16 @@ export const CODE = {
 
 /** The daemon's own answer to a call. */
 export class LibvirtError extends ProviderError {
+  /** The daemon's words on one line, for messages. */
+  readonly reason: string;
+
   constructor(
     readonly code: number,
-    readonly reason: string,
+    readonly verbatim: string,
     action: string,
   ) {
-    super(`libvirt could not ${action}: ${reason}`);
+    super(`libvirt could not ${action}: ${flatten(verbatim)}`);
+    this.reason = flatten(verbatim);
   }
 }
 

@@ -37,7 +37,7 @@ export async function start(host: WriteHost, domain: Ref, seen: State): Promise<
       if (!hasCode(error)) throw error;
       if (error.code === CODE.invalidOperation && (await stateOf(host, domain)) !== state) continue;
       throw new ProviderError(
-        [error.message, ...explainStartFailure(error.reason, await capabilitiesOf(host))].join("\n"),
+        [error.message, ...explainStartFailure(error.verbatim, await capabilitiesOf(host))].join("\n"),
       );
     }
   }
