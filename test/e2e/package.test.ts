@@ -19,8 +19,7 @@ test("the tarball holds what runs, its types and its licences, and nothing else"
   const needed = [
     /^(package\.json|schema\.json|README\.md|CHANGELOG\.md|LICENSE|dist\/THIRD-PARTY-LICENSES\.txt)$/,
     /^bin\/pulumi-(baremetal|resource-(baremetal)?)$/,
-    /^dist\/(provider|sdk)\/[\w-]+\.m?js$/,
-    /\/unpack-worker\.cjs$/,
+    /^dist\/(provider|sdk|vendor)\/[\w-]+\.m?js$/,
     /^dist\/(sdk|provider)\/.*\.d\.ts$/,
   ];
   expect(packed.paths.filter((path) => !needed.some((pattern) => pattern.test(path)))).toEqual([]);

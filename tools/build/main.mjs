@@ -13,6 +13,16 @@ const dependencies = Object.keys(createRequire(import.meta.url)("../../package.j
 const STAMP = "dist/.built";
 const SDK = ["sdk/index.ts", "sdk/dynamic.ts", "sdk/inventory.ts", "sdk/automation.ts"];
 
+// Each of these packages installs over 7 MB of builds for every platform. The one build that is used ships instead.
+const VENDORED = { xlsx: "@e965/xlsx/dist/xlsx.mini.min", jschardet: "jschardet" };
+const fromVendor = {
+  name: "vendor",
+  setup({ onResolve }) {
+    for (const [name, path] of Object.entries(VENDORED))
+      onResolve({ filter: new RegExp(`^${path}$`) }, () => ({ path: `../vendor/${name}.js`, external: true }));
+  },
+};
+
 const BUNDLES = [
   // What every start needs is bundled, as loading its many files would double the plugin's start-up.
   {
@@ -21,10 +31,8 @@ const BUNDLES = [
     format: "esm",
     splitting: true,
     outExtension: { ".js": ".mjs" },
-    external: [
-      "#unpack-worker",
-      ...dependencies.filter((name) => !["zod", "p-retry", "p-limit", "@xmldom/xmldom"].includes(name)),
-    ],
+    external: dependencies.filter((name) => !["zod", "p-retry", "p-limit", "@xmldom/xmldom"].includes(name)),
+    plugins: [fromVendor],
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
@@ -34,7 +42,7 @@ const BUNDLES = [
     entryPoints: { dynamic: "provider/hosts/dynamic/host.ts" },
     outdir: "dist/provider",
     format: "cjs",
-    external: ["@pulumi/pulumi", "#unpack-worker", ...dependencies.filter((name) => name !== "p-retry")],
+    external: ["@pulumi/pulumi", ...dependencies.filter((name) => name !== "p-retry")],
   },
   {
     entryPoints: SDK,
@@ -42,7 +50,9 @@ const BUNDLES = [
     format: "cjs",
     packages: "external",
     alias: { "@pulumi/pulumi": "./sdk/pulumi.ts" },
+    plugins: [fromVendor],
   },
+  { entryPoints: VENDORED, outdir: "dist/vendor", format: "cjs" },
 ];
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -87,7 +87,7 @@ function toCsv(file: string, sheet: SheetJs.WorkSheet, { utils }: typeof SheetJs
 /** The sheets of an .xlsx workbook, without the hidden ones unless one is asked for by name. */
 export function readWorkbook(file: string, bytes: Buffer, wanted: string | undefined): Sheet[] {
   // Loaded on demand, since it takes longer to load than most files take to read.
-  const xlsx: typeof SheetJs = require("@e965/xlsx");
+  const xlsx: typeof SheetJs = require("@e965/xlsx/dist/xlsx.mini.min");
   let book: SheetJs.WorkBook;
   try {
     book = xlsx.read(unpack(file, bytes), { type: "array", cellDates: true, cellHTML: false, sheetStubs: true });

@@ -55,13 +55,9 @@ export function unreadable(file: string, error: unknown): unknown {
 }
 
 const ENCODINGS = {
-  includeEncodings: ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"],
+  includeEncodings: ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"],
   maxBytes: LIMITS.bytes,
 };
-
-// iconv-lite has no name for UTF-8 with a byte order mark: it drops the mark anyway.
-const decode = (bytes: Buffer) =>
-  iconv.decode(bytes, chardet.detect(bytes, ENCODINGS).encoding?.replace(/-sig$/i, "") ?? "utf-8");
 
 const lineOf = (text: string, character: string) => text.slice(0, text.indexOf(character)).split("\n").length;
 
@@ -69,8 +65,11 @@ const lineOf = (text: string, character: string) => text.slice(0, text.indexOf(c
 export function textOf(file: string, bytes: Buffer): string {
   const foreign = FOREIGN.find(([magic]) => magic.test(bytes.toString("hex", 0, 4)));
   if (foreign) throw new InventoryError(file, undefined, foreign[1]);
+  const { encoding } = chardet.detect(bytes, ENCODINGS);
+  if (!encoding) throw new InventoryError(file, undefined, "this is not text: it has NUL bytes or control characters");
   // Files that were joined keep a byte order mark at each seam, and DOS ended a file with Ctrl-Z.
-  const text = decode(bytes)
+  const text = iconv
+    .decode(bytes, encoding)
     .replace(/\r{1,2}\n|\r/g, "\n")
     .replace(/^\ufeff+/gm, "")
     .replace(CODE_FENCE, "");

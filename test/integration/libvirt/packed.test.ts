@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { ensurePrograms } from "../../../tools/lab/install";
 import { run } from "../../../tools/lab/process";
 import { hashOf, serve, sha256, useDaemon } from "./support";
@@ -40,7 +40,8 @@ test.for(TOOLS)("%s streams that were joined arrive whole, and one that is cut o
   const plain = small();
   const packed = readFileSync(await pack(tool, plain));
   const damaged = Buffer.from(packed).fill(7, 50_000, 50_010);
-  for (const bad of [packed.subarray(0, -3), damaged]) {
+  const halves = [packed.subarray(0, 1), Buffer.from(packed).fill(0, 0, 2)].map((end) => Buffer.concat([packed, end]));
+  for (const bad of [packed.subarray(0, -3), damaged, ...halves]) {
     await expect(volume({ source: file(bad) })).rejects.toThrow(/Cannot unpack .* cut off or damaged/);
     expect(await volumes(pool)).toEqual([]);
   }
@@ -133,4 +134,17 @@ test("a volume that was unpacked by hand is adopted, and half of one is not", as
   expect(await disk.preview(inputs)).toContain("will adopt");
   await disk.up(inputs);
   expect(await disk.up(inputs)).toBe("same");
+});
+
+test("without the program that unpacks its source, a volume is neither adopted nor rebuilt", async () => {
+  const { stack, pool, path, volume } = await withPool();
+  const [plain, old] = [small(), small()];
+  const source = await pack("zstd", plain);
+  const disk = await volume({ source: old, onChange: "rebuild" });
+  writeFileSync(join(path, "hand"), readFileSync(plain).subarray(0, 500_000));
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv("PATH", "/nowhere");
+  await expect(stack.resource("libvirt:Volume", "hand").up({ pool, source })).rejects.toThrow("Install zstd");
+  await expect(disk.up({ pool, source, onChange: "rebuild" })).rejects.toThrow("Install zstd");
+  expect(hashOf(disk.outputs.path)).toBe(hashOf(old));
 });

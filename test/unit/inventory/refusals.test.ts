@@ -46,6 +46,7 @@ test.each([
   ["a misspelt hint", `${yaml("hunter2")}  rootDeviceHints:\n    serial: x`, /^hosts:8: serial is not a root device/],
   ["a host without a driver", "a: {driver: x}\nb: {nics: []}", /^hosts:2: b has no driver/],
   ["no hosts", "nodes: []", /^hosts: the file lists no hosts/],
+  ["a binary file", Buffer.from([1, 2, 0, 3, 4, 5, 0, 0, 0, 6]), /^hosts: this is not text/],
   ["a workbook", Buffer.from("PK\x03\x04"), /^hosts: this is a workbook/],
   [
     "a password in another encoding than the rest",

@@ -17,7 +17,7 @@ export interface Image extends Content {
   packing?: Packing;
 }
 
-/** Each unpacking has a thread and a dictionary of its own, so a run does one at a time. */
+/** Each unpacking holds a dictionary in memory, so a run does one at a time. */
 const unpacker = (): { busy?: Promise<unknown> } => ({});
 const BUSY = Symbol("busy");
 

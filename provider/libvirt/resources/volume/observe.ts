@@ -7,6 +7,7 @@ import { withImage } from "../storage/image";
 import { isReady, type ReadyVolume } from "../storage/lifecycle";
 import { sourceLabel } from "../storage/source";
 import { readStart } from "../storage/transfer";
+import { NoUnpacker } from "../storage/unpack";
 import { assertAttachedAs, assertUnused, listedUsers } from "../storage/users";
 import { driverFormat, listedVolume, nameVolume, type StoredVolume, volumeAt } from "../storage/volumes";
 import { hasOrigin, isOverlayOn, isSpelledAsMade, type Resolved } from "./content";
@@ -84,7 +85,10 @@ async function assertHoldsSource(host: Host, found: ReadyVolume, from: VolumeInp
       unpacked += chunk.length;
     }
     return { length: unpacked, checksum: from.checksum && `sha256:${hash.digest("hex")}` };
-  }).catch(() => ({ length: undefined, checksum: from.checksum }));
+  }).catch((error) => {
+    if (error instanceof NoUnpacker) throw new Refusal(error.message);
+    return { length: undefined, checksum: from.checksum };
+  });
   const { length, checksum } = expected;
   if (length !== undefined && found.facts.length < length) {
     throw refuse(`holds ${found.facts.length} bytes where ${sourceLabel(from.source)} has ${length}`);
