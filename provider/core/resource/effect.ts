@@ -93,7 +93,7 @@ export function isSameObject(a: Effect["object"], b: Effect["object"]): boolean 
   return a.noun === b.noun && (a.id && b.id ? a.id === b.id : a.name === b.name);
 }
 
-function reasonOf({ because, purpose }: AnyEffect): string {
+export function reasonOf({ because, purpose }: AnyEffect): string {
   if (purpose !== undefined) return purpose;
   if (because.includes(REMOVED)) return `since it was ${REMOVED}`;
   if (because.includes(REPLACED)) return `since it is ${REPLACED}`;

@@ -1,4 +1,4 @@
-import type { Effect } from "../../core/resource/effect";
+import { type Effect, reasonOf } from "../../core/resource/effect";
 import type { Action } from "../../core/schema/actions";
 import { markOf, notesOf } from "./marks";
 import { type Goal, isDeployed, isMoving, isRunning, next, stateAfterSuccess, type Verb } from "./states";
@@ -111,11 +111,12 @@ function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: 
       return holdsData(node) ? harm("erase", "deploy", ROOT_DISK) : none("deploy");
     case "rebuild":
       return harm("erase", "re-image", ROOT_DISK);
-    case "deleted":
-      return harm("erase", "undeploy", {
-        erases: node.automated_clean === false ? undefined : "its disks",
-        finishes: state === "error" ? ["undeploy"] : undefined,
-      });
+    case "deleted": {
+      const finishes: Action[] | undefined = state === "error" ? ["undeploy"] : undefined;
+      return node.automated_clean === false
+        ? harm("interrupt", "undeploy", { keeps: "its disks: the data stays, as automatedClean is false", finishes })
+        : harm("erase", "undeploy", { erases: "its disks", finishes });
+    }
     case "service":
       return erasing ? harm("erase", "service", { erases: "what its steps erase" }) : harm("interrupt", "service");
     case "rescue":
@@ -137,6 +138,15 @@ function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: 
     default:
       return none(verb);
   }
+}
+
+/** A machine's Node and its Deployment can be in two stacks. A plan that harms the machine names the other stack. */
+export function namingOtherOwner(effect: Effect, node: Node, owner: string): Effect {
+  const marks = Object.entries({ Node: markOf(node), Deployment: markOf(node, "instance_info") });
+  const [resource, mark] = marks.find(([, one]) => one && one.owner !== owner) ?? [];
+  return mark
+    ? { ...effect, purpose: `${reasonOf(effect)} (its ${resource} is owned by ${mark.owner})`.trim() }
+    : effect;
 }
 
 /** The node once what it is doing has ended well. */

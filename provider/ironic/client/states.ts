@@ -48,6 +48,8 @@ export type Observed = Pick<
   | "protected"
   | "protected_reason"
   | "retired"
+  | "deploy_step"
+  | "service_step"
 >;
 
 /** The machine runs a workload, or is being given one. */
@@ -110,6 +112,15 @@ export const isHeld = ({ provision_state }: Pick<Node, "provision_state">) => pr
 export const isRecoverable = ({ fault }: Pick<Node, "fault">) =>
   fault === "clean failure" || fault === "service failure";
 
+/**
+ * Whether cutting the power now could damage the machine, as in a firmware flash. Ironic takes `deleted` all the same.
+ * A deploy's own steps, such as writing the image, risk only the disk that is about to be erased.
+ */
+function mustFinishStep({ provision_state: state, deploy_step, service_step }: Observed): boolean {
+  const running = state === "service wait" ? service_step : state === "wait call-back" ? deploy_step : undefined;
+  return !!running?.step && !running.abortable && (state === "service wait" || running.interface !== "deploy");
+}
+
 const DONE: Step = { do: "done" };
 const WAIT: Step = { do: "wait" };
 
@@ -142,6 +153,7 @@ export function next(node: Observed, goal: Goal, sent: readonly Verb[]): Step {
   const endHold = () => once("abort", () => (state === "deploy hold" ? WAIT : once("unhold", () => WAIT)));
 
   if (goal === "undeployed") {
+    if (mustFinishStep(node)) return WAIT;
     if (["wait call-back", "rescue wait", "service wait"].includes(state)) return once("deleted", () => WAIT);
     if (["deploy hold", "service hold"].includes(state)) return endHold();
     if (isMoving(node)) return WAIT;

@@ -10,6 +10,7 @@ export interface Entity extends Bag {
 export interface Step {
   interface?: string;
   step?: string;
+  abortable?: boolean;
 }
 
 export interface Node extends Entity {

@@ -60,7 +60,10 @@ test("a change fails, waits or re-images as onChange says, and a trigger re-imag
   const triggered = { ...deferred, rebuildTrigger: 1 };
   expect(await deployment.preview(triggered)).toMatch(/will re-image/);
   await deployment.up(triggered);
-  expect(lastVerb(proxy)).toEqual({ target: "rebuild", configdrive: { user_data: edited.userData } });
+  expect(lastVerb(proxy)).toEqual({
+    target: "rebuild",
+    configdrive: { user_data: edited.userData, meta_data: { hostname: node.name } },
+  });
   expect(deployment.outputs.rebuildPending).toBe(false);
   deployment.forget();
   await deployment.up(triggered);

@@ -29,6 +29,7 @@ test("any answer that shows that a re-image would fail is refused while the mach
     "/guarded": { status: 302, headers: { location: "/login" } },
     "/login": { status: 200, headers: { "content-type": "text/html" } },
     "/OTHERS": `${sha256("new")}  other.img\n`,
+    "/FOLDERS": `${sha256("new")}  ./new.img\n`,
   });
   const { deployment, using, proxy } = await machine();
   for (const [inputs, expected] of [
@@ -39,6 +40,7 @@ test("any answer that shows that a re-image would fail is refused while the mach
     [using(`${url}/guarded`), /a web page/],
     [using(`${url}/new.img`, `${url}/403`), /image.checksum answers with HTTP 403/],
     [using(`${url}/new.img`, `${url}/OTHERS`), /has no checksum for new.img/],
+    [using(`${url}/new.img`, `${url}/FOLDERS`), /Ironic finds no entry for exactly "new.img"/],
   ])
     await expect(deployment.preview(inputs)).rejects.toThrow(expected);
 

@@ -64,7 +64,7 @@ test("a failed deployment is reported, and can be retried with its config drive 
     "active",
     "available",
   ]);
-  expect(deploys().map(({ json }) => json.configdrive)).toEqual(Array(3).fill({ network_data: networkData }));
+  expect(deploys().map(({ json }) => json.configdrive.network_data)).toEqual(Array(3).fill(networkData));
 });
 
 test("a conductor that is late is waited for, and a driver that never shows is an error that lists the others", async () => {

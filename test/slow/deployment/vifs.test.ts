@@ -56,6 +56,14 @@ test("ports are attached before the deploy, follow edits, and outlive the deploy
   expect((await neutron.port(second)).id).toBe(second);
 });
 
+test("a port is attached after the cleaning, before which Ironic deletes the ports with the node's MAC", async () => {
+  const { api, proxy, node, ports, using, deployment } = await begin(1);
+  await api.provision(node.uuid, "manage");
+  await deployment.up(using(ports[0]));
+  const order = proxy.writes.map(({ json }) => json.id ?? json.target).filter(Boolean);
+  expect(order).toEqual(["provide", ports[0], "active"]);
+});
+
 test("a refresh finds a port that was detached by hand, and one attached by hand is left alone", async () => {
   const { api, node, ports, attached, using, deployment } = await begin(2);
   const [ours, theirs] = ports;

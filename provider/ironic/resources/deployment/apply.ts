@@ -14,6 +14,7 @@ import { nodeNotes } from "../node/notes";
 import { inRollout } from "../rollout";
 import { isTurnOpen, membersOf, termsFor } from "../rollout/members";
 import { keepFormerRollout } from "../rollout/queue";
+import { nextRootDevice } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import type { DeploymentChange } from "./inputs";
 import { payloadOf } from "./instance-info";
@@ -132,6 +133,7 @@ class Deployer {
       return {
         ...this.settledNotes(node),
         accepted: accepted.length > 0 ? accepted : undefined,
+        deferred: deferred.length > 0 ? deferred : undefined,
         ...(unsent ? { next: stillPrepared || undefined } : ranNotes(node)),
         revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(declared, node) },
       };
@@ -149,7 +151,7 @@ class Deployer {
 
   private async deploy({ forced }: Step<"deploy">): Promise<void> {
     const { machine, inputs, unrecorded } = this;
-    const payload = payloadOf(inputs);
+    const payload = payloadOf(inputs, machine.node);
     await this.writer.write("all", (node) => ({
       revision: revisionOf(this.declared, node),
       ...{ next: undefined, uncleaned: undefined, ran: undefined, kept: undefined },
@@ -157,6 +159,8 @@ class Deployer {
       forced,
       unrecorded,
     }));
+    // Before it cleans, Ironic deletes each Neutron port that has one of the node's MACs, as an attached VIF does.
+    await machine.reach("available");
     await this.wire();
     await machine.reach("active", { active: payload, rebuild: payload });
     await this.finishImaging();
@@ -180,7 +184,7 @@ class Deployer {
         },
       };
     });
-    await machine.reach("rebuilt", { rebuild: payloadOf(inputs) });
+    await machine.reach("rebuilt", { rebuild: payloadOf(inputs, machine.node) });
     await this.finishImaging();
   }
 
@@ -194,7 +198,8 @@ class Deployer {
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),
-      ...{ kept: undefined, recorded: undefined, accepted: undefined },
+      ...{ kept: undefined, recorded: undefined, accepted: undefined, deferred: undefined },
+      rootDevice: this.inputs.liveIso ? deploymentNotes(node).rootDevice : (nextRootDevice(this.inputs, node) ?? ""),
     }));
   }
 

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { imageServers, isHttp, Trouble } from "../../client/image-servers";
@@ -15,6 +16,19 @@ export function imageFlaw({ image, instanceInfo = {} }: Partial<DeploymentInputs
   if (!isHttp(image?.source)) return undefined;
   if (!image.checksum && !instanceInfo.image_os_hash_value) return "an http image needs image.checksum";
   return image.kernel && !instanceInfo.root_gb ? "a partition image needs instanceInfo.root_gb" : undefined;
+}
+
+/** Ironic looks for the last part of the image's URL as it is written, so it finds no "./os.img" and no "os 1.img". */
+function unreadableEntry(list: string | Trouble, source: string): Trouble | undefined {
+  if (list instanceof Trouble || !/\s/.test(list.trim())) return undefined;
+  const name = posix.basename(URL.parse(source)?.pathname ?? source);
+  const isEntry = (line: string) =>
+    [" ", "\t", " *"].some((gap) => line.trim().endsWith(gap + name)) || line.includes(` (${name}) `);
+  if (list.split("\n").some(isEntry)) return undefined;
+  return new Trouble(
+    `a file in which Ironic finds no entry for exactly "${name}", with no folder before it`,
+    "bad answer",
+  );
 }
 
 /**
@@ -55,6 +69,8 @@ export async function checkImage(inputs: DeploymentInputs, node: Node, digest: b
     operation.wait(Promise.all([listing, ...checks])),
   );
   judge("image.checksum", listed);
+  if (isListRead && isHttp(checksum) && typeof listed === "string")
+    judge("image.checksum", unreadableEntry(await servers.list(checksum), source));
 
   const expected = checksum && isUrl(checksum) ? isListRead && listed : checksum;
   if (digest && isHttp(source) && typeof expected === "string") {

@@ -9,12 +9,23 @@ import { ABSENT, DRIVE_PARTS, recordedRevision } from "./revision";
 
 const driveOf = (inputs: DeploymentInputs) => toWire({ ...inputs, networkData: networkDataOf(inputs) }, driveFields);
 
+const declaresDrive = (inputs: DeploymentInputs) => Object.keys(driveOf(inputs)).length > 0;
+
+/**
+ * Ironic puts the node's name in `name`, but cloud-init and Afterburn read `hostname`.
+ * The mark digests only what the program declares, so a new name is no cause for a re-image.
+ */
+function metaDataOf({ metaData = {} }: DeploymentInputs, { name }: Node): Bag {
+  const hostname = name?.replace(/[_~]/g, "-");
+  const isValid = hostname && /^(?=.{1,64}$)[a-z\d]([a-z\d.-]*[a-z\d])?$/i.test(hostname);
+  return isValid && !("local-hostname" in metaData) ? { hostname, ...metaData } : metaData;
+}
+
 /** What goes with every deploy, retry and rebuild. */
-export function payloadOf(inputs: DeploymentInputs): Bag {
-  const drive = driveOf(inputs);
+export function payloadOf(inputs: DeploymentInputs, node: Node): Bag {
   const steps = inputs.deploySteps?.map((step) => ({ args: {}, ...step }));
   return compact({
-    configdrive: Object.keys(drive).length > 0 ? drive : undefined,
+    configdrive: declaresDrive(inputs) ? { ...driveOf(inputs), meta_data: metaDataOf(inputs, node) } : undefined,
     deploy_steps: steps?.length ? steps : undefined,
   });
 }
@@ -23,7 +34,7 @@ export function payloadOf(inputs: DeploymentInputs): Bag {
 function keepsDrive(inputs: DeploymentInputs, node: Node): boolean {
   const recorded = recordedRevision(node);
   const undeclared = DRIVE_PARTS.every((part) => (recorded[part] ?? ABSENT) === ABSENT);
-  return undeclared && !payloadOf(inputs).configdrive && markOf(node, "instance_info")?.origin !== "created";
+  return undeclared && !declaresDrive(inputs) && markOf(node, "instance_info")?.origin !== "created";
 }
 
 /** Whether a re-image replaces a config drive that somebody else made. */

@@ -8,6 +8,7 @@ import { isDeployed, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { nodeFor, nodeIfAny, readNode } from "../common";
 import { isCleanedBy, sparedFor } from "../node/notes";
+import { readTemplates } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import { checkImage, usesAgent } from "./image-check";
 import type { DeploymentChange } from "./inputs";
@@ -78,13 +79,15 @@ export async function observeDeployment(change: DeploymentChange, operation: Ope
   const vifs = managed ? ((real.vifs as string[] | undefined) ?? (await listVifs(real, operation))) : [];
   const cleaned = expected?.cleaned || (node !== undefined && isCleanedBy(change.mark.owner, node));
   const listed = await listedDigests(change, node, operation);
-  const seen = { node, vifs, preview, erased: expected?.erased ?? false, cleaned, listed, warnings: [] };
+  const seen: Seen = { node, vifs, preview, erased: expected?.erased ?? false, cleaned, listed, warnings: [] };
 
   // The image matters here only where something is erased for its sake.
   const { steps } = planDeployment(change, seen);
   const erases = steps.some(({ effect }) => effect?.harm === "erase");
   const known = !change.unknown.includes("image") && !change.unknown.includes("liveIso");
-  if (!node || !erases || !known || inputs.verifyImage === false) return seen;
+  if (!node || !erases) return seen;
+  seen.templates = await readTemplates(inputs, node, operation);
+  if (!known || inputs.verifyImage === false) return seen;
   // The agent finds a wrong digest only when it has overwritten the disk.
   const digest = !preview && usesAgent(inputs, node) && steps.some((step) => step.do === "rebuild");
   return { ...seen, warnings: await checkImage(inputs, node, digest, operation) };

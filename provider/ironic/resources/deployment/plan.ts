@@ -4,7 +4,7 @@ import { Refusal } from "../../../core/runtime/errors";
 import { child } from "../../../core/runtime/values";
 import { shapeOf } from "../../../core/schema/shape";
 import { firstAddress } from "../../../network";
-import { effectOf, effectsToReach, fingerprintOf, rootDeviceOf, settled } from "../../client/effects";
+import { effectOf, effectsToReach, fingerprintOf, namingOtherOwner, rootDeviceOf, settled } from "../../client/effects";
 import { cannot } from "../../client/machine";
 import { inOurMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
@@ -13,6 +13,7 @@ import { labelOf, type Node } from "../../client/types";
 import { nodeNotes } from "../node/notes";
 import { inTurn, type Membership } from "../rollout/members";
 import { type DiskAction, diskActionFor, WAYS_ON } from "./disk-action";
+import { diskLoss, type Template } from "./disks";
 import { imageFlaw, usesAgent } from "./image-check";
 import { type DeploymentChange, type DeploymentInputs, deploymentFields } from "./inputs";
 import { losesDrive } from "./instance-info";
@@ -30,6 +31,7 @@ export interface Seen {
   /** Whether this stack has listed its cleaning, in this run or an earlier one. */
   cleaned: boolean;
   listed?: Declared["listed"];
+  templates?: Template[];
   warnings: string[];
 }
 
@@ -47,9 +49,6 @@ export type DeploymentStep = { effect?: Effect } & (
 const IMAGED = Object.entries(deploymentFields).flatMap(([input, field]) =>
   shapeOf(field).harm?.some(({ when }) => typeof when === "object") ? input : [],
 );
-
-/** The deploy steps that reach more than the root disk. */
-const WIPES_DISKS = /^erase_devices|^(create|delete)_configuration$/;
 
 export function membershipOf({ inputs, mark, digests }: DeploymentChange): Membership {
   const { rollout, readyWhen, network, networkData } = inputs;
@@ -137,10 +136,9 @@ function diskSteps(
   change: DeploymentChange,
   node: Node,
   diskAction: Exclude<DiskAction, { do: "nothing" }>,
-  { cleaned }: Seen,
+  { cleaned, templates }: Seen,
 ): DeploymentStep[] {
-  const hints = { ...node.instance_info, ...change.inputs.instanceInfo };
-  const disk = rootDeviceOf({ ...node, instance_info: hints });
+  const loss = diskLoss(change.inputs, node, templates);
   if (diskAction.do === "deploy") {
     const because = diskAction.forced ? ["rebuildTrigger"] : [];
     const effects = deployEffects(node, cleaned).map(
@@ -148,23 +146,21 @@ function diskSteps(
         ...effect,
         because,
         ...(effect.action === "power off" && { partOf: ["deploy"] }),
-        ...(effect.keeps && { disk }),
+        ...(effect.keeps && loss),
       }),
     );
     return effects.map((effect, at) => (at === 0 ? { ...diskAction, effect } : { do: "announce", effect }));
   }
   if (diskAction.do === "rebuild") {
     const fingerprint = fingerprintOf(node) ?? fingerprintOf({ ...node, provision_state: "active" });
-    const wipes = change.inputs.deploySteps?.some(({ step, priority }) => priority > 0 && WIPES_DISKS.test(step));
-    const loss = wipes ? { erases: "its disks", keeps: undefined } : { disk };
-    return [
-      { ...diskAction, effect: { ...effectOf("rebuild", node), ...loss, fingerprint, because: diskAction.because } },
-    ];
+    const effect = { ...effectOf("rebuild", node), ...loss, fingerprint, because: diskAction.because };
+    return [{ ...diskAction, effect: namingOtherOwner(effect, node, change.mark.owner) }];
   }
   const { inputs, unknown, causes } = change;
   const open = rebuildCauses(unknown, inputs.onChange === "rebuild" || unknown.includes("onChange"));
   if (diskAction.do === "record" || causes.accepts || open.length === 0) return [diskAction];
-  return [{ ...diskAction, effect: { ...effectOf("rebuild", node), doubt: `${open.join(", ")} is not known yet` } }];
+  const doubt = `${open.join(", ")} is not known yet`;
+  return [{ ...diskAction, effect: { ...effectOf("rebuild", node), ...loss, doubt } }];
 }
 
 function vifSteps({ inputs: { vifs = [] }, unknown, causes }: DeploymentChange, seen: Seen, node: Node) {

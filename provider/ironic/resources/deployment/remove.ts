@@ -2,7 +2,7 @@ import type { Removal, Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
 import type { Operation } from "../../../core/runtime/operation";
-import { effectOf, effectsToReach, futureNode } from "../../client/effects";
+import { effectOf, effectsToReach, futureNode, namingOtherOwner } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
 import { type Holder, markOf, markPatch } from "../../client/marks";
@@ -53,11 +53,12 @@ export function undeploySteps(node: Node, removal: Leaving, holder: Holder): { e
   const failed = node.provision_state === "clean failed" && !markOf(node, "instance_info");
   const goal = failed || deploymentNotes(node).uncleaned ? "available" : "undeployed";
   return effectsToReach(goal, node)
-    .map((effect) => ({ effect: { ...effect, because: removal.because, purpose: undefined } }))
+    .map((effect) => ({ ...effect, because: removal.because, purpose: undefined }))
+    .map((effect) => ({ effect: namingOtherOwner(effect, node, removal.mark.owner) }))
     .map((step) => (takesTurn(removal, node) ? inTurn(step, membershipOf(removal, holder), node) : step));
 }
 
-/** Succeeds only once the disks are clean. */
+/** Succeeds only once cleaning has finished, where the node is cleaned. */
 export function undeploy(machine: Machine, removal: Leaving, holder: Holder): Promise<void> {
   const mark = markOf(machine.node, "instance_info") ?? removal.mark;
   const work = () => tearDown(machine, mark).catch((error) => warnIfVanished(machine, error));
@@ -87,6 +88,8 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
     // It never got as far as deploying, so nothing of ours is on the disks.
     await machine.rest();
   } else await machine.reach("undeployed");
+  // Ironic keeps a retired node out of `available` only at the end of a cleaning, and the site may skip that.
+  if (machine.node.retired && machine.node.provision_state === "available") await machine.reach("manageable");
 
   // An undeploy detaches them itself, and takes the note along.
   const { vifs } = deploymentNotes(machine.node);

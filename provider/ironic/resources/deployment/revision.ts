@@ -35,6 +35,10 @@ export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   unrecorded: true;
   /** The rescue is the program's, and so is ended when the program drops it. */
   rescued: true;
+  /** The root device hints by which the image was written, as text. Empty if there were none. */
+  rootDevice: string;
+  /** The inputs that the machine lacks until its next re-image, for `pulumi-baremetal status`. */
+  deferred: string[];
   /** The VIFs that the program has declared. */
   vifs: string[];
 }
