@@ -3,7 +3,7 @@
 . "$(dirname "$0")/rootfs.sh"
 
 # cloud-init's own dependencies would bring locales, a DHCP client and more. These are the ones that it imports.
-unpack "$ROOT" busybox coreutils util-linux mount kmod iproute2 ifupdown ifenslave vlan bridge-utils \
+unpack "$ROOT" busybox coreutils util-linux mount kmod iproute2 ifupdown ifenslave vlan bridge-utils qemu-guest-agent \
   python3 python3-{yaml,jinja2,jsonpatch,jsonschema,configobj,requests,oauthlib,netifaces,serial}
 unpack_alone "$ROOT" cloud-init
 # Its own settings send the debug log to a file. All output stays on the console.
@@ -22,7 +22,7 @@ printf 'source /etc/network/interfaces.d/*\n' >"$ROOT/etc/network/interfaces"
 : >"$ROOT/etc/fstab"
 unpack_kernel
 copy_modules "$ROOT" isofs vfat nls_cp437 nls_ascii nls_utf8 sr_mod evdev button virtio_net e1000 e1000e \
-  bonding 8021q bridge 9p 9pnet_virtio virtiofs
+  bonding 8021q bridge 9p 9pnet_virtio virtiofs virtio_console
 finish_root
 # ifupdown looks for its DHCP client here. Busybox's own script would stop at a lease that names no router.
 ln -sf ../bin/busybox "$ROOT/usr/sbin/udhcpc"

@@ -43,7 +43,7 @@ function ensureBuilt(name: string, env: Env = {}): Promise<string> {
 /**
  * The path of a qcow2 image of Debian with cloud-init, for BIOS and UEFI. It needs 512 MiB of memory. It reads a NoCloud
  * seed or a config drive, never a metadata service; applies its network configuration with ifupdown; runs scripts,
- * `bootcmd`, `write_files`, `mounts` and `runcmd`; has 9p and virtiofs; and obeys the power button.
+ * `bootcmd`, `write_files`, `mounts` and `runcmd`; has 9p, virtiofs and QEMU's guest agent; and obeys the power button.
  */
 export const ensureDebianImage = async () => join(await ensureBuilt("guest"), "guest.qcow2");
 
