@@ -1,9 +1,11 @@
 import { isSameObject, type ListedEffect, titleOf, UNNAMED } from "../resource/effect";
 import { Refusal } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
+import type { Action } from "../schema/actions";
 
 // How long a preview must go without a new wipe before its list counts as complete.
 const QUIET_MS = 1500;
+const ROLL_BACK: Action = "roll back";
 const REMEDY = "Raise baremetal:maxWipesPerRun, or do fewer at a time with --target.";
 
 const isMachine = ({ object }: ListedEffect) => object.noun === "node";
@@ -55,9 +57,10 @@ export class WipeLimit {
     throw new Refusal(this.excess);
   }
 
-  private isNew({ harm, counted, object, resource }: ListedEffect): boolean {
-    // A domain's definition and a pool hold no data of their own.
-    if (harm !== "erase" || counted || !["node", "volume"].includes(object.noun)) return false;
+  private isNew({ harm, action, counted, object, resource }: ListedEffect): boolean {
+    // A domain's definition and a pool hold no data of their own, but a rollback erases the guest's disks.
+    const holdsData = ["node", "volume"].includes(object.noun) || action === ROLL_BACK;
+    if (harm !== "erase" || counted || !holdsData) return false;
     return !this.wipes.some((wipe) =>
       object.name === UNNAMED
         ? wipe.resource === resource

@@ -29,8 +29,10 @@ type GuestAction =
   | "eject the CD-ROM {} of"
   | "reset the firmware of"
   | "resume"
+  | "roll back"
   | "shut down"
   | "start"
+  | "take a snapshot of"
   | "take memory from"
   | "take vCPUs from"
   | "unplug a device from";

@@ -1,3 +1,4 @@
+import { awaitReady, type Probe, READY_TIMEOUT, whyNotReady } from "../../../core/resource/readiness";
 import { messageOf, ProviderError } from "../../../core/runtime/errors";
 import { parseDuration } from "../../../core/schema/units";
 import type { Machine } from "../../client/machine";
@@ -15,7 +16,6 @@ import {
   termsFor,
 } from "./members";
 import { keepFormerRollout, noteTurn, withTurn } from "./queue";
-import { awaitReady, type Probe, whyNotReady } from "./readiness";
 
 const POLL_MS = 500;
 
@@ -27,7 +27,7 @@ interface Turn {
   unready?: RolloutNotes["unready"];
 }
 
-const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? "15m");
+const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? READY_TIMEOUT);
 
 /** For when the note of an owed `after` is about to go, and no hook is there to run. */
 export function warnIfDrained({ node, title, operation }: Machine, holder: Holder): void {
@@ -83,7 +83,8 @@ async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void
   // A machine that was switched off or rescued is not expected back.
   if (ready && !stoppage(machine.node)) {
     await awaitRestart(turn, ready.probe, askedEarlier);
-    await awaitReady(ready.probe, readyTimeoutMs(turn), machine.title, machine.operation);
+    const whyNot = () => whyNotReady(ready.probe, machine.operation);
+    await awaitReady(whyNot, readyTimeoutMs(turn), `${machine.title} is deployed`, machine.operation);
   }
   if (rollout?.before || rollout?.after) {
     if (isDrained(machine.node, holder)) await runHook("after", rollout, machine.node, machine.operation);

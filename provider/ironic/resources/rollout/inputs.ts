@@ -1,11 +1,7 @@
 import { z } from "zod";
+import { checkProbe, httpUrl, readinessFields } from "../../../core/resource/readiness";
 import { object, optional, required, text } from "../../../core/schema/fields";
 import { duration } from "../../../core/schema/units";
-
-const httpUrl = text.refine(
-  (url) => /^https?:\/\/[^@/]+(\/|$)/i.test(url) && URL.canParse(url),
-  "must be an http or https URL without credentials",
-);
 
 const hook = object(
   "RolloutHook",
@@ -45,20 +41,11 @@ export const rollout = object("Rollout", {
 
 export const readyWhen = object(
   "ReadyWhen",
-  {
-    tcpPort: optional(z.int().min(1).max(65535), "A port that accepts connections once the machine is ready."),
-    host: optional(
-      text,
-      "The host for `tcpPort`. Defaults to the first address in a Deployment's `network` or `networkData`, or else the node's name.",
-    ),
-    url: optional(httpUrl, "A URL that answers with a status below 400 once the machine is ready."),
-    insecure: optional(z.boolean(), "Whether to accept any certificate at `url`."),
-    timeout: optional(duration, "How long to wait after Ironic has finished.", { default: "15m" }),
-  },
-  ({ tcpPort, url, host }, complain) => {
-    if ((tcpPort === undefined) === (url === undefined)) complain([], "needs either tcpPort or url");
-    else if (url && host) complain("host", "goes with tcpPort, not with url");
-  },
+  readinessFields(
+    "the first address in a Deployment's `network` or `networkData`, or else the node's name",
+    "Ironic has finished",
+  ),
+  checkProbe,
 );
 
 export type Hook = z.output<typeof hook>;

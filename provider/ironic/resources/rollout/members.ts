@@ -1,4 +1,5 @@
 import { type Effect, isHarmful } from "../../../core/resource/effect";
+import { type Probe, probeFor, whyNotReady } from "../../../core/resource/readiness";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { clientOf } from "../../client/client";
@@ -7,7 +8,6 @@ import { type Holder, markOf, notesOf } from "../../client/marks";
 import { isDeployed, isMoving, whyStalled } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import type { ReadyWhen, Rollout } from "./inputs";
-import { type Probe, probeFor, whyNotReady } from "./readiness";
 
 /** What a Node or a Deployment declares about its machine's downtime. */
 export interface Membership {

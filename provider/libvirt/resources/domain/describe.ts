@@ -85,6 +85,8 @@ export function describeDomain(found: FoundDomain, known: Declared): Declared & 
     extraXml: heldBy(xml, notes, DOMAIN, known.extraXml),
     autostart: found.autostart,
     running: isRunning(state),
+    // A volume's rebuild reads it from the mark, so a mark that lacks it needs an update.
+    ...(known.restartOnChange && { restartOnChange: notes.restartOnChange === true }),
     volumes: found.volumeIds,
     pendingRestart: pendingChanges(found, known.managedByBmc).length > 0 || notes.restarting === true,
     origin: found.mark?.origin,

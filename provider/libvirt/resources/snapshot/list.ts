@@ -8,6 +8,8 @@ export interface ListedSnapshot extends SnapshotRef {
   xml: Xml;
 }
 
+export const snapshotId = ({ domain, name }: SnapshotRef) => `${domain.uuid}/${name}`;
+
 const gone = ignore(CODE.noDomain, CODE.noSnapshot);
 
 /** Every snapshot of a domain, by name. A domain that is gone has none. */
