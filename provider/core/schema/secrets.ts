@@ -65,6 +65,8 @@ const flattened = (plain: string) => [flatten(plain)].filter(({ length }) => len
 /** Blanks secrets in a message, also where a server quotes them escaped, or the message has them on one line. */
 export function scrub(message: string, secrets: Iterable<string>): string {
   const spellings = [...secrets]
+    // A secret that was read from a file is sent without its line break.
+    .flatMap((plain) => [plain, plain.trim()])
     .filter(Boolean)
     .flatMap((plain) =>
       plain.length < SHORTEST

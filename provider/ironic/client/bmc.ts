@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import { ProviderError } from "../../core/runtime/errors";
 import { type Bag, compact } from "../../core/runtime/values";
-import { object, optional, parsedBy, required, text } from "../../core/schema/fields";
+import { flagged, object, optional, parsedBy, required, text } from "../../core/schema/fields";
 
 /** A BMC address, taken apart. */
 interface Address {
@@ -137,6 +137,14 @@ function parseAddress(address: string): Address {
   return { scheme, transport: protocol, host, port: port || undefined, path, query: parameters, origin };
 }
 
+/** A login that is read from a file ends in a line break, and may begin with a byte order mark. Spaces are its own. */
+export const trimLogin = (value: string) => value.replace(/^[\uFEFF\r\n]+|[\r\n]+$/g, "");
+
+export const login = flagged(
+  z.string().refine((value) => !/[\r\n]/.test(trimLogin(value)), "has several lines; give only the one with the login"),
+  { canonical: trimLogin },
+);
+
 export const bmc = object(
   "Bmc",
   {
@@ -144,8 +152,8 @@ export const bmc = object(
       parsedBy(parseAddress),
       'The BMC\'s URL, whose scheme picks the driver: "ipmi://10.0.0.5", "redfish-virtualmedia://bmc.example/redfish/v1/Systems/1".',
     ),
-    username: optional(z.string(), "The BMC's user. Leave it out if the BMC asks for none."),
-    password: optional(z.string(), "The user's password.", { secret: true }),
+    username: optional(login, "The BMC's user. Leave it out if the BMC asks for none."),
+    password: optional(login, "The user's password.", { secret: true }),
     disableCertificateVerification: optional(z.boolean(), "Whether Ironic accepts any certificate from the BMC."),
     caPath: optional(text, "The file or folder, on Ironic's conductor, with the CA that signed the BMC's certificate."),
     verify: optional(

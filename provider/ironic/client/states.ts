@@ -1,4 +1,5 @@
 import { flatten } from "../../core/runtime/text";
+import { type Faulty, faultOf } from "./faults";
 import type { Node } from "./types";
 
 export type Goal =
@@ -109,8 +110,7 @@ export function whyStalled(node: Pick<Node, "provision_state" | "maintenance">):
 export const isHeld = ({ provision_state }: Pick<Node, "provision_state">) => provision_state.endsWith(" hold");
 
 /** Whether the maintenance is what a failed cleaning or servicing left, which the next attempt lifts. */
-export const isRecoverable = ({ fault }: Pick<Node, "fault">) =>
-  fault === "clean failure" || fault === "service failure";
+export const isRecoverable = (node: Faulty) => ["clean failure", "service failure"].includes(faultOf(node) ?? "");
 
 /**
  * Whether cutting the power now could damage the machine, as in a firmware flash. Ironic takes `deleted` all the same.
@@ -222,7 +222,7 @@ export function obstacle(node: Observed, verb: Verb): string | undefined {
   }
   if (node.retired && verb === "provide") return "it is retired. Lift that first, with retired: false on its Node";
   if (!node.maintenance || !needsService(verb)) return undefined;
-  return node.fault
+  return faultOf(node)
     ? `Ironic put it in maintenance for a ${node.fault}${because(node.maintenance_reason)}`
     : `it is in maintenance${because(node.maintenance_reason)}. End that first, by hand or with maintenance: false on its Node`;
 }

@@ -173,7 +173,10 @@ export class Node extends DynamicResource {
   declare readonly portGroups: pulumi.Output<NodePortGroup[] | undefined>;
   /** Traits. Those that are not listed are left alone. */
   declare readonly traits: pulumi.Output<string[] | undefined>;
-  /** How it boots. Kept in `properties.capabilities`. */
+  /**
+   * How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next
+   * re-image.
+   */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
   /** Which disk gets the image. Kept in `properties.root_device`. */
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;

@@ -32,6 +32,15 @@ test("a wrong password fails with Ironic's reason, and the right one carries on 
   expect(await api.node(id)).toMatchObject({ provision_state: "manageable", last_error: null });
 });
 
+test("a login that was read from a file works with its line break, and one of several lines is refused", async () => {
+  const { node: declare, inputs, api } = await guardedBmc();
+  const [node, fromFiles] = [declare(), inputs("right-password\r\n", { username: "\uFEFFadmin\n" })];
+  await expect(node.up(inputs("admin\nright-password\n"))).rejects.toThrow(/bmc.password.*several lines/);
+  await node.up(fromFiles);
+  await node.refresh();
+  expect([(await api.node(node.id)).provision_state, await node.diff(fromFiles)]).toEqual(["manageable", []]);
+});
+
 test("a failed inspection carries Ironic's last error, and another interface can be chosen", async () => {
   const { node: declare, inputs, api } = await guardedBmc();
   const node = declare();

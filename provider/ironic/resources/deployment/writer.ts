@@ -7,6 +7,7 @@ import { type PatchStep, patchFor } from "../../client/patch";
 import { isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { DROPPED_DEPLOYMENT_NOTES } from "../format-1";
+import { withDueBootMode } from "../node/boot-mode";
 import { rolloutNotes } from "../rollout/members";
 import type { DeploymentChange } from "./inputs";
 import { instanceInfoFor, type Scope } from "./instance-info";
@@ -42,7 +43,8 @@ export class Writer {
     const { minor } = await machine.client.version(machine.operation);
     await patchReserving(machine, (node) => {
       this.assertStillOurs(node);
-      const { now, stale } = instanceInfoFor(scope, inputs, node, minor);
+      const due = scope === "all" ? withDueBootMode(node) : node;
+      const { now, stale } = instanceInfoFor(scope, inputs, due, minor);
       const before = {
         ...Object.fromEntries(stale.map((key) => [key, ""])),
         ...(this.synced ? inputs : change.written).instanceInfo,
@@ -50,6 +52,7 @@ export class Writer {
       // Ironic refuses to overwrite `instance_uuid`, which makes it the one compare-and-set there is.
       const reserves = scope !== "info" && !node.instance_uuid && !isRunning(node);
       return [
+        ...patchFor(node, { now: { properties: due.properties }, before: { properties: node.properties } }),
         ...patchFor(node, {
           now: { instance_info: now, ...(reserves && { instance_uuid: randomUUID() }) },
           before: { instance_info: before },

@@ -4,6 +4,7 @@ import type { Values } from "../../../core/resource/contract";
 import { flatten } from "../../../core/runtime/text";
 import { child } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
+import { faultOf } from "../../client/faults";
 import { EDIT_REASON } from "../../client/maintenance";
 import { isDeployed } from "../../client/states";
 import { labelOf } from "../../client/types";
@@ -83,7 +84,7 @@ export function describeNode(
     pendingSettings: pending.length > 0 ? pending : undefined,
     rolloutPending: isTurnOpen(node, "extra") || nodeNotes(node).servicing,
     health: node.health ?? undefined,
-    fault: node.fault ?? undefined,
+    fault: faultOf(node),
     lastError: node.last_error ?? undefined,
   };
 }
@@ -125,6 +126,6 @@ export function troubleOf({ node, firmware }: FoundNode, known: NodeState): stri
     ...drifted,
     ...(left ? [`The ${title} was available, and is now "${node.provision_state}".`] : []),
     ...(node.health && node.health !== "OK" ? [`The BMC of ${title} reports its health as ${node.health}.`] : []),
-    ...(node.fault ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
+    ...(faultOf(node) ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
   ].map(flatten);
 }

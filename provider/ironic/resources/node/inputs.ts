@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
+import { mapValues } from "../../../core/runtime/values";
 import type { Action } from "../../../core/schema/actions";
 import {
   flagged,
@@ -13,7 +14,7 @@ import {
 } from "../../../core/schema/fields";
 import { tryMac } from "../../../core/schema/mac";
 import { duration, parseDuration } from "../../../core/schema/units";
-import { bmc } from "../../client/bmc";
+import { bmc, trimLogin } from "../../client/bmc";
 import { maintenanceForUpdates } from "../../client/maintenance";
 import { markedMap } from "../../client/marks";
 import { name, reference, trait, uuid } from "../../client/names";
@@ -36,7 +37,12 @@ export const plainFields = {
   name: optional(name, "The node's name, by which it is found. Defaults to the Pulumi name."),
   description: optional(text.max(4096), "A description."),
   driver: optional(text, 'The hardware type, such as "ipmi" or "redfish". Overrides the one that `bmc` implies.'),
-  driverInfo: optional(jsonMap, "The driver's settings, in Ironic's keys. They override those that `bmc` implies."),
+  driverInfo: optional(jsonMap, "The driver's settings, in Ironic's keys. They override those that `bmc` implies.", {
+    canonical: (info) =>
+      mapValues(info, (value, key) =>
+        typeof value === "string" && /_(username|password|address)$/.test(key) ? trimLogin(value) : value,
+      ),
+  }),
   biosInterface: driverInterface("BIOS"),
   bootInterface: driverInterface("boot"),
   consoleInterface: driverInterface("console"),
@@ -130,9 +136,13 @@ export const nodeFields = {
     optIn: true,
   }),
   traits: optional(z.array(trait), "Traits. Those that are not listed are left alone.", { key: (item) => item }),
-  bootMode: optional(z.enum(["uefi", "uefi-secure", "bios"]), "How it boots. Kept in `properties.capabilities`.", {
-    optIn: true,
-  }),
+  bootMode: optional(
+    z.enum(["uefi", "uefi-secure", "bios"]),
+    "How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next re-image.",
+    {
+      optIn: true,
+    },
+  ),
   rootDevice: optional(rootDevice, "Which disk gets the image. Kept in `properties.root_device`.", { optIn: true }),
   raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks.", {
     harm: [provisions],

@@ -32,6 +32,8 @@ export interface NodeNotes {
   /** To be powered off again after a deploy. */
   power: "power off" | "soft power off";
   maintenanceForUpdates: true;
+  /** The `boot_mode` and `secure_boot` capabilities that wait for the next re-image. */
+  nextBoot: string;
   uncleanedAt: string | null;
   inspected: Pulled;
   rebooted: Pulled;

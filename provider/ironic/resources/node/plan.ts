@@ -8,6 +8,7 @@ import { inOurMaintenance, planMaintenance } from "../../client/maintenance";
 import { isDeployed, isMoving, next } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { inTurn } from "../rollout/members";
+import { isBootModePending } from "./boot-mode";
 import { fieldPatch, guardedFieldEdits } from "./edits";
 import type { FoundNode, NodeChange } from "./find";
 import { edited } from "./forecast";
@@ -118,9 +119,8 @@ export const takesDown = (step: NodeStep) =>
 /** What is declared and will not show on the machine. A run says this too. */
 export function remarks(change: NodeChange, node: Node, { skipped }: Provisioning, seen: Seen): string[] {
   const { inputs, written } = change;
-  const atNextImage = (["bootMode", "rootDevice"] as const).filter(
-    (key) => isDeployed(node) && written.name !== undefined && !isDeepStrictEqual(inputs[key], written[key]),
-  );
+  const newRootDevice =
+    isDeployed(node) && written.name !== undefined && !isDeepStrictEqual(inputs.rootDevice, written.rootDevice);
   const all = [
     ...skipped,
     ...(rebootStatus(change, node) === "uncertain"
@@ -128,7 +128,12 @@ export function remarks(change: NodeChange, node: Node, { skipped }: Provisionin
           "an earlier run ended as it asked for this reboot, and this login cannot see whether it happened, so it is not repeated; change rebootTrigger again if need be",
         ]
       : []),
-    ...atNextImage.map((key) => `${key} reaches the machine at its next re-image`),
+    ...(isBootModePending(node) ? ["bootMode reaches the machine at its next re-image"] : []),
+    ...(newRootDevice
+      ? [
+          "rootDevice reaches the machine at its next re-image; after a new root disk, also change rebuildTrigger on its Deployment (see docs/repairs.md)",
+        ]
+      : []),
     ...(bootsOtherwise(inputs, node)
       ? [`it boots by "${node.boot_interface}", whatever bmc.address says; set bootInterface to change that`]
       : []),

@@ -3,6 +3,7 @@ import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import { isRejected } from "../../client/answers";
 import { effectOf, futureNode } from "../../client/effects";
+import { faultOf } from "../../client/faults";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
 import { markOf } from "../../client/marks";
@@ -42,7 +43,7 @@ function deletion(node: Node, { mark, because }: NodeRemoval): Step {
 function plan(removal: NodeRemoval, { node, dependants }: Seen): { steps: Step[] } {
   const { policy, written, mark, because } = removal;
   // Ironic's own maintenance, ours, and the program's are no reason to keep a node. An operator's is.
-  const respected = policy !== "unregister" && !node.fault && !inOurMaintenance(node) && !written.maintenance;
+  const respected = policy !== "unregister" && !faultOf(node) && !inOurMaintenance(node) && !written.maintenance;
   const reason = obstacle({ ...node, maintenance: node.maintenance && respected }, "deleted");
   if (reason) throw cannot("removable", node, reason);
   const first: Step[] = dependants.length > 0 ? [{ do: "remove dependants" }] : [];

@@ -4,9 +4,11 @@ import { markOf } from "../../client/marks";
 import type { Node } from "../../client/types";
 import { DROPPED_NODE_NOTES } from "../format-1";
 import { type Membership, rolloutNotes } from "../rollout/members";
+import { bootModeToDefer } from "./boot-mode";
 import type { NodeChange } from "./find";
 import { isTaken, type NodeNotes, nodeNotes, sparedFor } from "./notes";
 import { renewedNotes } from "./settings";
+import { wantedCapabilities } from "./wire";
 
 export function membershipOf({ inputs: { rollout, readyWhen }, mark, digests }: NodeChange): Membership {
   return { rollout, readyWhen, secretProbe: digests.isSecret("readyWhen"), owner: mark.owner, holder: "extra" };
@@ -40,6 +42,7 @@ export function standingNotes(change: NodeChange, node: Node): Partial<NodeNotes
     ...rolloutNotes(membershipOf(change), { ...node, name: inputs.name }),
     protect: inputs.protected ? compact({ reason: inputs.protectedReason }) : undefined,
     power: inputs.powerState === "off" ? (inputs.softPower ? "soft power off" : "power off") : undefined,
+    nextBoot: bootModeToDefer(node, wantedCapabilities(inputs, written, node)),
     spared: sparing(change, node),
     erasable: inputs.alreadyDeployed === false || undefined,
     leavesEnroll:

@@ -5,7 +5,9 @@ import { isUuid } from "../../client/names";
 import { isMasked, patchFor, type Wanted } from "../../client/patch";
 import { isHidden } from "../../client/redaction";
 import { fromWire, toWire } from "../../client/spelling";
+import { isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
+import { bootModeToDefer, withBootOf, withDueBootMode } from "./boot-mode";
 import { rootDevice } from "./hardware";
 import { driverInfoFields, type NodeInputs, plainFields } from "./inputs";
 import { nodeNotes } from "./notes";
@@ -31,12 +33,20 @@ function declaredCapabilities({ properties, bootMode }: NodeInputs): Record<stri
   return { ...parseCapabilities(properties?.capabilities), ...(bootMode && capabilitiesFor(bootMode)) };
 }
 
-/** What to make of a node, or of a new one. Capabilities share one string with inspection, so they are merged into it. */
+/** Capabilities share one string with inspection, so the declared ones are merged into it. */
+export function wantedCapabilities(inputs: NodeInputs, written: NodeInputs, node?: Node): Record<string, string> {
+  const [wanted, dropped] = [declaredCapabilities(inputs), declaredCapabilities(written)];
+  const held = parseCapabilities(node && withDueBootMode(node).properties.capabilities);
+  const kept = filterValues(held, (_, key) => key in wanted || !(key in dropped));
+  return compact({ ...kept, ...wanted }) as Record<string, string>;
+}
+
+/** What to make of a node, or of a new one. */
 export function wantedFields(inputs: NodeInputs, written: NodeInputs, node?: Node): Wanted & { before: Bag } {
   const [now, before] = [wireFields(inputs), wireFields(written)];
-  const [wanted, dropped] = [declaredCapabilities(inputs), declaredCapabilities(written)];
   const held = parseCapabilities(node?.properties.capabilities);
-  const merged = compact({ ...filterValues(held, (_, key) => key in wanted || !(key in dropped)), ...wanted });
+  const wanted = wantedCapabilities(inputs, written, node);
+  const merged = node && bootModeToDefer(node, wanted) !== undefined ? withBootOf(wanted, held) : wanted;
   if (formatCapabilities(merged) !== formatCapabilities(held)) {
     now.properties = compact({ ...(now.properties as Bag), capabilities: formatCapabilities(merged) || undefined });
     before.properties = { ...(before.properties as Bag), capabilities: "" };
@@ -66,7 +76,7 @@ export function asDeclared(node: Node, { deployInterface, parentNode }: NodeInpu
 
 /** The node's own fields as inputs. */
 export function describeFields(stored: Node, known: NodeInputs): NodeInputs {
-  const node = asDeclared(stored, known);
+  const node = asDeclared(isRunning(stored) ? withDueBootMode(stored) : stored, known);
   const seen = fromWire(node, { ...plainFields, ...PROTECTION, maintenance: true, maintenanceReason: true }, known);
   const { root_device: hints, capabilities } = node.properties;
   const held = parseCapabilities(capabilities);
