@@ -5,6 +5,7 @@ import type { Bag } from "../core/runtime/values";
 import { jsonMap, object, optional, required, text } from "../core/schema/fields";
 import { mac } from "../core/schema/mac";
 import { clientOf } from "./client/client";
+import { expectedNode } from "./client/expected";
 import { markOf } from "./client/marks";
 import { reference, trait } from "./client/names";
 import { portAt, portsOf } from "./client/objects";
@@ -96,16 +97,22 @@ const getInventory = defineFunction({
   outputs: {
     inventory: required(jsonMap, "Its CPUs, memory, disks and interfaces, in Ironic's inventory format."),
     pluginData: required(jsonMap, "What the inspection's plugins added."),
+    pending: optional(
+      z.boolean(),
+      "True in a preview whose run will first inspect the node. The other two are then empty, and TypeScript's `getInventoryOutput` is unknown.",
+    ),
   },
   async invoke(inputs, operation) {
     const client = clientOf(operation);
     (await client.version(operation)).require(81, "getInventory");
     const node = await nodeFor(inputs.node, operation);
+    if (expectedNode(node.uuid, operation)?.node.awaitsInspection)
+      return { inventory: {}, pluginData: {}, pending: true };
     const request = { action: `read the inventory of node ${labelOf(node)}`, path: ["nodes", node.uuid, "inventory"] };
     const found = await client.callIfThere<{ inventory: Bag; plugin_data: Bag }>(request, operation);
     if (!found)
       throw new ProviderError(
-        `Ironic holds no inventory of node ${labelOf(node)}. Inspect it first, with inspect: true.`,
+        `Ironic holds no inventory of node ${labelOf(node)}. Inspect it first, with inspect: true, and pass its Node's \`id\` to getInventoryOutput.`,
       );
     return { inventory: found.inventory, pluginData: found.plugin_data };
   },

@@ -1,5 +1,6 @@
 // Generated from the definitions in provider/ by `npm run generate`. Do not edit.
 import * as pulumi from "@pulumi/pulumi";
+import { invoke, invokeOutput } from "../invoke";
 import { requirePlugin } from "../plugin";
 import type { Json } from "../properties";
 import { properties } from "../properties";
@@ -1069,6 +1070,11 @@ export class Node extends pulumi.CustomResource {
   declare readonly restingState: pulumi.Output<string | undefined>;
   /** Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change. */
   declare readonly pendingSettings: pulumi.Output<string[] | undefined>;
+  /**
+   * Which of `raid`, `bios` and `firmware` were applied, and have since been changed by somebody else. They are
+   * left as they are.
+   */
+  declare readonly driftedSettings: pulumi.Output<string[] | undefined>;
   /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
   /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
@@ -1150,6 +1156,7 @@ export class Node extends pulumi.CustomResource {
       "currentProvisionState",
       "restingState",
       "pendingSettings",
+      "driftedSettings",
       "rolloutPending",
       "health",
       "fault",
@@ -1965,7 +1972,7 @@ export interface GetNodeResult {
 /** Looks up one node by name, UUID or MAC address. */
 export function getNode(args: GetNodeArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetNodeResult> {
   requirePlugin();
-  return pulumi.runtime.invoke("baremetal:ironic:getNode", args, opts);
+  return invoke("baremetal:ironic:getNode", args, opts);
 }
 
 /** Like {@link getNode}, for arguments that other resources supply. */
@@ -1974,7 +1981,7 @@ export function getNodeOutput(
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetNodeResult> {
   requirePlugin();
-  return pulumi.runtime.invokeOutput("baremetal:ironic:getNode", args, opts);
+  return invokeOutput("baremetal:ironic:getNode", args, opts);
 }
 
 export interface GetNodesArgs {
@@ -2035,7 +2042,7 @@ export interface GetNodesResult {
 /** Lists the nodes that match all the given filters, however many pages that takes, in order of name. */
 export function getNodes(args: GetNodesArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetNodesResult> {
   requirePlugin();
-  return pulumi.runtime.invoke("baremetal:ironic:getNodes", args, opts);
+  return invoke("baremetal:ironic:getNodes", args, opts);
 }
 
 /** Like {@link getNodes}, for arguments that other resources supply. */
@@ -2044,7 +2051,7 @@ export function getNodesOutput(
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetNodesResult> {
   requirePlugin();
-  return pulumi.runtime.invokeOutput("baremetal:ironic:getNodes", args, opts);
+  return invokeOutput("baremetal:ironic:getNodes", args, opts);
 }
 
 export interface GetInventoryArgs {
@@ -2062,12 +2069,17 @@ export interface GetInventoryResult {
   inventory: Record<string, Json>;
   /** What the inspection's plugins added. */
   pluginData: Record<string, Json>;
+  /**
+   * True in a preview whose run will first inspect the node. The other two are then empty, and TypeScript's
+   * `getInventoryOutput` is unknown.
+   */
+  pending?: boolean;
 }
 
 /** Returns what inspection found in a node. */
 export function getInventory(args: GetInventoryArgs, opts?: pulumi.InvokeOptions): Promise<GetInventoryResult> {
   requirePlugin();
-  return pulumi.runtime.invoke("baremetal:ironic:getInventory", args, opts);
+  return invoke("baremetal:ironic:getInventory", args, opts);
 }
 
 /** Like {@link getInventory}, for arguments that other resources supply. */
@@ -2076,5 +2088,5 @@ export function getInventoryOutput(
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetInventoryResult> {
   requirePlugin();
-  return pulumi.runtime.invokeOutput("baremetal:ironic:getInventory", args, opts);
+  return invokeOutput("baremetal:ironic:getInventory", args, opts);
 }

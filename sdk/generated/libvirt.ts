@@ -1,5 +1,6 @@
 // Generated from the definitions in provider/ by `npm run generate`. Do not edit.
 import * as pulumi from "@pulumi/pulumi";
+import { invoke, invokeOutput } from "../invoke";
 import { requirePlugin } from "../plugin";
 import { properties } from "../properties";
 import { pauseStackTraces } from "../stack-traces";
@@ -1446,7 +1447,7 @@ export interface GetHostInfoResult {
 /** What the libvirt host is and has. */
 export function getHostInfo(args: GetHostInfoArgs = {}, opts?: pulumi.InvokeOptions): Promise<GetHostInfoResult> {
   requirePlugin();
-  return pulumi.runtime.invoke("baremetal:libvirt:getHostInfo", args, opts);
+  return invoke("baremetal:libvirt:getHostInfo", args, opts);
 }
 
 /** Like {@link getHostInfo}, for arguments that other resources supply. */
@@ -1455,7 +1456,7 @@ export function getHostInfoOutput(
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetHostInfoResult> {
   requirePlugin();
-  return pulumi.runtime.invokeOutput("baremetal:libvirt:getHostInfo", args, opts);
+  return invokeOutput("baremetal:libvirt:getHostInfo", args, opts);
 }
 
 export interface GetDomainAddressesArgs {
@@ -1491,7 +1492,7 @@ export function getDomainAddresses(
   opts?: pulumi.InvokeOptions,
 ): Promise<GetDomainAddressesResult> {
   requirePlugin();
-  return pulumi.runtime.invoke("baremetal:libvirt:getDomainAddresses", args, opts);
+  return invoke("baremetal:libvirt:getDomainAddresses", args, opts);
 }
 
 /** Like {@link getDomainAddresses}, for arguments that other resources supply. */
@@ -1500,5 +1501,5 @@ export function getDomainAddressesOutput(
   opts?: pulumi.InvokeOutputOptions,
 ): pulumi.Output<GetDomainAddressesResult> {
   requirePlugin();
-  return pulumi.runtime.invokeOutput("baremetal:libvirt:getDomainAddresses", args, opts);
+  return invokeOutput("baremetal:libvirt:getDomainAddresses", args, opts);
 }

@@ -53,6 +53,17 @@ test("Debian's Ironic takes a node from nothing to deployed, and back", async ()
   expect(await ironic.api.nodes()).toEqual([]);
 });
 
+test("a bond moves to another physical network, though a port group has none of its own there", async () => {
+  const [node, macs] = [stack.resource("ironic:Node"), [uniqueMac(), uniqueMac()]];
+  for (const physicalNetwork of ["a", "b"]) {
+    const ports = macs.map((address) => ({ address, portGroup: "moving", physicalNetwork }));
+    await node.up({ driver: "fake-hardware", provisionState: "enroll", portGroups: [{ name: "moving" }], ports });
+  }
+  const moved = { physical_network: "b", portgroup_uuid: expect.any(String) };
+  expect(await ironic.api.ports(node.id)).toMatchObject([moved, moved]);
+  await node.destroy();
+});
+
 test("a Redfish BMC works there, though its scheme implies an interface that came later", async () => {
   const redfish = await startRedfish({ login: basicAuth });
   onTestFinished(redfish.stop);

@@ -73,13 +73,13 @@ ${interfaceOf(`${type}OutputArgs`, fields, "args")}
 ${interfaceOf(`${type}Result`, shapeOf(outputs).fields, "plain")}
 ${docComment(description)}export function ${name}(${argsParameter(`${type}Args`, fields)}, opts?: pulumi.InvokeOptions): Promise<${type}Result> {
 requirePlugin();
-return pulumi.runtime.invoke("${token}", args, opts);
+return invoke("${token}", args, opts);
 }
 
 /** Like {@link ${name}}, for arguments that other resources supply. */
 export function ${name}Output(${argsParameter(`${type}OutputArgs`, fields)}, opts?: pulumi.InvokeOutputOptions): pulumi.Output<${type}Result> {
 requirePlugin();
-return pulumi.runtime.invokeOutput("${token}", args, opts);
+return invokeOutput("${token}", args, opts);
 }
 `;
 }
@@ -113,6 +113,7 @@ export function moduleSource(members: Members): string {
     ...members.functions.map(functionSource),
   ].join("\n");
   return `${HEADER}import * as pulumi from "@pulumi/pulumi";
+import { invoke, invokeOutput } from "../invoke";
 import { requirePlugin } from "../plugin";
 ${typeImport(body, ["Json"], "../properties")}import { properties } from "../properties";
 import { pauseStackTraces } from "../stack-traces";

@@ -28,3 +28,17 @@ export async function forceFirmware({ log }: { log: string }, uuid: string, comp
   const python = join(await ensureIronic(), "python");
   await run(python, ["-c", REPORT, join(dirname(log), "ironic.db"), uuid, component, version]);
 }
+
+const SETTING = `
+import json, sqlite3, sys
+path, uuid, columns = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
+with sqlite3.connect(path, timeout=60) as database:
+    database.execute(f"""replace into bios_settings (node_id, version, created_at, {', '.join(columns)})
+        select id, '1.1', datetime(), {', '.join('?' for name in columns)} from nodes where uuid = ?""",
+        [*(json.dumps(value) if isinstance(value, list) else value for value in columns.values()), uuid])`;
+
+/** Writes a BIOS setting as Ironic would cache it from a BMC, with any columns of its registry. */
+export async function forceBios({ log }: { log: string }, uuid: string, columns: { name: string; value: string }) {
+  const python = join(await ensureIronic(), "python");
+  await run(python, ["-c", SETTING, join(dirname(log), "ironic.db"), uuid, JSON.stringify(columns)]);
+}

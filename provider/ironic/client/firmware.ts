@@ -7,11 +7,18 @@ import { labelOf, type Node } from "./types";
 export const FIRMWARE_SINCE = 86;
 export const SERVICING_SINCE = 87;
 export const BIOS_SINCE = 40;
+const BIOS_REGISTRY_SINCE = 74;
 
-async function readList<Row>(node: Node, list: string, since: number, operation: Operation): Promise<Row[]> {
+async function readList<Row>(
+  node: Node,
+  list: string,
+  since: number,
+  operation: Operation,
+  query?: { detail: true },
+): Promise<Row[]> {
   const client = clientOf(operation);
   if ((await client.version(operation)).minor < since) return [];
-  const request = { action: `read the ${list} of node ${labelOf(node)}`, path: ["nodes", node.uuid, list] };
+  const request = { action: `read the ${list} of node ${labelOf(node)}`, path: ["nodes", node.uuid, list], query };
   return (await client.callIfThere<Record<string, Row[]>>(request, operation))?.[list] ?? [];
 }
 
@@ -25,3 +32,19 @@ export async function readBios(node: Node, operation: Operation): Promise<Record
   const rows = await readList<{ name: string; value: string | null }>(node, "bios", BIOS_SINCE, operation);
   return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
 }
+
+/** A BIOS setting, with what the BMC's registry says of it. Without a registry, only the name and the value are set. */
+export interface BiosSetting {
+  name: string;
+  value: string | null;
+  attribute_type?: string | null;
+  allowable_values?: string[] | null;
+  lower_bound?: number | null;
+  upper_bound?: number | null;
+  min_length?: number | null;
+  max_length?: number | null;
+  read_only?: boolean | null;
+}
+
+export const readBiosRegistry = (node: Node, operation: Operation) =>
+  readList<BiosSetting>(node, "bios", BIOS_REGISTRY_SINCE, operation, { detail: true });

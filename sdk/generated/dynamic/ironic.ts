@@ -260,6 +260,11 @@ export class Node extends DynamicResource {
   declare readonly restingState: pulumi.Output<string | undefined>;
   /** Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change. */
   declare readonly pendingSettings: pulumi.Output<string[] | undefined>;
+  /**
+   * Which of `raid`, `bios` and `firmware` were applied, and have since been changed by somebody else. They are
+   * left as they are.
+   */
+  declare readonly driftedSettings: pulumi.Output<string[] | undefined>;
   /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
   /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
@@ -341,6 +346,7 @@ export class Node extends DynamicResource {
       "currentProvisionState",
       "restingState",
       "pendingSettings",
+      "driftedSettings",
       "rolloutPending",
       "health",
       "fault",

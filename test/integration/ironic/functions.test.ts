@@ -27,7 +27,7 @@ test("getNodes keeps its filter over every page", async () => {
   expect(proxy.requests.filter(({ path }) => path.startsWith("/v1/nodes"))).toHaveLength(3);
 });
 
-test("getInventory returns what inspection stored", async () => {
+test("getInventory is pending in the preview of an inspection, and then returns what that stored", async () => {
   const { stack, node: declare, api } = await site({ ironic });
   const [node, address] = [declare(), uniqueMac()];
   const inventory = { cpu: { architecture: "aarch64" }, interfaces: [{ name: "eth0", mac_address: address }] };
@@ -36,6 +36,11 @@ test("getInventory returns what inspection stored", async () => {
     await api.waitFor(node.name, (seen) => seen.provision_state === "inspect wait" && !seen.reservation);
     await api.post("/v1/continue_inspection", { inventory });
   };
+  await node.up({ ...inputs, inspect: false, provisionState: "manageable" });
+  const inventoryInPreview = (given) =>
+    stack.run(() => node.preview(given).then(() => stack.invoke("ironic:getInventory", { node: node.id })));
+  await expect(inventoryInPreview({ ...inputs, inspect: false })).rejects.toThrow(/holds no inventory/);
+  expect(await inventoryInPreview(inputs)).toMatchObject({ pending: true });
   await Promise.all([node.up(inputs), report()]);
   expect((await stack.invoke("ironic:getInventory", { node: node.name })).inventory).toEqual(inventory);
   expect(node.outputs.properties.cpu_arch).toBe("aarch64");

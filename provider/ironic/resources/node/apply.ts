@@ -53,10 +53,19 @@ class NodeRun {
     await this.edit();
     await this.provision(steps);
     await this.runInTurn(steps);
+    await this.noteStatus();
     if (inputs.maintenance && (inputs.maintenanceReason || !machine.node.maintenance)) {
       if (!machine.node.maintenance) await machine.rest();
       await machine.setMaintenance(inputs.maintenanceReason ?? null);
     }
+  }
+
+  /** Lets `status --wide` show these from one list of nodes. */
+  private noteStatus(): Promise<void> {
+    const { machine, change, found } = this;
+    const pending = unapplied(change, machine.node, found);
+    const versions = Object.keys(found.firmware ?? {}).length > 0 ? found.firmware : undefined;
+    return machine.note({ pending: pending.length > 0 ? pending : undefined, firmwareVersions: versions });
   }
 
   private async edit(): Promise<void> {
@@ -146,6 +155,7 @@ export async function applyNode(
     groups: [],
   };
   found.firmware = seen.firmware ?? found.firmware;
+  found.bios = seen.bios ?? found.bios;
   change.saw(found);
   await new NodeRun(change, found, seen, operation).run(steps);
   if (!change.found && found.node.provision_state === "available") passOn(found.node, operation);

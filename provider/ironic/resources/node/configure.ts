@@ -4,6 +4,7 @@ import { flatten } from "../../../core/runtime/text";
 import { child } from "../../../core/runtime/values";
 import { readBios, readFirmware } from "../../client/firmware";
 import { hasFailed, isMoving } from "../../client/states";
+import { checkBios } from "./bios-registry";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
 import type { NodeMachine } from "./node-machine";
@@ -60,10 +61,12 @@ export async function applySettings(
     bios: planned.includes("bios") ? await readBios(machine.node, operation) : undefined,
   };
   found.firmware = reported.firmware;
+  found.bios = reported.bios ?? found.bios;
   await recordOutcome(machine, declared, reported);
   const settings = unapplied(declared, machine.node, reported).filter((setting) => planned.includes(setting));
   if (settings.length === 0) return;
   assertInterfacesFor(settings, machine.node);
+  if (settings.includes("bios")) await checkBios(inputs, machine.node, operation);
   if (settings.includes("raid")) await syncRaidTarget(machine, inputs);
 
   const { node } = machine;
@@ -84,6 +87,7 @@ export async function applySettings(
   const aborted = how === "service" && machine.node.last_error;
   await recordOutcome(machine, declared, {});
   if (aborted) throw new ProviderError(`Could not service ${machine.title}: ${flatten(aborted)}`);
+  if (inputs.bios) found.bios = await readBios(machine.node, operation);
   if (settings.includes("firmware")) await verifyFirmware(machine, inputs, found);
 }
 

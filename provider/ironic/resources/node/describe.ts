@@ -9,6 +9,7 @@ import { EDIT_REASON } from "../../client/maintenance";
 import { isDeployed } from "../../client/states";
 import { labelOf } from "../../client/types";
 import { isTurnOpen } from "../rollout/members";
+import { driftOf } from "./drift";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
 import { goesOn, isTaken, nodeNotes, SETTINGS, type Setting, sparedFor } from "./notes";
@@ -38,6 +39,11 @@ export const nodeOutputs = {
     "Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change.",
     { follows: MOVES },
   ),
+  driftedSettings: optional(
+    z.array(z.string()),
+    "Which of `raid`, `bios` and `firmware` were applied, and have since been changed by somebody else. They are left as they are.",
+    { follows: MOVES },
+  ),
   rolloutPending: optional(
     z.boolean(),
     "True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end.",
@@ -65,6 +71,8 @@ export function describeNode(
     pending.includes(setting) &&
     isDue(setting, { inputs: known, causes }, node) &&
     (!held || (isTaken(node) && known.serviceOnChange === "service" && canBeServiced(setting)));
+  const neverApplied = pending.filter((setting) => !causes.isApplied(setting));
+  const drifted = driftOf(known, node, found, neverApplied).filter(({ setting }) => !differs(setting));
   const resting = state === "enroll" || state === "manageable" || state === "available" ? state : undefined;
   const goes = known.name !== undefined && goesOn(node) && (!hasStopped(state) || node.retired || mayClean({ causes }));
   const onward = goes ? (node.retired ? "manageable" : "available") : undefined;
@@ -82,6 +90,7 @@ export function describeNode(
     currentProvisionState: state,
     restingState: held && !isTaken(node) ? undefined : (known.provisionState ?? onward),
     pendingSettings: pending.length > 0 ? pending : undefined,
+    driftedSettings: drifted.length > 0 ? [...new Set(drifted.map(({ setting }) => setting))] : undefined,
     rolloutPending: isTurnOpen(node, "extra") || nodeNotes(node).servicing,
     health: node.health ?? undefined,
     fault: faultOf(node),
@@ -107,20 +116,16 @@ function drift({ provisionState }: NodeInputs, state: NodeState): (keyof NodeInp
 
 export const diff = (inputs: NodeInputs, state: NodeState) => ({
   equivalent: equivalent(inputs, state),
-  drift: drift(inputs, state),
+  drift: [...drift(inputs, state), ...SETTINGS.filter((key) => inputs[key] && state.driftedSettings?.includes(key))],
 });
 
 /** What a refresh should say of a machine that needs attention. */
-export function troubleOf({ node, firmware }: FoundNode, known: NodeState): string[] {
+export function troubleOf(found: FoundNode, known: NodeState): string[] {
+  const { node } = found;
   const title = `node ${labelOf(node)}`;
   const reason = node.maintenance_reason ? `: ${node.maintenance_reason}` : "";
-  const drifted = (known.firmware ?? []).flatMap(({ component, version }) => {
-    const reported = child(firmware, component);
-    const waits = known.pendingSettings?.includes("firmware");
-    return reported && reported !== version && !waits
-      ? `The ${component} firmware of ${title} is now "${reported}", and the program declares "${version}". Nothing is flashed until you edit \`firmware\`.`
-      : [];
-  });
+  const neverApplied = known.pendingSettings?.filter((setting) => !known.driftedSettings?.includes(setting));
+  const drifted = driftOf(known, node, found, neverApplied ?? []).map(({ message }) => message);
   const left = known.currentProvisionState === "available" && hasStopped(node.provision_state);
   return [
     ...drifted,

@@ -1,22 +1,21 @@
 import type { Change } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { readFirmware } from "../../client/firmware";
+import { readBios, readFirmware } from "../../client/firmware";
 import { portAt, portsOf, readNodeOfMany } from "../../client/objects";
 import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
 import type { NodeInputs } from "./inputs";
+import type { Reported } from "./settings";
 
-export interface FoundNode {
+export interface FoundNode extends Reported {
   node: Node;
   ports: Port[];
   groups: PortGroup[];
-  /** The version of each component, as Ironic last read it. */
-  firmware?: Record<string, string>;
 }
 
 export type NodeChange = Change<NodeInputs, FoundNode>;
 
-/** Port groups and firmware are rare, so they are read only where there is a sign of them. */
+/** Port groups, firmware and BIOS settings are rare, so they are read only where there is a sign of them. */
 export async function withDetails(
   node: Node | undefined,
   known: NodeInputs,
@@ -26,7 +25,8 @@ export async function withDetails(
   const ports = await portsOf("ports", node.uuid, operation);
   const bonded = known.portGroups?.length || ports.some((port) => port.portgroup_uuid);
   const groups = bonded ? await portsOf("portgroups", node.uuid, operation) : [];
-  return { node, ports, groups, firmware: known.firmware && (await readFirmware(node, operation)) };
+  const firmware = known.firmware && (await readFirmware(node, operation));
+  return { node, ports, groups, firmware, bios: known.bios && (await readBios(node, operation)) };
 }
 
 /** By UUID or name, and then by MAC. It refuses whenever those disagree. */

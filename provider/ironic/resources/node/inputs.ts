@@ -218,6 +218,15 @@ export const nodeFields = {
 
 export type NodeInputs = Values<typeof nodeFields>;
 
+/** A bond and its ports are on one physical network, which any of them may declare. */
+export function networkOfBond({ portGroups = [], ports = [] }: NodeInputs, bond: string): string | undefined {
+  const parts = [
+    ...portGroups.filter((group) => group.name === bond),
+    ...ports.filter((one) => one.portGroup === bond),
+  ];
+  return parts.find((part) => part.physicalNetwork)?.physicalNetwork;
+}
+
 export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
   for (const flag of ["maintenance", "protected", "retired"] as const) {
     if (node[`${flag}Reason`] && !node[flag]) complain(`${flag}Reason`, `needs ${flag}: true`);
@@ -245,9 +254,12 @@ export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
   groups.forEach((group, index) => {
     if (groups.indexOf(group) < index) complain(["portGroups", index, "name"], "is listed twice");
   });
-  node.ports?.forEach(({ portGroup: group }, index) => {
+  node.ports?.forEach(({ portGroup: group, physicalNetwork }, index) => {
     if (addresses.indexOf(addresses[index]) < index) complain(["ports", index, "address"], "is listed twice");
     if (group && !groups.includes(group))
       complain(["ports", index, "portGroup"], "is not the name of one of portGroups");
+    const shared = group && networkOfBond(node, group);
+    if (shared && physicalNetwork && physicalNetwork !== shared)
+      complain(["ports", index, "physicalNetwork"], `must be "${shared}", like the rest of the port group ${group}`);
   });
 };

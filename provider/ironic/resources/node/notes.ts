@@ -42,6 +42,10 @@ export interface NodeNotes {
   /** A servicing of ours began, and the node has not been seen active since. */
   servicing: true;
   applied: Fingerprints;
+  /** The declared settings that the last run left unapplied. */
+  pending: Setting[];
+  /** What Ironic reported for each component in the last run, where `firmware` is declared. */
+  firmwareVersions: Record<string, string>;
   /** A cleaning or servicing that was about to be requested when the node's state was last changed at `after`. */
   applying: {
     parts: Fingerprints;

@@ -1,7 +1,6 @@
 import { isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
-import { child } from "../../../core/runtime/values";
 import { clientOf } from "../../client/client";
 import { expectNode } from "../../client/expected";
 import { BIOS_SINCE, FIRMWARE_SINCE, readBios, readFirmware, SERVICING_SINCE } from "../../client/firmware";
@@ -9,14 +8,15 @@ import { expectMaintenanceAllowed } from "../../client/maintenance";
 import { readObject } from "../../client/objects";
 import { camelCase, toWire } from "../../client/spelling";
 import type { Version } from "../../client/versions";
+import { checkBios } from "./bios-registry";
 import type { NodeChange } from "./find";
 import { checkFirmwareFiles } from "./firmware-files";
 import { plainFields } from "./inputs";
 import { driverOf, enabledInterfaces } from "./interfaces";
 import { isCleanedBy } from "./notes";
 import { planNode, type Seen } from "./plan";
-import { assertPortsFree, listedPorts } from "./ports";
-import { staleFirmware, unapplied } from "./settings";
+import { assertPortsFree, listedPorts, macsAfter } from "./ports";
+import { staleFirmware } from "./settings";
 import { checkSharedBmc } from "./shared-bmc";
 
 function assertVersion(change: NodeChange, version: Version): void {
@@ -55,7 +55,7 @@ export async function observeNode(change: NodeChange, operation: Operation): Pro
   const seen: Seen = {
     isEnabled: await enabledInterfaces(implies ? driverOf(inputs, node) : undefined, operation),
     firmware: node && inputs.firmware && (found.firmware ?? (await readFirmware(node, operation))),
-    bios: node && unapplied(change, node, {}).includes("bios") ? await readBios(node, operation) : undefined,
+    bios: node && inputs.bios && (found.bios ?? (await readBios(node, operation))),
     warnings: [],
   };
 
@@ -64,16 +64,15 @@ export async function observeNode(change: NodeChange, operation: Operation): Pro
   if (!after) return seen;
   const effects = steps.flatMap(({ effect }) => effect ?? []);
   const settings = steps.flatMap((step) => ("settings" in step ? step.settings : []));
-  await checkSharedBmc(change, effects.some(isHarmful) || steps.some((step) => step.do === "inspect"), operation);
+  const inspects = steps.some((step) => step.do === "inspect");
+  await checkSharedBmc(change, effects.some(isHarmful) || inspects, operation);
   if (settings.includes("firmware") && !change.unknown.includes("firmware"))
     seen.warnings.push(...(await checkFirmwareFiles(staleFirmware(inputs, after, seen), after, operation)));
-  const strange = Object.keys(inputs.bios ?? {}).filter((name) => child(seen.bios, name) === undefined);
-  if (settings.includes("bios") && strange.length > 0 && Object.keys(seen.bios ?? {}).length > 0)
-    seen.warnings.push(
-      `its BMC reports no BIOS setting ${strange.join(", ")}; Ironic waits in vain for one that the BMC ignores`,
-    );
+  if (node && settings.includes("bios") && !change.unknown.includes("bios"))
+    seen.warnings.push(...(await checkBios(inputs, node, operation)));
 
   if (node && inputs.maintenanceForUpdates) expectMaintenanceAllowed(node, operation);
-  expectNode(operation, after, effects, isCleanedBy(change.mark.owner, after));
+  const macs = inputs.ports && !change.unknown.includes("ports") ? macsAfter(change) : undefined;
+  expectNode(operation, { ...after, macs, awaitsInspection: inspects }, effects, isCleanedBy(change.mark.owner, after));
   return seen;
 }

@@ -9,6 +9,7 @@ import { isDeployed, isMoving, next } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { inTurn } from "../rollout/members";
 import { isBootModePending } from "./boot-mode";
+import { driftOf } from "./drift";
 import { fieldPatch, guardedFieldEdits } from "./edits";
 import type { FoundNode, NodeChange } from "./find";
 import { edited } from "./forecast";
@@ -17,6 +18,7 @@ import { isTaken, nodeNotes, type Setting, sparedFor } from "./notes";
 import { guardedListEdits, portEffects } from "./ports";
 import { powerTargetFor, rebootStatus } from "./power";
 import { type Provisioning, provisioningFor } from "./provisioning";
+import { repairRemarks } from "./repairs";
 import { type Reported, stepsFor, unapplied } from "./settings";
 import { membershipOf } from "./standing-notes";
 import { possibleEffects } from "./worst-case";
@@ -140,9 +142,14 @@ export function remarks(change: NodeChange, node: Node, { skipped }: Provisionin
     ...(inputs.fastTrack && inputs.powerState === "off" && !isTaken(node)
       ? ['powerState "off" ends the agent that fastTrack keeps running']
       : []),
+    ...repairRemarks(change),
     ...seen.warnings,
   ];
-  return all.map((remark) => `node ${labelOf(node)}: ${remark}`);
+  // `skipped` has the firmware's drift.
+  const drifted = driftOf(inputs, node, seen, unapplied(change, node, seen)).filter(
+    ({ setting }) => setting !== "firmware",
+  );
+  return [...all.map((remark) => `node ${labelOf(node)}: ${remark}`), ...drifted.map(({ message }) => message)];
 }
 
 /** Ironic does not know what a machine runs that it has never cleaned or deployed. */

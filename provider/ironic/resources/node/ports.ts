@@ -5,15 +5,15 @@ import { flatten } from "../../../core/runtime/text";
 import { type Bag, compact } from "../../../core/runtime/values";
 import type { Machine } from "../../client/machine";
 import { markOf, markPatch } from "../../client/marks";
-import { portAt, readObject } from "../../client/objects";
-import { type PatchStep, patchFor, type Wanted } from "../../client/patch";
+import { portAt, portsOf, readObject } from "../../client/objects";
+import { fieldsOf, type PatchStep, patchFor, type Wanted } from "../../client/patch";
 import { fromWire, toWire } from "../../client/spelling";
 import { labelOf, type Port, type PortGroup } from "../../client/types";
-import { createPort, deletePort, patchPort } from "../port/edits";
+import { createPort, deletePort, editPort, holdsNetwork, patchPort } from "../port/edits";
 import { portFields, portGroupFields } from "../port/inputs";
-import { assertDeletable, disconnection, guardedPortEdits, type PortKind, portTitle } from "../port/plan";
+import { assertDeletable, disconnection, guardedPortEdits, type PortKind, portTitle, vifOf } from "../port/plan";
 import { type FoundNode, macConflict, type NodeChange } from "./find";
-import type { NodeInputs } from "./inputs";
+import { type NodeInputs, networkOfBond } from "./inputs";
 
 // The ports and port groups that a Node lists. They carry no mark of their own: the node's covers them.
 
@@ -45,11 +45,19 @@ export function describePorts({ ports, groups }: FoundNode, known: NodeInputs): 
 type Existing = Pick<FoundNode, "ports" | "groups">;
 
 function onWire(kind: PortKind, source: NodeInputs, { groups }: Existing): Bag[] {
-  if (kind === "portgroups") return (source.portGroups ?? []).map((group) => toWire(group));
+  const named = (name: string) => groups.find((group) => group.name === name);
+  if (kind === "portgroups") {
+    return (source.portGroups ?? []).map((group) =>
+      toWire(
+        holdsNetwork(named(group.name)) ? { ...group, physicalNetwork: networkOfBond(source, group.name) } : group,
+      ),
+    );
+  }
   return (source.ports ?? []).map(({ portGroup, ...port }) =>
     compact({
       ...toWire(port),
-      portgroup_uuid: portGroup && (groups.find(({ name }) => name === portGroup)?.uuid ?? portGroup),
+      physical_network: portGroup ? networkOfBond(source, portGroup) : port.physicalNetwork,
+      portgroup_uuid: portGroup && (named(portGroup)?.uuid ?? portGroup),
     }),
   );
 }
@@ -60,8 +68,13 @@ function match(kind: PortKind, { inputs, written }: NodeChange, found: Existing)
   const [now, before] = [onWire(kind, inputs, found), onWire(kind, written, found)];
   const all: (Port | PortGroup)[] = kind === "ports" ? found.ports : found.groups;
   const twin = <T extends Bag>(list: T[], of: Bag) => list.find((other) => other[key] === of[key]);
+  const gone = all.filter((port) => twin(before, port) && !twin(now, port) && !markOf(port));
+  const added = now.filter((fields) => !twin(all, fields));
+  // Ironic deletes no port that carries a VIF, so the one new MAC takes the place of such a port.
+  const swapped = kind === "ports" && gone.length === 1 && added.length === 1 ? gone.find(vifOf) : undefined;
   const listed = now.map((fields) => {
-    const renumbered = (port: Port | PortGroup) => !!port.name && port.name === fields.name && !twin(now, port);
+    const renumbered = (port: Port | PortGroup) =>
+      port === swapped || (!!port.name && port.name === fields.name && !twin(now, port));
     const existing = twin(all, fields) ?? all.find(renumbered);
     return { kind, existing, wanted: { now: fields, before: twin(before, existing ?? fields) } };
   });
@@ -76,6 +89,16 @@ const KINDS = ["portgroups", "ports"] as const;
 
 export function listedPorts(change: NodeChange, found: Existing = { ports: [], groups: [] }) {
   return KINDS.flatMap((kind) => match(kind, change, found).listed);
+}
+
+/** The MACs that the node has once its ports are as listed. */
+export function macsAfter(change: NodeChange): string[] {
+  const found = change.found ?? { ports: [], groups: [] };
+  const { listed, dropped } = match("ports", change, found);
+  const untouched = found.ports.filter(
+    (port) => !dropped.includes(port) && !listed.some(({ existing }) => existing === port),
+  );
+  return [...untouched, ...(change.inputs.ports ?? [])].map(({ address }) => address);
 }
 
 /** A port that was a resource of its own loses that mark, so that deleting the old resource leaves it be. */
@@ -131,7 +154,7 @@ export async function syncPorts(machine: Machine, change: NodeChange, found: Fou
   async function write(kind: PortKind) {
     for (const { existing, wanted } of match(kind, change, found).listed) {
       const port = existing
-        ? await patchPort(machine, kind, existing, (latest) => editOf(latest, wanted))
+        ? await editPort(machine, kind, existing, (latest) => editOf(latest, wanted))
         : await createPort(machine, kind, wanted.now);
       record(kind, port.uuid, port);
     }
@@ -151,9 +174,23 @@ export async function syncPorts(machine: Machine, change: NodeChange, found: Fou
       record(kind, existing.uuid, await patchPort(machine, kind, existing, unname));
     }
   }
+  /** Before API 1.102 the ports of a bond must agree at every moment, so they leave it for a new network. */
+  async function leaveBonds() {
+    for (const { existing, wanted } of match("ports", change, found).listed) {
+      const group = found.groups.find(({ uuid }) => uuid === existing?.portgroup_uuid);
+      if (!existing || !group || holdsNetwork(group) || !wanted.now.portgroup_uuid) continue;
+      if (!fieldsOf(patchFor(existing, wanted)).includes("physical_network")) continue;
+      const leave = (latest: Bag) => patchFor(latest, { now: {}, before: { portgroup_uuid: group.uuid } });
+      record("ports", existing.uuid, await patchPort(machine, "ports", existing as Port, leave));
+    }
+  }
+  const oldGroups = [...found.groups];
   // Groups come first, so that ports can join them, and go last, once they are empty. A name is freed before it is taken.
   await write("portgroups");
+  if (oldGroups.some((old, index) => old.physical_network !== found.groups[index]?.physical_network))
+    found.ports = await portsOf("ports", machine.node.uuid, machine.operation);
   await drop("ports");
+  await leaveBonds();
   await freeNames("ports");
   await write("ports");
   await drop("portgroups");

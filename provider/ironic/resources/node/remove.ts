@@ -1,7 +1,8 @@
 import type { Removal, Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
-import { isRejected } from "../../client/answers";
+import { flatten } from "../../../core/runtime/text";
+import { isRejected, Rejected } from "../../client/answers";
 import { effectOf, futureNode } from "../../client/effects";
 import { faultOf } from "../../client/faults";
 import { cannot, Machine, Vanished } from "../../client/machine";
@@ -73,8 +74,9 @@ function plan(removal: NodeRemoval, { node, dependants }: Seen): { steps: Step[]
   const mayUndeploy = policy === "undeploy" || (ours && (deployment.origin === "created" || harm.length === 0));
   if (mayUndeploy && (deployment || runs(node))) return { steps: [{ do: "undeploy" }, ...harm, ...first, last] };
   if (!runs(node)) return { steps: [...first, deletion(node, removal)] };
+  const theirs = deployment && !ours ? ` (its deployment belongs to ${flatten(deployment.owner)})` : "";
   throw new Refusal(
-    `Node ${labelOf(node)} is "${node.provision_state}" with something that this stack did not deploy, so it was not deleted. ` +
+    `Node ${labelOf(node)} is "${node.provision_state}" with something that this stack did not deploy${theirs}, so it was not deleted. ` +
       'Set onDelete to "undeploy" (erases it), "unregister" (leaves the machine running) or "release" (keeps the node), and run `pulumi up` first.',
   );
 }
@@ -87,8 +89,31 @@ async function sendDelete(machine: Machine): Promise<void> {
   }));
 }
 
-async function deleteIdle(machine: Machine): Promise<void> {
+/** Undoes the stack's own power-on, where the machine is known to run nothing. Ironic would power its children off too. */
+async function switchOff(machine: Machine, { written, mark }: NodeRemoval): Promise<void> {
+  const { node, client, operation, title } = machine;
+  const isClean = node.provision_state === "available" && node.automated_clean !== false;
+  const turnedOn = mark.origin === "created" && (written.powerState === "on" || written.fastTrack);
+  if (!isClean || !turnedOn || node.power_state !== "power on" || node.maintenance || node.disable_power_off) return;
+  const request = { action: `list the children of ${title}`, path: ["nodes", node.uuid, "children"] };
+  const family = (await client.version(operation)).has("nodes", "parent_node")
+    ? await client.call<{ children: string[] }>(request, operation)
+    : undefined;
+  if (family?.children.length) return;
+  const outcome = await machine.power(
+    "power off",
+    (seen) => seen.power_state === "power off" || !!seen.target_power_state,
+  );
+  const expected = outcome === "accepted" ? { target_power_state: "power off" } : undefined;
+  await machine.until((seen) => !seen.target_power_state, expected);
+}
+
+async function deleteIdle(machine: Machine, removal: NodeRemoval): Promise<void> {
   await machine.reach("removable");
+  // A BMC that fails must not keep the node in Ironic.
+  await switchOff(machine, removal).catch((error) => {
+    if (!(error instanceof Rejected)) throw error;
+  });
   try {
     await sendDelete(machine);
   } catch (error) {
@@ -98,6 +123,10 @@ async function deleteIdle(machine: Machine): Promise<void> {
     await machine.reach("manageable");
     await sendDelete(machine);
   }
+  if (machine.node.power_state === "power on")
+    machine.operation.warn(
+      `The machine of ${machine.title} is left powered on, and Ironic can no longer switch it off.`,
+    );
 }
 
 export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
@@ -136,7 +165,7 @@ export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
         if (step.do === "remove dependants") await removeDependants(removal, dependants, operation);
         else if (step.do === "undeploy") await undeploy(machine, removal, "extra");
         else if (step.do === "unregister") await withMaintenance(machine, true, () => sendDelete(machine));
-        else if (step.do === "delete") await deleteIdle(machine);
+        else if (step.do === "delete") await deleteIdle(machine, removal);
       }
     } catch (error) {
       Vanished.ignore(error);

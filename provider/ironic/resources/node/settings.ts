@@ -34,7 +34,7 @@ export function raidTarget({ raid }: NodeInputs): Bag {
   return raid?.logicalDisks.length ? { logical_disks: raid.logicalDisks.map((disk) => toWire(disk)) } : {};
 }
 
-const imagePrint = ({ component, version }: { component: string; version: string }) =>
+export const imagePrint = ({ component, version }: { component: string; version: string }) =>
   plainDigest(component, version).slice(0, 12);
 
 /** That of `firmware` has a word for each image, so that one can change without the others. */
@@ -88,9 +88,10 @@ export function staleFirmware(inputs: NodeInputs, node: Node, { firmware }: Repo
   });
 }
 
-/** Ironic keeps every value as Python prints it. */
+/** Ironic keeps every BIOS value as Python prints it. */
+export const printed = (value: unknown) => (typeof value === "boolean" ? (value ? "True" : "False") : String(value));
+
 function biosMatches({ bios = {} }: NodeInputs, reported: Reported["bios"]): boolean {
-  const printed = (value: unknown) => (typeof value === "boolean" ? (value ? "True" : "False") : String(value));
   return Object.entries(bios).every(([name, value]) => child(reported, name) === printed(value));
 }
 

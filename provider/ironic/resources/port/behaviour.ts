@@ -9,11 +9,11 @@ import { Machine } from "../../client/machine";
 import { allowsMaintenance, planMaintenance, withMaintenance } from "../../client/maintenance";
 import { claimPatch, markEntry } from "../../client/marks";
 import { readObject } from "../../client/objects";
-import { patchFor } from "../../client/patch";
+import { fieldsOf, patchFor } from "../../client/patch";
 import { camelCase, fromWire, toWire } from "../../client/spelling";
 import { type Collections, labelOf, type Node, type PortGroup } from "../../client/types";
 import { identityOf, nodeFor, nodeIfAny, readNode, sameNode, server } from "../common";
-import { createPort, patchPort } from "./edits";
+import { createPort, editPort, patchPort } from "./edits";
 import { disconnection, guardedPortEdits, type PortKind, portTitle } from "./plan";
 import { portRemoval } from "./remove";
 
@@ -66,8 +66,10 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
     return { port, node, group };
   }
 
-  function wantedOn(node: Node, group: PortGroup | undefined, { inputs, written }: Change<In, FoundPort<K>>) {
+  function wantedOn(node: Node, group: PortGroup | undefined, { inputs, written, found }: Change<In, FoundPort<K>>) {
+    const joins = group?.physical_network && group.uuid !== found?.group?.uuid;
     const now: Bag = {
+      ...(joins ? { physical_network: group.physical_network } : {}),
       ...toWire(inputs, fields),
       node_uuid: node.uuid,
       ...(inputs.portGroup && { portgroup_uuid: group?.uuid ?? "" }),
@@ -128,7 +130,12 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       );
       return {
         steps: [{ do: "edit", effect: isHarmful(cut) ? cut : undefined }],
-        notes: planMaintenance(node, guardedPortEdits(kind, found.port, patch, node), maintenanceAllowed),
+        notes: [
+          ...planMaintenance(node, guardedPortEdits(kind, found.port, patch, node), maintenanceAllowed),
+          ...(group && group.uuid === found.group?.uuid && fieldsOf(patch).includes("physical_network")
+            ? [`the physicalNetwork of every port in port group ${labelOf(group)} changes with this one`]
+            : []),
+        ],
       };
     },
 
@@ -151,7 +158,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       const patch = patchFor(found.port, wanted);
       let latest = found;
       await withMaintenance(machine, guardedPortEdits(kind, found.port, patch, machine.node).length > 0, async () => {
-        const port = await patchPort(machine, kind, found.port, (seen) => patchFor(seen, wanted), found.node);
+        const port = await editPort(machine, kind, found.port, (seen) => patchFor(seen, wanted), found.node);
         latest = { port, node: machine.node, group: group ?? (port.portgroup_uuid ? found.group : undefined) };
         change.saw(latest);
       });
