@@ -1,16 +1,17 @@
 import { z } from "zod";
 import { defineFunction, type Values } from "../core/resource/contract";
 import { ProviderError } from "../core/runtime/errors";
-import type { Bag } from "../core/runtime/values";
 import { jsonMap, object, optional, required, text } from "../core/schema/fields";
 import { mac } from "../core/schema/mac";
 import { clientOf } from "./client/client";
 import { expectedNode } from "./client/expected";
+import { INVENTORY_SINCE, readHardware, readInventory } from "./client/inventory";
 import { markOf } from "./client/marks";
 import { reference, trait } from "./client/names";
 import { portAt, portsOf } from "./client/objects";
 import { camelCase, fromWire, toWire } from "./client/spelling";
 import { labelOf, type Node } from "./client/types";
+import { hardwareFilter, hasHardware } from "./hardware-filter";
 import { nodeFor } from "./resources/common";
 
 const reported = {
@@ -73,6 +74,7 @@ const getNodes = defineFunction({
     ...filters,
     traits: optional(z.array(trait), "Only nodes that have all these traits."),
     namePrefix: optional(text, "Only nodes whose name starts with this."),
+    hardware: optional(hardwareFilter, "Only nodes that have this hardware, by their last inspection."),
   },
   outputs: { nodes: required(z.array(object("NodeSummary", summary)), "The nodes.") },
   async invoke(inputs, operation) {
@@ -86,7 +88,9 @@ const getNodes = defineFunction({
           (inputs.traits ?? []).every((one) => traits?.includes(one)),
       )
       .sort((a, b) => labelOf(a).localeCompare(labelOf(b), "en", { numeric: true }));
-    return { nodes: nodes.map(summarise) };
+    const { hardware: wanted } = inputs;
+    const found = wanted ? await Promise.all(nodes.map((node) => readHardware(node, operation))) : [];
+    return { nodes: nodes.filter((node, at) => !wanted || hasHardware(wanted, node, found[at])).map(summarise) };
   },
 });
 
@@ -103,13 +107,11 @@ const getInventory = defineFunction({
     ),
   },
   async invoke(inputs, operation) {
-    const client = clientOf(operation);
-    (await client.version(operation)).require(81, "getInventory");
+    (await clientOf(operation).version(operation)).require(INVENTORY_SINCE, "getInventory");
     const node = await nodeFor(inputs.node, operation);
     if (expectedNode(node.uuid, operation)?.node.awaitsInspection)
       return { inventory: {}, pluginData: {}, pending: true };
-    const request = { action: `read the inventory of node ${labelOf(node)}`, path: ["nodes", node.uuid, "inventory"] };
-    const found = await client.callIfThere<{ inventory: Bag; plugin_data: Bag }>(request, operation);
+    const found = await readInventory(node, operation);
     if (!found)
       throw new ProviderError(
         `Ironic holds no inventory of node ${labelOf(node)}. Inspect it first, with inspect: true, and pass its Node's \`id\` to getInventoryOutput.`,

@@ -36,7 +36,9 @@ function checkRoutes({ settings }: Link, complain: Complain): void {
 
 function checkStacking(link: Link, bondOf: Map<Link, Link>, complain: Complain): void {
   if (link.kind === "ethernet") {
-    if (!link.settings.mac && !link.settings.name) complain([], "needs a mac, or the name that the system gives it");
+    const { mac, match, name } = link.settings;
+    if (!mac && !match && !name) complain([], "needs a mac, or the name that the system gives it");
+    if (mac && match) complain(["match"], "cannot go with mac");
   } else if (link.kind === "bond") {
     link.members.forEach((member, index) => {
       const fail = (reason: string) => complain(["members", index], `"${link.settings.members[index]}" ${reason}`);

@@ -34,8 +34,22 @@ const addressing = {
   ),
 };
 
+const nicRule = object(
+  "NicRule",
+  {
+    carrier: optional(z.boolean(), "If true, it has a link."),
+    fastest: optional(z.boolean(), "If true, it is the fastest of those that have a link."),
+    switchName: optional(z.string(), "It is wired to this switch, by LLDP."),
+    switchPort: optional(z.string(), 'It is wired to this port of a switch, such as "Ethernet7", by LLDP.'),
+  },
+  (rule, complain) => {
+    if (!Object.values(rule).some(Boolean)) complain([], "needs carrier, fastest, switchName or switchPort");
+  },
+);
+
 const ethernet = object("HostInterface", {
   mac: optional(mac, "The MAC address by which the interface is found."),
+  match: optional(nicRule, "On metal, finds the interface in the node's inventory, in place of `mac`."),
   name: optional(linkName, "The name to give it. Without `mac`, the name that the operating system gives it."),
   ...addressing,
 });

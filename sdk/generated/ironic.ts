@@ -220,6 +220,8 @@ export interface HostNetworkArgs {
 export interface HostInterfaceArgs {
   /** The MAC address by which the interface is found. */
   mac?: pulumi.Input<string>;
+  /** On metal, finds the interface in the node's inventory, in place of `mac`. */
+  match?: pulumi.Input<NicRuleArgs>;
   /** The name to give it. Without `mac`, the name that the operating system gives it. */
   name?: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
@@ -238,6 +240,17 @@ export interface HostInterfaceArgs {
   routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
   /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
   mtu?: pulumi.Input<number>;
+}
+
+export interface NicRuleArgs {
+  /** If true, it has a link. */
+  carrier?: pulumi.Input<boolean>;
+  /** If true, it is the fastest of those that have a link. */
+  fastest?: pulumi.Input<boolean>;
+  /** It is wired to this switch, by LLDP. */
+  switchName?: pulumi.Input<string>;
+  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  switchPort?: pulumi.Input<string>;
 }
 
 export interface HostRouteArgs {
@@ -337,6 +350,61 @@ export interface RunbookStepArgs {
   args?: pulumi.Input<Record<string, Json>>;
   /** Lower runs earlier. Defaults to its place in the list, from 1. */
   order?: pulumi.Input<number>;
+}
+
+export interface HardwareFilterArgs {
+  /** At least this much memory, such as "64GiB". */
+  minMemory?: pulumi.Input<string | number>;
+  /** At least this many logical CPUs. */
+  minCpus?: pulumi.Input<number>;
+  /** This CPU architecture, such as "x86_64" or "aarch64". */
+  architecture?: pulumi.Input<string>;
+  /** A manufacturer whose name contains this, in any case, such as "dell". */
+  manufacturer?: pulumi.Input<string>;
+  /** Rules like a Node's `rootDevice`. Each must match a disk of its own. */
+  disks?: pulumi.Input<pulumi.Input<RootDeviceArgs>[]>;
+}
+
+export interface Disk {
+  /** Its name at the inspection, such as "/dev/sda". Another boot may give it another. */
+  name: string;
+  /** Its size in bytes. */
+  size: number;
+  /** Its model. */
+  model?: string;
+  /** Its vendor. */
+  vendor?: string;
+  /** Its serial number. */
+  serial?: string;
+  /** Its WWN. */
+  wwn?: string;
+  /** Its WWN with the vendor's extension. */
+  wwnWithExtension?: string;
+  /** The vendor's extension of its WWN. */
+  wwnVendorExtension?: string;
+  /** Its SCSI address: host, channel, target and LUN. */
+  hctl?: string;
+  /** Its path under /dev/disk/by-path. */
+  byPath?: string;
+  /** Whether it is a spinning disk. */
+  rotational?: boolean;
+}
+
+export interface Nic {
+  /** Its MAC address. */
+  mac: string;
+  /** Its name at the inspection. */
+  name?: string;
+  /** Whether it had a link. */
+  carrier?: boolean;
+  /** Its speed in Mbit/s. */
+  speed?: number;
+  /** The IP addresses that the agent had on it. */
+  addresses?: string[];
+  /** The switch at its other end, by LLDP. */
+  switchName?: string;
+  /** The port of that switch, by LLDP. */
+  switchPort?: string;
 }
 
 export interface NodeSummary {
@@ -588,6 +656,8 @@ export interface HostNetwork {
 export interface HostInterface {
   /** The MAC address by which the interface is found. */
   mac?: string;
+  /** On metal, finds the interface in the node's inventory, in place of `mac`. */
+  match?: NicRule;
   /** The name to give it. Without `mac`, the name that the operating system gives it. */
   name?: string;
   /** Whether to get an IPv4 address by DHCP. */
@@ -606,6 +676,17 @@ export interface HostInterface {
   routes?: HostRoute[];
   /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
   mtu?: number;
+}
+
+export interface NicRule {
+  /** If true, it has a link. */
+  carrier?: boolean;
+  /** If true, it is the fastest of those that have a link. */
+  fastest?: boolean;
+  /** It is wired to this switch, by LLDP. */
+  switchName?: string;
+  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  switchPort?: string;
 }
 
 export interface HostRoute {
@@ -705,6 +786,19 @@ export interface RunbookStep {
   order?: number;
 }
 
+export interface HardwareFilter {
+  /** At least this much memory, such as "64GiB". */
+  minMemory?: string | number;
+  /** At least this many logical CPUs. */
+  minCpus?: number;
+  /** This CPU architecture, such as "x86_64" or "aarch64". */
+  architecture?: string;
+  /** A manufacturer whose name contains this, in any case, such as "dell". */
+  manufacturer?: string;
+  /** Rules like a Node's `rootDevice`. Each must match a disk of its own. */
+  disks?: RootDevice[];
+}
+
 export interface NodeArgs {
   /** The node's name, by which it is found. Defaults to the Pulumi name. */
   name?: pulumi.Input<string>;
@@ -800,8 +894,16 @@ export interface NodeArgs {
    * re-image.
    */
   bootMode?: pulumi.Input<"uefi" | "uefi-secure" | "bios">;
-  /** Which disk gets the image. Kept in `properties.root_device`. */
+  /**
+   * Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays
+   * with it.
+   */
   rootDevice?: pulumi.Input<RootDeviceArgs>;
+  /**
+   * Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an
+   * inspection by the agent.
+   */
+  keepDisks?: pulumi.Input<pulumi.Input<RootDeviceArgs>[]>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   raid?: pulumi.Input<RaidArgs>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
@@ -988,8 +1090,16 @@ export class Node extends pulumi.CustomResource {
    * re-image.
    */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
-  /** Which disk gets the image. Kept in `properties.root_device`. */
+  /**
+   * Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays
+   * with it.
+   */
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
+  /**
+   * Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an
+   * inspection by the agent.
+   */
+  declare readonly keepDisks: pulumi.Output<RootDevice[] | undefined>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   declare readonly raid: pulumi.Output<Raid | undefined>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
@@ -1077,6 +1187,10 @@ export class Node extends pulumi.CustomResource {
   declare readonly driftedSettings: pulumi.Output<string[] | undefined>;
   /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** The disks that the agent found at its last inspection. */
+  declare readonly disks: pulumi.Output<Disk[] | undefined>;
+  /** The network interfaces that its last inspection found. */
+  declare readonly nics: pulumi.Output<Nic[] | undefined>;
   /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
   declare readonly health: pulumi.Output<string | undefined>;
   /** Why Ironic itself put it in maintenance, such as "power failure". */
@@ -1131,6 +1245,7 @@ export class Node extends pulumi.CustomResource {
       "traits",
       "bootMode",
       "rootDevice",
+      "keepDisks",
       "raid",
       "bios",
       "firmware",
@@ -1158,6 +1273,8 @@ export class Node extends pulumi.CustomResource {
       "pendingSettings",
       "driftedSettings",
       "rolloutPending",
+      "disks",
+      "nics",
       "health",
       "fault",
       "lastError",
@@ -2007,6 +2124,8 @@ export interface GetNodesArgs {
   traits?: string[];
   /** Only nodes whose name starts with this. */
   namePrefix?: string;
+  /** Only nodes that have this hardware, by their last inspection. */
+  hardware?: HardwareFilter;
 }
 
 export interface GetNodesOutputArgs {
@@ -2032,6 +2151,8 @@ export interface GetNodesOutputArgs {
   traits?: pulumi.Input<pulumi.Input<string>[]>;
   /** Only nodes whose name starts with this. */
   namePrefix?: pulumi.Input<string>;
+  /** Only nodes that have this hardware, by their last inspection. */
+  hardware?: pulumi.Input<HardwareFilterArgs>;
 }
 
 export interface GetNodesResult {

@@ -201,6 +201,8 @@ export interface HostNetworkArgs {
 export interface HostInterfaceArgs {
   /** The MAC address by which the interface is found. */
   mac?: pulumi.Input<string>;
+  /** On metal, finds the interface in the node's inventory, in place of `mac`. */
+  match?: pulumi.Input<NicRuleArgs>;
   /** The name to give it. Without `mac`, the name that the operating system gives it. */
   name?: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
@@ -219,6 +221,17 @@ export interface HostInterfaceArgs {
   routes?: pulumi.Input<pulumi.Input<HostRouteArgs>[]>;
   /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
   mtu?: pulumi.Input<number>;
+}
+
+export interface NicRuleArgs {
+  /** If true, it has a link. */
+  carrier?: pulumi.Input<boolean>;
+  /** If true, it is the fastest of those that have a link. */
+  fastest?: pulumi.Input<boolean>;
+  /** It is wired to this switch, by LLDP. */
+  switchName?: pulumi.Input<string>;
+  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  switchPort?: pulumi.Input<string>;
 }
 
 export interface HostRouteArgs {
@@ -496,6 +509,8 @@ export interface HostNetwork {
 export interface HostInterface {
   /** The MAC address by which the interface is found. */
   mac?: string;
+  /** On metal, finds the interface in the node's inventory, in place of `mac`. */
+  match?: NicRule;
   /** The name to give it. Without `mac`, the name that the operating system gives it. */
   name?: string;
   /** Whether to get an IPv4 address by DHCP. */
@@ -514,6 +529,17 @@ export interface HostInterface {
   routes?: HostRoute[];
   /** The largest packet, in bytes. A bond, its members and its VLANs share one unless each gives its own. */
   mtu?: number;
+}
+
+export interface NicRule {
+  /** If true, it has a link. */
+  carrier?: boolean;
+  /** If true, it is the fastest of those that have a link. */
+  fastest?: boolean;
+  /** It is wired to this switch, by LLDP. */
+  switchName?: string;
+  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  switchPort?: string;
 }
 
 export interface HostRoute {

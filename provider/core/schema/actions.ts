@@ -18,6 +18,7 @@ type NodeAction =
   | "recover"
   | "rescue"
   | "service"
+  | "stop keeping the disk {} of"
   | "undeploy"
   | "unhold"
   | "unregister"

@@ -1,5 +1,7 @@
 import { type Effect, reasonOf } from "../../core/resource/effect";
 import type { Action } from "../../core/schema/actions";
+import { textOfHints } from "./device-hints";
+import { chosenRoot, lossByCleaning, sparesDisks } from "./disk-choice";
 import { markOf, notesOf } from "./marks";
 import { type Goal, isDeployed, isMoving, isRunning, next, stateAfterSuccess, type Verb } from "./states";
 import type { Node, Step } from "./types";
@@ -63,15 +65,14 @@ function mayBeInUse(node: Node): boolean {
   return !(last_power_state_change || agent_url || agent_last_heartbeat || discovered || spared || erasable);
 }
 
-/** The root device hints that Ironic will go by, as text. */
-export function rootDeviceOf({ instance_info, properties }: Node): string | undefined {
-  const hints = Object.entries(instance_info.root_device ?? properties.root_device ?? {}).sort();
-  return hints.map(([hint, value]) => `${hint} ${value}`).join(", ") || undefined;
+/** The root device hints that Ironic will go by, or the rule that they stand for, as text. */
+export function rootDeviceOf(node: Node): string | undefined {
+  return (
+    textOfHints(chosenRoot(node)?.rule ?? node.instance_info.root_device ?? node.properties.root_device) || undefined
+  );
 }
 
 const ROOT_DISK = { erases: "its root disk", keeps: "its other disks" };
-
-const sparesDisks = ({ interface: from }: Step) => from === "bios" || from === "firmware";
 
 /**
  * What a verb or a power target does to a node. Plans list this, and the look just before the request must agree.
@@ -103,10 +104,10 @@ function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: 
     case "provide": {
       if (node.automated_clean === false) return none("provide");
       const finishes = state === "clean failed" || diskNotes(node).uncleaned ? (["undeploy"] as Action[]) : undefined;
-      return harm("erase", "clean", { erases: "its disks", purpose: "to make it available", finishes });
+      return harm("erase", "clean", { ...lossByCleaning(node), purpose: "to make it available", finishes });
     }
     case "clean":
-      return erasing ? harm("erase", "clean") : none("clean");
+      return erasing ? harm("erase", "clean", { keeps: lossByCleaning(node).keeps }) : none("clean");
     case "active":
       return holdsData(node) ? harm("erase", "deploy", ROOT_DISK) : none("deploy");
     case "rebuild":
@@ -115,7 +116,7 @@ function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: 
       const finishes: Action[] | undefined = state === "error" ? ["undeploy"] : undefined;
       return node.automated_clean === false
         ? harm("interrupt", "undeploy", { keeps: "its disks: the data stays, as automatedClean is false", finishes })
-        : harm("erase", "undeploy", { erases: "its disks", finishes });
+        : harm("erase", "undeploy", { ...lossByCleaning(node), finishes });
     }
     case "service":
       return erasing ? harm("erase", "service", { erases: "what its steps erase" }) : harm("interrupt", "service");

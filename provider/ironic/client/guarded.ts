@@ -2,6 +2,7 @@
 import type { Bag } from "../../core/runtime/values";
 import type { Call } from "../../core/safety/permit";
 import type { Request, Write } from "./client";
+import { assertDisksSafe } from "./disk-choice";
 import { effectOf, type PowerTarget } from "./effects";
 import type { Machine } from "./machine";
 import type { Verb } from "./states";
@@ -16,7 +17,11 @@ export function provisionRequest(machine: Machine, verb: Verb, payload: Bag = {}
     method: "PUT",
     path: ["nodes", machine.node.uuid, "states", "provision"],
     body: { ...payload, target: verb },
-    assess: () => machine.assess(verb, steps),
+    async assess() {
+      const effect = await machine.assess(verb, steps);
+      assertDisksSafe(verb, machine.node, steps ?? (payload.deploy_steps as Step[] | undefined));
+      return effect;
+    },
   };
 }
 

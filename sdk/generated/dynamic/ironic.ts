@@ -10,9 +10,11 @@ import type {
   DeploymentArgs,
   DeployStep,
   DeployTemplateArgs,
+  Disk,
   Firmware,
   HostNetwork,
   Image,
+  Nic,
   NodeArgs,
   NodePort,
   NodePortGroup,
@@ -37,6 +39,7 @@ export type {
   DeployStep,
   DeployStepArgs,
   DeployTemplateArgs,
+  Disk,
   Firmware,
   FirmwareArgs,
   HostBond,
@@ -55,6 +58,9 @@ export type {
   ImageArgs,
   LogicalDisk,
   LogicalDiskArgs,
+  Nic,
+  NicRule,
+  NicRuleArgs,
   NodeArgs,
   NodePort,
   NodePortArgs,
@@ -178,8 +184,16 @@ export class Node extends DynamicResource {
    * re-image.
    */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
-  /** Which disk gets the image. Kept in `properties.root_device`. */
+  /**
+   * Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays
+   * with it.
+   */
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
+  /**
+   * Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an
+   * inspection by the agent.
+   */
+  declare readonly keepDisks: pulumi.Output<RootDevice[] | undefined>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
   declare readonly raid: pulumi.Output<Raid | undefined>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
@@ -267,6 +281,10 @@ export class Node extends DynamicResource {
   declare readonly driftedSettings: pulumi.Output<string[] | undefined>;
   /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** The disks that the agent found at its last inspection. */
+  declare readonly disks: pulumi.Output<Disk[] | undefined>;
+  /** The network interfaces that its last inspection found. */
+  declare readonly nics: pulumi.Output<Nic[] | undefined>;
   /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
   declare readonly health: pulumi.Output<string | undefined>;
   /** Why Ironic itself put it in maintenance, such as "power failure". */
@@ -321,6 +339,7 @@ export class Node extends DynamicResource {
       "traits",
       "bootMode",
       "rootDevice",
+      "keepDisks",
       "raid",
       "bios",
       "firmware",
@@ -348,6 +367,8 @@ export class Node extends DynamicResource {
       "pendingSettings",
       "driftedSettings",
       "rolloutPending",
+      "disks",
+      "nics",
       "health",
       "fault",
       "lastError",

@@ -61,6 +61,8 @@ export type {
   Interface,
   InterfaceArgs,
   NetworkArgs,
+  NicRule,
+  NicRuleArgs,
   PoolArgs,
   PoolAuth,
   PoolAuthArgs,

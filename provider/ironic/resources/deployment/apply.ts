@@ -50,6 +50,7 @@ class Deployer {
     private readonly machine: Machine,
     private readonly steps: DeploymentStep[],
     private readonly declared: Declared,
+    private readonly network: Seen["network"],
   ) {
     this.inputs = change.inputs;
     this.membership = membershipOf(change);
@@ -149,9 +150,14 @@ class Deployer {
     await this.machine.reach("adopted");
   }
 
+  private payload() {
+    const { inputs, network = inputs.network } = this;
+    return payloadOf({ ...inputs, network }, this.machine.node);
+  }
+
   private async deploy({ forced }: Step<"deploy">): Promise<void> {
-    const { machine, inputs, unrecorded } = this;
-    const payload = payloadOf(inputs, machine.node);
+    const { machine, unrecorded } = this;
+    const payload = this.payload();
     await this.writer.write("all", (node) => ({
       revision: revisionOf(this.declared, node),
       ...{ next: undefined, uncleaned: undefined, ran: undefined, kept: undefined },
@@ -168,7 +174,7 @@ class Deployer {
 
   /** The note goes first. Whether the request followed can then be told from the node, so it is sent exactly once. */
   private async rebuild({ effect }: Step<"rebuild">): Promise<void> {
-    const { machine, inputs } = this;
+    const { machine } = this;
     await this.writer.write("all", (node) => {
       const failed = node.provision_state === "deploy failed";
       const fingerprint = fingerprintOf(node) ?? (failed && fingerprintOf({ ...node, provision_state: "active" }));
@@ -184,7 +190,7 @@ class Deployer {
         },
       };
     });
-    await machine.reach("rebuilt", { rebuild: payloadOf(inputs, machine.node) });
+    await machine.reach("rebuilt", { rebuild: this.payload() });
     await this.finishImaging();
   }
 
@@ -236,7 +242,7 @@ export async function applyDeployment(
   });
   if (steps[0]?.do !== "wait") for (const note of planDeployment(change, seen).notes ?? []) operation.warn(note);
   try {
-    await new Deployer(change, machine, steps, { ...change, listed: seen.listed }).run();
+    await new Deployer(change, machine, steps, { ...change, listed: seen.listed }, seen.network).run();
   } catch (error) {
     if (error instanceof LookAgain || !(error instanceof ProviderError)) throw error;
     // The failure puts the deployment in state.

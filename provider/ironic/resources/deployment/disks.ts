@@ -2,6 +2,7 @@
 import type { Effect } from "../../../core/resource/effect";
 import type { Operation } from "../../../core/runtime/operation";
 import { Denied } from "../../client/answers";
+import { assertDisksSafe, chosenRoot, diskChoiceOf, lossByCleaning } from "../../client/disk-choice";
 import { rootDeviceOf } from "../../client/effects";
 import { readObject } from "../../client/objects";
 import type { ListedStep, Node } from "../../client/types";
@@ -37,6 +38,12 @@ export async function readTemplates(inputs: DeploymentInputs, node: Node, operat
 const wipesDisks = ({ interface: from, step, priority = 0 }: ListedStep) =>
   priority > 0 && (from === "raid" || /^(erase_devices|burnin_disk)/.test(step));
 
+/** Refuses a deploy that could write to the wrong disk, or erase one that its Node keeps. */
+export function assertSafeToWrite(inputs: DeploymentInputs, node: Node, templates: Template[] = []): void {
+  const steps = [...(inputs.deploySteps ?? []), ...templates.flatMap(({ steps = [] }) => steps)].filter(wipesDisks);
+  assertDisksSafe("active", withInstanceInfo(inputs, node), steps);
+}
+
 /** What writing the declared image takes from the node's disks, and what it leaves. */
 export function diskLoss(
   inputs: DeploymentInputs,
@@ -44,7 +51,12 @@ export function diskLoss(
   templates: Template[] = [],
 ): Pick<Effect, "erases" | "keeps" | "disk"> {
   const wipe = [...(inputs.deploySteps ?? []), ...templates.flatMap(({ steps = [] }) => steps)].find(wipesDisks);
-  if (wipe) return { erases: `all its disks (by the deploy step ${wipe.step})`, keeps: undefined };
+  if (wipe) {
+    const { erases, keeps } = diskChoiceOf(node).kept
+      ? lossByCleaning(node)
+      : { erases: "all its disks", keeps: undefined };
+    return { erases: `${erases} (by the deploy step ${wipe.step})`, keeps };
+  }
 
   const disk = nextRootDevice(inputs, node);
   const unread = templates.find(({ steps }) => !steps);
@@ -55,9 +67,10 @@ export function diskLoss(
   if (inputs.liveIso) return { erases: "what its system holds in memory", keeps: "its disks", disk };
 
   const { rootDevice: before } = deploymentNotes(node);
+  const named = chosenRoot(withInstanceInfo(inputs, node))?.label;
   if (before === (disk ?? "") || (before === undefined && !disk))
-    return { erases: "its root disk", keeps: "its other disks", disk };
-  const picked = disk ? `the disk with ${disk}` : "its smallest disk over 4 GiB";
+    return { erases: named ? `its root disk ${named}` : "its root disk", keeps: "its other disks", disk };
+  const picked = named ?? (disk ? `the disk with ${disk}` : "its smallest disk over 4 GiB");
   const erases = before === undefined ? picked : `${picked} (rootDevice has changed, so this may be a data disk)`;
   return { erases, keeps: "its other disks", disk };
 }

@@ -2,6 +2,7 @@ import type { Operation } from "../../../core/runtime/operation";
 import { clientOf } from "../../client/client";
 import { expectedNode } from "../../client/expected";
 import { imageServers, isHttp } from "../../client/image-servers";
+import { readHardware } from "../../client/inventory";
 import { takeLastReply } from "../../client/last-reply";
 import { markOf } from "../../client/marks";
 import { isDeployed, isRunning } from "../../client/states";
@@ -12,6 +13,7 @@ import { readTemplates } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import { checkImage, usesAgent } from "./image-check";
 import type { DeploymentChange } from "./inputs";
+import { withMacs } from "./nic-rules";
 import { planDeployment, type Seen } from "./plan";
 import { remainsOn } from "./remove";
 import { deploymentNotes, runningImage } from "./revision";
@@ -79,10 +81,14 @@ export async function observeDeployment(change: DeploymentChange, operation: Ope
   const vifs = managed ? ((real.vifs as string[] | undefined) ?? (await listVifs(real, operation))) : [];
   const cleaned = expected?.cleaned || (node !== undefined && isCleanedBy(change.mark.owner, node));
   const listed = await listedDigests(change, node, operation);
-  const seen: Seen = { node, vifs, preview, erased: expected?.erased ?? false, cleaned, listed, warnings: [] };
+  const [erased, inspected] = [expected?.erased ?? false, !!expected?.node.awaitsInspection];
+  const seen: Seen = { node, vifs, preview, erased, inspected, cleaned, listed, warnings: [] };
 
   // The image matters here only where something is erased for its sake.
   const { steps } = planDeployment(change, seen);
+  const imaging = steps.some((step) => step.do === "deploy" || step.do === "rebuild");
+  if (node && imaging && !inspected && inputs.network?.interfaces.some(({ match }) => match))
+    seen.network = withMacs(inputs.network, node, (await readHardware(node, operation))?.nics);
   const erases = steps.some(({ effect }) => effect?.harm === "erase");
   const known = !change.unknown.includes("image") && !change.unknown.includes("liveIso");
   if (!node || !erases) return seen;

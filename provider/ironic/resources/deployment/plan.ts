@@ -13,7 +13,7 @@ import { labelOf, type Node } from "../../client/types";
 import { nodeNotes } from "../node/notes";
 import { inTurn, type Membership } from "../rollout/members";
 import { type DiskAction, diskActionFor, WAYS_ON } from "./disk-action";
-import { diskLoss, type Template } from "./disks";
+import { assertSafeToWrite, diskLoss, type Template } from "./disks";
 import { imageFlaw, usesAgent } from "./image-check";
 import { type DeploymentChange, type DeploymentInputs, deploymentFields } from "./inputs";
 import { losesDrive } from "./instance-info";
@@ -32,6 +32,10 @@ export interface Seen {
   cleaned: boolean;
   listed?: Declared["listed"];
   templates?: Template[];
+  /** Whether its Node inspects it earlier in this run. */
+  inspected?: boolean;
+  /** The declared network, with a MAC for each NIC that it names by rule. */
+  network?: DeploymentInputs["network"];
   warnings: string[];
 }
 
@@ -269,6 +273,7 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
       "it was installed outside Ironic and has no rootDevice, so Ironic might write the image over a data disk. Set rootDevice on its Node",
     );
   }
+  if (!seen.inspected) assertSafeToWrite(inputs, node, seen.templates);
   const flaw = open ? undefined : imageFlaw(inputs);
   if (flaw && usesAgent(inputs, node)) throw refuse(flaw);
   const kept = seen.vifs.filter((vif) => !deploymentNotes(node).vifs?.includes(vif));

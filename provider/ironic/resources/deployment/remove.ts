@@ -2,6 +2,7 @@ import type { Removal, Remover } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
 import type { Operation } from "../../../core/runtime/operation";
+import { assertDisksSafe } from "../../client/disk-choice";
 import { effectOf, effectsToReach, futureNode, namingOtherOwner } from "../../client/effects";
 import { cannot, Machine, Vanished } from "../../client/machine";
 import { inOurMaintenance, withMaintenance } from "../../client/maintenance";
@@ -124,6 +125,7 @@ export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
     const maintenance = node.maintenance && !inOurMaintenance(node) && !isRecoverable(node);
     const blocked = steps.length > 0 && obstacle({ ...node, maintenance }, "deleted");
     if (blocked) throw cannot("undeployed", node, blocked);
+    if (steps.length > 0) assertDisksSafe("deleted", node);
     return { steps };
   },
 

@@ -1,13 +1,17 @@
 import { LookAgain } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
+import { readHardware } from "../../client/inventory";
 import { passOn } from "../../client/last-reply";
 import { withMaintenance } from "../../client/maintenance";
+import { patchFor } from "../../client/patch";
 import { isDeployed } from "../../client/states";
 import { inRollout } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
 import { keepFormerRollout } from "../rollout/queue";
+import { keepBootMode } from "./boot-mode";
 import { applySettings, recordOutcome, syncRaidTarget } from "./configure";
 import { verifyCredentials } from "./credentials";
+import { assertDisksFound } from "./disks";
 import { enrol, syncFields, syncTraits } from "./edits";
 import { type FoundNode, type NodeChange, withDetails } from "./find";
 import { edited } from "./forecast";
@@ -106,6 +110,7 @@ class NodeRun {
     const returns = steps.some((step) => step.do === "rest" && step.goal === "available");
     if (returns && machine.node.provision_state === "available" && !isOursFromEmpty(machine.node))
       await machine.note({ returns: true });
+    if (steps.some((step) => ["configure", "inspect", "rest"].includes(step.do))) await keepBootMode(machine);
     for (const step of steps) {
       if (step.do === "configure") await applySettings(machine, change, this.found, step);
       else if (step.do === "rest") await machine.reach(step.goal);
@@ -116,12 +121,25 @@ class NodeRun {
             inspected: { value: change.digests.of("inspectTrigger", uuid, inputs.inspectTrigger), before },
           });
         }
-        await machine.reach("inspected");
-        await this.readPorts();
+        await this.inspect();
       } else continue;
       // Inspection overwrites properties and ports, and deleting an array drops the root device hint.
       await this.write(this.synced);
+      if (step.do === "inspect") assertDisksFound(this.synced, machine.node, false);
     }
+  }
+
+  private async inspect(): Promise<void> {
+    const { machine, found } = this;
+    await machine.reach("inspected").catch(async (error) => {
+      // Ironic's root-device hook fails on a hint that matches nothing, and the inventory that would say why is lost.
+      if (!this.inputs.rootDevice || !/No disks satisfied root device hints/.test(machine.node.last_error ?? ""))
+        throw error;
+      await machine.patch((node) => patchFor(node, { now: {}, before: { properties: { root_device: {} } } }));
+      await machine.reach("inspected");
+    });
+    await this.readPorts();
+    found.hardware = await readHardware(machine.node, machine.operation);
   }
 
   private async runInTurn(steps: NodeStep[]): Promise<void> {

@@ -1,5 +1,7 @@
 import { compact } from "../../../core/runtime/values";
 import { bootModeOf, formatCapabilities, parseCapabilities } from "../../client/capabilities";
+import type { Machine } from "../../client/machine";
+import { patchFor } from "../../client/patch";
 import { isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { nodeNotes } from "./notes";
@@ -35,4 +37,23 @@ export function withDueBootMode(node: Node): Node {
   if (!isBootModePending(node)) return node;
   const due = formatCapabilities(withBootOf(heldBy(node), parseCapabilities(nodeNotes(node).nextBoot)));
   return { ...node, properties: compact({ ...node.properties, capabilities: due || undefined }) };
+}
+
+/** Gives an idle node the mode that its BMC reports. Ironic builds a boot ISO for the site's default mode before it asks. */
+export async function keepBootMode(machine: Machine): Promise<void> {
+  const { boot_interface, driver_internal_info, provision_state } = machine.node;
+  const isKnown = heldBy(machine.node).boot_mode || driver_internal_info.deploy_boot_mode;
+  if (isKnown || !String(boot_interface).endsWith("virtual-media")) return;
+  // Ironic asks the BMC when it verifies the node.
+  if (provision_state === "enroll") await machine.reach("manageable");
+  const { boot_mode } = machine.node;
+  if (typeof boot_mode === "string") {
+    await machine.patch((node) =>
+      patchFor(node, { now: { properties: { capabilities: formatCapabilities({ boot_mode, ...heldBy(node) }) } } }),
+    );
+  } else if (boot_mode === null) {
+    machine.operation.warn(
+      `The BMC of ${machine.title} reports no boot mode, so Ironic uses the site's default, which is usually UEFI. For a BIOS machine, set bootMode: "bios".`,
+    );
+  }
 }

@@ -5,10 +5,12 @@ import { flatten } from "../../../core/runtime/text";
 import { child } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
 import { faultOf } from "../../client/faults";
+import { disk, nic } from "../../client/inventory";
 import { EDIT_REASON } from "../../client/maintenance";
 import { isDeployed } from "../../client/states";
 import { labelOf } from "../../client/types";
 import { isTurnOpen } from "../rollout/members";
+import { describeDiskRules } from "./disks";
 import { driftOf } from "./drift";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
@@ -17,6 +19,8 @@ import { describePorts } from "./ports";
 import { mayClean } from "./provisioning";
 import { canBeServiced, isDue, unapplied } from "./settings";
 import { describeFields } from "./wire";
+
+const INSPECTS = ["inspect", "inspectTrigger"];
 
 const MOVES = [
   "provisionState",
@@ -48,6 +52,8 @@ export const nodeOutputs = {
     z.boolean(),
     "True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end.",
   ),
+  disks: optional(z.array(disk), "The disks that the agent found at its last inspection.", { follows: INSPECTS }),
+  nics: optional(z.array(nic), "The network interfaces that its last inspection found.", { follows: INSPECTS }),
   health: optional(z.string(), 'What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only.'),
   fault: optional(z.string(), 'Why Ironic itself put it in maintenance, such as "power failure".'),
   lastError: optional(z.string(), "The last error that Ironic met with it.", { secret: true }),
@@ -79,6 +85,9 @@ export function describeNode(
   return {
     ...describeFields(node, known),
     ...describePorts(found, known),
+    ...describeDiskRules(found, known),
+    disks: found.hardware?.disks,
+    nics: found.hardware?.nics,
     raid: differs("raid") ? undefined : known.raid,
     bios: differs("bios") ? undefined : known.bios,
     cleanSteps: differs("cleanSteps") ? undefined : known.cleanSteps,

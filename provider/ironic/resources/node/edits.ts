@@ -9,6 +9,7 @@ import { fieldsOf, type PatchStep, patchFor } from "../../client/patch";
 import { camelCase } from "../../client/spelling";
 import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
+import { diskProperties } from "./disks";
 import type { NodeChange } from "./find";
 import { type IsEnabled, impliedInterfaces, learningInterfaces } from "./interfaces";
 import { standingNotes } from "./standing-notes";
@@ -44,9 +45,10 @@ export function fieldPatch(change: NodeChange, node: Node, isEnabled: IsEnabled)
   const { inputs, written, unfinished } = change;
   const { now, before } = wantedFields(inputs, written, node);
   const implied = impliedInterfaces(change, node, isEnabled);
+  const disks = diskProperties(change, node);
   return patchFor(asDeclared(node, { ...inputs, parentNode: written.parentNode }), {
-    now: { ...implied, ...now },
-    before,
+    now: { ...implied, ...now, properties: { ...(now.properties as Bag), ...disks.now } },
+    before: { ...before, properties: { ...(before.properties as Bag), ...disks.before } },
     distrust: unfinished,
   });
 }

@@ -2,6 +2,7 @@ import type { Change } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import { readBios, readFirmware } from "../../client/firmware";
+import { type Hardware, readHardware } from "../../client/inventory";
 import { portAt, portsOf, readNodeOfMany } from "../../client/objects";
 import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
 import type { NodeInputs } from "./inputs";
@@ -11,6 +12,7 @@ export interface FoundNode extends Reported {
   node: Node;
   ports: Port[];
   groups: PortGroup[];
+  hardware?: Hardware;
 }
 
 export type NodeChange = Change<NodeInputs, FoundNode>;
@@ -26,7 +28,8 @@ export async function withDetails(
   const bonded = known.portGroups?.length || ports.some((port) => port.portgroup_uuid);
   const groups = bonded ? await portsOf("portgroups", node.uuid, operation) : [];
   const firmware = known.firmware && (await readFirmware(node, operation));
-  return { node, ports, groups, firmware, bios: known.bios && (await readBios(node, operation)) };
+  const hardware = await readHardware(node, operation);
+  return { node, ports, groups, hardware, firmware, bios: known.bios && (await readBios(node, operation)) };
 }
 
 /** By UUID or name, and then by MAC. It refuses whenever those disagree. */

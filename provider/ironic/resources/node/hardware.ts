@@ -3,6 +3,8 @@ import { isBag } from "../../../core/runtime/values";
 import { object, optional, required, text } from "../../../core/schema/fields";
 import { isHttp } from "../../client/image-servers";
 
+export const STOP_KEEPING = "stop keeping the disk {} of";
+
 const hint = (what: string) =>
   optional(text, `${what} May start with an operator: s==, s!=, s>=, s>, s<=, s<, <in> or <or>.`);
 

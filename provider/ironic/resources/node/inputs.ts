@@ -15,13 +15,14 @@ import {
 import { tryMac } from "../../../core/schema/mac";
 import { duration, parseDuration } from "../../../core/schema/units";
 import { bmc, trimLogin } from "../../client/bmc";
+import { ignoresKeptDisks } from "../../client/disk-choice";
 import { maintenanceForUpdates } from "../../client/maintenance";
 import { markedMap } from "../../client/marks";
 import { name, reference, trait, uuid } from "../../client/names";
 import { disconnects, portFields, portGroupFields } from "../port/inputs";
 import { readyWhen, rollout } from "../rollout/inputs";
 import { cleanStep } from "../steps";
-import { firmwareImage, raid, rootDevice } from "./hardware";
+import { firmwareImage, raid, rootDevice, STOP_KEEPING } from "./hardware";
 
 /** All that taking an idle node through Ironic's states can do to it. */
 export const PROVISIONING: Action[] = ["inspect", "clean", "power off"];
@@ -143,7 +144,16 @@ export const nodeFields = {
       optIn: true,
     },
   ),
-  rootDevice: optional(rootDevice, "Which disk gets the image. Kept in `properties.root_device`.", { optIn: true }),
+  rootDevice: optional(
+    rootDevice,
+    "Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays with it.",
+    { optIn: true },
+  ),
+  keepDisks: optional(
+    z.array(rootDevice),
+    "Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an inspection by the agent.",
+    { optIn: true, harm: [{ may: [STOP_KEEPING], when: "always" }] },
+  ),
   raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks.", {
     harm: [provisions],
   }),
@@ -242,6 +252,12 @@ export const checkNode: Rule<typeof nodeFields> = (node, complain) => {
   }
   if (node.rootDevice && node.properties?.root_device)
     complain("rootDevice", "is also given as properties.root_device");
+  if (node.keepDisks?.length) {
+    if (node.raid) complain("keepDisks", "cannot go with raid, since building an array erases the kept disks too");
+    if (node.properties?.skip_block_devices) complain("keepDisks", "is also given as properties.skip_block_devices");
+    const step = node.cleanSteps?.findIndex(ignoresKeptDisks) ?? -1;
+    if (step >= 0) complain(["cleanSteps", step], "would erase the disks of keepDisks too");
+  }
   if (node.softPowerTimeout !== undefined && !node.softPower) complain("softPowerTimeout", "needs softPower: true");
   else if (parseDuration(node.softPowerTimeout ?? 1) <= 0) complain("softPowerTimeout", "must be more than 0");
   node.firmware?.forEach(({ component }, index, all) => {

@@ -1,3 +1,4 @@
+import type { DiskChoice } from "../../client/disk-choice";
 import { markOf, notesOf } from "../../client/marks";
 import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
@@ -35,6 +36,7 @@ export interface NodeNotes {
   /** The `boot_mode` and `secure_boot` capabilities that wait for the next re-image. */
   nextBoot: string;
   uncleanedAt: string | null;
+  disks: DiskChoice;
   inspected: Pulled;
   rebooted: Pulled;
   /** Until then, a machine that answers may still be the system that was asked to restart. */

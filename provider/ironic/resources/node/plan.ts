@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../../../core/resource/contract";
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
+import { diskChoiceOf } from "../../client/disk-choice";
 import { effectOf, effectsToReach, type PowerTarget, settled } from "../../client/effects";
 import { cannot } from "../../client/machine";
 import { inOurMaintenance, planMaintenance } from "../../client/maintenance";
@@ -9,6 +10,7 @@ import { isDeployed, isMoving, next } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { inTurn } from "../rollout/members";
 import { isBootModePending } from "./boot-mode";
+import { assertDisksFound, diskRemarks, unkeptEffects } from "./disks";
 import { driftOf } from "./drift";
 import { fieldPatch, guardedFieldEdits } from "./edits";
 import type { FoundNode, NodeChange } from "./find";
@@ -75,7 +77,10 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
 
   const steps: NodeStep[] = [
     { do: "edit" },
-    ...(found ? portEffects(change, found) : []).map((effect) => ({ do: "announce" as const, effect })),
+    ...(found ? [...portEffects(change, found), ...unkeptEffects(change)] : []).map((effect) => ({
+      do: "announce" as const,
+      effect,
+    })),
     ...idleSteps(change, node, provisioning, seen),
     ...runningSteps(change, node, provisioning, seen).map((step) =>
       isDeployed(node) ? inTurn(step, membershipOf(change), node) : step,
@@ -86,6 +91,9 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
     if (listed.some(({ action, harm }) => action === effect.action && harm === effect.harm)) continue;
     steps.push({ do: "announce", effect: { ...effect, doubt: `${effect.because.join(", ")} is not known yet` } });
   }
+
+  const cleans = listed.some(({ action, harm }) => action === "clean" && harm === "erase");
+  if (!inspect) assertDisksFound(change, node, cleans);
 
   const guarded = found && !canStepBack(found.node) ? guardedEdits(change, found, seen.isEnabled) : [];
   const notes = [
@@ -119,12 +127,13 @@ export const takesDown = (step: NodeStep) =>
   ["service", "restore", "power"].includes(step.do) && !!step.effect && isHarmful(step.effect);
 
 /** What is declared and will not show on the machine. A run says this too. */
-export function remarks(change: NodeChange, node: Node, { skipped }: Provisioning, seen: Seen): string[] {
+export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Provisioning, seen: Seen): string[] {
   const { inputs, written } = change;
   const newRootDevice =
     isDeployed(node) && written.name !== undefined && !isDeepStrictEqual(inputs.rootDevice, written.rootDevice);
   const all = [
     ...skipped,
+    ...(inspect ? [] : diskRemarks(change, node)),
     ...(rebootStatus(change, node) === "uncertain"
       ? [
           "an earlier run ended as it asked for this reboot, and this login cannot see whether it happened, so it is not repeated; change rebootTrigger again if need be",
@@ -167,7 +176,12 @@ function idleSteps(change: NodeChange, node: Node, { configure, inspect, rest }:
     const effect = { ...clean, because: causes, purpose: `to apply ${configure.join(" and ")}` };
     steps.push({ do: "configure", settings: configure, effect: allowingForStranger(effect, node) });
   }
-  if (inspect) steps.push({ do: "inspect", effect: allowingForStranger(effectOf("inspect", node), node) });
+  // The disks to keep must be known before any cleaning. Otherwise inspecting comes last, to see what RAID has made.
+  if (inspect)
+    steps[diskChoiceOf(node).kept ? "unshift" : "push"]({
+      do: "inspect",
+      effect: allowingForStranger(effectOf("inspect", node), node),
+    });
   const from = steps.length > 0 ? { ...node, provision_state: "manageable" } : node;
   if (!rest || from.provision_state === rest) return steps;
   const [effect] = effectsToReach(rest, from);

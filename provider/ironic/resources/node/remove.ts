@@ -3,6 +3,7 @@ import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import { flatten } from "../../../core/runtime/text";
 import { isRejected, Rejected } from "../../client/answers";
+import { diskChoiceOf } from "../../client/disk-choice";
 import { effectOf, futureNode } from "../../client/effects";
 import { faultOf } from "../../client/faults";
 import { cannot, Machine, Vanished } from "../../client/machine";
@@ -37,7 +38,8 @@ function unregistering(node: Node, because: string[]): Effect {
 
 /** `node` is as it will be by then. */
 function deletion(node: Node, { mark, because }: NodeRemoval): Step {
-  const mayHoldData = sparedFor(node) || (mark.origin !== "created" && node.provision_state !== "available");
+  const mayHoldData =
+    sparedFor(node) || diskChoiceOf(node).kept || (mark.origin !== "created" && node.provision_state !== "available");
   return { do: "delete", effect: mayHoldData ? unregistering(node, because) : undefined };
 }
 

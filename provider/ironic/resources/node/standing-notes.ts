@@ -5,6 +5,7 @@ import type { Node } from "../../client/types";
 import { DROPPED_NODE_NOTES } from "../format-1";
 import { type Membership, rolloutNotes } from "../rollout/members";
 import { bootModeToDefer } from "./boot-mode";
+import { chooseDisks } from "./disks";
 import type { NodeChange } from "./find";
 import { isTaken, type NodeNotes, nodeNotes, sparedFor } from "./notes";
 import { renewedNotes } from "./settings";
@@ -44,6 +45,7 @@ export function standingNotes(change: NodeChange, node: Node): Partial<NodeNotes
     power: inputs.powerState === "off" ? (inputs.softPower ? "soft power off" : "power off") : undefined,
     nextBoot: bootModeToDefer(node, wantedCapabilities(inputs, written, node)),
     spared: sparing(change, node),
+    disks: chooseDisks(change, node),
     erasable: inputs.alreadyDeployed === false || undefined,
     leavesEnroll:
       (!change.lost &&
