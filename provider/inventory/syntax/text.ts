@@ -65,8 +65,8 @@ const lineOf = (text: string, character: string) => text.slice(0, text.indexOf(c
 export function textOf(file: string, bytes: Buffer): string {
   const foreign = FOREIGN.find(([magic]) => magic.test(bytes.toString("hex", 0, 4)));
   if (foreign) throw new InventoryError(file, undefined, foreign[1]);
-  const { encoding } = chardet.detect(bytes, ENCODINGS);
-  if (!encoding) throw new InventoryError(file, undefined, "this is not text: it has NUL bytes or control characters");
+  // jschardet names no encoding for what starts like a binary format, as the heading "BMC" does.
+  const encoding = chardet.detect(bytes, ENCODINGS).encoding ?? "utf-8";
   // Files that were joined keep a byte order mark at each seam, and DOS ended a file with Ctrl-Z.
   const text = iconv
     .decode(bytes, encoding)
