@@ -1,23 +1,13 @@
 import { type Bag, isBag } from "../core/runtime/values";
 import { type Bmc, bmcSettings } from "../ironic/client/bmc";
 import { tryIp } from "../network/address";
-
-/** Generated files give a node the keys of several drivers, of which only its own count. */
-const PREFIXES: [driver: RegExp, prefixes: string[]][] = [
-  [/ipmi/, ["ipmi"]],
-  [/redfish/, ["redfish"]],
-  [/drac/, ["redfish", "drac"]],
-  [/ilo/, ["ilo"]],
-  [/irmc/, ["irmc"]],
-  [/ibmc/, ["ibmc"]],
-];
+import { prefixesOf } from "./drivers";
 
 const AUTHORITY = /^(?:[\w+]+:\/\/)?(?:[^/]*@)?(?:\[(.*)\]|([^:/]*))(?::(\d+))?/;
 
-/** The start of the keys in `driver_info` that hold a node's BMC. */
+/** The start of the keys in `driver_info` that hold a node's BMC. Generated files have those of other drivers too. */
 export function bmcPrefix(driver: unknown, driverInfo: Bag): string | undefined {
-  const prefixes = PREFIXES.find(([pattern]) => pattern.test(String(driver)))?.[1];
-  return prefixes?.find((prefix) => driverInfo[`${prefix}_address`]);
+  return prefixesOf(String(driver)).find((prefix) => driverInfo[`${prefix}_address`]);
 }
 
 /** A node's BMC, whether it is given as `bmc` or in Ironic's keys. */
@@ -38,6 +28,8 @@ export function bmcOf(node: Bag) {
   const system = [info[`${prefix}_system_id`], ...bridged].filter((part) => part != null).join(" ");
   const origin = tryIp(host)?.toString() ?? host.replace(/\.$/, "");
   return {
+    prefix,
+    host,
     /** Address, port and system, in one spelling. */
     identity: [origin, /^(623|443|80|)$/.test(port) ? "" : `port ${port}`, system.replace(/\/+$/, "")]
       .filter(Boolean)

@@ -22,6 +22,8 @@ export interface Reading {
   network?: Bag;
   /** The file says that something runs on it. */
   running?: boolean;
+  /** The file is what Ironic printed of a node that it has. */
+  isExported?: boolean;
   vars: Bag;
 }
 

@@ -6,7 +6,7 @@ import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
 import { InventoryError } from "./errors";
 import { documentsOf, Files, kindAt } from "./folder";
 import { isBifrost, readBifrost } from "./formats/bifrost";
-import { isInstallConfig, readInstallConfig } from "./formats/install-config";
+import { isInstallConfig, isInstallConfigWithoutHosts, readInstallConfig } from "./formats/install-config";
 import { isNodeList, readNodeList } from "./formats/nodes";
 import type { Host } from "./host";
 import type { Item } from "./item";
@@ -16,7 +16,7 @@ import type { InventoryOptions } from "./options";
 import { isHostList, readHostList } from "./records/maps";
 import { Roster } from "./roster";
 import { readSpreadsheet, readWorkbookHosts } from "./sheet/spreadsheet";
-import { findHeader } from "./sheet/table";
+import { checkHeaderless, findHeader } from "./sheet/table";
 import { isZip } from "./sheet/workbook";
 import { parseJson } from "./syntax/json";
 import { isVault, readBytes, textOf } from "./syntax/text";
@@ -39,6 +39,14 @@ const FORMATS = [
 const UNKNOWN =
   "this is no known inventory, and names no BMC. Expected a sheet whose header has Name and BMC address; a list of nodes of bifrost, Ironic, TripleO or NetBox; an Ansible inventory; install-config.yaml or agent-config.yaml with hosts; or BareMetalHosts, a SiteConfig or a ClusterInstance";
 
+function whyUnknown(document: Item): string {
+  if (isInstallConfigWithoutHosts(document))
+    return "this install-config has no platform.baremetal.hosts; if the hosts are in agent-config.yaml, load that";
+  const isPlaybook =
+    document.isList && document.list().some((play) => play.isMap && play.peek("tasks", "roles").isList);
+  return isPlaybook ? "this is an Ansible playbook; load the inventory that it runs against" : UNKNOWN;
+}
+
 function readDocuments(file: string, documents: Item[], roster: Roster): void {
   const manifests: Item[] = [];
   const groups = new Groups();
@@ -48,7 +56,7 @@ function readDocuments(file: string, documents: Item[], roster: Roster): void {
     else if (isManifest(document)) manifests.push(document);
     else if (isAnsibleYaml(document)) readAnsibleYaml(document, groups);
     else if (isHostList(document, roster)) readHostList(document, roster);
-    else throw new InventoryError(file, document.line, UNKNOWN);
+    else throw new InventoryError(file, document.line, whyUnknown(document));
   }
   if (groups.hosts.size > 0) addAnsibleHosts(groups, dirname(file), new Files(file), roster);
   readManifests(manifests, roster);
@@ -70,6 +78,7 @@ function readFile(file: string, roster: Roster): void {
     return;
   }
   const header = json ? undefined : findHeader(file, text, roster.vocabulary, "text");
+  if (!json && !header) checkHeaderless(file, text);
   if (header) readSpreadsheet(text, header, roster);
   else readDocuments(file, json ? [json] : parseYaml(file, text), roster);
 }

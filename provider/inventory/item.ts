@@ -1,5 +1,6 @@
 import type { Bag } from "../core/runtime/values";
 import { tryMac } from "../core/schema/mac";
+import { whyNoCard } from "./addresses";
 import { InventoryError } from "./errors";
 import { whyPlaceholder } from "./placeholders";
 import { isSecretKey } from "./secrets";
@@ -18,6 +19,7 @@ export const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
 export class Item {
   private folded?: Map<string, Item[]>;
   private taken?: Set<Item>;
+  private used?: Set<Item>;
 
   constructor(
     readonly file: string,
@@ -43,6 +45,11 @@ export class Item {
     return this.content?.kind === "scalar";
   }
 
+  /** Whether it is absent, or an empty text, map or list. */
+  get isEmpty(): boolean {
+    return this.isMap ? this.fields().size === 0 : this.isList ? this.list().length === 0 : !this.loose();
+  }
+
   /** Another text, or none, in the same place. */
   holding(text: string | undefined, quoted = true): Item {
     return new Item(this.file, this.line, this.label, text ? { kind: "scalar", text, quoted } : undefined);
@@ -63,6 +70,12 @@ export class Item {
   }
 
   /** Like `get`, but the key stays in `rest`. */
+  use(...keys: [string, ...string[]]): Item {
+    this.used ??= new Set();
+    return this.find(keys, this.used);
+  }
+
+  /** Like `get`, but the key stays in `rest` and in `unused`. */
   peek(...keys: [string, ...string[]]): Item {
     return this.find(keys);
   }
@@ -136,6 +149,12 @@ export class Item {
     return this.text() ?? this.fail("is missing");
   }
 
+  username(): string | undefined {
+    const text = this.loose();
+    const fault = text && whyPlaceholder(text);
+    return fault ? this.fail(`${fault}, or give the option login with a username`) : text;
+  }
+
   password(): string | undefined {
     const text = this.verbatim();
     const fault = text && whyPlaceholder(text.trim());
@@ -165,6 +184,8 @@ export class Item {
   mac(): string {
     const text = this.required().replace(/^('|0x)/i, "");
     const address = tryMac(text);
+    const fault = address && whyNoCard(address);
+    if (fault) this.fail(`is ${address}, ${fault}, which no network card has; give the card's own MAC, or none`);
     if (address) return address;
     if (/^(\d{7,11}|\d[.,]\d+e\+?\d+)$/i.test(text)) {
       this.fail("was saved as a number, which lost some of its digits; write it with colons, like 52:54:00:aa:bb:01");
@@ -198,5 +219,10 @@ export class Item {
 
   left(): [string, Item][] {
     return [...this.fields()].filter(([, item]) => !this.taken?.has(item));
+  }
+
+  /** The part of a map that neither `get` nor `use` has been asked for. */
+  unused(): [string, Item][] {
+    return this.left().filter(([, item]) => !this.used?.has(item));
   }
 }

@@ -21,7 +21,7 @@ function readNetwork(host: Item, roster: Roster): Bag | undefined {
     ip,
     netmask: netmask.holding(netmask.text() ?? "255.255.255.0"),
     gateway: gateway.holding(gateway.text()),
-    dns: host.get("ipv4_nameserver"),
+    dns: [host.get("ipv4_nameserver")],
     vlan: host.get("vlan_id"),
   };
   return singleAddress(values, { mac: mac.mac(), mtu: host.get("network_mtu").number() });
@@ -56,7 +56,7 @@ export function readBifrost(root: Item, roster: Roster): void {
       deployKernel: host.get("ipa_kernel_url").text(),
       deployRamdisk: host.get("ipa_ramdisk_url").text(),
     };
-    const deployment = readDeployment(host.get("instance_info"));
+    const deployment = readDeployment(host.get("instance_info"), roster);
     const role = host.get("role").text();
     // Taken before groups and addresses are read, since programs have their own uses for those.
     const vars = host.rest();
@@ -64,13 +64,14 @@ export function readBifrost(root: Item, roster: Roster): void {
     deployment.networkData ??= host.get("node_network_data").bag();
     const network = deployment.networkData ? undefined : readNetwork(host, roster);
     host.get("ipv4_interface_mac");
+    const running = isRunning(host);
     checkLeftovers(host, node, roster);
     roster.add(name, host.get("name").present ? host.get("name") : host, {
       role: role ?? groups.map((group) => group.required()).find((group) => group.toLowerCase() !== "baremetal"),
       node,
       deployment,
       network,
-      running: isRunning(host),
+      running,
       vars,
     });
   }

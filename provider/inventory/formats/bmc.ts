@@ -59,10 +59,9 @@ export function readLogin(
   { username, password }: Pick<BmcItems, "username" | "password">,
   { options: { login } }: Roster,
 ) {
-  const isReplaced = login && password.isBlank;
   return {
-    username: isReplaced && username.isBlank && login.username ? login.username : (username.text() ?? login?.username),
-    password: isReplaced ? login.password : password.password(),
+    username: login?.username && username.isBlank ? login.username : username.username(),
+    password: login && password.isBlank ? login.password : password.password(),
   };
 }
 

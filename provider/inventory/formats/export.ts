@@ -4,12 +4,12 @@ import { MASK } from "../placeholders";
 import type { Roster } from "../roster";
 import { isInUse } from "./states";
 
-const stateOf = (node: Item) => node.peek("provision_state", "Provisioning State");
+const stateOf = (node: Item) => node.use("provision_state", "Provisioning State");
 
 /** A node as `baremetal node list` or `show` prints it, or as Ironic's API gives it. */
 export const isExported = (node: Item) => node.isMap && stateOf(node).isScalar && node.peek("uuid").present;
 
-export const isRunning = (node: Item) => isInUse(stateOf(node).loose()) || node.peek("instance_uuid").present;
+export const isRunning = (node: Item) => node.use("instance_uuid").present || isInUse(stateOf(node).loose());
 
 const isLinks = (item: Item) => item.isList && item.list().some((link) => link.isMap && link.peek("href").present);
 

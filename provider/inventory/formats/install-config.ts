@@ -21,6 +21,9 @@ function hostsOf(root: Item): Item[] | undefined {
 
 export const isInstallConfig = (root: Item) => hostsOf(root) !== undefined;
 
+export const isInstallConfigWithoutHosts = (root: Item) =>
+  root.isMap && (root.peek("baseDomain").present || root.peek("platform").isMap);
+
 /** Adds to a node's ports those of its interfaces. */
 export function addPorts(node: Bag, interfaces: Item, roster: Roster): void {
   const ports = (node.ports ?? []) as Bag[];
@@ -42,9 +45,10 @@ export function readOpenShiftHost(host: Item, roster: Roster) {
   };
   const node = readMetal3Node(host, items, roster);
   checkLeftovers(bmc, node, roster, "bmc ");
-  const network = readNmstate(host.peek("networkConfig"), roster, macsByName(host.peek("interfaces")));
+  const network = readNmstate(host.use("networkConfig"), roster, macsByName(host.use("interfaces")));
+  const role = host.get("role").text();
   checkLeftovers(host, node, roster);
-  return { role: host.get("role").text(), node, network };
+  return { role, node, network };
 }
 
 export function readInstallConfig(root: Item, roster: Roster): void {

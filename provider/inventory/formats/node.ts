@@ -1,5 +1,7 @@
-import type { Bag } from "../../core/runtime/values";
+import { type Bag, compact } from "../../core/runtime/values";
+import { bmcSettings } from "../../ironic/client/bmc";
 import { bmcPrefix } from "../bmc-identity";
+import { driverNamed, isClassic, isScheme, noSuchDriver, viaRedfish } from "../drivers";
 import { given } from "../host";
 import type { Item } from "../item";
 import type { Roster } from "../roster";
@@ -80,7 +82,7 @@ export function driverKeys(info: Iterable<[string, Item]>): [string, Item][] {
 export function readDriverInfo(info: Iterable<[string, Item]>, { options: { login } }: Roster): Bag {
   const read = (key: string, item: Item) => {
     if (/password$/.test(key)) return login && item.isBlank ? login.password : (item.password() ?? "");
-    if (/_username$/.test(key) && login?.username && item.isBlank) return login.username;
+    if (/_username$/.test(key) && item.isScalar && item.isBlank) return login?.username ?? item.username() ?? "";
     if (item.isScalar) item.text();
     return item.data();
   };
@@ -93,6 +95,26 @@ function withLogin(driver: unknown, info: Bag, { options: { login } }: Roster): 
   if (!prefix || info[`${prefix}_password`]) return info;
   const username = info[`${prefix}_username`] || login.username;
   return { ...info, ...given({ [`${prefix}_username`]: username }), [`${prefix}_password`]: login.password };
+}
+
+/** The node with a hardware type for its driver, whatever the file calls that. */
+function withHardwareType(node: Bag & { driverInfo: Bag }, written: Item, roster: Roster): Bag & { driverInfo: Bag } {
+  const name = String(node.driver);
+  const driver = driverNamed(name);
+  if (driver?.type === "idrac" && name !== driver.type && !node.driverInfo.redfish_address) {
+    roster.warn(viaRedfish(name));
+    const { drac_address, drac_host = drac_address, drac_username, drac_password } = node.driverInfo;
+    const redfish = { redfish_address: drac_host, redfish_username: drac_username, redfish_password: drac_password };
+    return { ...node, driver: driver.type, driverInfo: { ...compact(redfish), ...node.driverInfo } };
+  }
+  if (driver) return { ...node, driver: driver.type };
+  if (isScheme(name)) {
+    const { driver, interfaces } = bmcSettings({ address: `${name.replace(/\+.*/, "")}://bmc` });
+    return { bootInterface: interfaces.boot, ...node, driver };
+  }
+  if (isClassic(name)) roster.refuse("driver", written, `${written.label} ${noSuchDriver(name)}`);
+  else roster.warn(`the driver ${name} is not one of Ironic's own, so it works only where it has been installed`);
+  return node;
 }
 
 const portItems = (parent: Item) => [...parent.get("ports").oneOrMany(), ...parent.get("nics").oneOrMany()];
@@ -118,23 +140,34 @@ function readPorts(node: Item, name: string, roster: Roster): Bag {
     const group = port.get("portgroupUuid");
     const named =
       group.text() && (byUuid.get(lower(group)) ?? group.fail("is not that of one of this node's portgroups"));
-    return given({ address, ...read(port, PORT), portGroup: enclosingGroup ?? named });
+    const fields = read(port, PORT);
+    roster.leaveRest(port, "ports.");
+    return given({ address, ...fields, portGroup: enclosingGroup ?? named });
   }
 
-  return {
+  const fields = {
     ports: [
       ...portItems(node).map((port) => readPort(port)),
       ...groups.flatMap((group) => portItems(group.item).map((port) => readPort(port, group.name))),
     ],
     portGroups: groups.map((group) => given({ name: group.name, ...read(group.item, PORT_GROUP) })),
   };
+  for (const { item } of groups) roster.leaveRest(item, "portgroups.");
+  return fields;
 }
 
 /** A node written in the terms of Ironic's API, as the arguments of `ironic.Node`. */
 export function readNode(node: Item, name: string, roster: Roster): Bag {
-  const fields = read(node, NODE);
-  const driverInfo = withLogin(fields.driver, readDriverInfo(node.get("driver_info").fields(), roster), roster);
-  return { ...fields, driverInfo, ...readPorts(node, name, roster) };
+  const info = node.get("driver_info");
+  const written: Bag & { driverInfo: Bag } = { ...read(node, NODE), driverInfo: readDriverInfo(info.fields(), roster) };
+  // Beside a bare `address`, the driver is that address's scheme.
+  const hasDriver = written.driver && !info.peek("address").present;
+  const fields = hasDriver ? withHardwareType(written, node.get("driver"), roster) : written;
+  return {
+    ...fields,
+    driverInfo: withLogin(fields.driver, fields.driverInfo, roster),
+    ...readPorts(node, name, roster),
+  };
 }
 
 const NUMERIC = { cpus: ["cpus"], memory_mb: ["memory_mb", "ram"], local_gb: ["local_gb", "disk_size"] } as const;
@@ -149,7 +182,7 @@ export function readProperties(properties: Item): Bag {
 }
 
 /** What `instance_info` says, as the arguments of `ironic.Deployment`. */
-export function readDeployment(info: Item): Bag {
+export function readDeployment(info: Item, roster: Roster): Bag {
   const source = info.get("image_source").text();
   const checksum = info.get("image_checksum", "image_os_hash_value").text();
   const format = info.get("image_disk_format").text();
@@ -159,7 +192,7 @@ export function readDeployment(info: Item): Bag {
   const drive = info.get("configdrive");
   if (drive.present && !drive.isMap) drive.fail("must be a map of meta_data, user_data and network_data");
   const userData = drive.get("user_data");
-  return {
+  const deployment = {
     image: source && given({ source, checksum, ...read(info, { kernel: text, ramdisk: text }), format }),
     liveIso: source ? undefined : iso,
     metaData: drive.get("meta_data").bag(),
@@ -168,4 +201,6 @@ export function readDeployment(info: Item): Bag {
     vendorData: drive.get("vendor_data").bag(),
     instanceInfo: info.rest(),
   };
+  roster.leaveRest(drive, "configdrive.");
+  return deployment;
 }

@@ -1,5 +1,6 @@
 import { type Bag, compact } from "../../core/runtime/values";
 import { BMC_SCHEMES } from "../../ironic/client/bmc";
+import { driverNamed, isScheme } from "../drivers";
 import { given } from "../host";
 import type { Item } from "../item";
 import { checkLeftovers } from "../records/leftovers";
@@ -13,7 +14,7 @@ import { addTripleONode, isTripleONode } from "./tripleo";
 function devScriptsFields(node: Item, roster: Roster): Bag {
   const info = node.get("driver_info");
   const driver = node.get("driver").text()?.toLowerCase();
-  const scheme = BMC_SCHEMES.includes(driver?.replace(/\+.*/, "") ?? "") ? driver : undefined;
+  const scheme = driver && (isScheme(driver) ? driver : driverNamed(driver)?.scheme);
   if (driver && !scheme && !info.get("address").required().includes("://")) {
     node.get("driver").fail(`must be one of ${BMC_SCHEMES.join(", ")}, since the address has no scheme`);
   }
@@ -62,10 +63,11 @@ export function addNode(written: Item, roster: Roster, chassis?: Item): void {
   else if (!node.driver) roster.warn("the list has only names and UUIDs; `baremetal node list --long` gives the rest");
   node.chassisUuid ??= chassis?.get("uuid").text()?.toLowerCase();
   const role = item.get("role").text();
-  const deployment = readDeployment(item.get("instance_info"));
+  const deployment = readDeployment(item.get("instance_info"), roster);
+  const running = isRunning(item);
   checkLeftovers(item, node, roster);
   const vars = { ...given({ chassis: chassis?.rest() }), ...item.rest() };
-  roster.add(name, item.get("name"), { role, node, deployment, running: isRunning(item), vars });
+  roster.add(name, item.get("name"), { role, node, deployment, running, isExported: exported, vars });
 }
 
 const isNode = (item: Item) =>

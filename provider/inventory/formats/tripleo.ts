@@ -1,4 +1,5 @@
 import type { Bag } from "../../core/runtime/values";
+import { driverNamed, isScheme, needsNoBmc, noSuchDriver, viaRedfish } from "../drivers";
 import { given } from "../host";
 import type { Item } from "../item";
 import { checkLeftovers } from "../records/leftovers";
@@ -6,19 +7,6 @@ import type { Roster } from "../roster";
 import { readBmc } from "./bmc";
 import { nameOf, readDriverInfo, readNode } from "./node";
 
-/** A `pm_type` is a hardware type, or one of the drivers that came before those. */
-const SCHEMES: [RegExp, string][] = [
-  [/ipmi/, "ipmi"],
-  [/redfish/, "redfish"],
-  [/drac/, "idrac-redfish"],
-  [/ilo5/, "ilo5"],
-  [/ilo/, "ilo4"],
-  [/irmc/, "irmc"],
-];
-const WITHOUT_BMC: [RegExp, string][] = [
-  [/^(fake_pxe|manual-management)$/, "manual-management"],
-  [/^fake(-hardware)?$/, "fake-hardware"],
-];
 const DRIVER_KEY = /^(ipmi|redfish|drac|ilo|irmc)_/i;
 
 export const isTripleONode = (item: Item) => item.isMap && item.peek("pm_type", "pm_addr").present;
@@ -36,13 +24,10 @@ function readPower(item: Item, roster: Roster): Bag {
     password: item.get("pm_password"),
     insecure: !caPath && verification.boolean() === false,
   };
-  const driver = WITHOUT_BMC.find(([pattern]) => pattern.test(written))?.[1];
-  if (driver) return { driver };
-  const scheme = SCHEMES.find(([pattern]) => pattern.test(written))?.[1];
-  if (!scheme)
-    return type.fail(`is ${written}, a driver that Ironic no longer has; use ipmi, redfish, idrac, ilo or irmc`);
-  if (scheme === "idrac-redfish")
-    roster.warn(`pm_type ${written} is driven by Redfish, since Ironic has dropped WS-Man`);
+  const driver = driverNamed(written);
+  if (driver && needsNoBmc(driver)) return { driver: driver.type };
+  const scheme = driver?.scheme ?? (isScheme(written) ? written : type.fail(noSuchDriver(written)));
+  if (driver?.type === "idrac") roster.warn(viaRedfish(written));
   return { bmc: { ...readBmc({ ...items, scheme }, roster), ...given({ caPath }) } };
 }
 
@@ -84,7 +69,7 @@ export function addTripleONode(item: Item, roster: Roster): void {
       ...(own.properties as Bag),
     }),
   };
-  checkLeftovers(item, node, roster);
   const role = item.get("role").text() ?? /(?:^|,)\s*profile:([^,]+)/.exec(capabilities ?? "")?.[1]?.trim();
+  checkLeftovers(item, node, roster);
   roster.add(name, item.get("name"), { role, node, vars: item.rest() });
 }

@@ -9,22 +9,24 @@ import type { Roster } from "../roster";
 import { parseEmbedded } from "../syntax/yaml";
 import { namespaceOf, type Secrets, secretValue } from "./secrets";
 
-/** The status is kept in an annotation while a host moves between clusters. */
+/** The status is kept in an annotation while a host moves between clusters. ZTP detaches a host that it has installed. */
 function isRunning(host: Item): boolean {
   const spec = host.get("spec");
-  const moved = host.get("metadata").get("annotations").get("baremetalhost.metal3.io/status");
+  const annotations = host.get("metadata").get("annotations");
+  const moved = annotations.get("baremetalhost.metal3.io/status");
   const statuses = [host.get("status"), ...(moved.loose() ? [parseEmbedded(moved)] : [])];
-  return (
-    spec.peek("externallyProvisioned").boolean() ||
-    spec.peek("consumerRef").peek("name").present ||
-    statuses.some((status) => isInUse(status.get("provisioning").get("state").loose()))
-  );
+  return [
+    spec.use("externallyProvisioned").boolean(),
+    spec.use("consumerRef").peek("name").present,
+    [...annotations.fields().keys()].includes("baremetalhost.metal3.io/detached"),
+    ...statuses.map((status) => isInUse(status.get("provisioning").get("state").loose())),
+  ].some(Boolean);
 }
 
 /** The config drive, from the Secrets that a host names. */
 function readDrive(host: Item, secrets: Secrets, roster: Roster): Bag {
   const part = (key: "userData" | "networkData" | "metaData") => {
-    const reference = host.get("spec").peek(key);
+    const reference = host.get("spec").use(key);
     if (!reference.get("name").present) return undefined;
     const secret = secrets.find(reference.get("name"), reference.get("namespace").loose() ?? namespaceOf(host));
     const value = secret && secretValue(secret, key, "value");
@@ -37,6 +39,15 @@ function readDrive(host: Item, secrets: Secrets, roster: Roster): Bag {
     networkData: networkData && parseEmbedded(networkData).bag(),
     metaData: metaData && parseEmbedded(metaData).bag(),
   };
+}
+
+/** Some annotations instruct Metal3 or OpenShift's installer. The rest are for other tools. */
+function readAnnotations(annotations: Item, running: boolean, roster: Roster): void {
+  for (const [key, value] of annotations.unused()) {
+    if (!running && /^bmac\..*\/(installer-args|ignition-config-overrides)$/.test(key))
+      roster.refuse("userData", value, `the annotation ${key} is not carried over`);
+    else if (/metal3\.io|^bmac\./.test(key) && !key.endsWith("/detached")) roster.leave(key, value.holding("set"));
+  }
 }
 
 /** `nmstates` holds the specs of NMStateConfigs, by each MAC that they name. */
@@ -56,7 +67,7 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
   const format = image.get("format").text();
 
   const drive = readDrive(host, secrets, roster);
-  const early = spec.peek("preprovisioningNetworkDataName");
+  const early = spec.use("preprovisioningNetworkDataName");
   const earlySecret = secrets.find(early, namespaceOf(host));
   const earlyState = earlySecret && secretValue(earlySecret, "nmstate");
   const nmstate = nmstates.get(spec.get("bootMACAddress").tryMac() ?? "");
@@ -68,11 +79,18 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
 
   // Applying these would be a cleaning or a power cut, which no file may bring about unasked.
   const running = isRunning(host);
-  const [raid, online] = [spec.peek("raid"), spec.peek("online")];
-  if (raid.present && !running) roster.refuse("raid", raid, "Metal3's raid is not carried over");
+  const [raid, online, method] = [spec.peek("raid"), spec.peek("online"), roster.optional(spec, "customDeploy")];
+  if (raid.present && !running) roster.refuse("raid", spec.use("raid"), "Metal3's raid is not carried over");
   if (source && online.boolean() === false) roster.refuse("powerState", online, "online: false is not carried over");
-  const lost = ["firmware", "customDeploy", ...(running ? ["raid"] : [])].filter((key) => spec.peek(key).present);
-  if (lost.length > 0) roster.warn(`this is not carried over: ${lost.join(", ")}`);
+  if (source || online.boolean()) spec.use("online");
+  if (running) roster.leave(method.label, method);
+  else if (method.present) roster.refuse("deploySteps", method, "customDeploy is not carried over");
+  readAnnotations(metadata.get("annotations"), running, roster);
+  // The checksum's length tells its algorithm.
+  image.get("checksumType");
+  const checksum = image.get("checksum").text();
+  roster.leaveRest(image, "image.");
+  checkLeftovers(bmc, node, roster, "bmc ");
   checkLeftovers(spec, node, roster);
 
   roster.add(name.required(), name, {
@@ -80,7 +98,7 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
     deployment:
       format === "live-iso"
         ? { ...drive, liveIso: source }
-        : { ...drive, image: source && given({ source, checksum: image.get("checksum").text(), format }) },
+        : { ...drive, image: source && given({ source, checksum, format }) },
     network,
     running,
     vars: { ...given({ labels: metadata.get("labels").bag() }), ...spec.rest() },

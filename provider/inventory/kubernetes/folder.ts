@@ -65,7 +65,7 @@ class Collector {
       const path = join(folder, entry.required());
       if (kindAt(path)) this.add(path);
       else if (/:\/\/|^git@|^github\.com\/|\n/.test(entry.required()))
-        this.roster.report(`${file} lists what is not on this machine, which is passed over`);
+        this.roster.report("lists what is not on this machine, which is passed over", file);
       else if (/secret|cred|login/i.test(path)) this.roster.report("listed in a kustomization, but not there", path);
       else entry.fail("names a file that is not there");
     }

@@ -33,5 +33,8 @@ export function readManifests(documents: Item[], roster: Roster): void {
   const hosts = objects
     .flatMap((object) => clusterHosts(object, secrets, roster))
     .filter(({ name, mac }) => !roster.has(name, mac));
+  const kinds = new Set(objects.map(kindOf));
+  if (objects.length > 0 && hosts.length === 0 && !kinds.has("BareMetalHost"))
+    roster.report(`no BareMetalHost, node or host is in these objects: ${[...kinds].join(", ")}`);
   for (const { name, where, read } of hosts) roster.add(name, where, read());
 }

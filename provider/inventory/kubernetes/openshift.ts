@@ -28,11 +28,11 @@ function ztpHost(host: Item, namespaces: (string | undefined)[], secrets: Secret
     // ZTP's defaults are not Metal3's.
     if (host.get("automatedCleaningMode").text() !== "metadata") node.automatedClean = false;
     const role = host.get("role").text() ?? "master";
-    const nodeNetwork = host.peek("nodeNetwork");
+    const nodeNetwork = host.use("nodeNetwork");
     const network = readNmstate(nodeNetwork.get("config"), roster, macsByName(nodeNetwork.get("interfaces")));
-    const lost = ["ignitionConfigOverride", "installerArgs", "diskPartition"].filter((key) => host.peek(key).present);
+    const lost = ["ignitionConfigOverride", "installerArgs", "diskPartition"].filter((key) => host.use(key).present);
     if (lost.length > 0) roster.refuse("userData", where, `this is not carried over: ${lost.join(", ")}`);
-    if (host.peek("biosConfigRef").present) roster.warn("this is not carried over: biosConfigRef");
+    roster.leaveRest(nodeNetwork, "nodeNetwork.");
     checkLeftovers(host, node, roster);
     return { role, node, network, vars: host.rest() };
   }

@@ -165,8 +165,8 @@ export function readNmstate(config: Item, roster: Roster, macs = new Map<string,
     const converter = new Converter(macs);
     const network = converter.convert(config.isScalar ? parseEmbedded(config) : config);
     const { dropped, untuned } = converter;
-    const list = (keys: Set<string>) => `of ${config.label}, this is not carried over: ${[...keys].join(", ")}`;
-    if (untuned.size > 0) roster.warn(list(untuned));
+    const list = (keys: Iterable<string>) => `of ${config.label}, this is not carried over: ${[...keys].join(", ")}`;
+    for (const key of untuned) roster.warn(list([key]));
     if (dropped.size > 0) roster.refuse("network", config, list(dropped));
     return Object.keys(network).length > 0 ? network : undefined;
   } catch (error) {

@@ -7,20 +7,22 @@ interface Values {
   ip: Item;
   netmask: Item;
   gateway: Item;
-  dns: Item;
+  dns: Item[];
   vlan: Item;
 }
 
 const textOf = (item: Item) => (item.isScalar ? item.loose() : undefined);
 
 /** Name servers, as a list or in one text. */
-const serversOf = (dns: Item) =>
-  dns.oneOrMany().flatMap(
-    (item) =>
-      textOf(item)
-        ?.split(/[\s,;|]+/)
-        .filter(Boolean) ?? [],
-  );
+const serversOf = (dns: Item[]) =>
+  dns
+    .flatMap((item) => item.oneOrMany())
+    .flatMap(
+      (item) =>
+        textOf(item)
+          ?.split(/[\s,;|]+/)
+          .filter(Boolean) ?? [],
+    );
 
 /** One static address with its router, as the keys of an interface. */
 function addressing(ip: string, netmask: string | undefined, gateway: string | undefined): Bag {
@@ -34,6 +36,6 @@ export function singleAddress({ ip, netmask, gateway, dns, vlan }: Values, link:
   return given({
     interfaces: [given({ ...link, ...(id ? {} : keys) })],
     vlans: id ? [{ id, link: link.mac, ...keys }] : [],
-    dns: given({ servers: serversOf(dns) }),
+    dns: given({ servers: [...new Set(serversOf(dns))] }),
   });
 }

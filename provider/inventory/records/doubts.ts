@@ -8,10 +8,16 @@ import type { Term } from "./vocabulary";
 const PASSWORD = /pass(w|\b)|\bpwd?\b|cred/;
 const USER = /user|login|account|benutzer|gebruiker|utente|логин|пользовател|用户|账号|ユーザ/;
 /** Whose value it is, where that is plainly neither the machine's NIC nor its BMC. */
-const OTHER_OWNER =
+export const OTHER_OWNER =
   /\b(switch|sw|tor|pdu|ups|lldp|uplink|ib|infiniband|kvm|vnc|snmp|bios|os|ssh|ansible|sudo|db|registry|proxy)\b/;
 const NOT_AN_ENDPOINT =
   /mask|gateway|\bgw\b|dns|subnet|network|cidr|vlan|ntp|version|firmware|\bfw\b|terminal|console|\bsol\b|license/;
+
+export const NOTHING = /^(-+|—|–|n\/?a|none|null)$/i;
+/** Leaves the choice to Ironic, or tells under "Boot device" what the machine boots from. */
+export const NO_DISK = /^(auto|any|default|i?pxe|network|disk|hdd|cd(rom)?|usb)$/i;
+
+export const DISK_PATH = /^\/|dev\/|^(sd|vd|nvme)\w+$/i;
 
 export const isMacValue = (value: string) => /[:-].*[:-]|\..*\./.test(value) && value.split(/[\s,;|]+/, 1).some(tryMac);
 export const isIpValue = (value: string) =>

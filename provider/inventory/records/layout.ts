@@ -49,6 +49,8 @@ export class Layout {
   /** The columns that go to `vars`. */
   readonly others: Column[];
   readonly warnings: string[] = [];
+  /** The columns that those warnings name. */
+  readonly doubted = new Set<Column>();
 
   constructor(
     readonly columns: Column[],
@@ -64,6 +66,7 @@ export class Layout {
       if (!["mac", "bmcAddress", "ignore"].includes(meaning)) this.choose(meaning, this.having(meaning));
     }
     this.checkPort();
+    this.fallBackOnAnsibleHost();
     const used = new Set([...SINGLE.map((meaning) => this.single.get(meaning)), ...this.macs]);
     this.others = columns.filter((column) => !used.has(column) && column.heading);
     const understood = new Set([...this.single.values(), ...this.macs]);
@@ -96,6 +99,11 @@ export class Layout {
   /** The column with one of these headings, in lower case. */
   headed(...headings: string[]): Column | undefined {
     return this.columns.find(({ words, meaning }) => headings.includes(words) && meaning !== "ignore");
+  }
+
+  /** Reads the table as one that has no columns for the BMC's address and login. */
+  dropBmc(): void {
+    for (const meaning of ["bmcAddress", "username", "password"] as const) this.single.delete(meaning);
   }
 
   fail(cause: string, line = this.where.line): never {
@@ -142,7 +150,14 @@ export class Layout {
     const urls = plain.filter(({ samples }) => samples.length > 0 && samples.every(isBmcUrl));
     if (!first || first.rank < RANK.bare || urls.length > 0) {
       this.choose("bmcAddress", first && first.rank < RANK.bare ? candidates : urls);
-      const [own, other] = plain.filter((column) => !urls.includes(column));
+      // Among Ansible's variables a bare "ip" is no candidate for the BMC's, but it is the system's all the same.
+      const [own, other] = this.columns.filter(
+        (column) =>
+          column.meaning === "bmcAddress" &&
+          column.rank === RANK.bare &&
+          !urls.includes(column) &&
+          !/url|uri|endpoint/.test(column.words),
+      );
       if (own && !other) this.single.set("osAddress", own);
       else if (own && other) this.contested.set("osAddress", [own, other]);
       return;
@@ -179,6 +194,14 @@ export class Layout {
     }
   }
 
+  /** Beside a netmask and a gateway, the address at which Ansible reaches a host is its own. */
+  private fallBackOnAnsibleHost(): void {
+    const reached = this.headed("ansible host", "ansible ssh host");
+    const isRouted = this.all("netmask").length > 0 && this.all("gateway").length > 0;
+    if (reached?.samples.some(isIpValue) && isRouted && this.all("osAddress").length === 0)
+      this.single.set("osAddress", reached);
+  }
+
   /** A "port" may as well be the switch's, or a service's. */
   private checkPort(): void {
     const port = this.single.get("bmcPort");
@@ -187,10 +210,11 @@ export class Layout {
     const isOfBmc = (number: number) => number === 80 || number >= 443;
     if (!numbers.some(isOfBmc) || (port.rank === RANK.bare && !numbers.every(isOfBmc))) {
       this.single.delete("bmcPort");
-      if (numbers.length > 0)
-        this.warnings.push(
-          `"${port.heading}" is not taken for the BMC's port; if it is that, give ${mapping(port.heading, "bmcPort")}`,
-        );
+      if (numbers.length === 0) return;
+      this.doubted.add(port);
+      this.warnings.push(
+        `"${port.heading}" is not taken for the BMC's port; if it is that, give ${mapping(port.heading, "bmcPort")}`,
+      );
     } else if (
       port.rank === RANK.bare &&
       this.single.has("osAddress") &&
@@ -253,6 +277,7 @@ export class Layout {
     const remedy = column.heading ? `say what it is with ${mapping(column.heading, meaning, "ignore")}` : "give it one";
     const message = `${title} looks like ${NOUNS[meaning]}, but is not understood; ${remedy}`;
     if (isLacking) this.fail(message);
+    this.doubted.add(column);
     this.warnings.push(message);
   }
 }

@@ -15,10 +15,10 @@ const DECISIVE = [
 
 /**
  * Looks through the keys of a host that its format does not have. One that may hold what the node lacks is refused,
- * and a MAC becomes a port if the node has none or the options say so.
+ * and a MAC becomes a port if the node has none or the options say so. The roster settles the rest.
  */
 export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = ""): void {
-  const fields = host.left().map(([key, item]): [string, Item] => [prefix + key, item]);
+  const fields = host.unused().map(([key, item]): [string, Item] => [prefix + key, item]);
   for (const column of columnsOf(fields, roster)) {
     const item = fields[column.index]?.[1];
     const ports = (node.ports ?? []) as Bag[];
@@ -33,7 +33,9 @@ export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = "
       continue;
     }
     const meaning = suspectedMeaning(column, column.samples);
-    if (!meaning || (meaning !== "mac" && !column.bmcWord)) continue;
+    const isSuspect = meaning === "mac" || (meaning !== undefined && column.bmcWord !== undefined);
+    roster.leave(column.heading, item, isSuspect);
+    if (!isSuspect) continue;
     const cause = `looks like ${NOUNS[meaning]}, but is not a key of this format`;
     const bmc = bmcOf(node);
     if (meaning === "mac") {

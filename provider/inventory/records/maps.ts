@@ -1,10 +1,11 @@
 import type { Bag } from "../../core/runtime/values";
 import { Item } from "../item";
+import type { Meaning } from "../options";
 import type { Roster } from "../roster";
 import { isSecretKey } from "../secrets";
 import { isMacValue } from "./doubts";
 import { type Column, Layout } from "./layout";
-import { readRecord } from "./record";
+import { hasEmptyBmc, readRecord } from "./record";
 
 /** NetBox's API gives a related object where its CSV gives that object's name. */
 function collapse(item: Item): Item {
@@ -58,6 +59,11 @@ export function columnsOf(fields: [string, Item][], roster: Roster): Column[] {
   });
 }
 
+const cellsOf =
+  (fields: [string, Item][], where: Item) =>
+  ({ index }: Column) =>
+    fields[index]?.[1] ?? where.holding(undefined);
+
 /** Reads a host that is a map of keys to values, as a table of one row. */
 export function readFlatHost(
   layout: Layout,
@@ -66,11 +72,11 @@ export function readFlatHost(
   roster: Roster,
   known: { name?: string; vars?: Bag; withheld?: string[] } = {},
 ): void {
-  const cell = ({ index }: Column) => fields[index]?.[1] ?? where.holding(undefined);
+  const cell = cellsOf(fields, where);
   const others = layout.others.filter(({ heading }) => !known.withheld?.includes(heading));
   const vars = Object.fromEntries(others.map((column) => [column.heading, cell(column).data()]));
   for (const warning of layout.warnings) roster.report(warning);
-  readRecord(layout, { where, cell, name: known.name, vars: { ...vars, ...known.vars } }, roster);
+  readRecord(layout, { where, cell, name: known.name, vars: { ...vars, ...known.vars }, used: known.withheld }, roster);
 }
 
 function isHost(item: Item, roster: Roster): boolean {
@@ -88,26 +94,42 @@ function tablesOf(root: Item, roster: Roster): Item[] {
 
 export const isHostList = (root: Item, roster: Roster) => tablesOf(root, roster).length > 0;
 
+const SHARED: Meaning[] = ["netmask", "gateway", "rootDevice"];
+
 /** A site's own list in YAML or JSON, or NetBox's, whose keys are what a sheet's headings would be. */
 export function readHostList(root: Item, roster: Roster): void {
   if (root.isMap && root.peek("results").isList && root.peek("next").present) {
     root.peek("next").fail("shows that this is only one page of NetBox's answer; ask again with limit=0");
   }
   const tables = tablesOf(root, roster);
-  // A login beside the list holds for each host that has none.
-  const shared = (root.isMap && !tables.includes(root) ? [...root.fields()] : []).filter(([key, item]) => {
+  const beside = (root.isMap && !tables.includes(root) ? [...root.fields()] : []).filter(
+    ([, item]) => !tables.includes(item),
+  );
+  // A login, a disk or a network's settings beside the list hold for each host that has none.
+  const shared = beside.filter(([key, item]) => {
     const { meaning, bmcWord } = roster.vocabulary.term(key);
-    return item.isScalar && bmcWord && meaning !== "bmcAddress" && meaning;
+    if (meaning === "dns") return !item.isMap;
+    return item.isScalar && meaning && (bmcWord ? meaning !== "bmcAddress" : SHARED.includes(meaning));
   });
-  for (const table of tables) {
-    const entries = table.isList ? table.list().map((item) => [undefined, item] as const) : [...table.fields()];
-    for (const [key, host] of entries) {
-      const own = flatten(host.fields(), roster);
-      const meanings = own.map(([key]) => roster.vocabulary.term(key).meaning);
-      const fields = [...own, ...shared.filter(([key]) => !meanings.includes(roster.vocabulary.term(key).meaning))];
-      const layout = new Layout(columnsOf(fields, roster), host, roster, "key");
-      if (!layout.get("bmcAddress") && layout.macs.length === 0) host.fail("has neither a BMC address nor a MAC");
-      readFlatHost(layout, fields, host, roster, { name: layout.get("name") ? undefined : key });
-    }
+  const others = beside.filter((field) => !shared.includes(field) && !field[1].content?.anchored);
+  const entries = tables.flatMap((table): [string | undefined, Item][] =>
+    table.isList ? table.list().map((item) => [undefined, item]) : [...table.fields()],
+  );
+  function laidOut(host: Item) {
+    const own = flatten(host.fields(), roster);
+    const meanings = own.map(([key]) => roster.vocabulary.term(key).meaning);
+    const fields = [...own, ...shared.filter(([key]) => !meanings.includes(roster.vocabulary.term(key).meaning))];
+    return { fields, layout: new Layout(columnsOf(fields, roster), host, roster, "key") };
+  }
+  const hasNoBmcs = entries.every(([, host]) => {
+    const { fields, layout } = laidOut(host);
+    return hasEmptyBmc(layout, cellsOf(fields, host));
+  });
+  for (const [key, host] of entries) {
+    const { fields, layout } = laidOut(host);
+    if (hasNoBmcs) layout.dropBmc();
+    if (!layout.get("bmcAddress") && layout.macs.length === 0) host.fail("has neither a BMC address nor a MAC");
+    for (const [key, item] of others) roster.leave(key, item);
+    readFlatHost(layout, fields, host, roster, { name: layout.get("name") ? undefined : key });
   }
 }

@@ -30,6 +30,7 @@ export function isRunning(layout: Layout, record: HostRecord, roster: Roster): b
       "alreadyDeployed",
       unknown.cell,
       `the status "${unknown.text.slice(0, 40)}" does not tell whether the machine is in use; write "in use" or "available", or give ${mapping(unknown.column.heading, "ignore")}`,
+      `an unknown ${unknown.column.heading}`,
     );
   }
   return inUse !== undefined;

@@ -16,6 +16,8 @@ const NIC = "(?:nic|eth|eno|ens|lan|port|ethernet|data|host|server|node|primary|
 const BOOT = "(?:boot|pxe|prov|provisioning)+";
 const OS = `(?:os|${MACHINE}|primary|static)`;
 
+const OF_NETWORK = "(?:ip|ipv4|net|network|os|host|node)?";
+
 const beside = (owner: string, thing: string) => `(?:${owner})${thing}|${thing}(?:${owner})`;
 
 /** How surely a heading is the BMC's. The lowest rank counts. */
@@ -55,9 +57,9 @@ const HEADINGS: [Meaning, ...(string | undefined)[]][] = [
   ["resourceClass", "resourceclass"],
   ["state", "provision(?:ing)?stat(?:e|us)", undefined, undefined, undefined, "stat(?:e|us|ut)|etat|estado|zustand"],
   ["osAddress", `${OS}ip(?:v[46])?(?:addr(?:ess)?)?`],
-  ["netmask", "(?:ipv4)?(?:(?:sub)?net)?mask|prefix(?:length)?"],
-  ["gateway", "(?:ipv4|default)?(?:gateway|gw)"],
-  ["dns", "(?:dns|name)servers?|dns"],
+  ["netmask", `${OF_NETWORK}(?:(?:sub)?net)?mask|(?:ip|ipv4|net|network|subnet|cidr)?prefix(?:len|length)?`],
+  ["gateway", `(?:default)?${OF_NETWORK}(?:gateway|gw)(?:4|ip|addr(?:ess)?)?`],
+  ["dns", `(?:primary|secondary)?${OF_NETWORK}(?:(?:dns|name|dnsname)servers?|dns)\\d?`],
   ["rootDevice", "(?:root|boot|os|install|installation)(?:disk|device|drive)(?:path|name|hints?)?", "disk"],
 ];
 

@@ -3,7 +3,7 @@ import { addNode } from "../formats/nodes";
 import { Item } from "../item";
 import { mapping } from "../options";
 import { type Column, Layout } from "../records/layout";
-import { readRecord } from "../records/record";
+import { hasEmptyBmc, readRecord } from "../records/record";
 import type { Roster } from "../roster";
 import { exportedNode, isNodeTable } from "./node-table";
 import { cellOf, checkEnd, checkRows, hostRows } from "./rows";
@@ -42,6 +42,8 @@ function readHostRows(rows: Row[], header: Header, roster: Roster): void {
   const lack = (what: string, heading: string) =>
     layout.fail(`the header has no column "${what}"; rename the one that is it, or give ${heading}`);
   if (!layout.get("name") && !layout.isNameless) lack("Name", mapping("its heading", "name"));
+  // Some tools write these columns for machines that have no BMC too. A gap in a filled column stays an error.
+  if (rows.every((row) => hasEmptyBmc(layout, (column) => cellOf(row, column, header)))) layout.dropBmc();
   const isAdoptable = layout.macs.length > 0 && !layout.get("password");
   if (!layout.get("bmcAddress") && !isAdoptable) lack("BMC address", mapping("its heading", "bmcAddress"));
   checkRows(rows, header, layout);

@@ -1,7 +1,7 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { InventoryError } from "../errors";
 import { checkLines, LIMITS } from "../limits";
-import type { Meaning } from "../options";
+import { type Meaning, mapping } from "../options";
 import { isBmcUrl, isIpValue, isMacValue } from "../records/doubts";
 import type { Term, Vocabulary } from "../records/vocabulary";
 
@@ -101,6 +101,24 @@ export function findHeader(
   }
   if (best) checkAbove(text, best, vocabulary);
   return best;
+}
+
+/** Refuses rows of hosts that have no header, or one that is not understood. They would be taken for faulty YAML. */
+export function checkHeaderless(file: string, text: string): void {
+  const lines = text.slice(0, LIMITS.rowLength).split("\n", LINES_ABOVE_HEADER);
+  const written = lines.filter((line) => !/^\s*(#|$)/.test(line));
+  if (/^\s*(---|- |[{[%&!?]|[^,;\t|]*:(\s|$))/.test(written[0] ?? "")) return;
+  const cellsOf = (line = "") => line.split(/[\s,;|"]+/).filter(Boolean);
+  const at = written.findIndex((line) => cellsOf(line).some(isHostValue));
+  if (at < 0 || written.some((line) => /:\s*$/.test(line))) return;
+  const above = /[,;\t|]/.test(written[at - 1] ?? "") ? written[at - 1] : undefined;
+  throw new InventoryError(
+    file,
+    lines.indexOf(above ?? written[at] ?? "") + 1,
+    above
+      ? `this header is not understood; use headings such as Name, BMC address and MAC, or give ${mapping("a heading", "name", "bmcAddress", "mac")}`
+      : "these rows have no header; add one that names the columns, such as Name, BMC address, User, Password and MAC, and separate the values with commas, semicolons or tabs",
+  );
 }
 
 /** The rows below the header that are not empty. */

@@ -37,14 +37,15 @@ test("a bare address beside a login is the BMC's, with a warning", () => {
   expect(warningsOf(text, { columns: { IP: "bmcAddress" } })).toBe("");
 });
 
-test("harmless columns change no node and cause no warning", () => {
+test("harmless columns change no node, and are named in one warning", () => {
   const plain = sheet("User,Password,MAC", `u,p,${mac(1)}`);
   const more = sheet(
     "User,Password,MAC,Owner,Switch port,Switch MAC,BMC MAC,BMC firmware,Power type,Power,Disk,Status,OS password",
     `u,p,${mac(1)},Ops,Gi1/0/4,${mac(2)},${mac(3)},2.10.4.1,AC,750,2x960G,ordered,x`,
   );
-  expect(read(more, { image: IMAGE })[0]).toEqual({ ...read(plain, { image: IMAGE })[0], vars: expect.anything() });
-  expect(warningsOf(more)).toBe("");
+  const [host] = read(more, { image: IMAGE });
+  expect({ ...host, vars: {}, warnings: undefined }).toEqual(read(plain, { image: IMAGE })[0]);
+  expect(warningsOf(more)).toMatch(/^these are not used: "Owner", .*"OS password"; [^\n]*$/);
 });
 
 test.each([

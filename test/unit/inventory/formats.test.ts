@@ -16,6 +16,7 @@ test("a spreadsheet gives a BMC and a port for each row, and its other columns a
       ports: [{ address: "52:54:00:aa:bb:01" }],
     },
     vars: { rack: "R1", serial_number: "00417" },
+    warnings: ['these are not used: "Rack", "Serial Number"'],
   });
   expect(second.node.bmc).toEqual({ address: "ipmi://10.0.0.11", username: "ADMIN", password: "007123" });
   expect(third.node.bmc.address).toBe("ipmi://[fd00::12]:6230");

@@ -53,7 +53,7 @@ test("the config drive comes from Secrets, and a lesser setting that is not carr
   const spec = { image: { url: IMAGE.source }, userData: { name: "user" }, firmware: { x: 1 } };
   const text = yaml(host("a", spec), LOGIN, secret("user", { value: "#cloud-config\n" }));
   expect(read(text)[0].deployment).toEqual({ image: IMAGE, userData: "#cloud-config\n" });
-  expect(warningsOf(text)).toMatch(/not carried over: firmware/);
+  expect(warningsOf(text)).toMatch(/not used: "firmware"/);
 });
 
 test("a kind may be in any letter case", () => {

@@ -24,7 +24,17 @@ test.each([
   ["a name alone", csv("a,,,,"), /^hosts:3: "bmc" is missing/],
   ["a user alone", csv("a,h,u"), /^hosts:3: "password" is missing/],
   ["two columns that mean the same", "name,BMC IP,IPMI address\na,h,h", /^hosts:1: .*"BMC IP" and "IPMI address"/],
-  ["no header", "a,10.0.0.1,u,hunter2\n", /^hosts:1: this is no known inventory/],
+  ["no header", "a,10.0.0.1,u,hunter2\n", /^hosts:1: these rows have no header/],
+  [
+    "no header, and what YAML cannot read",
+    "# lab\na;10.0.0.1;u;hunter2\n@b;10.0.0.2;u;p: x\n",
+    /^hosts:2: .*no header/,
+  ],
+  ["an unknown header", "Naam,Kaart,Wie\na,10.0.0.1,hunter2\n", /^hosts:1: this header is not understood/],
+  ["an install-config without hosts", "baseDomain: example.com\nplatform: {none: {}}", /no platform.baremetal.hosts/],
+  ["manifests without hosts", "kind: ConfigMap", /no BareMetalHost.*: ConfigMap/],
+  ["a playbook", "- hosts: all\n  tasks: []", /an Ansible playbook/],
+  ["other YAML", "colour: red", /^hosts:1: this is no known inventory/],
   ["a name twice", csv("a,h,,,", "b,h,,,", "A,h,,,"), /^hosts:5: the name "A" is used twice, on line 3 and line 5/],
   [
     "a MAC twice",
@@ -46,7 +56,7 @@ test.each([
   ["a misspelt hint", `${yaml("hunter2")}  rootDeviceHints:\n    serial: x`, /^hosts:8: serial is not a root device/],
   ["a host without a driver", "a: {driver: x}\nb: {nics: []}", /^hosts:2: b has no driver/],
   ["no hosts", "nodes: []", /^hosts: the file lists no hosts/],
-  ["a binary file", Buffer.from([1, 2, 0, 3, 4, 5, 0, 0, 0, 6]), /^hosts: this is not text/],
+  ["a binary file", Buffer.from([1, 2, 0, 3, 4, 5, 0, 0, 0, 6]), /^hosts:1: this is not text/],
   ["a workbook", Buffer.from("PK\x03\x04"), /^hosts: this is a workbook/],
   [
     "a password in another encoding than the rest",
