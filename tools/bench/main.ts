@@ -5,7 +5,7 @@ import { publish } from "./publish";
 import { describeMachine, type Results, render, summarise } from "./results";
 import { domains, remoteDomains } from "./rows/domains";
 import { fleet } from "./rows/fleet";
-import { inventory } from "./rows/inventory";
+import { installConfig, inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
 import { dropLargeFleet, growth, plan, refresh, unchanged } from "./rows/large";
 import { startup } from "./rows/startup";
@@ -20,6 +20,7 @@ const ROWS = [
   lagOfMany,
   startup,
   inventory,
+  installConfig,
   domains,
   remoteDomains,
   upload,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { utils, write } from "@e965/xlsx";
 import { stringify } from "yaml";
@@ -40,6 +40,30 @@ const FORMATS: Record<string, (hosts: Hosts) => string | Buffer> = {
       .join("---\n"),
 };
 
+/** One static address on one interface, with a route and a name server. */
+const nmstateOf = (index: number) => ({
+  interfaces: [
+    {
+      name: "eno1",
+      type: "ethernet",
+      state: "up",
+      ipv4: { enabled: true, address: [{ ip: `172.16.${(index >> 8) + 1}.${index & 255}`, "prefix-length": 16 }] },
+    },
+  ],
+  "dns-resolver": { config: { server: ["172.16.0.2"] } },
+  routes: { config: [{ destination: "0.0.0.0/0", "next-hop-address": "172.16.0.1", "next-hop-interface": "eno1" }] },
+});
+
+function installConfigOf(all: Hosts): string {
+  const hosts = all.map(({ name, bmc_address: address, bmc_user: username, bmc_password: password, mac }, index) => ({
+    name,
+    bmc: { address, username, password },
+    bootMACAddress: mac,
+    networkConfig: nmstateOf(index),
+  }));
+  return stringify({ apiVersion: "v1", baseDomain: "example.com", platform: { baremetal: { hosts } } });
+}
+
 // A file of one host is read first, so that loading the libraries is not counted.
 const PROGRAM = `
 const { loadInventory } = require("./dist/sdk/inventory.js");
@@ -59,26 +83,29 @@ const worstGrowth = (metric: string) => (median: (contender: string, metric: str
     ),
   );
 
+/** Loads `count` hosts in a new process each time. */
+function contender(folder: string, format: (hosts: Hosts) => string | Buffer, count: number): () => Promise<Sample> {
+  const own = mkdtempSync(join(folder, "files"));
+  const paths = [1, count].map((size) => {
+    const path = join(own, `hosts-${size}`);
+    writeFileSync(path, format(hostsOf(size)));
+    return path;
+  });
+  return async () => {
+    const { length, ...sample } = JSON.parse(await run("node", ["-e", PROGRAM, ...paths], { cwd: CHECKOUT }));
+    assert.equal(length, count);
+    return sample;
+  };
+}
+
 export const inventory: Row = {
   name: "inventory",
   work: "`loadInventory` from 1,000 to 10,000 hosts, in the worst of five formats",
   async measure(scale) {
     const folder = tempFolder("bench-inventory");
-    function contender(format: string, count: number): () => Promise<Sample> {
-      const paths = [1, count].map((size) => {
-        const path = join(folder.path, `${format}-${size}`);
-        writeFileSync(path, FORMATS[format](hostsOf(size)));
-        return path;
-      });
-      return async () => {
-        const { length, ...sample } = JSON.parse(await run("node", ["-e", PROGRAM, ...paths], { cwd: CHECKOUT }));
-        assert.equal(length, count);
-        return sample;
-      };
-    }
     try {
-      const contenders = Object.keys(FORMATS).flatMap((format) =>
-        COUNTS.map((count) => [label(format, count), contender(format, sized(count, scale))]),
+      const contenders = Object.entries(FORMATS).flatMap(([name, format]) =>
+        COUNTS.map((count) => [label(name, count), contender(folder.path, format, sized(count, scale))]),
       );
       return await interleave(Object.fromEntries(contenders), { runs: 3 }, scale);
     } finally {
@@ -88,5 +115,32 @@ export const inventory: Row = {
   targets: [
     { what: "growth of time", value: worstGrowth("seconds"), atMost: 11 },
     { what: "growth of added memory", value: worstGrowth("addedMiB"), atMost: 11 },
+  ],
+};
+
+const [INSTALL_CONFIG, MANIFESTS] = ["install-config with NMState", "manifests"];
+
+const overManifests = (metric: string) => (median: (contender: string, metric: string) => number) =>
+  median(INSTALL_CONFIG, metric) / median(MANIFESTS, metric);
+
+export const installConfig: Row = {
+  name: "install-config",
+  work: "`loadInventory` of 10,000 hosts in an install-config with NMState",
+  async measure(scale) {
+    const folder = tempFolder("bench-install-config");
+    try {
+      const count = sized(10_000, scale);
+      const contenders = {
+        [INSTALL_CONFIG]: contender(folder.path, installConfigOf, count),
+        [MANIFESTS]: contender(folder.path, FORMATS.manifests, count),
+      };
+      return await interleave(contenders, { runs: 5 }, scale);
+    } finally {
+      folder.remove();
+    }
+  },
+  targets: [
+    { what: "time over the manifests'", value: overManifests("seconds"), atMost: 1.5 },
+    { what: "peak memory over the manifests'", value: overManifests("peakMiB"), atMost: 1.5 },
   ],
 };
