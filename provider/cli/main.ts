@@ -9,6 +9,7 @@ import { scrub } from "../core/schema/secrets";
 import { apply } from "./apply";
 import { type Command, type Invocation, type Option, UsageError } from "./command";
 import { doctor } from "./doctor";
+import { explain } from "./explain";
 import { commandHelp, overview } from "./help";
 import { hosts } from "./hosts";
 import { importFile } from "./import-file";
@@ -25,6 +26,7 @@ const COMMANDS = new Map<string, Command>([
   ["orphans", orphans],
   ["doctor", doctor],
   ["status", status],
+  ["explain", explain],
   ["hosts", hosts],
   ["import-file", importFile],
 ]);

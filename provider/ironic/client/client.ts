@@ -50,6 +50,7 @@ export class Client {
   readonly limiter = new Limiter();
   readonly capacityQueue = new CapacityQueue();
   private negotiation?: Promise<Version>;
+  private clockAheadMs = 0;
 
   constructor(session: Session) {
     this.connection = connection(session);
@@ -57,6 +58,11 @@ export class Client {
 
   endpoint(operation: Operation): Promise<string> {
     return this.connection.endpoint(operation);
+  }
+
+  /** The time by Ironic's clock, to about a second. Ages are counted from this, since our own clock may differ. */
+  now(): number {
+    return Date.now() + this.clockAheadMs;
   }
 
   version(operation: Operation): Promise<Version> {
@@ -73,7 +79,9 @@ export class Client {
     const send = async () => {
       const started = Date.now();
       try {
-        const body = interpret(request.action, await this.send(request, version, operation));
+        const response = await this.send(request, version, operation);
+        const body = interpret(request.action, response);
+        this.clockAheadMs = Date.parse(response.headers.date ?? "") - Date.now() || 0;
         if (!request.unqueued && !request.query?.limit) this.limiter.timed(kindOf(request), Date.now() - started);
         if (request.path[0] === "nodes") blankRedacted(body);
         return body as T;

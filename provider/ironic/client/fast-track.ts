@@ -1,17 +1,13 @@
 import { isHidden } from "./redaction";
 import type { Verb } from "./states";
-import type { Node } from "./types";
+import { type Node, timeOf } from "./types";
 
 /** The most that a site may set `[deploy]fast_track_timeout` to, and its default. */
 const LONGEST_SILENCE_MS = 300_000;
 
-// The heartbeat's stamp is in UTC, and does not say so.
-const timeOf = (stamp: unknown) =>
-  typeof stamp === "string" ? [Date.parse(/Z$|[+-]\d\d:\d\d$/.test(stamp) ? stamp : `${stamp}Z`)] : [];
-
 /** After a fast-track deploy, Ironic takes the agent for alive this much longer, and a re-image would fail to reach it. */
 export function agentLingersMs(node: Node, now = Date.now()): number {
-  const [heard] = node.provision_state === "active" ? timeOf(lastHeartbeat(node)) : [];
+  const heard = node.provision_state === "active" && timeOf(lastHeartbeat(node));
   return heard ? Math.max(0, LONGEST_SILENCE_MS - Math.max(0, now - heard)) : 0;
 }
 
@@ -27,7 +23,9 @@ export function whyNoFastTrack(node: Node, verb: Verb, now = Date.now()): string
   const needsAgent =
     verb === "provide" ? node.automated_clean !== false : ["clean", "active", "inspect"].includes(verb);
   if (!needsAgent || !/^(true|1|yes|on)$/i.test(String(node.driver_info.fast_track))) return undefined;
-  const stamps = [node.driver_internal_info.agent_last_heartbeat, node.inspection_finished_at].flatMap(timeOf);
+  const stamps = [node.driver_internal_info.agent_last_heartbeat, node.inspection_finished_at].flatMap(
+    (stamp) => timeOf(stamp) ?? [],
+  );
   // No agent has run yet, so this is the one boot.
   if (stamps.length === 0) return undefined;
   if (verb === "inspect") return "an inspection always boots it";

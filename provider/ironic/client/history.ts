@@ -22,13 +22,16 @@ export async function failureOf(node: Node, operation: Operation): Promise<strin
     .then((error) => error ?? hiddenReason(node) ?? null);
 }
 
-async function latestError(node: Node, operation: Operation): Promise<string | null> {
+export async function latestError(node: Node, operation: Operation): Promise<string | null> {
   const client = clientOf(operation);
   if ((await client.version(operation)).minor < HISTORY_SINCE) return null;
   const [action, path] = [`read the history of node ${labelOf(node)}`, ["nodes", node.uuid, "history"]];
   const query = { sort_key: "created_at", sort_dir: "desc", limit: 20 };
   const { history } = await client.call<{ history: Entry[] }>({ action, path, query }, operation);
-  const entry = history.find(({ severity }) => severity === "ERROR");
+  // A site that records its step flows logs the end of a failed one as an error too, which gives no reason.
+  const entry = history.find(
+    ({ severity, event }) => severity === "ERROR" && !/^\w+( \w+)? aborted at step/.test(event),
+  );
   // The list cuts a long event short.
   return entry ? (await client.call<Entry>({ action, path: [...path, entry.uuid] }, operation)).event : null;
 }

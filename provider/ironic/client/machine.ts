@@ -8,6 +8,7 @@ import { permit } from "../../core/safety/permit";
 import { isRejected, RetryableStatus } from "./answers";
 import { type Client, clientOf, type Sendable } from "./client";
 import { ConnectionLost } from "./connection";
+import { causeLines, diagnoseNode } from "./diagnosis";
 import { effectOf, fingerprintOf, type PowerTarget } from "./effects";
 import { whyNoFastTrack } from "./fast-track";
 import { type GuardedRequest, powerRequest, provisionRequest } from "./guarded";
@@ -188,14 +189,22 @@ export class Machine {
     for (;;) {
       const step = next(this.node, goal, sent);
       if (step.do === "done") return;
-      if (step.do === "fail") {
-        const last_error = await failureOf(this.node, this.operation);
-        const explained = next({ ...this.node, last_error }, goal, sent);
-        throw cannot(goal, this.node, explained.do === "fail" ? explained.reason : step.reason);
-      }
+      if (step.do === "fail") throw await this.failure(goal, sent, step.reason);
       if (step.do !== "send") await this.wait();
       else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
     }
+  }
+
+  /** Why the goal was not reached: Ironic's own error, and what that points to. */
+  private async failure(goal: Goal, sent: Verb[], otherwise: string): Promise<Refusal> {
+    const { node } = this;
+    const failure = await failureOf(node, this.operation);
+    const explained = next({ ...node, last_error: failure }, goal, sent);
+    const reason = explained.do === "fail" ? explained.reason : otherwise;
+    const { message } = cannot(goal, node, reason);
+    const quoted = failure && reason.includes(flatten(failure));
+    const causes = quoted ? causeLines(diagnoseNode({ node, failure, now: this.client.now() })) : [];
+    return new Refusal([message, ...causes].join("\n"));
   }
 
   /** Asks for a power action, unless `overtaken` shows that it is no longer needed. `timeout` is in seconds. */

@@ -96,3 +96,15 @@ export type Collection = keyof Collections;
 export function labelOf({ name, uuid }: Pick<Entity, "name" | "uuid">): string {
   return name ?? uuid;
 }
+
+/** The deploy, clean or service step, such as "deploy.write_image". A finished step may linger in its field. */
+export function stepOf({ deploy_step, clean_step, service_step }: Node): string | undefined {
+  const step = [deploy_step, clean_step, service_step].find((candidate) => candidate?.step);
+  return step && `${step.interface}.${step.step}`;
+}
+
+/** One of Ironic's timestamps, in milliseconds. Those in `driver_internal_info` are in UTC, and do not say so. */
+export function timeOf(stamp: unknown): number | undefined {
+  if (typeof stamp !== "string") return undefined;
+  return Date.parse(/Z$|[+-]\d\d:\d\d$/.test(stamp) ? stamp : `${stamp}Z`) || undefined;
+}

@@ -1,9 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { TimedOut } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { clientOf } from "./client";
+import { diagnoseNode, diagnosisLines, diagnosisRemark } from "./diagnosis";
+import { gatherEvidence, PATIENCE_MS } from "./evidence";
 import { readObject } from "./objects";
 import { isHeld } from "./states";
-import { labelOf, type Node } from "./types";
+import { labelOf, type Node, stepOf } from "./types";
 
 const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
@@ -20,6 +23,11 @@ const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
 /** The signs of progress. Each heartbeat of the agent moves `provision_updated_at`, which every login may read. */
 const SIGNS = ["provision_updated_at", "maintenance", "clean_step", "deploy_step", "service_step"];
+/** A state and step that have lasted this long get a diagnosis on the resource's line. */
+const LONG_WAIT_MS = 60_000;
+/** What that diagnosis needs. It rides on a list that is sent anyway. An older Ironic hides fields by the last two. */
+const DETAILS = ["power_state", "reservation", "driver_internal_info", "owner", "lessee"];
+const DETAILS_EVERY_MS = 20_000;
 
 type Rows = Map<string, Node>;
 
@@ -44,9 +52,9 @@ abstract class Poll<Answer> {
     this.nodes = underWay(operation);
     this.upcoming ??= this.rested.then(() => {
       this.upcoming = undefined;
-      const started = Date.now();
+      const started = performance.now();
       const answer = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      this.rested = answer.then(() => delay(restAfter(Date.now() - started, this.nodes)));
+      this.rested = answer.then(() => delay(restAfter(performance.now() - started, this.nodes)));
       return answer;
     });
     return operation.wait(this.upcoming);
@@ -78,6 +86,7 @@ class Changes extends Poll<{ rows: Rows; complete: boolean }> {
 class Crowd extends Poll<Rows> {
   size = 0;
   stepsDue = 0;
+  private detailsDue = Date.now() + DETAILS_EVERY_MS;
 
   constructor(private readonly state: string) {
     super();
@@ -88,7 +97,9 @@ class Crowd extends Poll<Rows> {
     const version = await client.version(operation);
     const steps = Date.now() >= this.stepsDue ? SIGNS : [];
     if (steps.length > 0) this.stepsDue = Date.now() + STEPS_EVERY_MS;
-    const fields = ["uuid", "target_power_state", ...steps].filter((field) =>
+    const details = steps.length > 0 && Date.now() >= this.detailsDue ? DETAILS : [];
+    if (details.length > 0) this.detailsDue = Date.now() + DETAILS_EVERY_MS;
+    const fields = ["uuid", "target_power_state", ...steps, ...details].filter((field) =>
       field === "service_step" ? version.minor >= 87 && this.state.startsWith("servic") : version.has("nodes", field),
     );
     const query = { provision_state: this.state, fields: fields.join(",") };
@@ -118,9 +129,14 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const isUnchanged = (seen: Node | undefined): seen is Node =>
     seen?.target_power_state === node.target_power_state && (!seen.maintenance || node.maintenance);
   const shown = { ...node };
+  let sameSince = Date.now();
   const show = (seen: Node) => {
-    const before = signsOf(shown);
-    operation.progress(activity(Object.assign(shown, seen)));
+    const [before, did] = [signsOf(shown), activity(shown)];
+    const doing = activity(Object.assign(shown, seen));
+    if (doing !== did) sameSince = Date.now();
+    const diagnosis =
+      Date.now() - sameSince >= LONG_WAIT_MS && diagnoseNode({ node: shown, now: clientOf(operation).now() });
+    operation.progress(doing, diagnosis ? diagnosisRemark(diagnosis, shown) : undefined);
     // An agent calls in a hold too, though nothing goes on.
     if (signsOf(shown) === before || isHeld(node)) return;
     operation.advanced();
@@ -152,17 +168,28 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
       if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
       show(fresh);
     }
+  } catch (error) {
+    const { reason } = operation.signal;
+    throw reason instanceof TimedOut ? await withDiagnosis(reason, node, operation) : error;
   } finally {
     crowd.size--;
   }
 }
 
+/** Ends a timeout's error with the diagnosis. Without a fresh read there is none, since Ironic itself may be the cause. */
+async function withDiagnosis(timeout: TimedOut, { uuid }: Node, operation: Operation): Promise<TimedOut> {
+  const node = await operation.aside(PATIENCE_MS, (aside) => readObject("nodes", uuid, aside)).catch(() => undefined);
+  if (!node) return timeout;
+  const evidence = await gatherEvidence(node, operation);
+  return new TimedOut([timeout.message, ...diagnosisLines(diagnoseNode(evidence), evidence)].join("\n"));
+}
+
 const signsOf = (node: Node) => `${node.provision_updated_at} ${activity(node)}`;
 
 function activity(node: Node): string {
-  const step = [node.deploy_step, node.clean_step, node.service_step].find((candidate) => candidate?.step);
+  const step = stepOf(node);
   const detail = step
-    ? `, step ${step.interface}.${step.step}`
+    ? `, step ${step}`
     : node.target_power_state
       ? `, going to ${node.target_power_state}`
       : isHeld(node)
