@@ -8,6 +8,7 @@ export const status: Command = {
   description: "Lists Ironic's nodes. OWNER is the stack that manages a node, and PROJECT its owner in Ironic.",
   options: {
     ...NODE_FILTERS,
+    wide: { help: "add each machine's image, firmware and pending changes" },
     json: { help: "print JSON instead of a table" },
     watch: { short: "w", help: "keep the table up to date; without a terminal, print a line for each change" },
   },

@@ -2,9 +2,11 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { screen } from "../../provider/cli/watch";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
+import { forceFirmware } from "../../tools/lab/ironic-states";
 import { CHECKOUT } from "../../tools/lab/paths";
-import { start, until } from "../../tools/lab/process";
+import { run, start, until } from "../../tools/lab/process";
 import { lab, unique } from "../../tools/lab/shared";
+import { FAKE, IMAGE, OTHER_IMAGE, site } from "../integration/ironic/support";
 
 const { api } = lab.ironic;
 const COMMAND = join(CHECKOUT, "bin/pulumi-baremetal");
@@ -90,5 +92,32 @@ test("the table shows step, time in state, health and faults, and keeps the urge
     "dark|active|45s|-|on|-|power failure|yes|-|-",
     "busy|deploying -> active|45s|deploy.write_image|on|-|-|-|-|-",
     "and 2 more",
+  ]);
+});
+
+test("--wide adds the image, the firmware and what is pending, from the one list", async () => {
+  const { api, proxy, node: declare, deployment: declareDeployment } = await site();
+  const [node, deployment] = [declare(), declareDeployment()];
+  const firmware = [{ component: "bmc", url: "https://files.example/bmc.bin", version: "2.1" }];
+  await node.up(FAKE);
+  await forceFirmware(lab.ironic, node.id, "bmc", "2.1");
+  const signed = { ...IMAGE, source: `${IMAGE.source}?temp_url_sig=hunter2` };
+  await deployment.up({ node: node.id, image: signed });
+  await deployment.up({ node: node.id, image: OTHER_IMAGE, onChange: "defer" });
+  await node.up({ ...FAKE, firmware, bios: { Turbo: "off" }, serviceOnChange: "defer" });
+  const { name } = await api.node(node.id);
+
+  proxy.reset();
+  const status = (...flags) =>
+    run(COMMAND, ["status", "--wide", "--name", name, ...flags], { env: { IRONIC_ENDPOINT: proxy.endpoint } });
+  const [headings, row] = (await status()).split("\n").map((line) => line.split(/ {2,}/).slice(4, 7));
+  const image = `${IMAGE.source}?temp_url_sig=[secret]`;
+  expect([headings, row]).toEqual([
+    ["IMAGE", "FIRMWARE", "PENDING"],
+    [image, "bmc 2.1", "image, bios"],
+  ]);
+  expect(proxy.requests.map(({ path }) => path)).toEqual(["/v1/", "/v1/nodes"]);
+  expect(JSON.parse(await status("--json"))).toMatchObject([
+    { image, firmware: { bmc: "2.1" }, pending: ["image", "bios"] },
   ]);
 });
