@@ -39,6 +39,9 @@ export interface Write extends Request {
 export type Sendable = Write | Permit<GuardedRequest>;
 
 const VERSION_HEADER = "x-openstack-ironic-api-version";
+const BARE_MEANS_IPMI =
+  'A BMC address with no scheme means IPMI. For Redfish, write it like "redfish-virtualmedia://10.0.0.5".';
+
 const DOUBT_MS = 4000;
 const PAGE = 1000;
 
@@ -122,8 +125,9 @@ export class Client {
         if (!(error instanceof NoConductor)) throw new ProviderError(error.message);
         const drivers = await this.drivers(operation).catch(Denied.ignore);
         if (!drivers) throw new ProviderError(error.message);
+        const hint = /driver ipmi/.test(error.message) && !drivers.includes("ipmi") ? ` ${BARE_MEANS_IPMI}` : "";
         if (drivers.length > 0)
-          throw new ProviderError(`${error.message}. This Ironic has the drivers ${drivers.join(", ")}.`);
+          throw new ProviderError(`${error.message}. This Ironic has the drivers ${drivers.join(", ")}.${hint}`);
         doubtingSince = undefined;
         throw new Transient("no conductor has registered with Ironic yet");
       }

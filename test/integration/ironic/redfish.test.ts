@@ -98,3 +98,21 @@ test("a dead BMC blocks neither edits to its node nor any other node", async () 
   await unborn.destroy();
   expect(await api.node(unborn.name)).toBeUndefined();
 });
+
+test("a BIOS machine on virtual media keeps its boot mode, unless the program gives another", async () => {
+  const redfish = await startRedfish({ systems: 2 });
+  onTestFinished(() => redfish.stop());
+  const { node: declare } = await site({ ironic });
+  const modes = redfish.systems.map(async ({ uuid }, at) => {
+    await fetch(`${redfish.url}/redfish/v1/Systems/${uuid}`, {
+      method: "PATCH",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ Boot: { BootSourceOverrideMode: "Legacy" } }),
+    });
+    const bmc = { address: redfish.address(uuid, "redfish-virtualmedia") };
+    return { bmc, provisionState: "manageable", bootMode: [undefined, "uefi"][at] };
+  });
+  const nodes = [declare(), declare()];
+  for (const [at, inputs] of (await Promise.all(modes)).entries()) await nodes[at].up(inputs);
+  expect(nodes.map(({ outputs }) => outputs.bootMode)).toEqual(["bios", "uefi"]);
+});
