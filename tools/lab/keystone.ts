@@ -20,6 +20,7 @@ function writeConfig(folder: string, tokenSeconds: number): string {
     DEFAULT: { use_stderr: true },
     database: { connection: `sqlite:///${join(folder, "keystone.db")}`, sqlite_synchronous: false },
     identity: { password_hash_rounds: 4 },
+    auth: { methods: "password,token,application_credential,totp" },
     token: { expiration: tokenSeconds },
     fernet_tokens: keys,
     fernet_receipts: keys,

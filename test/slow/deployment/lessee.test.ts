@@ -102,7 +102,7 @@ test("a lessee's reboot is not repeated after a run that was killed just as it a
   await declareAs("ownerAdmin").up({ node: uuid, image: IMAGE });
   const proxy = await startHttpProxy(ironic.endpoint);
   onTestFinished(() => proxy.stop());
-  const env = { ...ironic.logins.lesseeMember.env, OS_ENDPOINT: proxy.endpoint };
+  const env = { ...ironic.logins.lesseeMember.env, OS_BAREMETAL_ENDPOINT_OVERRIDE: proxy.endpoint };
   const stack = createStack({ ironicEndpoint: proxy.endpoint }, { env });
   const node = stack.resource("ironic:Node", name);
   const isPower = ({ path }) => path.endsWith("/states/power");

@@ -89,7 +89,19 @@ describe("clouds.yaml", () => {
     ]);
   });
 
+  test("gives the region that OS_REGION_NAME names, unless the shell is set up for another site", async () => {
+    const text = `clouds: {site: {auth_type: none, endpoint: 'http://{region_name}', regions: [east, west]}}`;
+    const env = { ...home({ "clouds.yaml": text }), OS_REGION_NAME: "west" };
+    const endpoint = (more) => connect({ cloud: "site" }, { ...env, ...more }).endpoint();
+    expect(await endpoint({})).toBe("http://west");
+    expect(await endpoint({ OS_AUTH_URL: "http://other" })).toBe("http://east");
+    await expect(endpoint({ OS_REGION_NAME: "north" })).rejects.toThrow("has only the regions east, west");
+  });
+
   test.each([
+    ["clouds: {prod: {endpoint: 'http://h', profile: dc, auth: {username: u, password: hunter2}}}", /the profile "dc"/],
+    ["clouds: {prod: {endpoint: 'http://h', has_baremetal: false}}", /has_baremetal of cloud "prod"/],
+    ["clouds:\r  prod:\r\tpassword: hunter2", /clouds.yaml:3: .* spaces, not tabs/],
     [CLOUDS, /baremetal:cloud names the cloud "prod", but .*clouds.yaml has only: bifrost, metal3/],
     ["clouds:\n  prod:\n    password: *hunter2", /clouds.yaml:3: this is not valid YAML/],
     ["clouds:\n  prod:\n    password: @hunter2", /clouds.yaml:3: this is not valid YAML/],

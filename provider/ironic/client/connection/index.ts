@@ -1,3 +1,4 @@
+import { ProviderError } from "../../../core/runtime/errors";
 import { USER_AGENT } from "../../../core/runtime/http";
 import type { Operation } from "../../../core/runtime/operation";
 import { retrying } from "../../../core/runtime/retry";
@@ -8,7 +9,7 @@ import { LoginRefused, NoEndpoint } from "./failures";
 import { connectionConfig } from "./fields";
 import { Link } from "./link";
 import { anonymous, chooseLogin, type Login, type Sight } from "./login";
-import { SECRETS, Settings } from "./settings";
+import { SECRETS, Settings, STANDALONE_ENDPOINTS } from "./settings";
 
 export type { HttpRequest, HttpResponse } from "./exchange";
 export { ConnectionLost, LoginRefused, NoEndpoint } from "./failures";
@@ -30,6 +31,10 @@ async function resolveSite(session: Session): Promise<Site> {
   const settings = await Settings.resolve(session.settings(connectionConfig), session.env);
   const { ifInCatalogue } = settings;
   for (const key of SECRETS) session.conceal((ifInCatalogue ?? settings).value(key));
+  if (settings.flag("has_baremetal") === false)
+    throw new ProviderError(
+      `${settings.label("has_baremetal")} says that there is no Ironic. Name another cloud, or take it out.`,
+    );
   const endpoint = settings.get("endpoint");
   if (!endpoint && !settings.get("auth_url")) throw noEndpoint();
   const address = endpoint && parseAddress(endpoint, "Ironic");
@@ -133,6 +138,8 @@ export class Connection {
     const { settings, login } = await this.access(operation);
     const found = address ?? (await retrying(operation, async () => login.locate?.(operation)));
     if (!found) throw noEndpoint();
+    if (STANDALONE_ENDPOINTS.includes(settings.get("endpoint")?.spelling ?? ""))
+      await retrying(operation, async () => login.confirm?.(found, operation));
     this.link ??= Link.open("Ironic", found, settings, this.session);
     return this.link;
   }

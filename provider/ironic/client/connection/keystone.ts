@@ -5,6 +5,7 @@ import type { Session } from "../../../core/runtime/session";
 import { flatten } from "../../../core/runtime/text";
 import { valueAt } from "../../../core/runtime/values";
 import { type Address, parseAddress } from "./address";
+import { type Catalogue, catalogue, ironicsIn, locateIn, selectedIn } from "./catalogue";
 import type { HttpRequest, HttpResponse } from "./exchange";
 import { ConnectionLost, LoginRefused } from "./failures";
 import type { KeystoneMethod } from "./keystone-request";
@@ -12,7 +13,6 @@ import { Link } from "./link";
 import type { Headers, Login, Sight } from "./login";
 import { type Settings, serverOf } from "./settings";
 
-const endpoint = z.object({ interface: z.string(), url: z.string(), region_id: z.string().nullish() });
 const issued = z.object({
   token: z.object({
     issued_at: z.string(),
@@ -20,7 +20,7 @@ const issued = z.object({
     project: z.object({ id: z.string() }).optional(),
     system: z.object({}).optional(),
     roles: z.array(z.object({ name: z.string() })).default([]),
-    catalog: z.array(z.object({ type: z.string(), endpoints: z.array(endpoint) })).optional(),
+    catalog: catalogue.optional(),
   }),
 });
 
@@ -28,7 +28,7 @@ interface Token {
   headers: Headers;
   /** By this machine's clock, which may differ from Keystone's. */
   renewAt: number;
-  catalog: z.output<typeof issued>["token"]["catalog"];
+  catalog: Catalogue | undefined;
   sight: Sight;
 }
 
@@ -86,38 +86,29 @@ export class KeystoneLogin implements Login {
 
   async locate(operation: Operation): Promise<Address> {
     const { catalog } = await this.current(operation);
-    const { type, all } = this.ironicsIn(catalog);
-    const wanted = (this.settings.value("interface") ?? "public").replace(/URL$/, "");
-    const region = this.settings.value("region_name");
-    const matching = all.filter((entry) => entry.interface === wanted && (!region || entry.region_id === region));
-    const [first] = matching;
-    if (first && matching.every((entry) => entry.region_id === first.region_id)) {
-      return parseAddress({ value: first.url, origin: "Keystone's catalogue" }, "Ironic");
-    }
-    const catalogue = `The catalogue of Keystone at ${this.address.base}`;
-    const listed = (first ? matching : all).map((entry) => `${entry.interface} in ${entry.region_id}`).join(", ");
-    if (first) throw new ProviderError(`${catalogue} has Ironic in several regions (${listed}). Set OS_REGION_NAME.`);
-    let remedy = all.length > 0 ? `It has: ${listed}. Set OS_INTERFACE or OS_REGION_NAME, or` : "Set";
-    if (!catalog) remedy = "The login names no project: set OS_PROJECT_NAME or OS_SYSTEM_SCOPE, or";
+    const url = locateIn(catalog, this.settings, this.address.base);
+    return parseAddress({ value: url, origin: "Keystone's catalogue" }, "Ironic");
+  }
+
+  async confirm({ base }: Address, operation: Operation): Promise<void> {
+    const selected = selectedIn((await this.current(operation)).catalog, this.settings);
+    const bases = selected.map(
+      ({ url }) => parseAddress({ value: url, origin: "Keystone's catalogue" }, "Ironic").base,
+    );
+    if (bases.length === 0 || bases.includes(base)) return;
     throw new ProviderError(
-      `${catalogue} has no ${wanted} "${type}" endpoint${region ? ` in ${region}` : ""}. ${remedy} baremetal:ironicEndpoint.`,
+      `${this.settings.label("endpoint")} names the Ironic at ${base}, but with a Keystone login openstacksdk ignores that key and uses ${bases[0]} from the catalogue. Take the key out, or rename it to ${this.settings.howToSet("baremetal_endpoint_override")}.`,
     );
   }
 
   async lists({ base }: Address, operation: Operation): Promise<boolean> {
-    const { all } = this.ironicsIn((await this.current(operation)).catalog);
+    const all = ironicsIn((await this.current(operation)).catalog, this.settings).flat();
     return all.some(({ url }) => serverOf(url) === serverOf(base));
   }
 
   async close(): Promise<void> {
     this.closing.abort();
     await (await this.link)?.close();
-  }
-
-  private ironicsIn(catalog: Token["catalog"] = []) {
-    const type = this.settings.value("service_type") ?? "baremetal";
-    const services = catalog.filter((service) => service.type.replace("bare-metal", "baremetal") === type);
-    return { type, all: services.flatMap(({ endpoints }) => endpoints) };
   }
 
   private async current(operation: Operation): Promise<Token> {
@@ -161,11 +152,21 @@ export class KeystoneLogin implements Login {
     }
   }
 
+  /** Keystone accepted the login's one method, and lists the sets of methods that would be enough. */
+  private secondFactor(body: unknown, keystone: string): LoginRefused {
+    const required = z.array(z.array(z.string())).safeParse(valueAt(body, ["required_auth_methods"])).data ?? [];
+    const rules = required.map((methods) => methods.sort().join(" with ")).join(", or ");
+    return new LoginRefused(
+      `${keystone} asks ${this.description} for a second factor (${rules}), which this provider cannot give. Set OS_TOKEN to the result of \`openstack token issue -f value -c id\`, and set ${this.settings.howToSet("auth_type", "token")}.`,
+    );
+  }
+
   private readToken({ status, headers, text }: HttpResponse, asked: number, keystone: string): Token {
     const body = parseJson(text);
     const said = valueAt(body, ["error", "message"]);
     const answer = `HTTP ${status}${typeof said === "string" ? `: ${flatten(said).replace(/\.$/, "")}` : ""}`;
     if (status >= 500 || status === 429) throw new Transient(`${keystone} answered ${answer}`);
+    if (status === 401 && headers["openstack-auth-receipt"]) throw this.secondFactor(body, keystone);
     if (status >= 400 && said !== undefined && (status !== 404 || this.method.token)) {
       const remedy = this.method.token ? this.remedy : "Check the credentials, their domain and their project.";
       throw new LoginRefused(`${keystone} refused ${this.description} with ${answer}. ${remedy}`);

@@ -114,7 +114,8 @@ export class Link {
     const { origin } = this.address;
     const { hostname, protocol } = new URL(this.origin);
     const setting = this.service === "Ironic" ? "baremetal:ironicEndpoint" : "auth_url";
-    const check = origin === setting ? `Check ${setting}` : `Check the address (from ${origin}) or set ${setting}`;
+    const other = this.service === "Ironic" && origin !== "Keystone's catalogue" ? ` or set ${setting}` : "";
+    const check = origin === setting ? `Check ${setting}` : `Check the address (from ${origin})${other}`;
     if (this.route.proxy()) return `${check}, or add ${hostname} to NO_PROXY.`;
     const wait = `${this.waitMs ? "raise" : "set"} baremetal:ironicWaitTimeout if ${this.service} is still starting`;
     // Both mistakes often show as nothing more than a closed connection.

@@ -4,7 +4,7 @@ import type { Operation } from "../../../core/runtime/operation";
 import type { Session } from "../../../core/runtime/session";
 import type { Address } from "./address";
 import { KeystoneLogin } from "./keystone";
-import { keystoneMethod } from "./keystone-request";
+import { KEYSTONE_KEYS, keystoneMethod } from "./keystone-request";
 import type { Settings } from "./settings";
 
 export type Headers = Record<string, string>;
@@ -25,6 +25,8 @@ export interface Login {
   renew?(refused: Headers): boolean;
   /** Ironic's address in the service catalogue. */
   locate?(operation: Operation): Promise<Address>;
+  /** Fails if the service catalogue would pick another Ironic than this one. */
+  confirm?(address: Address, operation: Operation): Promise<void>;
   /** Whether the service catalogue has an Ironic at this address. */
   lists?(address: Address, operation: Operation): Promise<boolean>;
   close?(): Promise<void>;
@@ -62,7 +64,10 @@ function basic(settings: Settings, address: Address | undefined, session: Sessio
 
 function fixedToken(settings: Settings): Login {
   const token = settings.value("token")?.trim();
-  if (!token) throw new ProviderError(`The login (from ${settings.origins("auth_type")}) has no token: set OS_TOKEN.`);
+  if (!token)
+    throw new ProviderError(
+      `The login (from ${settings.origins("auth_type")}) has no token: set ${settings.howToSet("token")}.${settings.unusedLogin}`,
+    );
   return {
     description: `a token (from ${settings.origins("token")})`,
     remedy: "It may have expired; a password or an application credential is renewed by itself.",
@@ -82,11 +87,13 @@ export function chooseLogin(settings: Settings, address: Address | undefined, se
   if (type === "admin_token" || type === "token_endpoint") return fixedToken(settings);
   if (has("auth_url")) return new KeystoneLogin(settings, keystoneMethod(settings), session);
   if (type?.endsWith("token") || (!type && has("token") && !ownUser)) return fixedToken(settings);
-  if (type) {
+  const ownPassword = /^(baremetal:|IRONIC_)/.test(settings.get("password")?.origin ?? "");
+  // A password for Keystone must not go to Ironic as HTTP basic.
+  const keystoneKey = type ? "auth_type" : !ownUser && !ownPassword && has("username") && KEYSTONE_KEYS.find(has);
+  if (keystoneKey) {
     throw new ProviderError(
-      `The login "${type}" (from ${settings.origins("auth_type")}) needs Keystone's address: set auth_url or OS_AUTH_URL.`,
+      `${settings.label(keystoneKey)} is for a Keystone login, which needs Keystone's address: set ${settings.howToSet("auth_url")}. For an Ironic without Keystone, set ${settings.howToSet("auth_type", "http_basic")}.`,
     );
   }
-  const ownPassword = /^(baremetal:|IRONIC_)/.test(settings.get("password")?.origin ?? "");
   return has("username") || ownPassword ? basic(settings, address, session) : anonymous;
 }

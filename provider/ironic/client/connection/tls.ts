@@ -24,10 +24,13 @@ function readPem(setting: Setting | undefined, what: string): string | undefined
 
 /** A CA outranks an `insecure` that comes from a weaker source, such as a shell that is set up for a lab. */
 function isInsecure(settings: Settings): boolean {
-  const key = settings.get("insecure") ? "insecure" : "verify";
-  const [asked, ca] = [settings.get(key), settings.get("cacert")];
-  if (!asked || (ca && ca.rank < asked.rank)) return false;
-  return settings.flag(key) === (key === "insecure");
+  const ca = settings.get("cacert");
+  const asked = ["insecure", "verify"].flatMap((key) => {
+    const rank = settings.get(key)?.rank;
+    return rank === undefined ? [] : { key, rank };
+  });
+  const strongest = Math.min(ca?.rank ?? Infinity, ...asked.map(({ rank }) => rank));
+  return asked.some(({ key, rank }) => rank === strongest && settings.flag(key) === (key === "insecure"));
 }
 
 /** Whom to trust, and which certificate to present, on the links to Ironic and Keystone. */
