@@ -188,7 +188,7 @@ describe("qemu+tcp and qemu+tls", () => {
   const ports = {};
 
   /** A folder as `pkipath` wants it. */
-  function credentials(name, authority, client) {
+  function credentials(name, authority, client, revoked = undefined) {
     const folder = join(pki.path, name);
     mkdirSync(folder);
     const files = {
@@ -197,6 +197,7 @@ describe("qemu+tcp and qemu+tls", () => {
       "clientkey.pem": client.keyFile,
     };
     for (const [file, from] of Object.entries<string>(files)) copyFileSync(from, join(folder, file));
+    if (revoked) writeFileSync(join(folder, "cacrl.pem"), revoked);
   }
 
   beforeAll(async () => {
@@ -205,6 +206,9 @@ describe("qemu+tcp and qemu+tls", () => {
     credentials("good", ours, client);
     credentials("wrong-authority", other, client);
     credentials("wrong-client", ours, await other.issue("intruder"));
+    credentials("revoked", ours, client, (await other.revoke()) + (await ours.revoke(server.certFile)));
+    credentials("others-revoked", ours, client, await ours.revoke((await ours.issue("stolen")).certFile));
+    credentials("no-list", ours, client, "not a list");
     const inner = { tcp: await freePort(), tls: await freePort() };
     const listening = await startLibvirt({
       args: ["--listen"],
@@ -238,7 +242,8 @@ describe("qemu+tcp and qemu+tls", () => {
       ports[name] = relay.address().port;
     }
   });
-  const overTls = (name) => hostname(`qemu://127.0.0.1:${ports.tls}/system?pkipath=${join(pki.path, name)}`);
+  const tlsUri = (name) => `qemu://127.0.0.1:${ports.tls}/system?pkipath=${join(pki.path, name)}`;
+  const overTls = (name) => hostname(tlsUri(name));
 
   test("both reach the daemon", async () => {
     const expected = await virsh("hostname");
@@ -246,6 +251,14 @@ describe("qemu+tcp and qemu+tls", () => {
       expected,
       expected,
     ]);
+  });
+
+  test("a daemon whose certificate cacrl.pem revokes is refused, as by virsh", async () => {
+    const byVirsh = (name) => run("virsh", ["-c", tlsUri(name), "hostname"]);
+    await expect(byVirsh("revoked")).rejects.toThrow(/revoked|verify/);
+    await expect(overTls("revoked")).rejects.toThrow("cacrl.pem revokes the daemon's certificate");
+    expect(await overTls("others-revoked")).toBe((await byVirsh("others-revoked")).trim());
+    await expect(overTls("no-list")).rejects.toThrow("cacrl.pem holds no revocation list");
   });
 
   test("a certificate that is missing, or that either side does not trust, is named as the cause", async () => {

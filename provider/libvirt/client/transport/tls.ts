@@ -9,26 +9,47 @@ import type { Address } from "./uri";
 
 const SYSTEM_FOLDERS = {
   "cacert.pem": "/etc/pki/CA",
+  "cacrl.pem": "/etc/pki/CA",
   "clientcert.pem": "/etc/pki/libvirt",
   "clientkey.pem": "/etc/pki/libvirt/private",
 };
 
-/** Connects with the certificates that virsh would use. */
+/** What OpenSSL says when it cannot tell from the lists that a certificate is still good. */
+const CRL_FAULTS: Record<string, string> = {
+  CERT_REVOKED: "revokes the daemon's certificate; give the daemon a new one",
+  CRL_HAS_EXPIRED: "has expired; get the current list from the CA",
+  UNABLE_TO_GET_CRL: "lacks the list of a CA in the daemon's chain; add a list from each CA in cacert.pem",
+};
+
+/** Node reads only the first list of a file, and a chain of CAs has one list for each. */
+function revocationLists(path: string): string[] {
+  const lists = readFileSync(path, "utf8").match(/-----BEGIN X509 CRL-----[^-]+-----END X509 CRL-----/g);
+  if (!lists) throw new ProviderError(`${path} holds no revocation list in PEM`);
+  return lists;
+}
+
+/** Connects with the certificates and the revocation list that virsh would use. */
 export async function connectTls(address: Address, env: Environment, signal: AbortSignal): Promise<Socket> {
   const { pkipath, no_verify } = address.parameters;
-  const pem = (file: keyof typeof SYSTEM_FOLDERS) => {
-    const folders = pkipath ? [pkipath] : [join(env.HOME ?? homedir(), ".pki/libvirt"), SYSTEM_FOLDERS[file]];
-    const path = folders.map((folder) => join(folder, file)).find((candidate) => existsSync(candidate));
-    if (!path) {
-      throw new ProviderError(`there is no ${file} in ${folders.join(" or ")}; name its folder with ?pkipath=`);
-    }
-    return readFileSync(path);
+  type File = keyof typeof SYSTEM_FOLDERS;
+  const foldersOf = (file: File) =>
+    pkipath ? [pkipath] : [join(env.HOME ?? homedir(), ".pki/libvirt"), SYSTEM_FOLDERS[file]];
+  const find = (file: File) =>
+    foldersOf(file)
+      .map((folder) => join(folder, file))
+      .find((candidate) => existsSync(candidate));
+  const pem = (file: File) => {
+    const path = find(file);
+    if (path) return readFileSync(path);
+    throw new ProviderError(`there is no ${file} in ${foldersOf(file).join(" or ")}; name its folder with ?pkipath=`);
   };
+  const crlFile = find("cacrl.pem");
   const { connect } = await import("node:tls");
   const socket = connect({
     host: address.host,
     port: address.port ?? 16514,
     ca: pem("cacert.pem"),
+    crl: crlFile && revocationLists(crlFile),
     cert: pem("clientcert.pem"),
     key: pem("clientkey.pem"),
     rejectUnauthorized: no_verify !== "1",
@@ -41,6 +62,7 @@ export async function connectTls(address: Address, env: Environment, signal: Abo
     return socket;
   } catch (error) {
     socket.destroy();
-    throw error;
+    const fault = CRL_FAULTS[(error as NodeJS.ErrnoException).code ?? ""];
+    throw fault ? new ProviderError(`${crlFile} ${fault}`) : error;
   }
 }
