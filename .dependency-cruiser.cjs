@@ -8,6 +8,7 @@ const core = "provider/core/";
 const catalog = "provider/catalog\\.ts";
 const project = "provider/project\\.ts";
 const network = "provider/network/";
+const site = "provider/site/";
 const bothHosts = "provider/hosts/[^/]+\\.ts";
 const dynamicContext = "provider/hosts/dynamic/context\\.ts";
 const exportedState = "provider/hosts/exported-state\\.ts";
@@ -24,7 +25,8 @@ const PARTS = [
   [catalog, [...services, core]],
   [project, [core]],
   ["provider/inventory/", ["provider/ironic/client/", network, core]],
-  ["provider/cli/", [catalog, ...services, "provider/inventory/", dynamicContext, exportedState, project, core]],
+  [site, ["provider/ironic/client/", core]],
+  ["provider/cli/", [catalog, ...services, site, "provider/inventory/", dynamicContext, exportedState, project, core]],
   [bothHosts, [dynamicContext, project, core]],
   ["provider/hosts/plugin/", [catalog, bothHosts, core, PULUMI, GRPC]],
   ["provider/hosts/dynamic/", [catalog, bothHosts, project, core, PULUMI]],

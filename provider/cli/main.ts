@@ -17,6 +17,7 @@ import { init } from "./init";
 import { orphans } from "./orphans";
 import { plan } from "./plan";
 import { configFrom, inFlagTerms, SETTINGS, waitMs } from "./settings";
+import { site } from "./site";
 import { status } from "./status";
 
 const COMMANDS = new Map<string, Command>([
@@ -27,6 +28,7 @@ const COMMANDS = new Map<string, Command>([
   ["doctor", doctor],
   ["status", status],
   ["explain", explain],
+  ["site", site],
   ["hosts", hosts],
   ["import-file", importFile],
 ]);

@@ -20,6 +20,7 @@ test("the tarball holds what runs, its types and its licences, and nothing else"
     /^(package\.json|schema\.json|README\.md|CHANGELOG\.md|LICENSE|dist\/THIRD-PARTY-LICENSES\.txt)$/,
     /^bin\/pulumi-(baremetal|resource-(baremetal)?)$/,
     /^dist\/(provider|sdk|vendor)\/[\w-]+\.m?js$/,
+    /^provider\/site\/python\/\w+\.(py|txt)$/,
     /^dist\/(sdk|provider)\/.*\.d\.ts$/,
   ];
   expect(packed.paths.filter((path) => !needed.some((pattern) => pattern.test(path)))).toEqual([]);
