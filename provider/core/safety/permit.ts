@@ -3,10 +3,12 @@ import { LookAgain, Refusal } from "../runtime/errors";
 import type { Operation, WriteOperation } from "../runtime/operation";
 import type { Action } from "../schema/actions";
 
+type Assessment = Effect | Effect[] | undefined;
+
 /** A request that can erase or interrupt. */
 export interface Call {
-  /** Reads the object afresh, and says what sending this request would do to it. */
-  assess(): Effect | undefined | Promise<Effect | undefined>;
+  /** Reads the object afresh, and says what sending this request would do to it, and to what depends on it. */
+  assess(): Assessment | Promise<Assessment>;
 }
 
 declare const issued: unique symbol;
@@ -43,9 +45,9 @@ export const begunIn = (operation: Operation): Action[] => authorizations.get(op
  * A call that would do harm must be in this operation's plan, for the object as it is now.
  */
 export async function permit<C extends Call>(operation: WriteOperation, call: C): Promise<Permit<C>> {
-  const effect = await call.assess();
+  const effects = [(await call.assess()) ?? []].flat();
   const authorization = authorizations.get(operation);
-  if (effect && isHarmful(effect)) {
+  for (const effect of effects.filter(isHarmful)) {
     if (!authorization) throw new Refusal(`Refused to ${phraseOf(effect)}: no plan of this run names that.`);
     admitPlanned(authorization, effect);
   }

@@ -59,6 +59,8 @@ const LOCKED = /is locked by host/;
 const NO_CONDUCTOR = /^No valid host was found/;
 // Ironic answers 500 to these, though they are about the node's settings.
 const LASTING = /^Failed to validate|^Failed to set node power state/;
+/** Ironic 39 trips over this variable in a `rebuild` of a node that has no `image_source`. */
+export const REBUILD_BUG = /local variable 'auto_lessee'/;
 // Not every 403 is the policy's: a protected node gives one too. A login of the wrong scope gets a 500.
 const DENIED =
   /^Access was denied to|^Not authorized|requires a scope of .* request was made with|disallowed by policy/s;
@@ -100,7 +102,7 @@ export function interpret(action: string, { status, headers, text }: HttpRespons
   if (reason && DENIED.test(reason)) throw new Denied(action, /baremetal(:\w+)+/.exec(reason)?.[0]);
   if (reason && NO_CONDUCTOR.test(reason)) throw new NoConductor(message);
   const passing = status === 408 || status === 429 || status >= 500 || (status === 409 && LOCKED.test(reason ?? ""));
-  if (passing && !LASTING.test(reason ?? ""))
+  if (passing && ![LASTING, REBUILD_BUG].some((words) => words.test(reason ?? "")))
     throw new RetryableStatus(action, status, reason, retryAfterMs(headers["retry-after"]));
   if (reason) throw new Rejected(action, status, reason);
   if (status === 404) throw new Doubtful(`${message}. Check that baremetal:ironicEndpoint leads to Ironic.`);

@@ -1,5 +1,6 @@
 import { type Effect, reasonOf } from "../../core/resource/effect";
 import type { Action } from "../../core/schema/actions";
+import { parseCapabilities } from "./capabilities";
 import { textOfHints } from "./device-hints";
 import { chosenRoot, lossByCleaning, sparesDisks } from "./disk-choice";
 import { markOf, notesOf } from "./marks";
@@ -65,6 +66,18 @@ function mayBeInUse(node: Node): boolean {
   return !(last_power_state_change || agent_url || agent_last_heartbeat || discovered || spared || erasable);
 }
 
+/** Ironic does not know what a machine runs that it has never cleaned or deployed. */
+export function mayRunUnknownSystem(node: Node): boolean {
+  const untouched = ["enroll", "manageable", "adopt failed"].includes(node.provision_state);
+  return untouched && (node.power_state === "power on" || (!node.power_state && !!diskNotes(node).spared));
+}
+
+/** The boot mode in the node's capabilities, if the BMC reports another. */
+export function bootModeConflict({ properties, boot_mode }: Node): string | undefined {
+  const wanted = parseCapabilities(properties.capabilities).boot_mode;
+  return boot_mode && wanted !== boot_mode ? wanted : undefined;
+}
+
 /** The root device hints that Ironic will go by, or the rule that they stand for, as text. */
 export function rootDeviceOf(node: Node): string | undefined {
   return (
@@ -108,7 +121,13 @@ function knownEffectOf(verb: Verb | PowerTarget | "detach", node: Node, steps?: 
     }
     case "clean":
       return erasing ? harm("erase", "clean", { keeps: lossByCleaning(node).keeps }) : none("clean");
+    case "adopt": {
+      // Ironic enforces the boot mode of a machine that boots from its disk.
+      const live = (node.instance_info.deploy_interface ?? node.deploy_interface) === "ramdisk";
+      return !live && bootModeConflict(node) ? harm("interrupt", "reboot") : none("adopt");
+    }
     case "active":
+      if (state === "deploy failed" && diskNotes(node).next) return knownEffectOf("rebuild", node);
       return holdsData(node) ? harm("erase", "deploy", ROOT_DISK) : none("deploy");
     case "rebuild":
       return harm("erase", "re-image", ROOT_DISK);

@@ -5,10 +5,10 @@ import { type Node, timeOf } from "./types";
 /** The most that a site may set `[deploy]fast_track_timeout` to, and its default. */
 const LONGEST_SILENCE_MS = 300_000;
 
-/** After a fast-track deploy, Ironic takes the agent for alive this much longer, and a re-image would fail to reach it. */
-export function agentLingersMs(node: Node, now = Date.now()): number {
+/** For a while after a fast-track deploy, Ironic takes the agent for alive, and a re-image would fail to reach it. */
+export function agentLingers(node: Node, now = Date.now()): boolean {
   const heard = node.provision_state === "active" && timeOf(lastHeartbeat(node));
-  return heard ? Math.max(0, LONGEST_SILENCE_MS - Math.max(0, now - heard)) : 0;
+  return !!heard && now - heard < LONGEST_SILENCE_MS && node.power_state !== "power off";
 }
 
 function lastHeartbeat(node: Node): unknown {

@@ -35,6 +35,21 @@ export function powerRequest(machine: Machine, target: PowerTarget, timeout?: nu
   };
 }
 
+export function secureBootRequest(machine: Machine, target: boolean): GuardedRequest {
+  return {
+    action: `turn secure boot ${target ? "on" : "off"} on ${machine.title}`,
+    method: "PUT",
+    path: ["nodes", machine.node.uuid, "states", "secure_boot"],
+    body: { target },
+    assess: () => machine.assess("rebooting"),
+  };
+}
+
+/** A request that begins a re-image, and so needs that re-image's permit. */
+export function partOfRebuild(machine: Machine, request: GuardedRequest): GuardedRequest {
+  return { ...request, assess: () => machine.assess("rebuild") };
+}
+
 /** A VIF that Ironic has recorded, but failed to bind, carries no traffic. */
 export function detachRequest(machine: Machine, vif: string, { bound = true } = {}): GuardedRequest {
   return {
@@ -48,6 +63,7 @@ export function detachRequest(machine: Machine, vif: string, { bound = true } = 
 /** Types cannot tell a harmful path from a harmless one, so a request that came without a permit is checked here. */
 export function assertHarmless({ path: [collection, , part, kind = ""], method, action }: Request): void {
   const harmful =
-    (part === "states" && method && ["provision", "power"].includes(kind)) || (part === "vifs" && method === "DELETE");
+    (part === "states" && method && ["provision", "power", "secure_boot"].includes(kind)) ||
+    (part === "vifs" && method === "DELETE");
   if (collection === "nodes" && harmful) throw new Error(`The request to ${action} has no permit.`);
 }

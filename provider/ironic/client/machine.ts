@@ -6,10 +6,12 @@ import { flatten } from "../../core/runtime/text";
 import type { Bag } from "../../core/runtime/values";
 import { permit } from "../../core/safety/permit";
 import { isRejected, RetryableStatus } from "./answers";
+import { cutsPower, effectsOnChildren, readChildren } from "./children";
 import { type Client, clientOf, type Sendable } from "./client";
 import { ConnectionLost } from "./connection";
 import { causeLines, diagnoseNode } from "./diagnosis";
 import { effectOf, fingerprintOf, type PowerTarget } from "./effects";
+import { reportErasure } from "./erasure";
 import { whyNoFastTrack } from "./fast-track";
 import { type GuardedRequest, powerRequest, provisionRequest } from "./guarded";
 import { failureOf } from "./history";
@@ -142,7 +144,7 @@ export class Machine {
   }
 
   /** Sends a request that must not be repeated, unless `overtaken` shows that it, or something else, already happened. */
-  private async command(request: GuardedRequest, overtaken: (node: Node) => boolean): Promise<Outcome> {
+  async command(request: GuardedRequest, overtaken: (node: Node) => boolean): Promise<Outcome> {
     let uncertain = false;
     const answer = await this.write(
       async () => {
@@ -186,9 +188,10 @@ export class Machine {
 
   private async follow(goal: Goal, payloads: Partial<Record<Verb, Bag>>): Promise<void> {
     const sent: Verb[] = [];
+    const before = this.node;
     for (;;) {
       const step = next(this.node, goal, sent);
-      if (step.do === "done") return;
+      if (step.do === "done") return reportErasure(before, sent, this.node, this.operation);
       if (step.do === "fail") throw await this.failure(goal, sent, step.reason);
       if (step.do !== "send") await this.wait();
       else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
@@ -212,11 +215,12 @@ export class Machine {
     return this.command(powerRequest(this, target, timeout), overtaken);
   }
 
-  /** What a request would do to the node. Harm is judged from a read of this very moment. */
-  async assess(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Effect> {
+  /** What a request would do to the node and to its children. Harm is judged from a read of this very moment. */
+  async assess(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Effect[]> {
     const effect = () => effectOf(verb, this.node, steps);
+    const children = cutsPower(effect()) ? await readChildren(this.node.uuid, this.operation) : [];
     if (isHarmful(effect()) && Date.now() - this.readAt > FRESH_MS) await this.look();
-    return { ...effect(), ...this.replaced };
+    return [{ ...effect(), ...this.replaced }, ...effectsOnChildren(effect(), children)];
   }
 
   private async send(verb: Verb, payload: Bag | undefined, first: boolean): Promise<boolean> {

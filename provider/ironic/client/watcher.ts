@@ -3,6 +3,7 @@ import { TimedOut } from "../../core/runtime/errors";
 import type { Operation } from "../../core/runtime/operation";
 import { clientOf } from "./client";
 import { diagnoseNode, diagnosisLines, diagnosisRemark } from "./diagnosis";
+import { noteCleanSteps } from "./erasure";
 import { gatherEvidence, PATIENCE_MS } from "./evidence";
 import { readObject } from "./objects";
 import { isHeld } from "./states";
@@ -131,6 +132,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const shown = { ...node };
   let sameSince = Date.now();
   const show = (seen: Node) => {
+    noteCleanSteps(seen, operation);
     const [before, did] = [signsOf(shown), activity(shown)];
     const doing = activity(Object.assign(shown, seen));
     if (doing !== did) sameSince = Date.now();

@@ -610,6 +610,13 @@ export class Deployment extends DynamicResource {
   declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
   /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
+  /** True from a refresh that finds a re-image, or a possible one, by somebody else, until the next `pulumi up`. */
+  declare readonly reimagedOutside: pulumi.Output<boolean | undefined>;
+  /**
+   * True if a run powered the machine off for a re-image and ended before it. The next `pulumi up` re-images it or
+   * powers it on.
+   */
+  declare readonly leftPoweredOff: pulumi.Output<boolean | undefined>;
   /** When Ironic enrolled the node. */
   declare readonly nodeEnrolledAt: pulumi.Output<string | undefined>;
   /** The last error that Ironic met with the node. */
@@ -642,6 +649,8 @@ export class Deployment extends DynamicResource {
       "rebuildPending",
       "rebuildWithheld",
       "rolloutPending",
+      "reimagedOutside",
+      "leftPoweredOff",
       "nodeEnrolledAt",
       "lastError",
     ];

@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
-import { agentLingersMs } from "../../../provider/ironic/client/fast-track";
+import { agentLingers } from "../../../provider/ironic/client/fast-track";
 
-test("a re-image waits only while Ironic still believes in the agent of the last deploy", () => {
+test("Ironic believes in the agent of the last deploy for five minutes", () => {
   const heard = { agent_url: "https://192.0.2.40:9999", agent_last_heartbeat: "2026-01-01T12:00:00.000000" };
   const at = (time, info = heard, provision_state = "active") =>
-    agentLingersMs({ provision_state, driver_internal_info: info }, Date.parse(`2026-01-01T${time}Z`));
-  expect([at("12:01:00"), at("12:05:01"), at("09:00:00")]).toEqual([240_000, 0, 300_000]);
-  expect([at("12:01:00", { ...heard, agent_url: undefined }), at("12:01:00", heard, "deploy failed")]).toEqual([0, 0]);
+    agentLingers({ provision_state, driver_internal_info: info }, Date.parse(`2026-01-01T${time}Z`));
+  expect([at("12:01:00"), at("12:05:01"), at("09:00:00")]).toEqual([true, false, true]);
+  expect([at("12:01:00", { ...heard, agent_url: undefined }), at("12:01:00", heard, "deploy failed")]).toEqual([
+    false,
+    false,
+  ]);
 });
 
 test("a login that cannot see the agent counts from the end of the deploy", () => {
@@ -16,8 +19,8 @@ test("a login that cannot see the agent counts from the end of the deploy", () =
     driver_internal_info: {},
     hidden: ["driver_internal_info"],
   };
-  const waits = ["direct", "fake"].map((deploy_interface) =>
-    agentLingersMs({ ...leased, deploy_interface }, Date.parse("2026-01-01T12:01:00Z")),
+  const lingers = ["direct", "fake"].map((deploy_interface) =>
+    agentLingers({ ...leased, deploy_interface }, Date.parse("2026-01-01T12:01:00Z")),
   );
-  expect(waits).toEqual([240_000, 0]);
+  expect(lingers).toEqual([true, false]);
 });

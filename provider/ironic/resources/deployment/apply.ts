@@ -1,9 +1,8 @@
-import { formatDuration } from "../../../core/runtime/duration";
 import { LookAgain, ProviderError } from "../../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { fingerprintOf } from "../../client/effects";
-import { agentLingersMs } from "../../client/fast-track";
+import { agentLingers } from "../../client/fast-track";
 import { Machine } from "../../client/machine";
 import { withMaintenance } from "../../client/maintenance";
 import { markOf, markPatch } from "../../client/marks";
@@ -17,9 +16,10 @@ import { keepFormerRollout } from "../rollout/queue";
 import { nextRootDevice } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import type { DeploymentChange } from "./inputs";
-import { payloadOf } from "./instance-info";
+import { dropsSecureBoot, payloadOf } from "./instance-info";
 import { type DeploymentStep, membershipOf, planDeployment, type Seen } from "./plan";
-import { powerOff } from "./power";
+import { powerBackOn, powerOff } from "./power";
+import { dropLingeringAgent, sendRebuild, turnSecureBootOff } from "./rebuild";
 import {
   completedRevision,
   type Declared,
@@ -50,7 +50,7 @@ class Deployer {
     private readonly machine: Machine,
     private readonly steps: DeploymentStep[],
     private readonly declared: Declared,
-    private readonly network: Seen["network"],
+    private readonly seen: Seen,
   ) {
     this.inputs = change.inputs;
     this.membership = membershipOf(change);
@@ -71,21 +71,11 @@ class Deployer {
       for (const step of steps) await this.carryOut(step);
     };
     await keepFormerRollout(machine, membership, takesDown);
-    if (steps.some((step) => step.do === "rebuild")) await this.outwaitAgent();
     if (takesDown) await this.writer.write("info");
     if (first || takesDown || isTurnOpen(machine.node, "instance_info"))
       await inRollout(machine, membership, takesDown, work);
     else await work();
     await this.protect();
-  }
-
-  private async outwaitAgent(): Promise<void> {
-    const { machine } = this;
-    const wait = agentLingersMs(machine.node);
-    if (wait === 0) return;
-    machine.operation.progress(`${machine.title} waits ${formatDuration(wait)} for Ironic to forget its last agent`);
-    await machine.operation.sleep(wait);
-    await machine.look();
   }
 
   private async carryOut(step: DeploymentStep): Promise<void> {
@@ -118,11 +108,12 @@ class Deployer {
   /** The notes that hold once the steps for the disk and the VIFs are done. */
   private settledNotes(node: Node) {
     const rescued = node.provision_state.includes("rescue") ? deploymentNotes(node).rescued : undefined;
-    return { unrecorded: undefined, vifs: this.inputs.vifs, rescued };
+    return { unrecorded: undefined, vifs: this.inputs.vifs, rescued, checkedAt: node.provision_updated_at };
   }
 
   private async keep({ deferred }: Step<"keep">): Promise<void> {
     const { declared, machine } = this;
+    await powerBackOn(machine);
     await this.powerOffIfDue();
     // A re-image that was prepared and is no longer wanted leaves its image behind in `instance_info`.
     const unsent = isRebuildUnsent(machine.node);
@@ -130,11 +121,15 @@ class Deployer {
     await this.writer.write(undo ? "image" : "info", (node) => {
       const { next } = deploymentNotes(node);
       const accepted = deferred.filter((input) => !declared.causes.isEdited(input));
-      const stillPrepared = !undo && next && { ...next, revision: renewed(declared, node, next.revision) };
+      const stillPrepared = !undo && next && { after: next.after, revision: renewed(declared, node, next.revision) };
+      const { reimaged } = this.seen;
       return {
         ...this.settledNotes(node),
         accepted: accepted.length > 0 ? accepted : undefined,
         deferred: deferred.length > 0 ? deferred : undefined,
+        // No note tells by which hints the image of a killed run, or of somebody else, was written.
+        ...(next && !unsent && { rootDevice: undefined, reimagedAt: undefined }),
+        ...(reimaged?.certain && { rootDevice: undefined, reimagedAt: reimaged.at }),
         ...(unsent ? { next: stillPrepared || undefined } : ranNotes(node)),
         revision: { ...(!unsent && { shown: ranNotes(node).revision?.shown }), ...completedRevision(declared, node) },
       };
@@ -148,11 +143,12 @@ class Deployer {
     await writer.write("image", (node) => ({ revision: completedRevision(declared, node), ran: true, recorded: true }));
     await this.wire();
     await this.machine.reach("adopted");
+    await writer.write("info", (node) => ({ checkedAt: node.provision_updated_at }));
   }
 
   private payload() {
-    const { inputs, network = inputs.network } = this;
-    return payloadOf({ ...inputs, network }, this.machine.node);
+    const { inputs, seen } = this;
+    return payloadOf({ ...inputs, network: seen.network ?? inputs.network }, this.machine.node);
   }
 
   private async deploy({ forced }: Step<"deploy">): Promise<void> {
@@ -174,7 +170,11 @@ class Deployer {
 
   /** The note goes first. Whether the request followed can then be told from the node, so it is sent exactly once. */
   private async rebuild({ effect }: Step<"rebuild">): Promise<void> {
-    const { machine } = this;
+    const { machine, inputs } = this;
+    // This comes before the write, which takes away the only sign that secure boot is on.
+    if (machine.node.provision_state === "active" && dropsSecureBoot(inputs, machine.node))
+      await turnSecureBootOff(machine);
+    const lingers = agentLingers(machine.node);
     await this.writer.write("all", (node) => {
       const failed = node.provision_state === "deploy failed";
       const fingerprint = fingerprintOf(node) ?? (failed && fingerprintOf({ ...node, provision_state: "active" }));
@@ -187,10 +187,17 @@ class Deployer {
         next: {
           revision: revisionOf(this.declared, node),
           after: earlier.next ? earlier.next.after : node.provision_updated_at,
+          poweredOff: lingers || (isRebuildUnsent(node) && deploymentNotes(node).next?.poweredOff) || undefined,
         },
       };
     });
-    await machine.reach("rebuilt", { rebuild: this.payload() });
+    try {
+      if (lingers) await dropLingeringAgent(machine);
+      await sendRebuild(machine, this.payload(), () => this.writer.write("all"));
+    } catch (error) {
+      if (lingers) await powerBackOn(machine).catch(() => {});
+      throw error;
+    }
     await this.finishImaging();
   }
 
@@ -204,7 +211,8 @@ class Deployer {
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),
-      ...{ kept: undefined, recorded: undefined, accepted: undefined, deferred: undefined },
+      ...{ kept: undefined, recorded: undefined, accepted: undefined, deferred: undefined, reimagedAt: undefined },
+      macs: this.seen.macs?.present,
       rootDevice: this.inputs.liveIso ? deploymentNotes(node).rootDevice : (nextRootDevice(this.inputs, node) ?? ""),
     }));
   }
@@ -242,11 +250,14 @@ export async function applyDeployment(
   });
   if (steps[0]?.do !== "wait") for (const note of planDeployment(change, seen).notes ?? []) operation.warn(note);
   try {
-    await new Deployer(change, machine, steps, { ...change, listed: seen.listed }, seen.network).run();
+    await new Deployer(change, machine, steps, { ...change, listed: seen.listed }, seen).run();
   } catch (error) {
     if (error instanceof LookAgain || !(error instanceof ProviderError)) throw error;
     // The failure puts the deployment in state.
     await operation.aside(LAST_WRITE_MS, (aside) => noteRecorded(change, machine.node, aside)).catch(() => {});
+    if (error.message.includes("No suitable device was found"))
+      error.message +=
+        " After a new root disk, correct rootDevice on its Node and change rebuildTrigger: see docs/repairs.md.";
     const down =
       steps.some((step) => step.do === "rebuild") && !isSameImage(runningImage(node), runningImage(machine.node));
     if (down && !operation.signal.aborted) error.message += await describeOthers(change, operation).catch(() => "");

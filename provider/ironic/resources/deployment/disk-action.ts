@@ -81,7 +81,10 @@ function whileRunning({ inputs, causes }: DeploymentChange, declared: Declared, 
   if (refused.length === 0 || (inputs.onChange ?? "fail") !== "fail") return { do: "keep", deferred: changed };
   throw new Refusal(
     `Node ${labelOf(node)} is running, and the change to ${refused.join(" and ")} needs a re-image, which erases its root disk. ` +
-      'Set onChange: "rebuild" or change rebuildTrigger to allow that, or onChange: "defer" to leave it for later.',
+      'Set onChange: "rebuild" or change rebuildTrigger to allow that, or onChange: "defer" to leave it for later.' +
+      (refused.some((input) => input.startsWith("network"))
+        ? ' After a new NIC or board, choose "defer", which keeps the disks: see docs/repairs.md.'
+        : ""),
   );
 }
 

@@ -16,6 +16,7 @@ import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
 import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inputs";
 import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observe";
 import { planDeployment } from "./plan";
+import { isLeftOff } from "./power";
 import { isTearingDown, removal, unreservePatch } from "./remove";
 import { changedInputs, deploymentNotes, editsSinceMark, runningImage } from "./revision";
 import { worstCase } from "./worst-case";
@@ -28,11 +29,14 @@ interface Progress {
   rebuildPending?: boolean;
   rebuildWithheld?: boolean;
   rolloutPending?: boolean;
+  reimagedOutside?: boolean;
+  leftPoweredOff?: boolean;
 }
 
 function driftOf({ onChange, rescue }: Partial<DeploymentInputs>, progress: Progress): (keyof DeploymentInputs)[] {
   const { currentProvisionState = "", rebuildPending, rebuildWithheld, rolloutPending } = progress;
-  if (!isRunning({ provision_state: currentProvisionState })) return ["image"];
+  if (!isRunning({ provision_state: currentProvisionState }) || progress.reimagedOutside) return ["image"];
+  if (progress.leftPoweredOff) return ["image"];
   if (rescue && currentProvisionState !== "rescue") return ["rescue"];
   if (rolloutPending) return ["rollout"];
   return rebuildPending && !rebuildWithheld && onChange !== "defer" ? ["onChange"] : [];
@@ -62,6 +66,16 @@ export const deployment = defineResource(
         { follows: EDITS },
       ),
       rolloutPending: optional(z.boolean(), "True if the wait for `readyWhen`, or `rollout.after`, is still owed."),
+      reimagedOutside: optional(
+        z.boolean(),
+        "True from a refresh that finds a re-image, or a possible one, by somebody else, until the next `pulumi up`.",
+        { follows: EDITS },
+      ),
+      leftPoweredOff: optional(
+        z.boolean(),
+        "True if a run powered the machine off for a re-image and ended before it. The next `pulumi up` re-images it or powers it on.",
+        { follows: EDITS },
+      ),
       nodeEnrolledAt: optional(z.string(), "When Ironic enrolled the node.", { follows: ["node"] }),
       lastError: optional(z.string(), "The last error that Ironic met with the node.", { secret: true }),
     },
@@ -94,7 +108,7 @@ export const deployment = defineResource(
       const { image, liveIso } = known;
       const declared = { inputs: known as DeploymentInputs, causes };
       const changed = known.node !== undefined && isRunning(node) ? changedInputs(declared, node) : [];
-      const pending = changed.length > 0;
+      const pending = changed.length > 0 || deploymentNotes(node).reimagedAt !== undefined;
       const withheld = pending && !changed.some((input) => causes.isEdited(input));
       // An image that somebody else has put there shows as a difference. One that was accepted or deferred does not.
       const waits = changed.some((input) => (input === "image" || input === "liveIso") && !causes.isApplied(input));
@@ -114,6 +128,8 @@ export const deployment = defineResource(
         rebuildPending: pending,
         rebuildWithheld: withheld || undefined,
         rolloutPending: isTurnOpen(node, "instance_info") || undefined,
+        reimagedOutside: node.reimaged === true || undefined,
+        leftPoweredOff: isLeftOff(node) || undefined,
         nodeEnrolledAt: node.created_at as string | undefined,
         vifs: known.vifs?.filter((vif) => (attached ?? deploymentNotes(node).vifs)?.includes(vif)),
         lastError: node.last_error ?? undefined,

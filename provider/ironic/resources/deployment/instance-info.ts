@@ -3,6 +3,7 @@ import { bootModeOf, parseCapabilities } from "../../client/capabilities";
 import { markOf } from "../../client/marks";
 import { toWire } from "../../client/spelling";
 import type { Node } from "../../client/types";
+import { withDueBootMode } from "../node/boot-mode";
 import { IMAGE_KEYS, imageInfo } from "./image";
 import { type DeploymentInputs, driveFields, networkDataOf } from "./inputs";
 import { ABSENT, DRIVE_PARTS, recordedRevision } from "./revision";
@@ -44,12 +45,23 @@ export function losesDrive(inputs: DeploymentInputs, node: Node): boolean {
   return !!node.instance_info.configdrive && theirs && !keepsDrive(inputs, node);
 }
 
+const parseHeld = (held: unknown): unknown =>
+  typeof held === "string" && /^\s*\{/.test(held) ? JSON.parse(held) : held;
+const asksSecureBoot = (held: unknown) => /^true$/i.test(String(child(parseHeld(held), "secure_boot")));
+const modeOf = (node: Node) => bootModeOf(parseCapabilities(node.properties.capabilities));
+
+/** Whether the running system was given secure boot, and the next one is to be without. */
+export function dropsSecureBoot({ instanceInfo }: DeploymentInputs, node: Node): boolean {
+  const had = asksSecureBoot(node.instance_info.capabilities) || modeOf(node) === "uefi-secure";
+  return had && !asksSecureBoot(instanceInfo?.capabilities ?? capabilitiesFor(withDueBootMode(node)));
+}
+
 /** The instance's capabilities, asking for secure boot as the node's boot mode says. The node's only say that it can. */
 function capabilitiesFor(node: Node): unknown {
   const held = node.instance_info.capabilities;
-  const mode = bootModeOf(parseCapabilities(node.properties.capabilities));
+  const mode = modeOf(node);
   const ours = markOf(node, "instance_info")?.origin === "created" || (markOf(node) && mode);
-  const parsed: unknown = typeof held === "string" && /^\s*\{/.test(held) ? JSON.parse(held) : held;
+  const parsed = parseHeld(held);
   const others = isBag(parsed) ? filterValues(parsed, (_, key) => key !== "secure_boot") : {};
   if (mode === "uefi-secure") return { ...others, secure_boot: "true" };
   if (!ours || child(parsed, "secure_boot") === undefined) return held;
@@ -62,16 +74,14 @@ export type Scope = "info" | "image" | "all";
 /** What `instance_info` is to hold, and the keys to remove if they are not among that. */
 export function instanceInfoFor(scope: Scope, inputs: DeploymentInputs, node: Node, minor: number) {
   if (scope === "info") return { now: { ...inputs.instanceInfo }, stale: [] };
-  if (scope === "image") return { now: { ...imageInfo(inputs, minor), ...inputs.instanceInfo }, stale: IMAGE_KEYS };
+  // Under any other deploy interface, Ironic ejects a live ISO when it adopts the node or another conductor takes it over.
   const live = inputs.liveIso && !["ramdisk", "fake"].includes(String(node.deploy_interface));
-  const boot = compact({ deploy_interface: live ? "ramdisk" : undefined, capabilities: capabilitiesFor(node) });
+  const image = { ...imageInfo(inputs, minor), ...(live && { deploy_interface: "ramdisk" }) };
+  const stale = [...IMAGE_KEYS, ...(node.instance_info.deploy_interface === "ramdisk" ? ["deploy_interface"] : [])];
+  if (scope === "image")
+    return { now: { ...image, ...inputs.instanceInfo }, stale: inputs.image || inputs.liveIso ? stale : [] };
   return {
-    now: { ...imageInfo(inputs, minor), ...boot, ...inputs.instanceInfo },
-    stale: [
-      ...IMAGE_KEYS,
-      "capabilities",
-      ...(node.instance_info.deploy_interface === "ramdisk" ? ["deploy_interface"] : []),
-      ...(keepsDrive(inputs, node) ? [] : ["configdrive"]),
-    ],
+    now: { ...image, ...compact({ capabilities: capabilitiesFor(node) }), ...inputs.instanceInfo },
+    stale: [...stale, "capabilities", ...(keepsDrive(inputs, node) ? [] : ["configdrive"])],
   };
 }

@@ -13,8 +13,11 @@ import { readTemplates } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import { checkImage, usesAgent } from "./image-check";
 import type { DeploymentChange } from "./inputs";
+import { matchMacs } from "./macs";
 import { withMacs } from "./nic-rules";
 import { planDeployment, type Seen } from "./plan";
+import { readMediaAtRisk } from "./record";
+import { describeOutsideReimage, readOutsideReimage } from "./reimaged";
 import { remainsOn } from "./remove";
 import { deploymentNotes, runningImage } from "./revision";
 import { listVifs, needsVif, withVifs } from "./vifs";
@@ -28,7 +31,12 @@ export async function deploymentOn(reference: string, operation: Operation): Pro
 }
 
 export async function getDeployment(id: string, operation: Operation, known: { vifs?: string[] } = {}) {
-  return withVifs(await remainsOn(id, operation), known, operation);
+  const node = await withVifs(await remainsOn(id, operation), known, operation);
+  const refreshing = operation.readOnly && !operation.preview;
+  const reimaged = node && refreshing && (await readOutsideReimage(node, operation));
+  if (!reimaged) return node;
+  operation.warn(describeOutsideReimage(node, reimaged));
+  return { ...node, reimaged: true };
 }
 
 /** A node that is gone, or was enrolled anew, was never seen to be undeployed. */
@@ -84,17 +92,26 @@ export async function observeDeployment(change: DeploymentChange, operation: Ope
   const [erased, inspected] = [expected?.erased ?? false, !!expected?.node.awaitsInspection];
   const seen: Seen = { node, vifs, preview, erased, inspected, cleaned, listed, warnings: [] };
 
-  // The image matters here only where something is erased for its sake.
+  // What else is worth reading depends on what is to be done.
   const { steps } = planDeployment(change, seen);
-  const imaging = steps.some((step) => step.do === "deploy" || step.do === "rebuild");
+  const does = (...actions: string[]) => steps.some((step) => actions.includes(step.do));
+  const imaging = does("deploy", "rebuild");
   if (node && imaging && !inspected && inputs.network?.interfaces.some(({ match }) => match))
     seen.network = withMacs(inputs.network, node, (await readHardware(node, operation))?.nics);
   const erases = steps.some(({ effect }) => effect?.harm === "erase");
   const known = !change.unknown.includes("image") && !change.unknown.includes("liveIso");
-  if (!node || !erases) return seen;
+  if (!node) return seen;
+  if (real && does("keep")) seen.reimaged = await readOutsideReimage(real, operation);
+  if (does("record")) seen.media = await readMediaAtRisk(inputs, node, operation);
+  // In a preview, the Node's own update may be about to change its ports.
+  const macs = expected?.node.macs as string[] | undefined;
+  const networkKnown = !change.unknown.some((input) => input.startsWith("network"));
+  if (imaging && networkKnown && !inspected && (!expected || macs))
+    seen.macs = await matchMacs({ ...inputs, network: seen.network ?? inputs.network }, node, macs, operation);
+  if (!erases) return seen;
   seen.templates = await readTemplates(inputs, node, operation);
   if (!known || inputs.verifyImage === false) return seen;
   // The agent finds a wrong digest only when it has overwritten the disk.
-  const digest = !preview && usesAgent(inputs, node) && steps.some((step) => step.do === "rebuild");
+  const digest = !preview && usesAgent(inputs, node) && does("rebuild");
   return { ...seen, warnings: await checkImage(inputs, node, digest, operation) };
 }

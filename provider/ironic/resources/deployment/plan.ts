@@ -17,7 +17,10 @@ import { assertSafeToWrite, diskLoss, type Template } from "./disks";
 import { imageFlaw, usesAgent } from "./image-check";
 import { type DeploymentChange, type DeploymentInputs, deploymentFields } from "./inputs";
 import { losesDrive } from "./instance-info";
+import { checkMacs, type MacMatch } from "./macs";
 import { powerOffEffect } from "./power";
+import { checkRecording, type Media } from "./record";
+import { describeOutsideReimage, type OutsideReimage } from "./reimaged";
 import { type Declared, deploymentNotes, isRebuildUnsent, recordedRevision, uncomparable } from "./revision";
 import { needsVif } from "./vifs";
 
@@ -36,6 +39,9 @@ export interface Seen {
   inspected?: boolean;
   /** The declared network, with a MAC for each NIC that it names by rule. */
   network?: DeploymentInputs["network"];
+  macs?: MacMatch;
+  media?: Media;
+  reimaged?: OutsideReimage;
   warnings: string[];
 }
 
@@ -114,6 +120,9 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
   const imaging = diskAction.do === "deploy" || diskAction.do === "rebuild";
   const notes = [
     ...(imaging ? checkImaging(change, seen, node, diskAction.do) : remarksOn(declared, node, diskAction)),
+    ...(imaging ? checkMacs(seen.macs, node, diskAction.do) : []),
+    ...(diskAction.do === "record" ? checkRecording(inputs, node, seen.media) : []),
+    ...(diskAction.do === "keep" && seen.reimaged ? [describeOutsideReimage(node, seen.reimaged)] : []),
     ...seen.warnings,
   ];
 

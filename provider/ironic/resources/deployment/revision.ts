@@ -24,7 +24,13 @@ export interface Revision extends Partial<Record<Part | "rebuildTrigger", string
 export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   revision: Revision;
   /** A re-image that was about to be requested when the node's state was last changed at `after`. */
-  next: { revision: Revision; after: string | null };
+  next: { revision: Revision; after: string | null; poweredOff?: true };
+  /** The node's `provision_updated_at` at the Deployment's last update. A later deploy is somebody else's. */
+  checkedAt: string | null;
+  /** When somebody else re-imaged the machine, if that was after this stack last did. */
+  reimagedAt: string;
+  /** The MACs of the deployed network that the node was known to have. */
+  macs: string[];
   /** The inputs that differ from the revision by no edit, as at an adoption. It stands in for a baseline that is lost. */
   accepted: string[];
   /** The machine ran before Ironic knew it, so Ironic did not choose its root disk. */

@@ -3,7 +3,7 @@ import type { Plan } from "../../../core/resource/contract";
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import { diskChoiceOf } from "../../client/disk-choice";
-import { effectOf, effectsToReach, type PowerTarget, settled } from "../../client/effects";
+import { effectOf, effectsToReach, mayRunUnknownSystem, type PowerTarget, settled } from "../../client/effects";
 import { cannot } from "../../client/machine";
 import { inOurMaintenance, planMaintenance } from "../../client/maintenance";
 import { isDeployed, isMoving, next } from "../../client/states";
@@ -16,7 +16,7 @@ import { fieldPatch, guardedFieldEdits } from "./edits";
 import type { FoundNode, NodeChange } from "./find";
 import { edited } from "./forecast";
 import { assertSoftwareRaidPossible, bootsOtherwise, driverOf, type IsEnabled } from "./interfaces";
-import { isTaken, nodeNotes, type Setting, sparedFor } from "./notes";
+import { isTaken, nodeNotes, type Setting } from "./notes";
 import { guardedListEdits, portEffects } from "./ports";
 import { powerTargetFor, rebootStatus } from "./power";
 import { type Provisioning, provisioningFor } from "./provisioning";
@@ -161,11 +161,8 @@ export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Pr
   return [...all.map((remark) => `node ${labelOf(node)}: ${remark}`), ...drifted.map(({ message }) => message)];
 }
 
-/** Ironic does not know what a machine runs that it has never cleaned or deployed. */
 function allowingForStranger(effect: Effect, node: Node): Effect {
-  const untouched = ["enroll", "manageable", "adopt failed"].includes(node.provision_state);
-  const mayRun = untouched && (node.power_state === "power on" || (!node.power_state && sparedFor(node)));
-  return mayRun && !isHarmful(effect) ? { ...effect, harm: "interrupt" } : effect;
+  return mayRunUnknownSystem(node) && !isHarmful(effect) ? { ...effect, harm: "interrupt" } : effect;
 }
 
 function idleSteps(change: NodeChange, node: Node, { configure, inspect, rest }: Provisioning, seen: Seen): NodeStep[] {

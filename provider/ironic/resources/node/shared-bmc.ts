@@ -2,7 +2,7 @@ import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
 import { isSameMachine, locateMachine } from "../../client/bmc-identity";
-import { clientOf } from "../../client/client";
+import { sharedNodeList } from "../../client/shared-list";
 import { isDeployed } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import type { NodeChange } from "./find";
@@ -12,27 +12,8 @@ import { wireFields } from "./wire";
 
 // Ironic lets two nodes name one BMC. Cleaning the second then erases what the first runs.
 
-const FIELDS = "uuid,name,provision_state,driver_info,extra,instance_info";
 /** Nodes that are made together share one list. */
-const LIFETIME_MS = 10_000;
-const LIST_TIMEOUT_MS = 120_000;
-
-const listing = (): { nodes?: Promise<Node[]>; expires: number } => ({ expires: 0 });
-
-function allNodes(operation: Operation): Promise<Node[]> {
-  const shared = operation.session.service(listing);
-  if (!shared.nodes || Date.now() > shared.expires) {
-    shared.expires = Number.POSITIVE_INFINITY;
-    shared.nodes = operation.aside(LIST_TIMEOUT_MS, (aside) =>
-      clientOf(aside).list("nodes", { query: { fields: FIELDS } }, aside),
-    );
-    shared.nodes.then(
-      () => Object.assign(shared, { expires: Date.now() + LIFETIME_MS }),
-      () => Object.assign(shared, { expires: 0 }),
-    );
-  }
-  return operation.wait(shared.nodes);
-}
+const allNodes = sharedNodeList("uuid,name,provision_state,driver_info,extra,instance_info", 10_000);
 
 const mayHoldData = (node: Node) => node.provision_state !== "available" && !isOursFromEmpty(node);
 
