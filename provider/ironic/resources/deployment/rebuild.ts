@@ -78,6 +78,7 @@ export async function sendRebuild(machine: Machine, payload: Bag, rewrite: () =>
       if (!live || !isRejected(error, 500) || !REBUILD_BUG.test(error.reason)) throw error;
     }
   }
-  await failEmptyRebuild(machine).finally(rewrite);
+  const prepared = machine.node.provision_state === "deploy failed" && internal.is_whole_disk_image === false;
+  if (!prepared) await failEmptyRebuild(machine).finally(rewrite);
   await machine.reach("active", { active: payload });
 }
