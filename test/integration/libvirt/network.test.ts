@@ -196,3 +196,26 @@ test("a network made by hand is adopted and released with its XML intact", async
   await network.destroy();
   expect(await views(name)).toEqual(before);
 });
+
+test("24 networks that are made in one run each get a bridge of their own", async () => {
+  const owner = stack();
+  const networks = Array.from({ length: 24 }, () => owner.resource("libvirt:Network"));
+  await owner.run(() => Promise.all(networks.map((one) => one.up({ mode: "isolated" }))));
+  expect(new Set(networks.map(({ outputs }) => outputs.bridge)).size).toBe(24);
+  await owner.run(() => Promise.all(networks.map((one) => one.destroy())));
+});
+
+test("a network that libvirt gave another's bridge gets a new one", async () => {
+  const [first, second] = [stack().resource("libvirt:Network"), stack().resource("libvirt:Network")];
+  for (const one of [first, second]) await one.up({ mode: "isolated" });
+  await virsh("net-destroy", second.name);
+  // libvirt refuses to define this, but does not check what it loads.
+  const edit = `s/'${second.outputs.bridge}'/'${first.outputs.bridge}'/`;
+  await daemon.inside("sed", "-i", edit, `/etc/libvirt/qemu/networks/${second.name}.xml`);
+  await daemon.restart();
+  await second.refresh();
+  expect(second.outputs.bridge).toBe(first.outputs.bridge);
+  await second.up({ mode: "isolated" });
+  expect(second.outputs.bridge).not.toBe(first.outputs.bridge);
+  expect(await virsh("net-list", "--name")).toContain(second.name);
+});

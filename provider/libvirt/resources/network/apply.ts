@@ -7,6 +7,7 @@ import { auditFragments } from "../../client/fragment/audit";
 import type { WriteHost } from "../../client/host";
 import { writeMetadata } from "../../client/metadata";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
+import type { Xml } from "../../client/xml";
 import { notedOr } from "../migrations";
 import { readNetwork } from "./definition";
 import { draft, type NetworkChange } from "./draft";
@@ -50,6 +51,8 @@ export async function applyNetwork(
   for (const warning of ipv6Warnings(inputs, readNetwork(found.xml))) operation.warn(warning);
 
   const listedBefore = [...(written.dhcpHosts ?? []), ...(written.dnsHosts ?? [])].map(({ ip }) => ip);
+  // Another run may have been given the same bridge at the same moment, which only a second definition finds out.
+  if (!found.live && hasAutomaticBridge(change)) await store(host, change, found.xml);
   if (restart || !found.live) await host.call("networkStart", found);
   else await applyEntries(host, found, listedBefore);
   return finishCreating(host, await reload());
@@ -69,6 +72,27 @@ export async function finishCreating(host: WriteHost, found: FoundNetwork): Prom
   return { ...found, notes: { extra, fragment } };
 }
 
+/** Whether libvirt chose the network's bridge, and nothing uses that name yet. */
+const hasAutomaticBridge = ({ inputs: { bridge, mode, extraXml }, mark, found }: NetworkChange) =>
+  mark.origin === "created" &&
+  !found?.live &&
+  mode !== "bridge" &&
+  !bridge &&
+  !(extraXml && parseFragment("network", extraXml).get("bridge@name"));
+
+/** libvirt picks a free bridge name before it records the network, so definitions that overlap can get the same one. */
+function store(host: WriteHost, change: NetworkChange, xml: Xml): Promise<unknown> {
+  const send = () => host.call("networkDefine", String(xml));
+  return host.inTurn("alone", "bridge names", () =>
+    send().catch((error) => {
+      if (!hasCode(error) || !/bridge name .* already in use/.test(error.reason) || !hasAutomaticBridge(change))
+        throw error;
+      xml.find("bridge")?.set({ name: undefined });
+      return send();
+    }),
+  );
+}
+
 async function define(
   host: WriteHost,
   change: NetworkChange,
@@ -79,7 +103,7 @@ async function define(
   const { xml, notes, fresh } = draft(change, before);
   let found = before;
   if (!found || String(xml) !== String(found.xml)) {
-    await host.call("networkDefine", String(xml)).catch(async (error) => {
+    await store(host, change, xml).catch(async (error) => {
       const taken = !before && hasCode(error) && (await networkNamed(host, inputs.name));
       throw taken ? new LookAgain(`Somebody else has just made a network ${inputs.name}.`) : error;
     });
