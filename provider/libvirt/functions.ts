@@ -5,6 +5,7 @@ import { object, optional, required } from "../core/schema/fields";
 import { capabilitiesOf } from "./client/capabilities";
 import { objectName } from "./client/fields";
 import { onHost } from "./client/host";
+import { deviceInfo, devicesOf, FIRMWARE, firmwareOf } from "./host-hardware";
 import { firstAddresses, readAddresses } from "./resources/domain/addresses";
 import { ADDRESS_SOURCES } from "./resources/domain/interface-inputs";
 import { loadDomain, lookUpDomain } from "./resources/domain/load";
@@ -25,6 +26,14 @@ export const getHostInfo = defineFunction({
     freeMemory: required(z.number(), "Its free memory, in bytes."),
     kvm: required(z.boolean(), "Whether it can run guests under KVM."),
     machines: required(z.array(z.string()), "The machine types for its own architecture."),
+    firmware: required(
+      z.array(z.enum(FIRMWARE)),
+      'The firmware that it has for guests of its own architecture. "uefi-secure" is UEFI that can do `secureBoot`.',
+    ),
+    devices: required(
+      z.array(deviceInfo),
+      "Its PCI, USB and mediated devices. Empty if libvirt's node device driver is not installed or not running.",
+    ),
     libvirtVersion: required(z.string(), 'Such as "9.0.0".'),
     qemuVersion: required(z.string(), 'Such as "7.2.0".'),
   },
@@ -40,7 +49,9 @@ export const getHostInfo = defineFunction({
       ]);
       const { kvm = false, machines = [] } = guests.find((guest) => guest.arch === arch) ?? {};
       const versions = { libvirtVersion: version(libvirt), qemuVersion: version(qemu) };
-      return { hostname, arch, cpus, memory: memoryKiB * 1024, freeMemory, kvm, machines, ...versions };
+      const [firmware, devices] = await Promise.all([firmwareOf(host, arch, machines), devicesOf(host)]);
+      const memory = memoryKiB * 1024;
+      return { hostname, arch, cpus, memory, freeMemory, kvm, machines, firmware, devices, ...versions };
     }),
 });
 

@@ -89,6 +89,9 @@ export const procedures = {
   hypervisorVersion: read(4, "report the hypervisor's version", [], hyper),
   nodeInfo: read(6, "describe its host", [], struct({ model: cpuModel, memoryKiB: hyper, cpus: int })),
   freeMemory: read(102, "report free memory", [], hyper),
+  domainCapabilities: read(342, "report what a guest can have", [text, text, text, text, flags], string),
+  deviceList: read(285, "list the host's devices", [bool, flags], list(string)),
+  deviceXml: read(114, "read the host's device", [string, flags], string),
 
   domainList: read(273, "list domains", [bool, flags], list(domain)),
   domainByName: read(23, "look up domain", [string], domain),
