@@ -306,6 +306,33 @@ export interface HostDnsArgs {
   search?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
+export interface HostDeviceInfo {
+  /** Its kind. The field of that name is what a Domain's `hostDevices` takes. */
+  type: "pci" | "usb" | "mdev";
+  /** Its PCI address, such as "0000:01:00.0". */
+  pci?: string;
+  /** Its USB bus and device number, such as "1.4". */
+  usb?: string;
+  /** The UUID of a mediated device. */
+  mdev?: string;
+  /** Such as "10de". */
+  vendorId?: string;
+  /** Such as "2204". */
+  productId?: string;
+  /** The vendor's name, if the host knows it. */
+  vendor?: string;
+  /** The product's name, if the host knows it, or a mediated device's type. */
+  product?: string;
+  /** Its PCI class, subclass and interface, such as "030000" for a display adapter. */
+  pciClass?: string;
+  /** The host's driver that has it now, such as "vfio-pci". */
+  driver?: string;
+  /** Its IOMMU group. A PCI device that has none cannot be passed through. */
+  iommuGroup?: number;
+  /** The NUMA node that it is attached to. */
+  numaNode?: number;
+}
+
 export interface InterfaceAddresses {
   /** The interface's MAC address. */
   mac: string;
@@ -925,7 +952,8 @@ export interface VolumeArgs {
   backingVolume?: pulumi.Input<string>;
   /**
    * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
-   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest
+   * whose `Domain` has `restartOnChange`, and is refused under any other. Defaults to `"fail"`.
    */
   onChange?: pulumi.Input<"fail" | "defer" | "rebuild">;
   /**
@@ -1000,7 +1028,8 @@ export class Volume extends pulumi.CustomResource {
   declare readonly backingVolume: pulumi.Output<string | undefined>;
   /**
    * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
-   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest
+   * whose `Domain` has `restartOnChange`, and is refused under any other. Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
@@ -1028,6 +1057,8 @@ export class Volume extends pulumi.CustomResource {
   declare readonly backingPath: pulumi.Output<string | undefined>;
   /** False while an upload has not finished. */
   declare readonly complete: pulumi.Output<boolean>;
+  /** Whether a deferred change waits for the next rebuild. */
+  declare readonly rebuildPending: pulumi.Output<boolean>;
 
   constructor(name: string, args: VolumeArgs, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
@@ -1050,6 +1081,7 @@ export class Volume extends pulumi.CustomResource {
       "capacity",
       "backingPath",
       "complete",
+      "rebuildPending",
     ];
     requirePlugin();
     const resume = pauseStackTraces();
@@ -1464,6 +1496,10 @@ export interface GetHostInfoResult {
   kvm: boolean;
   /** The machine types for its own architecture. */
   machines: string[];
+  /** The firmware that it has for guests of its own architecture. "uefi-secure" is UEFI that can do `secureBoot`. */
+  firmware: ("bios" | "uefi" | "uefi-secure")[];
+  /** Its PCI, USB and mediated devices. Empty if libvirt's node device driver is not installed or not running. */
+  devices: HostDeviceInfo[];
   /** Such as "9.0.0". */
   libvirtVersion: string;
   /** Such as "7.2.0". */

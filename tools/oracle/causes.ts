@@ -71,12 +71,20 @@ function allowedBy({ type, before, after, destroyed }: Edit): Allowed {
   return [destroyed && REMOVALS[type], ...((after && RULES[type]?.({ first: !before, after, edited })) ?? [])];
 }
 
+/** A guest with `restartOnChange` may be stopped for an edit that rebuilds one of its disks. */
+function reImages({ type, after }: Edit, edits: Edit[]): Allowed {
+  if (type !== "libvirt:Domain" || !after?.restartOnChange) return [];
+  const isItsDisk = ({ names }: Edit) => after.disks?.some(({ volume }) => names.includes(volume));
+  const rebuilds = (edit: Edit) => edit.type === "libvirt:Volume" && !edit.destroyed && allowedBy(edit).some(Boolean);
+  return [edits.filter(isItsDisk).some(rebuilds) && STOP_GUEST];
+}
+
 /** Fails on each harm that no edit to the harmed object asks for. */
 export function assertCaused(harms: Harm[], edits: Edit[]): void {
   const isCaused = ({ request, target }: Harm) =>
     edits
       .filter(({ names }) => names.some((name) => target.names.includes(name)))
-      .flatMap(allowedBy)
+      .flatMap((edit) => [...allowedBy(edit), ...reImages(edit, edits)])
       .some((allowed) => allowed instanceof RegExp && allowed.test(request));
   const uncaused = harms.filter((harm) => !isCaused(harm)).map(describeHarm);
   assert(uncaused.length === 0, `The program gives no cause: ${uncaused.join("; ")}.`);

@@ -284,7 +284,8 @@ export class Volume extends DynamicResource {
   declare readonly backingVolume: pulumi.Output<string | undefined>;
   /**
    * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
-   * data as it is), or "rebuild" (discard the data and make the volume anew). Defaults to `"fail"`.
+   * data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest
+   * whose `Domain` has `restartOnChange`, and is refused under any other. Defaults to `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
@@ -312,6 +313,8 @@ export class Volume extends DynamicResource {
   declare readonly backingPath: pulumi.Output<string | undefined>;
   /** False while an upload has not finished. */
   declare readonly complete: pulumi.Output<boolean>;
+  /** Whether a deferred change waits for the next rebuild. */
+  declare readonly rebuildPending: pulumi.Output<boolean>;
 
   constructor(name: string, args: VolumeArgs, opts?: pulumi.CustomResourceOptions) {
     const outputs = [
@@ -334,6 +337,7 @@ export class Volume extends DynamicResource {
       "capacity",
       "backingPath",
       "complete",
+      "rebuildPending",
     ];
     super("baremetal:libvirt:Volume", name, properties(args, outputs, { content: true }), opts);
   }

@@ -101,8 +101,10 @@ test("a base is kept while another running pool cannot be read", async () => {
   await overlay(base.outputs.path, join(other.path, "top"));
   // libvirt cannot list a folder that holds a link to a name that is too long.
   link("x".repeat(300), join(other.path, "unreadable"));
-  // It then stops the pool, which must not make the second run bolder.
-  for (const _ of [1, 2]) await expect(base.destroy()).rejects.toThrow("cannot be read");
+  await expect(base.destroy()).rejects.toThrow("cannot be read");
+  // A rescan stops such a pool, which must not make the second run bolder.
+  await expect(virsh("pool-refresh", other.pool)).rejects.toThrow();
+  await expect(base.destroy()).rejects.toThrow("cannot be read");
   expect(existsSync(base.outputs.path)).toBe(true);
   await virsh("pool-undefine", other.pool);
   await base.destroy();

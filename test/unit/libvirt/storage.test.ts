@@ -7,6 +7,8 @@ import {
   isDeclared,
   withInstanceId,
 } from "../../../provider/libvirt/resources/cloud-init-disk/meta-data";
+import { driverFormat, parseFacts } from "../../../provider/libvirt/resources/storage/facts";
+import { isAbout } from "../../../provider/libvirt/resources/storage/notes";
 
 const [A, B] = ["a".repeat(64), "b".repeat(64)];
 
@@ -43,4 +45,25 @@ test("adding an instance id changes nothing else in the meta data", () => {
     expect([instanceIdIn(stored), isDeclared(stored, text)]).toEqual(['"vm"', true]);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+const volumeWith = (key, target, sizes = "<capacity>8</capacity>", type = "block") =>
+  parseFacts(`<volume type="${type}"><key>${key}</key>${sizes}<target>${target}</target></volume>`);
+
+test("a mark that holds either of a ZFS volume's two keys is about that volume, and about no other", () => {
+  const keys = ["tank/a", "/dev/zvol/tank/a"];
+  const isFor = (key, now) =>
+    isAbout({ seen: { key, format: "raw", capacity: 8 } }, volumeWith(now, "<path>/dev/zvol/tank/a</path>"));
+  for (const now of keys) expect([...keys, "tank/b"].map((key) => isFor(key, now))).toEqual([true, true, false]);
+});
+
+test("a LUKS volume whose secret libvirt has keeps the capacity that its guest sees", () => {
+  const sizes = "<capacity>6</capacity><physical>8</physical>";
+  const luks = (inner) => volumeWith("/a", `<encryption format="luks">${inner}</encryption>`, sizes, "file").capacity;
+  expect([luks(""), luks('<secret type="passphrase" uuid="u"/>')]).toEqual([8, 6]);
+});
+
+test("a partition or a LUN is attached as raw, whatever is on it", () => {
+  const formats = ["gpt", "dos", "lvm2", "linux", "linux-lvm", "qcow2"];
+  expect(formats.map((format) => driverFormat({ format }))).toEqual(["raw", "raw", "raw", "raw", "raw", "qcow2"]);
 });

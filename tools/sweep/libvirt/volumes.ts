@@ -46,6 +46,40 @@ export const volumeLifecycles = [
     ]);
   }),
 
+  lifecycle("Re-image", async ({ stack, name, shows, poolByHand }) => {
+    const holds = await poolByHand({ "one.raw": dataOf(1), "two.raw": dataOf(2) });
+    const [volume, domain] = [stack.resource("libvirt:Volume", "disk.qcow2"), stack.resource("libvirt:Domain", name)];
+    const on = (base, rebuildTrigger) => ({
+      pool: name,
+      backingVolume: `${name}/${base}`,
+      onChange: "rebuild",
+      rebuildTrigger,
+    });
+    const disks = [{ volume: `${name}/disk.qcow2` }];
+    const guest = { memory: "32MiB", type: "qemu", shutdownTimeout: 0, restartOnChange: true, disks };
+    await volume.up(on("one.raw", 1));
+    await domain.up(guest);
+    const reImage = (step, inputs): Step => ({
+      name: step,
+      up: [
+        [volume, inputs],
+        [domain, guest],
+      ],
+      effects: ["domainDestroy", "domainStart"],
+      async check() {
+        holds("disk.qcow2");
+        await shows(`domstate ${name}; dumpxml ${name}`, ["running", "<source file='[^']*two.raw"]);
+        await shows(`dumpxml --inactive ${name}`, [], ["restarting"]);
+      },
+    });
+    return [
+      reImage("new base", on("two.raw", 1)),
+      reImage("rebuildTrigger", on("two.raw", 2)),
+      { name: "stop", destroy: domain, effects: ["domainDestroy"], check: () => shows("list --all", [], [name]) },
+      { name: "delete", destroy: volume, check: () => shows("secret-list", [], [name]).then(() => holds()) },
+    ];
+  }),
+
   lifecycle("Inline content", async (context) =>
     through(context, await context.poolByHand(), [
       ["create", { content: "the first text" }, "the first text"],

@@ -25,6 +25,12 @@ export async function lookUpDomain(host: Caller, reference: string): Promise<Ref
 export const stateOf = async (host: Caller, domain: Ref): Promise<State> =>
   STATES[await host.call("domainState", domain, 0)] ?? "unknown";
 
+/** The mark in the stored definition, or `undefined` if the domain is gone. */
+export async function storedMarkOf(host: Caller, domain: Ref) {
+  const text = await host.call("domainXml", domain, STORED_WITH_PASSWORDS).catch(ignore(CODE.noDomain));
+  return text === undefined ? undefined : readMetadata(Xml.parse(text), domainNotes);
+}
+
 export async function loadDomain(host: Host, domain: Ref | undefined): Promise<FoundDomain | undefined> {
   if (!domain) return undefined;
   try {

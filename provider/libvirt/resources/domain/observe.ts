@@ -8,6 +8,7 @@ import { referenceOf } from "./device-inputs";
 import type { DomainChange, FoundDomain, Image, Resolved } from "./found";
 import { byName, imageOf } from "./images";
 import { isInline } from "./inputs";
+import { assertNoWritableBase } from "./writable-bases";
 import { chainOf, namesOfFile } from "./xml/disks";
 
 export interface Surroundings {
@@ -26,6 +27,7 @@ export async function observeDomain(host: Host, change: DomainChange): Promise<S
     resolve(host, change),
     found?.live && !found.mark ? host.call("domainPersistent", found).then((persistent) => !persistent) : false,
   ]);
+  await assertNoWritableBase(host, change, resolved);
   return { capabilities, resolved, transient, unlisted };
 }
 

@@ -4,6 +4,7 @@ import { CODE, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { allDomains } from "../domain/all";
+import { snapshotsOf } from "../snapshot/list";
 import { filesNamedBy, type NamedFile } from "./named-files";
 
 const WITH = { managedSave: 256, snapshot: 4096 };
@@ -15,6 +16,10 @@ export interface Attachment extends NamedFile {
   /** Whether it is the guest's saved memory, which the next start resumes. */
   saved?: boolean;
   snapshot?: string;
+  /** The targets of the disks whose data the snapshot does not hold. */
+  leavesOut?: (string | undefined)[];
+  /** Its file only looks like the volume that was searched for. That may refuse a change, and is never acted on. */
+  guessed?: boolean;
 }
 
 export function allAttachments(host: Host): Promise<Attachment[]> {
@@ -34,15 +39,11 @@ async function savedStates(caller: Caller) {
 }
 
 async function snapshots(caller: Caller) {
-  const gone = ignore(CODE.noDomain, CODE.noSnapshot);
-  const read = async (domain: Ref) => {
-    const views = ((await caller.call("snapshotList", domain, true, 0).catch(gone)) ?? []).map(async (snapshot) => {
-      const text = await caller.call("snapshotXml", snapshot, 0).catch(gone);
-      return text ? [{ domain, live: false, snapshot: snapshot.name, xml: Xml.parse(text) }] : [];
-    });
-    return (await Promise.all(views)).flat();
-  };
-  return (await Promise.all((await caller.call("domainList", true, WITH.snapshot)).map(read))).flat();
+  const lists = (await caller.call("domainList", true, WITH.snapshot)).map((domain) => snapshotsOf(caller, domain));
+  return (await Promise.all(lists)).flat().map(({ domain, name, xml }) => {
+    const left = xml.all("disks/disk").filter((disk) => disk.get("@snapshot") === "no");
+    return { domain, live: false, snapshot: name, leavesOut: left.map((disk) => disk.get("@name")), xml };
+  });
 }
 
 /** The most pressing first. */

@@ -26,19 +26,34 @@ export interface Facts {
   backingPath?: string;
   /** The format that libvirt takes it for, where it is in truth a raw disk. */
   posesAs?: string;
+  /** A ZFS volume that libvirt has made since the last rescan. Until the next, it has the size of the pool's last volume. */
+  unscanned?: boolean;
 }
+
+const ZVOLS = "/dev/zvol/";
+
+/** libvirt keys a new ZFS volume by its path, and after a rescan by its dataset. Marks hold either. */
+export const isKeyOf = (key: string | undefined, current: string | undefined) =>
+  key !== undefined && (key === current || ZVOLS + key === current);
 
 export const parseFacts = memoised((text): Readonly<Facts> => {
   const xml = Xml.parse(text);
-  const capacity = xml.number("capacity") ?? 0;
   const target = xml.ensure("target");
+  const [key = "", path = "", format = "raw"] = [xml.get("key"), target.get("path"), target.get("format@type")];
+  const capacity = xml.number("capacity") ?? 0;
+  const length = xml.number("physical") ?? capacity;
+  // libvirt takes a LUKS header off the capacity. With no secret for it, the header is the guest's, which sees the whole disk.
+  const guestEncrypts =
+    format === "raw" && target.get("encryption@format") === "luks" && !target.find("encryption/secret");
   return {
-    key: xml.get("key") ?? "",
-    path: target.get("path") ?? "",
+    key: isKeyOf(key, path) ? path : key,
+    path,
     type: xml.get("@type") ?? "file",
-    format: target.get("format@type") ?? "raw",
-    capacity,
-    length: xml.number("physical") ?? capacity,
+    format,
+    capacity: guestEncrypts ? length : capacity,
+    length,
+    posesAs: guestEncrypts ? "luks" : undefined,
+    unscanned: key.startsWith(ZVOLS) || undefined,
     allocation: xml.number("allocation") ?? capacity,
     mode: target.get("permissions/mode"),
     owner: target.number("permissions/owner"),
@@ -54,9 +69,11 @@ export function readFacts(host: Caller, volume: VolumeRef): Promise<Facts | unde
   return host.call("volumeXml", volume, 0).then(parseFacts, ignore(CODE.noVolume, CODE.noPool));
 }
 
+/** As the format of a LUN libvirt gives its partition table, and of a partition its type. */
+const RAW_FORMATS = /^(iso|none|unknown|dos|dvh|gpt|mac|bsd|pc98|sun|lvm2|linux(-\w+)?|fat16|fat32|extended)$/;
+
 /** The format under the name that QEMU knows it by. */
-export const driverFormat = ({ format }: Pick<Facts, "format">) =>
-  ["iso", "none", "unknown"].includes(format) ? "raw" : format;
+export const driverFormat = ({ format }: Pick<Facts, "format">) => (RAW_FORMATS.test(format) ? "raw" : format);
 
 /** A guest may write any header to a raw disk, and libvirt then believes that header's format, size and base. */
 export function asDeclared(facts: Facts, format: string | undefined): Facts {

@@ -7,12 +7,16 @@ import type { VolumeRef } from "../../client/rpc/procedures";
 import { isSameFileSystem } from "./mounts";
 import { volumeSlot } from "./notes";
 import { loadPool, lookUpPool } from "./pools";
-import { fileSystemAbove } from "./probe";
+import { fileSystemAt } from "./probe";
 
 export interface Overlay {
   label: string;
   volume?: VolumeRef;
   backingPath?: string;
+  /** Its own file, if it can be read. */
+  path?: string;
+  /** Its base only looks like the volume that was searched for. */
+  guessed?: boolean;
 }
 
 /** `ids` are marked volumes that no pool lists. Most of those were simply deleted. */
@@ -25,9 +29,15 @@ export async function hiddenOverlays(host: Host, caller: Writer, ids: string[]):
     if (!pool || posix.dirname(seen.key) !== pool.xml.get("target/path")) continue;
     const size = pool.active
       ? (await caller.call("poolSpace", pool)).size
-      : pool.xml.get("@type") === "dir" && (await fileSystemAbove(caller, seen.key));
-    if (size !== false && (fileSystem === undefined || isSameFileSystem(size, fileSystem))) continue;
-    found.push({ label: `${id} (its pool's storage is not mounted)`, backingPath: backing });
+      : pool.xml.get("@type") === "dir"
+        ? await fileSystemAt(caller, posix.dirname(seen.key))
+        : undefined;
+    if (size !== undefined && (fileSystem === undefined || isSameFileSystem(size, fileSystem))) continue;
+    found.push({
+      label: `${id} (its pool's storage is not there now)`,
+      volume: parseVolumeId(id),
+      backingPath: backing,
+    });
   }
   return found;
 }

@@ -3,14 +3,16 @@
 import { posix } from "node:path";
 import { Transient } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
-import type { Caller, Host, WriteHost } from "../../client/host";
+import type { Caller, Host, WriteHost, Writer } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref, VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
-import { type Facts, parseFacts } from "./facts";
+import { type Facts, parseFacts, readFacts } from "./facts";
 import { hiddenOverlays, type Overlay } from "./hidden-overlays";
+import { isSameFileSystem } from "./mounts";
+import { FOLDER_TYPES } from "./pool-calls";
 import { rescan } from "./pools";
-import { endProbe, isProbe, probe } from "./probe";
+import { endProbe, fileSystemAt, isProbe, probe } from "./probe";
 import { recordsUnder } from "./records";
 
 const LIST = { stopped: 1, running: 2, folders: 64 };
@@ -65,14 +67,26 @@ export function listedFiles(host: Host): Promise<Inventory> {
   });
 }
 
+/** A rescan would stop a pool whose folder is away, or empty its list, and the next search would take it for empty. */
+async function isAway(caller: Writer, pool: Ref, folder: string): Promise<boolean> {
+  const listed = await caller.call("poolVolumes", pool, true, 0);
+  for (const volume of listed) if (await readFacts(caller, volume).catch(ignore())) return false;
+  const [size, before] = await Promise.all([fileSystemAt(caller, folder), caller.call("poolSpace", pool)]);
+  return size === undefined || (listed.length > 0 && !isSameFileSystem(size, before.size));
+}
+
 /** Rescans the running pools, and reads the folders of stopped ones, of `named` and of every base that turns up. */
 export function takeInventory(host: WriteHost, named: string[]): Promise<Inventory> {
   const folders = new Set(named.filter((path) => path.startsWith("/")).map(posix.dirname));
   return host.batchedWrite(`inventory ${[...folders].sort()}`, async (caller) => {
     const inventory: Inventory = { files: [], hidden: [], blindSpots: [] };
     const add = adderTo(inventory);
-    const folderOf = (pool: Ref) =>
-      caller.call("poolXml", pool, 0).then((xml) => Xml.parse(xml).get("target/path"), ignore(CODE.noPool));
+    async function folderOf(pool: Ref) {
+      const xml = await caller.call("poolXml", pool, 0).then(Xml.parse, ignore(CODE.noPool));
+      return FOLDER_TYPES.includes(xml?.get("@type") ?? "") ? xml?.get("target/path") : undefined;
+    }
+    const away = (pool: Ref | undefined, folder: string) =>
+      void inventory.blindSpots.push(`the folder ${folder} of pool ${pool?.name} is missing or not mounted`);
 
     const [running, stopped, marked] = await Promise.all([
       caller.call("poolList", true, LIST.running),
@@ -80,16 +94,15 @@ export function takeInventory(host: WriteHost, named: string[]): Promise<Invento
       recordsUnder(caller, "volume/"),
     ]);
     const pools = running.filter((pool) => !isProbe(pool));
-    // An overlay made with qemu-img shows only after a rescan. A pool that has just been stopped is changing.
-    const read = (pool: Ref) =>
-      rescan(host, pool)
-        .catch(ignore(CODE.noPool, CODE.invalidOperation))
-        .then(() => filesOf(caller, pool));
-    const [covered, closed] = await Promise.all([
-      Promise.all(pools.map(folderOf)),
-      Promise.all(stopped.map(folderOf)),
-      Promise.all(pools.map((pool) => add(`the pool ${pool.name}`, read(pool)))),
-    ]);
+    const [covered, closed] = await Promise.all([Promise.all(pools.map(folderOf)), Promise.all(stopped.map(folderOf))]);
+    // An overlay made with qemu-img shows only after a rescan. For a pool that has just been stopped, `filesOf` throws.
+    const changing = ignore(CODE.noPool, CODE.invalidOperation);
+    async function read(pool: Ref, folder: string | undefined) {
+      if (folder && (await isAway(caller, pool, folder).catch(changing))) return away(pool, folder);
+      await rescan(host, pool).catch(changing);
+      return filesOf(caller, pool);
+    }
+    await Promise.all(pools.map((pool, index) => add(`the pool ${pool.name}`, read(pool, covered[index]))));
     const listed = new Set(inventory.files.map(({ label }) => label));
     inventory.hidden = await hiddenOverlays(
       host,
@@ -114,7 +127,13 @@ export function takeInventory(host: WriteHost, named: string[]): Promise<Invento
           return { ...file, path, label: path };
         };
         const look = async (pool: Ref) => (await filesOf(caller, pool)).map(under);
-        await add(`the folder ${folder}`, probe(caller, folder, look));
+        // A domain's disk in a stopped pool whose folder is away may be an overlay.
+        const holdsDisks = closed.includes(folder) && folders.has(folder);
+        const missing = () => (holdsDisks ? away(stopped[closed.indexOf(folder)], folder) : undefined);
+        await add(
+          `the folder ${folder}`,
+          probe(caller, folder, look).then((files) => files ?? missing()),
+        );
       }
     }
     return inventory;

@@ -113,7 +113,7 @@ export function markVolume(found: StoredVolume, mark: Mark | undefined, operatio
       return slot.erase(record);
     }
     if (record) return void (await slot.write(mark, record.notes, record.secret));
-    const facts = found.hidden ? (await revealVolume(host, found))?.facts : found.facts;
+    const facts = found.hidden || found.facts?.unscanned ? (await revealVolume(host, found))?.facts : found.facts;
     const [other, place] = await Promise.all([slot.read(), placeOf(host, found)]);
     if (other && facts && !isAbout(other.notes, facts)) await slot.erase(other);
     await slot.write(mark, {

@@ -13,7 +13,7 @@ import { type Place, placeOf } from "./place";
 import { discardStaged } from "./staging";
 import { discardVolume } from "./volume-calls";
 import { assertAbsent, getVolume, readAfterRescan, revealVolume, type StoredVolume } from "./volumes";
-import { assertCanMake, createVolume, fill, type Recipe, reread } from "./write";
+import { assertCanMake, createVolume, fill, type Recipe, readCreated, reread } from "./write";
 
 const CLEAN_UP_MS = 3000;
 /** A likeness that no volume has. */
@@ -82,7 +82,7 @@ export class VolumeMaker {
     // What was deleted has made room.
     if (leftover && content) place = await readAfterRescan(host, volume).then(() => placeOf(host, volume));
     await this.create(host, place, volume, recipe);
-    let facts = await reread(host, volume, readFacts);
+    let facts = await readCreated(host, volume);
     // Not sooner: until now the name might have turned out to be taken.
     this.saw({ ...volume, facts, record: this.current?.record });
     // Where no mode lasts, the record must be tied to the volume some other way.

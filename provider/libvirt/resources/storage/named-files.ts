@@ -19,6 +19,9 @@ export interface NamedFile {
   readOnly: boolean;
 }
 
+/** What a guest writes to a transient disk goes to an overlay that libvirt discards. */
+export const isReadOnly = (disk: Xml) => (disk.find("readonly") ?? disk.find("transient")) !== undefined;
+
 export function filesNamedBy(domain: Xml): NamedFile[] {
   function walk(element: Xml, ancestors: Xml[]): NamedFile[] {
     if (PROSE.includes(element.name)) return [];
@@ -28,7 +31,7 @@ export function filesNamedBy(domain: Xml): NamedFile[] {
       target: disk?.get("target@dev"),
       format: disk?.get("driver@type"),
       backs: ancestors.some((one) => one.name === "backingStore"),
-      readOnly: disk?.find("readonly") !== undefined,
+      readOnly: disk !== undefined && isReadOnly(disk),
     };
     const paths = [...FILE_ATTRIBUTES.map((key) => attributes[key]), children.length === 0 ? element.text : undefined];
     // QEMU's own arguments, such as "file=/a/b,if=none" or {"filename":"/a/b"}.

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { asDeclared, type Facts } from "./facts";
+import { asDeclared, driverFormat, type Facts, isKeyOf } from "./facts";
 import { RecordSlot } from "./records";
 
 /**
@@ -74,13 +74,13 @@ export function likeness({ key, type, mode, modified, format, capacity }: Facts)
 export function isAbout({ seen, permissions, unfinished }: VolumeNotes, reported: Facts): boolean {
   const isFile = reported.type === "file";
   if (!seen) return !isFile || reported.mode === (permissions?.mode ?? OUR_MODE) || reported.mode === undefined;
-  if (seen.key !== reported.key) return false;
+  if (!isKeyOf(seen.key, reported.key)) return false;
   const facts = asDeclared(reported, seen.format);
   // A key other than the path is an id of the volume's own, such as LVM's.
   if (facts.key !== facts.path || (seen.modified !== undefined && seen.modified === facts.modified)) return true;
   if (isFile && seen.mode !== facts.mode) return false;
   if (facts.mode === OUR_MODE || unfinished) return true;
-  return seen.format === facts.format && seen.capacity <= facts.capacity;
+  return driverFormat(seen) === driverFormat(facts) && seen.capacity <= facts.capacity;
 }
 
 /** Whether the record shows that the volume's first upload, or its first copy, never ended. */

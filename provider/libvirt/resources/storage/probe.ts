@@ -44,9 +44,12 @@ export async function endProbe(caller: Writer, pool: Ref): Promise<void> {
   await caller.harm(poolStop(caller, pool)).catch(ignore(CODE.noPool, CODE.invalidOperation));
 }
 
+/** The size of the folder's file system, or `undefined` if there is no such folder. */
+export const fileSystemAt = async (caller: Writer, folder: string) =>
+  (await probe(caller, folder, (pool) => caller.call("poolSpace", pool)))?.size;
+
 /** The size of the file system that the folder would be on, if it were made. */
 export async function fileSystemAbove(caller: Writer, folder: string): Promise<number> {
   const parent = posix.dirname(folder);
-  const space = await probe(caller, parent, (pool) => caller.call("poolSpace", pool));
-  return space?.size ?? (parent === folder ? 0 : fileSystemAbove(caller, parent));
+  return (await fileSystemAt(caller, parent)) ?? (parent === folder ? 0 : fileSystemAbove(caller, parent));
 }

@@ -1,6 +1,5 @@
 // Deleting a volume, whether it is a disk or a cloud-init seed.
 
-import { posix } from "node:path";
 import type { Remover, Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import { LookAgain } from "../../../core/runtime/errors";
@@ -9,16 +8,19 @@ import { changeHost, type Host, onHost, type WriteHost } from "../../client/host
 import type { VolumeRef } from "../../client/rpc/procedures";
 import type { Xml } from "../../client/xml";
 import { abandonedGuests, DOMAIN, type RemovalRun, removeGoing, uuidsOf, VOLUME } from "../dependants";
+import { storedMarkOf } from "../domain/load";
 import { type DomainRemovalStep, removeDomains } from "../domain/remove";
+import type { Attachment } from "./attachments";
 import { erasure } from "./effects";
 import { eraseVolume, fingerprintOf, isHalfOfFirstUpload } from "./lifecycle";
 import { filesNamedBy } from "./named-files";
 import { isUnfinishedCreate, volumeSlot } from "./notes";
 import { recordsUnder } from "./records";
+import { dropSnapshots, type SnapshotStep, snapshotIn, stepsToDrop } from "./snapshots";
 import { discardStaged } from "./staging";
-import { assertUnused, searchNote, searchUsers } from "./users";
+import { assertUnused, attachmentsOf, namesAnyOf, searchNote, searchUsers } from "./users";
 import { isStaged, stagedFor } from "./volume-calls";
-import { getVolume, revealVolume, type StoredVolume } from "./volumes";
+import { fileOf, getVolume, revealVolume, type StoredVolume } from "./volumes";
 
 interface Doomed extends StoredVolume {
   /** The record of an earlier volume, whose name this unmarked one has taken. */
@@ -68,13 +70,17 @@ async function resourceIdOf(host: Host, volume: VolumeRef): Promise<string> {
   return volumeId({ pool, name: marked.find((name) => stagedFor({ pool, name }).name === volume.name) ?? volume.name });
 }
 
+/** The snapshots that a delete takes with the volume. One of somebody else's guest refuses the delete instead. */
+async function ownSnapshots(host: Host, attachments: Attachment[], { mark }: RemovalRun): Promise<Attachment[]> {
+  const held = attachments.filter((one) => snapshotIn(one).length > 0);
+  const marks = await Promise.all(held.map(({ domain }) => storedMarkOf(host, domain)));
+  return held.filter((_, index) => marks[index]?.mark?.owner === mark.owner);
+}
+
 async function free(host: WriteHost, found: StoredVolume, run: RemovalRun): Promise<void> {
   if (found.record?.notes.rebuilding) await discardStaged(host, found);
   const users = await searchUsers(host, found);
-  // An overlay on a file that only looks like this one is a guess, and a guess never acts.
-  const overlays = users.overlays.flatMap(({ volume, backingPath = "" }) =>
-    volume && posix.normalize(backingPath) === found.facts?.path ? [volume] : [],
-  );
+  const overlays = users.overlays.flatMap(({ volume, guessed }) => (volume && !guessed ? [volume] : []));
   const freed = [
     await removeGoing(host, run, DOMAIN, uuidsOf(users.attachments)),
     await removeGoing(host, run, VOLUME, await Promise.all(overlays.map((overlay) => resourceIdOf(host, overlay)))),
@@ -87,7 +93,10 @@ async function free(host: WriteHost, found: StoredVolume, run: RemovalRun): Prom
   }
   // Another delete of this run may have removed a user since the search.
   const stale = freed.includes(true) || users.attachments.length + users.overlays.length > 0;
-  assertUnused(found, stale ? await searchUsers(host, found) : users, "delete");
+  const left = stale ? await searchUsers(host, found) : users;
+  const snapshots = await ownSnapshots(host, left.attachments, run);
+  assertUnused(found, { ...left, attachments: left.attachments.filter((one) => !snapshots.includes(one)) }, "delete");
+  await dropSnapshots(host, snapshots);
 }
 
 export async function deleteStored(
@@ -118,16 +127,14 @@ export async function deleteStored(
 interface Seen {
   disposable: boolean;
   abandoned: DomainRemovalStep[];
+  snapshots: Attachment[];
 }
 
-const names = (found: StoredVolume) => (definition: Xml) =>
-  filesNamedBy(definition).some(({ path, volume }) =>
-    volume ? volumeId(volume) === volumeId(found) : [found.facts?.path, found.facts?.key].includes(path),
-  );
+const names = (found: StoredVolume) => (definition: Xml) => filesNamedBy(definition).some(namesAnyOf([fileOf(found)]));
 
 export function volumeRemoval(
   isDisposable = never,
-): Remover<object, object, Doomed, Seen, VolumeRemovalStep | DomainRemovalStep> {
+): Remover<object, object, Doomed, Seen, VolumeRemovalStep | DomainRemovalStep | SnapshotStep> {
   return {
     get: (id, operation) => onHost(operation, (host) => getDoomed(host, parseVolumeId(id))),
     observe: (removal, operation) =>
@@ -135,13 +142,16 @@ export function volumeRemoval(
         // The run plans again once it can read a hidden volume.
         disposable: removal.found.hidden ? isDisposable !== never : await isDisposable(host, removal.found),
         abandoned: removal.found.facts ? await abandonedGuests(host, removal, names(removal.found)) : [],
+        snapshots: await ownSnapshots(host, await attachmentsOf(host, fileOf(removal.found)), removal),
       })),
-    plan(removal, { disposable, abandoned }) {
+    plan(removal, { disposable, abandoned, snapshots }) {
       const { found, mark } = removal;
       if (found.outlived?.mark?.claim === mark.claim) return { steps: [{ do: "unmark" }] };
       // An imported volume has no mark until its first update. Any other that lacks one is not this resource's.
       if (found.outlived && mark.origin !== "imported") return { steps: [] };
-      const steps = [...abandoned, ...stepsToDelete(found, removal, disposable)];
+      const own = stepsToDelete(found, removal, disposable);
+      const effect = own.find((step) => step.effect)?.effect;
+      const steps = [...abandoned, ...(effect ? stepsToDrop(snapshots, effect) : []), ...own];
       return { steps, notes: found.facts && !disposable ? [searchNote(found)] : [] };
     },
     worstCase: (id, _, { because }) => (isDisposable === never ? [erasure("delete", id, because)] : []),
@@ -150,7 +160,7 @@ export function volumeRemoval(
         const { found } = removal;
         await removeDomains(host, steps, again);
         const gone = again && found.facts && !(await getVolume(host, found))?.facts;
-        const own = steps.flatMap((step) => ("guest" in step ? [] : [step]));
+        const own = steps.flatMap((step) => ("guest" in step || step.do === "drop snapshot" ? [] : [step]));
         await deleteStored(
           host,
           found,

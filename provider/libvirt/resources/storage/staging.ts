@@ -5,12 +5,12 @@ import { formatSize } from "../../../core/schema/units";
 import { volumeId } from "../../client/fields";
 import type { WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
-import { type Facts, readFacts } from "./facts";
+import type { Facts } from "./facts";
 import { type Place, placeOf } from "./place";
 import { readStart, writeStart } from "./transfer";
 import { discardVolume, stagedFor } from "./volume-calls";
 import { readAfterRescan } from "./volumes";
-import { assertCanMake, createVolume, fill, type Recipe, reread } from "./write";
+import { assertCanMake, createVolume, fill, type Recipe, readCreated, reread } from "./write";
 
 /** Enough to cover all that libvirt knows a format by. */
 const HEADER_BYTES = 64 * 1024;
@@ -25,8 +25,14 @@ export async function stage(host: WriteHost, volume: VolumeRef, recipe: Recipe):
   await discardStaged(host, volume);
   const [place, staged] = [await placeOf(host, volume), stagedFor(volume)];
   assertCanMake(place, recipe);
+  if (place.type === "disk") {
+    // libvirt would add a partition under the staged name, and list it under another from the next rescan on.
+    throw new ProviderError(
+      `The partition ${volumeId(volume)} cannot be rebuilt, since its number is its name. It was left as it is. Remove the volume from the program, and then declare it again.`,
+    );
+  }
   await createVolume(host, place, staged, recipe);
-  const facts = await reread(host, staged, readFacts);
+  const facts = await readCreated(host, staged);
   return recipe.content ? fill(host, place, staged, facts, recipe.content) : facts;
 }
 

@@ -42,15 +42,26 @@ async function usersAmong(
     if (looksLike(file, before, after) && file.path !== before.path && !(await isOwnFile(host, file)))
       aliases.push(file);
   }
-  const paths = new Set([...spellingsOf(before), ...aliases.map(({ path }) => path)].map(posix.normalize));
-  const ids = new Set([volume, ...aliases.flatMap((file) => file.volume ?? [])].map(volumeId));
-  const isIt = (path?: string) => path !== undefined && paths.has(posix.normalize(path));
+  const [isIt, mayBeIt] = [namesAnyOf([{ ...before, volume }]), namesAnyOf(aliases)];
+  const among = <T>(users: T[], fileOf: (user: T) => File) =>
+    users.flatMap((user) => (isIt(fileOf(user)) ? [user] : mayBeIt(fileOf(user)) ? [{ ...user, guessed: true }] : []));
   return {
-    attachments: attachments.filter((one) => isIt(one.path) || (one.volume && ids.has(volumeId(one.volume)))),
-    overlays: [...files, ...hidden].filter(({ backingPath }) => isIt(backingPath)),
+    attachments: among(attachments, (one) => one),
+    overlays: among<Overlay>([...files, ...hidden], ({ backingPath }) => ({ path: backingPath })),
     blindSpots,
   };
 }
+
+type File = Pick<Attachment, "path" | "volume">;
+
+export function namesAnyOf(files: File[]): (file: File) => boolean {
+  const paths = new Set(files.flatMap(({ path }) => (path ? spellingsOf(posix.normalize(path)) : [])));
+  const ids = new Set(files.flatMap(({ volume }) => (volume ? volumeId(volume) : [])));
+  return ({ path, volume }) => (path ? paths.has(posix.normalize(path)) : !!volume && ids.has(volumeId(volume)));
+}
+
+/** The attachments that name the file itself, which takes no search of the pools. */
+export const attachmentsOf = async (host: Host, file: File) => (await allAttachments(host)).filter(namesAnyOf([file]));
 
 /** libvirt follows symlinks but tells no inode, so a file is known by its ctime, which a guest may be moving on. */
 function looksLike(file: Facts, before: Facts, after: Facts): boolean {
@@ -66,8 +77,8 @@ async function isOwnFile(host: Host, file: HostFile): Promise<boolean> {
 }
 
 /** An LVM volume has several names under /dev. */
-function spellingsOf({ path, type }: Facts): string[] {
-  const parts = type === "block" ? /^\/dev\/([^/]+)\/([^/]+)$/.exec(path)?.slice(1) : undefined;
+function spellingsOf(path: string): string[] {
+  const parts = /^\/dev\/([^/]+)\/([^/]+)$/.exec(path)?.slice(1);
   const mapped = parts?.map((part) => part.replaceAll("-", "--")).join("-");
   return mapped ? [path, `/dev/mapper/${mapped}`, `/dev/disk/by-id/dm-name-${mapped}`] : [path];
 }

@@ -27,6 +27,12 @@ export interface StoredVolume extends VolumeRef {
   hidden?: "pool stopped" | "rescan needed";
 }
 
+/** What a domain may name it by. While its pool is stopped, a file's path is the key in its record. */
+export const fileOf = ({ pool, name, facts, record }: StoredVolume) => ({
+  volume: { pool, name },
+  path: facts?.path ?? record?.notes.seen?.key,
+});
+
 /** `pool` may be a UUID. */
 export async function nameVolume(host: Host, { pool, name }: VolumeRef): Promise<VolumeRef> {
   return { pool: (isUuid(pool) && (await lookUpPool(host, pool))?.name) || pool, name };
@@ -37,6 +43,7 @@ export async function findVolume(host: Host, given: VolumeRef): Promise<StoredVo
   const volume = await nameVolume(host, given);
   const [facts, record] = await Promise.all([readListed(host, volume), volumeSlot(host, volume).read()]);
   if (!facts || facts === STOPPED) return undefined;
+  if (facts.unscanned && !record) return { ...volume, hidden: "rescan needed" };
   // A volume that has appeared meanwhile came with its record.
   return pairedOrHidden(volume, facts, record ?? (await volumeSlot(host, volume).read()));
 }

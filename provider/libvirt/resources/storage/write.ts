@@ -6,7 +6,8 @@ import { volumeId } from "../../client/fields";
 import type { WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
-import { driverFormat, type Facts } from "./facts";
+import { driverFormat, type Facts, readFacts } from "./facts";
+import { assertRaw, assertSelfContained, checkingHeader, namesAnotherFile } from "./header";
 import { OUR_MODE, type VolumeNotes } from "./notes";
 import type { Place } from "./place";
 import { whileNotRescanning } from "./pools";
@@ -47,6 +48,7 @@ export function assertCanMake({ name, type, files }: Place, recipe: Recipe): voi
     throw refuse("they cannot be overlays. Use `cloneOf`, or put the overlay in a directory pool.");
   }
   if (original && type === "rbd" && original.pool !== name) throw refuse("an original must be in the same pool.");
+  if (original && type === "zfs") throw refuse("libvirt cannot copy into them. Give a raw image as `source`.");
   if (permissions) throw refuse("they have no `permissions` that last.");
 }
 
@@ -93,6 +95,11 @@ export async function reread(host: WriteHost, volume: VolumeRef, read = readAfte
   return facts;
 }
 
+export async function readCreated(host: WriteHost, volume: VolumeRef): Promise<Facts> {
+  const facts = await reread(host, volume, readFacts);
+  return facts.unscanned ? reread(host, volume) : facts;
+}
+
 /** Uploads to a volume that this operation has just created. */
 export async function fill(
   host: WriteHost,
@@ -108,11 +115,8 @@ export async function fill(
           ? `The pool ${place.name} is too full: what this run uploads needs more than the ${formatSize(room.size)} of space that is free.`
           : `The image is larger than the ${formatSize(room.size)} of its volume. Raise \`size\`.`,
       );
-    return upload(host, volume, place.files ? content : rawOnly(content, place), {
-      sparse: place.files,
-      room,
-      tooLarge,
-    });
+    const check = (header: Buffer) => (place.files ? assertSelfContained(header) : assertRaw(header, place));
+    return upload(host, volume, checkingHeader(content, check), { sparse: place.files, room, tooLarge });
   }
   const sent = await (place.files ? sharingRoom(place, host.operation, send) : send({ size: empty.capacity, used: 0 }));
   const facts = await reread(host, volume);
@@ -122,22 +126,7 @@ export async function fill(
       `Only ${facts.length} of ${sent} bytes reached the volume ${volumeId(volume)}. The pool ${place.name} may be full: free some space and run again.`,
     );
   }
+  // A VMDK names its parent further in than the header.
+  if (facts.backingPath) throw namesAnotherFile("backing file");
   return facts;
-}
-
-/** A guest reads a block device as it is, so an image's own format would be noise to it. */
-function rawOnly({ length, chunks }: Content, place: Place): Content {
-  async function* checked() {
-    let first = true;
-    for await (const chunk of chunks) {
-      if (first && /^(QFI\xfb|KDMV|vhdxfile|conectix|<<< )/.test(chunk.toString("latin1", 0, 8))) {
-        throw new ProviderError(
-          `The pool ${place.name} takes only raw images. Upload this one to a directory pool, and name that volume in \`cloneOf\`, which converts it.`,
-        );
-      }
-      first = false;
-      yield chunk;
-    }
-  }
-  return { length, chunks: checked() };
 }

@@ -2,6 +2,7 @@
 import type { Digests } from "../../../core/resource/digests";
 import { compact } from "../../../core/runtime/values";
 import { matchesFormat1 } from "../migrations";
+import { isKeyOf } from "../storage/facts";
 import { isReady, type ReadyVolume } from "../storage/lifecycle";
 import type { VolumeNotes } from "../storage/notes";
 import { isUrl } from "../storage/source";
@@ -138,7 +139,7 @@ export function differenceOf(
   // Where the content of a volume made elsewhere came from is unknown, not different.
   if (!made) return mark.origin === "created" ? { input } : undefined;
   if (input === "source" && made.unpacked === !unpack) return { input: "unpack" };
-  if (isSpelledAsMade(change, made) || (made.original && made.original === resolved.originalKey)) return undefined;
+  if (isSpelledAsMade(change, made) || isKeyOf(made.original, resolved.originalKey)) return undefined;
   const same = sameChecksum(digests, made.checksum, checksumOf(inputs, resolved));
   if (same !== undefined) return same ? undefined : { input: "checksum" };
   const origin = hasOrigin(change, made);

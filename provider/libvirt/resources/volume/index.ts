@@ -18,7 +18,7 @@ import { volumeRemoval } from "../storage/remove";
 import { findVolume, getVolume } from "../storage/volumes";
 import { applyVolume } from "./apply";
 import { editsSinceMark } from "./content";
-import { type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
+import { CONTENT, type FoundVolume, ORIGINS, type VolumeInputs, volumeInputs } from "./inputs";
 import { observeVolume, withBacking } from "./observe";
 import { planVolume, worstCase } from "./plan";
 
@@ -53,6 +53,9 @@ export const volume = defineResource(
         follows: ["rebuildTrigger", ...ORIGINS],
       }),
       complete: required(z.boolean(), "False while an upload has not finished."),
+      rebuildPending: required(z.boolean(), "Whether a deferred change waits for the next rebuild.", {
+        follows: ["onChange", "rebuildTrigger", ...CONTENT],
+      }),
     },
     provisioning: ["rebuild"],
     timeouts: { create: 60, update: 60, delete: 5 },
@@ -70,10 +73,12 @@ export const volume = defineResource(
         return found?.hidden ? { ...found, lastSeen } : found;
       }),
     identify: identifyVolume,
-    describe(found: FoundVolume, known) {
+    describe(found: FoundVolume, known, causes) {
       const { pool, name, record, backingId, lastSeen, hidden } = found;
       const facts = found.facts && asDeclared(found.facts, known.format);
+      const waits = (input: string) => causes.isEdited(input) || (record?.notes.accepted && !causes.isApplied(input));
       const common = {
+        rebuildPending: record?.notes.accepted === true || CONTENT.some((input) => causes.isEdited(input)),
         name,
         pool: known.pool && isUuid(known.pool) ? known.pool : pool,
         complete: hidden === "pool stopped" ? !record?.notes.unfinished : isReady(found),
@@ -85,6 +90,9 @@ export const volume = defineResource(
       }
       const { path, capacity, backingPath } = facts;
       const asAsked = known.size !== undefined && hasSize(capacity, known.size);
+      // A base that somebody else has put there shows as a difference. One that was accepted or deferred does not.
+      const asDeclaredBase =
+        known.backingVolume === backingPath || known.onChange === "defer" || waits("backingVolume");
       return {
         ...common,
         path,
@@ -92,7 +100,7 @@ export const volume = defineResource(
         backingPath,
         size: asAsked ? known.size : capacity >= 512 ? formatSize(capacity) : undefined,
         format: known.format === "raw" ? "raw" : volumeInputs.format.safeParse(facts.format).data,
-        backingVolume: known.backingVolume === backingPath && backingPath ? backingPath : (backingId ?? backingPath),
+        backingVolume: (asDeclaredBase && known.backingVolume) || (backingId ?? backingPath),
       };
     },
     diff: (inputs, state) => ({

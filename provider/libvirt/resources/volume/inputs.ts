@@ -75,7 +75,7 @@ export const volumeInputs = {
   }),
   onChange: optional(
     z.enum(["fail", "defer", "rebuild"]),
-    'What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the data as it is), or "rebuild" (discard the data and make the volume anew).',
+    'What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest whose `Domain` has `restartOnChange`, and is refused under any other.',
     { local: true, default: "fail" },
   ),
   rebuildTrigger: optional(
@@ -92,6 +92,9 @@ export const volumeInputs = {
 
 /** What a volume can be made from. At most one is given. */
 export const ORIGINS = ["source", "content", "cloneOf", "backingVolume"] as const;
+
+/** The inputs that say what data it starts with. */
+export const CONTENT: string[] = [...ORIGINS, "checksum", "unpack"];
 
 export type VolumeInputs = Values<typeof volumeInputs>;
 

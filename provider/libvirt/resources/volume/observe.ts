@@ -5,12 +5,14 @@ import type { Host } from "../../client/host";
 import { resolveChecksum } from "../storage/checksum-file";
 import { withImage } from "../storage/image";
 import { isReady, type ReadyVolume } from "../storage/lifecycle";
+import { assertFreedBy, restartable } from "../storage/restart";
 import { sourceLabel } from "../storage/source";
 import { readStart } from "../storage/transfer";
 import { NoUnpacker } from "../storage/unpack";
-import { assertAttachedAs, assertUnused, listedUsers } from "../storage/users";
-import { driverFormat, listedVolume, nameVolume, type StoredVolume, volumeAt } from "../storage/volumes";
+import { assertAttachedAs, attachmentsOf, listedUsers } from "../storage/users";
+import { driverFormat, fileOf, listedVolume, nameVolume, type StoredVolume, volumeAt } from "../storage/volumes";
 import { hasOrigin, isOverlayOn, isSpelledAsMade, type Resolved } from "./content";
+import { assertGuestsWouldSee, mustGrow } from "./grow";
 import type { FoundVolume, VolumeChange, VolumeInputs } from "./inputs";
 import { planVolume, type Seen } from "./plan";
 
@@ -22,22 +24,28 @@ export async function withBacking<T extends StoredVolume | undefined>(host: Host
 }
 
 export async function observeVolume(host: Host, change: VolumeChange): Promise<Seen> {
-  const { inputs, found, kind } = change;
+  const { inputs, found, kind, mark } = change;
   const seen = { wanted: await nameVolume(host, inputs), ...(isReady(found) && (await resolve(host, change, found))) };
-  if (!found?.facts) return seen;
-  const [step] = planVolume(change, seen).steps;
+  if (!found) return seen;
+  const rebuild = planVolume(change, seen).steps.find(({ effect }) => effect)?.effect;
+  const attachments = rebuild ? await attachmentsOf(host, fileOf(found)) : [];
+  const guests = await restartable(host, attachments, mark);
   // A run searches in a step of its own, which sees more.
-  if (step?.effect && step.effect.doubt === undefined && host.operation.preview) {
-    const users = await listedUsers(host, found);
-    assertUnused(found, users, "rebuild", users.overlays.length > 0 ? STALE_LIST : "");
-    const format = inputs.backingVolume ? "qcow2" : inputs.content === undefined ? inputs.format : "raw";
-    if (format) assertAttachedAs(found, users, driverFormat({ format }));
+  if (host.operation.preview && found.facts) {
+    if (rebuild && rebuild.doubt === undefined) {
+      const users = await listedUsers(host, found);
+      assertFreedBy(guests, found, users, users.overlays.length > 0 ? STALE_LIST : "");
+      const format = inputs.backingVolume ? "qcow2" : inputs.content === undefined ? inputs.format : "raw";
+      if (format) assertAttachedAs(found, users, driverFormat({ format }));
+    } else if (!rebuild && isReady(found) && mustGrow(inputs, found.facts)) {
+      await assertGuestsWouldSee(host, found, await listedUsers(host, found));
+    }
   }
   const { source, onChange } = inputs;
   if (kind === "adopt" && source && onChange !== "defer" && isReady(found) && !found.record?.notes.content) {
     await assertHoldsSource(host, found, { ...inputs, source, checksum: seen.checksum });
   }
-  return seen;
+  return { ...seen, attachments, guests };
 }
 
 async function resolve(

@@ -6,7 +6,8 @@ import type { Mark } from "../../../core/resource/mark";
 import { Refusal } from "../../../core/runtime/errors";
 import { formatSize, parseSize } from "../../../core/schema/units";
 import { volumeId } from "../../client/fields";
-import type { VolumeRef } from "../../client/rpc/procedures";
+import type { Ref, VolumeRef } from "../../client/rpc/procedures";
+import type { Attachment } from "../storage/attachments";
 import { erasure } from "../storage/effects";
 import { driverFormat, type Facts, hasSize } from "../storage/facts";
 import {
@@ -17,19 +18,22 @@ import {
   isReady,
   type ReadyVolume,
 } from "../storage/lifecycle";
+import { blockedNotes, type RestartStep, stepsToRestart } from "../storage/restart";
+import { type SnapshotStep, stepsToDrop } from "../storage/snapshots";
 import { isUrl } from "../storage/source";
 import { searchNote } from "../storage/users";
 import type { StoredVolume } from "../storage/volumes";
 import { type Difference, differenceOf, hasHadTrigger, type Resolved } from "./content";
-import { ORIGINS, type VolumeChange, type VolumeInputs } from "./inputs";
-
-const CONTENT: string[] = [...ORIGINS, "checksum", "unpack"];
+import { CONTENT, ORIGINS, type VolumeChange, type VolumeInputs } from "./inputs";
 
 export interface Seen extends Resolved {
   /** The declared volume, with its pool by name. */
   wanted: VolumeRef;
   /** In a run, the base or the original, if no running pool lists it. */
   unlisted?: string;
+  /** Read only for a rebuild: what names the volume, and which of those guests may be restarted. */
+  attachments?: Attachment[];
+  guests?: Ref[];
 }
 
 export interface VolumeStep extends Step {
@@ -43,6 +47,12 @@ export interface VolumeStep extends Step {
   warnings?: string[];
 }
 
+export type PlannedStep = VolumeStep | RestartStep | SnapshotStep;
+
+/** The last step on the volume itself. A rebuild carries out those on guests and snapshots as it goes. */
+export const ownStepOf = (steps: PlannedStep[]) =>
+  steps.findLast((step): step is VolumeStep => step.do !== "restart guest" && step.do !== "drop snapshot");
+
 /** What making the volume anew does to what is there. */
 export function rebuildOf(found: StoredVolume, mark: Mark, because: string[]): Effect {
   const id = volumeId(found);
@@ -52,7 +62,20 @@ export function rebuildOf(found: StoredVolume, mark: Mark, because: string[]): E
   return isHalfOfFirstUpload(found) ? { ...effect, harm: "none", erases: undefined } : effect;
 }
 
-export function planVolume(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
+export function planVolume(change: VolumeChange, seen: Seen): Plan<PlannedStep> {
+  const plan = planData(change, seen);
+  const rebuild = plan.steps.find(({ effect }) => effect)?.effect;
+  if (!rebuild) return plan;
+  const { guests = [], attachments = [] } = seen;
+  return {
+    ...plan,
+    steps: [...plan.steps, ...stepsToRestart(guests, rebuild), ...stepsToDrop(attachments, rebuild)],
+    // A rebuild that is certain is refused instead.
+    notes: [...(plan.notes ?? []), ...(rebuild.doubt ? blockedNotes(guests, attachments, rebuild) : [])],
+  };
+}
+
+function planData(change: VolumeChange, seen: Seen): Plan<VolumeStep> {
   const { found, mark } = change;
   if (!found) {
     assertMakeable(change);

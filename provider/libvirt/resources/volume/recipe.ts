@@ -4,12 +4,13 @@ import { ProviderError } from "../../../core/runtime/errors";
 import { formatSize, parseSize } from "../../../core/schema/units";
 import type { WriteHost } from "../../client/host";
 import { titlesOf } from "../storage/attachments";
+import { noteBase } from "../storage/bases";
 import { resolveChecksum } from "../storage/checksum-file";
 import { driverFormat, hasSize } from "../storage/facts";
 import { withImage } from "../storage/image";
 import type { VolumeNotes } from "../storage/notes";
 import { type Content, inMemory, sourceLabel } from "../storage/source";
-import { searchUsers } from "../storage/users";
+import { attachmentsOf, searchUsers } from "../storage/users";
 import { requireVolume } from "../storage/volumes";
 import type { Recipe } from "../storage/write";
 import { contentOf } from "./content";
@@ -46,20 +47,20 @@ export async function withRecipe<T>(
       `The ${it} ${name} cannot be smaller than its ${its}. Set \`size\` to ${formatSize(other.capacity)} or more.`,
     );
   }
+  const attachments = cloneOf ? (await searchUsers(host, other.volume)).attachments : await attachmentsOf(host, other);
+  const writers = attachments.filter((one) => one.live && one.target && !one.readOnly);
+  if (writers.length > 0) {
+    throw new ProviderError(
+      `Will not ${cloneOf ? "copy" : "make an overlay on"} volume ${reference} while ${titlesOf(writers).join(", ")} writes to it. Stop that first.`,
+    );
+  }
   if (!cloneOf) {
+    noteBase(host, other.path);
     return use({ ...common, capacity: common.capacity || other.capacity, format: "qcow2", backing: other }, undefined);
   }
   if (other.posesAs) {
     throw new ProviderError(
       `The raw volume ${reference} begins with a ${other.posesAs} header, which libvirt would follow instead of copying the disk.`,
-    );
-  }
-  const writers = (await searchUsers(host, other.volume)).attachments.filter(
-    (one) => one.live && one.target && !one.readOnly,
-  );
-  if (writers.length > 0) {
-    throw new ProviderError(
-      `Will not copy volume ${reference} while ${titlesOf(writers).join(", ")} writes to it. Stop that first.`,
     );
   }
   const recipe = {
