@@ -1,10 +1,10 @@
 // Ironic as sites run it: an API and several conductors, each a process of its own, on MariaDB.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startDaemon } from "./daemon";
 import { ironicApi, type Json } from "./ironic-api";
 import { baseConfig, type IronicConfig, renderConfig } from "./ironic-config";
-import { ensureIronicForMariaDb, startIronicMariaDb } from "./ironic-database";
+import { ensureIronic, startIronicMariaDb } from "./ironic-database";
 import { freePort, tempFolder } from "./process";
 
 /** The defaults take over two minutes to notice a dead conductor. */
@@ -14,11 +14,10 @@ const QUICK_TAKEOVER: IronicConfig = {
 };
 
 export async function startIronicCluster(config: IronicConfig = {}) {
-  const bin = await ensureIronicForMariaDb();
+  const bin = await ensureIronic();
   const database = await startIronicMariaDb(bin);
   const folder = tempFolder("ironic-cluster");
   const file = (name: string) => join(folder.path, name);
-  for (const name of ["http", "tftp"]) mkdirSync(file(name));
   const port = await freePort();
   // A conductor's name is its address. On any RPC port but the default, Ironic mangles that name.
   const conductors = [2, 3].map((last) => `127.${port >> 8}.${port & 255}.${last}`);

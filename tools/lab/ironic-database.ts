@@ -1,23 +1,31 @@
 // An empty database for Ironic. Each kind is made once for each installation: copying is seconds faster than creating.
-import { copyFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { digest, ensureMade, ensureVenv } from "./install";
-import { renderConfig } from "./ironic-config";
+import { dbsync } from "../../provider/site/database";
+import { installIronic, lockId } from "../../provider/site/python";
+import { digest, ensureMade, ensureUv, say } from "./install";
 import { startMariaDb } from "./mariadb";
 import { CACHE } from "./paths";
-import { run } from "./process";
+import { run, tempFolder } from "./process";
 
-const IRONIC = "ironic==39.0.0";
-
-export const ensureIronic = () => ensureVenv("ironic", [IRONIC]);
-export const ensureIronicForMariaDb = () => ensureVenv("ironic-mariadb", [IRONIC, "pymysql"]);
+/** The `bin` folder of the site's Python environment, with a driver for MariaDB added. */
+export async function ensureIronic(): Promise<string> {
+  const venv = join(CACHE, `ironic-${lockId()}`);
+  await ensureMade(venv, "pymysql", async () => {
+    const uv = await ensureUv();
+    say("installing Ironic");
+    rmSync(venv, { recursive: true, force: true });
+    await installIronic(uv, venv);
+    await run(uv, ["pip", "install", "--python", join(venv, "bin/python"), "pymysql"]);
+  });
+  return join(venv, "bin");
+}
 
 const versionOf = (bin: string) => String(statSync(join(bin, "ironic-dbsync")).mtimeMs);
 
 async function createSchema(bin: string, connection: string) {
-  const file = join(CACHE, "schemas", `${digest(connection)}.conf`);
-  writeFileSync(file, renderConfig([{ database: { connection } }]));
-  await run(join(bin, "ironic-dbsync"), ["--config-file", file, "create_schema"]).finally(() => rmSync(file));
+  const scratch = tempFolder("schema");
+  await dbsync(bin, scratch.path, { database: { connection } }, "create_schema").finally(scratch.remove);
 }
 
 export async function copyIronicSqlite(bin: string, path: string): Promise<void> {

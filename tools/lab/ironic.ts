@@ -1,12 +1,18 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createCertificate } from "./certificate";
+import {
+  credentialsIn,
+  ensureCertificates,
+  loginConfig,
+  tlsConfig,
+  writeHtpasswd,
+} from "../../provider/site/credentials";
 import { type Daemon, startDaemon } from "./daemon";
 import { ensurePrograms } from "./install";
 import { type IronicAddress, type IronicApi, ironicApi } from "./ironic-api";
 import { baseConfig, type Hardware, type IronicConfig, renderConfig } from "./ironic-config";
-import { copyIronicSqlite, ensureIronic, ensureIronicForMariaDb, startIronicMariaDb } from "./ironic-database";
-import { freePort, run, tempFolder } from "./process";
+import { copyIronicSqlite, ensureIronic, startIronicMariaDb } from "./ironic-database";
+import { freePort, tempFolder } from "./process";
 
 export interface IronicOptions {
   /** Overrides of ironic.conf, by section. */
@@ -45,34 +51,28 @@ export interface Ironic extends IronicAddress {
 
 export { ensureIronic };
 
-async function basicAuthConfig(folder: string, username: string, password: string): Promise<IronicConfig> {
-  // Ironic checks the hash on every request, so it has bcrypt's lowest cost.
-  const script = "import bcrypt, sys; print(bcrypt.hashpw(sys.stdin.buffer.read(), bcrypt.gensalt(4)).decode())";
-  const hash = await run(join(await ensureIronic(), "python"), ["-c", script], { input: password });
-  const file = join(folder, "htpasswd");
-  writeFileSync(file, `${username}:${hash}`);
-  return { DEFAULT: { auth_strategy: "http_basic", http_basic_auth_user_file: file } };
-}
-
 export async function startIronic(options: IronicOptions = {}): Promise<Ironic> {
   const { hardware = [], enter = [], basicAuth, apiOnly } = options;
   if (hardware.includes("ipmi")) await ensurePrograms({ ipmitool: "ipmitool" });
-  const bin = options.bin ?? (await (options.mariadb ? ensureIronicForMariaDb() : ensureIronic()));
+  const bin = options.bin ?? (await ensureIronic());
   const folder = tempFolder("ironic", existsSync("/dev/shm") ? "/dev/shm" : undefined);
   const file = (name: string) => join(folder.path, name);
   const database = options.mariadb ? await startIronicMariaDb(bin) : undefined;
   if (!database) await copyIronicSqlite(bin, file("ironic.db"));
-  for (const name of ["http", "tftp"]) mkdirSync(file(name));
 
   const port = options.port ?? (await freePort());
-  const certificate = options.tls ? await createCertificate(folder.path) : undefined;
+  const credentials = credentialsIn(folder.path);
   const delays = Object.entries(options.delays ?? {}).map(([kind, seconds]) => [`${kind}_delay`, seconds]);
   const layers = [baseConfig(folder.path, port, hardware), { fake: Object.fromEntries(delays) }];
   if (database) layers.push({ database: { connection: database.url } });
-  if (basicAuth) layers.push(await basicAuthConfig(folder.path, basicAuth.username, basicAuth.password));
-  if (certificate) {
-    const files = { cert_file: certificate.certFile, key_file: certificate.keyFile };
-    layers.push({ api: { enable_ssl_api: true, ...files }, ssl: files });
+  const python = join(await ensureIronic(), "python");
+  if (basicAuth) {
+    await writeHtpasswd(python, credentials.htpasswd, basicAuth.username, basicAuth.password);
+    layers.push(loginConfig(credentials));
+  }
+  if (options.tls) {
+    await ensureCertificates(python, credentials, "127.0.0.1");
+    layers.push(tlsConfig(credentials));
   }
   if (apiOnly) {
     const json_rpc = { host_ip: "127.0.0.1", port: await freePort(), auth_strategy: "noauth" };
@@ -81,8 +81,9 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
   if (options.pinRelease) layers.push({ DEFAULT: { pin_release_version: options.pinRelease } });
   writeFileSync(file("ironic.conf"), renderConfig([...layers, options.config ?? {}]));
 
-  const endpoint = `${certificate ? "https" : "http"}://127.0.0.1:${port}`;
-  const address = { endpoint, ...basicAuth, caCert: certificate?.pem };
+  const endpoint = `${options.tls ? "https" : "http"}://127.0.0.1:${port}`;
+  const caFile = options.tls ? credentials.caCert : undefined;
+  const address = { endpoint, ...basicAuth, caCert: caFile && readFileSync(caFile, "utf8") };
   const api = ironicApi(address);
   const log = file("ironic.log");
   let daemons: Daemon[] = [];
@@ -122,7 +123,7 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
     ...address,
     api,
     log,
-    caFile: certificate?.certFile,
+    caFile,
     startConductor,
     halt,
     resume,

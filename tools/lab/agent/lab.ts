@@ -1,6 +1,7 @@
 // A lab with no fake hardware: Ironic, its agent, a Redfish emulator, and libvirtd for the machines.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { debianPackagesFor } from "../../../provider/site/programs";
 import { ensureDebianPackages } from "../install";
 import { ensureIronic, startIronic } from "../ironic";
 import { ensureLibvirt, startLibvirt } from "../libvirt";
@@ -10,7 +11,7 @@ import { ensureBmcEmulators, startRedfish } from "../redfish";
 import { agentConfig } from "./config";
 import { ensureAgentImages, ensureDebianImage } from "./images";
 import { createNetwork, GATEWAY } from "./network";
-import { startWebServer } from "./web-server";
+import { FILES_URL, startWebServer } from "./web-server";
 
 export type RealLab = Awaited<ReturnType<typeof startRealLab>>;
 
@@ -21,7 +22,7 @@ async function install() {
   const [agent, guest] = await Promise.all([
     ensureAgentImages(),
     ensureDebianImage(),
-    ensureDebianPackages(["genisoimage", "isolinux", "syslinux-common", "ovmf", "socat"]),
+    ensureDebianPackages([...debianPackagesFor("running"), "ovmf", "socat"]),
     ...[ensurePulumi(), ensureIronic(), ensureLibvirt(), ensureBmcEmulators()],
   ]);
   return { agent, guest };
@@ -46,11 +47,6 @@ export async function startRealLab() {
   try {
     const network = await createNetwork(libvirt, libvirt.scratch);
     const { enter } = network;
-    const web = await startWebServer(network, folder("http"));
-    stops.push(web.stop);
-    for (const name of ["agent.kernel", "agent.initrd", "agent.esp"]) {
-      web.publish(name, readFileSync(join(images.agent, name)));
-    }
 
     await libvirt.virsh("pool-create-as", "media", "dir", "--target", folder("media"), "--build");
     const redfish = await startRedfish({ libvirt: { uri: libvirt.uri, pool: "media" }, enter });
@@ -59,8 +55,12 @@ export async function startRealLab() {
     const port = await freePort();
     const api = new URL(`http://${GATEWAY}:${port}`);
     stops.push(network.relay(port));
-    const ironic = await startIronic({ port, enter, config: agentConfig({ api, http: web.url, httpRoot: web.root }) });
+    const media = { endpoint: api.origin, filesUrl: FILES_URL, agentFolder: images.agent };
+    mkdirSync(folder("http"));
+    const ironic = await startIronic({ port, enter, config: agentConfig(media, folder("http")) });
     stops.push(ironic.stop);
+    const web = await startWebServer(network, folder("http"), ironic);
+    stops.push(web.stop);
 
     return {
       ironic,

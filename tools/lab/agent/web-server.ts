@@ -1,25 +1,27 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileServerCommand } from "../../../provider/site/services";
 import { startDaemon } from "../daemon";
+import { ensureIronic, type Ironic } from "../ironic";
 import { GATEWAY, type ProvisioningNetwork } from "./network";
 
 const PORT = 8080;
 
-/** Serves a new folder on the provisioning network: the agent's images, Ironic's boot CDs, and what a test publishes. */
-export async function startWebServer(network: ProvisioningNetwork, root: string) {
-  mkdirSync(root);
+export const FILES_URL = `http://${GATEWAY}:${PORT}`;
+
+/** The site's file server on the provisioning network, for Ironic's boot CDs and what a test publishes. */
+export async function startWebServer(network: ProvisioningNetwork, root: string, ironic: Ironic) {
   const log = `${root}.log`;
-  const command = ["python3", "-u", "-m", "http.server", "--bind", GATEWAY, "--directory", root, String(PORT)];
-  const daemon = startDaemon("env", [...network.enter, ...command], { log });
-  await daemon.ready(() => readFileSync(log, "utf8").includes("Serving HTTP"));
-  const url = `http://${GATEWAY}:${PORT}`;
+  const served = { address: GATEWAY, port: PORT, folder: root, database: join(ironic.log, "../ironic.db"), log };
+  const daemon = startDaemon("env", [...network.enter, ...fileServerCommand(await ensureIronic(), served)], { log });
+  await daemon.ready(() => readFileSync(log, "utf8").includes("Running on"));
 
   /** Returns the file as a Deployment's `image` takes it. */
   function publish(name: string, content: string | Buffer) {
     writeFileSync(join(root, name), content);
-    return { source: `${url}/${name}`, checksum: createHash("sha256").update(content).digest("hex") };
+    return { source: `${FILES_URL}/${name}`, checksum: createHash("sha256").update(content).digest("hex") };
   }
 
-  return { url, root, log, publish, stop: () => daemon.stop() };
+  return { url: FILES_URL, root, log, publish, stop: () => daemon.stop() };
 }
