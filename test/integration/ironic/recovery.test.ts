@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startIronic } from "../../../tools/lab/ironic";
+import { forceNode } from "../../../tools/lab/ironic-states";
 import { until } from "../../../tools/lab/process";
 import { lab } from "../../../tools/lab/shared";
 import { FAKE, IMAGE, site } from "./support";
@@ -37,6 +38,18 @@ test("a timeout gives the state, and the next run joins the deployment under way
   expect(deployment.outputs.currentProvisionState).toBe("active");
   expect(verbs()).toEqual(["active"]);
   expect(stack.log.join("\n")).toMatch(/"deploying", step deploy.deploy \(\d+s\)/);
+});
+
+test("a Node whose cleaning is stuck does not succeed in the run after its timeout", async () => {
+  const { node: declare, api, proxy, verbs } = await site();
+  const [node, cancel] = [declare(), new AbortController()];
+  proxy.inject({ at: ({ json }) => json?.target === "provide", after: () => cancel.abort() });
+  await expect(node.up(FAKE, { signal: cancel.signal })).rejects.toThrow("Cancelled");
+  await api.waitFor(node.id, (seen) => seen.provision_state === "available" && !seen.reservation);
+  await forceNode(lab.ironic, node.id, { provision_state: "clean wait", target_provision_state: "available" });
+  await expect(node.up(FAKE, { timeoutSeconds: 2 })).rejects.toThrow("Timed out after 2s");
+  await forceNode(lab.ironic, node.id, { provision_state: "available", target_provision_state: null });
+  expect([await node.up(FAKE), await node.up(FAKE), verbs()]).toEqual(["update", "same", ["manage", "provide"]]);
 });
 
 test("a failed deployment is reported, and can be retried with its config drive or destroyed", async () => {

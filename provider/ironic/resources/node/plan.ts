@@ -105,7 +105,9 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   ];
   const state = rest ?? (inspect || configure.length > 0 ? "manageable" : node.provision_state);
   const after = { ...node, provision_state: state };
-  const waits = steps.length > 1 || inputs.powerState || nodeNotes(node).applying;
+  // The plan takes work under way as done, so a last cleaning that an earlier run began has no step. It may still fail.
+  const finishes = rest && (change.unfinished || change.causes.isFirstProvisioning);
+  const waits = steps.length > 1 || finishes || inputs.powerState || nodeNotes(node).applying;
   const lacking = unapplied(change, node, seen).filter((setting) => ![...configure, ...service].includes(setting));
   const outcome = {
     notes,
