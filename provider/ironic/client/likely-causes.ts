@@ -84,7 +84,7 @@ const CAUSES = {
   "bmc-login": ["the BMC refuses the login", "Correct the username and password in the Node's `bmc`."],
   "bmc-certificate": [
     "Ironic does not trust the BMC's certificate",
-    "Give Ironic the CA that signed the certificate, or turn the check off for this BMC.",
+    "Set bmc.caPath to the CA that signed the certificate, or set bmc.disableCertificateVerification.",
   ],
   "bmc-unreachable": [
     "the BMC does not answer",

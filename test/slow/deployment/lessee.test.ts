@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createStack, Killed } from "../../../tools/lab/handlers";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
 import { forceNode } from "../../../tools/lab/ironic-states";
 import { startIronicWithTenants } from "../../../tools/lab/ironic-tenants";
+import { CHECKOUT } from "../../../tools/lab/paths";
+import { run } from "../../../tools/lab/process";
 import { unique } from "../../../tools/lab/shared";
 import { IMAGE, OTHER_IMAGE } from "../../integration/ironic/support";
 
@@ -52,6 +55,18 @@ test("a lessee's failed deploy is a failure, whose reason is said to be hidden",
   await forceNode(ironic, uuid, { provision_state: "deploy failed", last_error: "the owner's business" });
   await deployment.up({ node: uuid, image: IMAGE, rebuildTrigger: 1 });
   expect(deployment.messages.join()).toMatch(/"deploy failed": the reason is hidden.*baremetal:node:get:last_error/);
+});
+
+test("explain gives a lessee a shorter answer, and names the rights that it lacks", async () => {
+  const { uuid } = await leased();
+  const env = { ...ironic.logins.lesseeMember.env, IRONIC_ENDPOINT: ironic.endpoint };
+  const explain = () => run(join(CHECKOUT, "bin/pulumi-baremetal"), ["explain", uuid], { env });
+  await forceNode(ironic, uuid, { provision_state: "deploy failed", last_error: "the owner's business" });
+  expect(await explain()).toMatch(
+    /has failed: .*\nNot checked: .*baremetal:node:get:last_error.*\nNot checked: .*history/,
+  );
+  await forceNode(ironic, uuid, { provision_state: "wait call-back", power_state: "power on" });
+  expect(await explain()).toContain("This login may not see the agent's calls.");
 });
 
 test("an automatic lessee loses sight of the node at the undeploy, which is success with a warning", async () => {

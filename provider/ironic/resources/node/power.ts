@@ -1,4 +1,5 @@
 import { ProviderError, Refusal } from "../../../core/runtime/errors";
+import { flatten } from "../../../core/runtime/text";
 import { parseDuration } from "../../../core/schema/units";
 import { Rejected } from "../../client/answers";
 import type { PowerTarget } from "../../client/effects";
@@ -75,7 +76,7 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
     return;
   }
   if (reboots) await machine.note({ rebooted: undefined, restartsBy: undefined });
-  const reason = last_error ?? `its power state is ${power_state}`;
+  const reason = flatten(last_error ?? `its power state is ${power_state}`);
   const remedy = soft ? "\nNothing was forced. Take out softPower to cut the power." : "";
   throw new ProviderError(`Could not ${reboots ? "reboot" : ending} ${machine.title}: ${reason}${remedy}`);
 }

@@ -185,8 +185,10 @@ export async function withTurn(request: Request, work: () => Promise<void>): Pro
       await operation.untimed(awaitTurn(request, places, held));
     } else {
       for (const { state } of places) {
-        // The machine's other resource may be at work on it.
-        while (state.working.has(node.uuid)) await operation.untimed(operation.sleep(POLL_MS));
+        while (state.working.has(node.uuid)) {
+          operation.progress(`waiting for another resource of this run, which is at work on ${machine.title}`);
+          await operation.untimed(operation.sleep(POLL_MS));
+        }
         state.working.add(node.uuid);
         held.add(state);
       }
