@@ -866,6 +866,12 @@ export interface NodeArgs {
   retiredReason?: pulumi.Input<string>;
   /** The UUID to create it with, or to find it by. */
   uuid?: pulumi.Input<string>;
+  /**
+   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
+   * enrolled from `bmc`. Taking it out changes nothing.
+   */
+  spare?: pulumi.Input<string>;
   /** The BMC. It implies `driver` and `driverInfo`, and at create the interfaces. */
   bmc?: pulumi.Input<BmcArgs>;
   /** The URL of the agent's kernel. */
@@ -1062,6 +1068,12 @@ export class Node extends pulumi.CustomResource {
   declare readonly retiredReason: pulumi.Output<string | undefined>;
   /** The node's UUID. */
   declare readonly uuid: pulumi.Output<string>;
+  /**
+   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
+   * enrolled from `bmc`. Taking it out changes nothing.
+   */
+  declare readonly spare: pulumi.Output<string | undefined>;
   /** The BMC. It implies `driver` and `driverInfo`, and at create the interfaces. */
   declare readonly bmc: pulumi.Output<Bmc | undefined>;
   /** The URL of the agent's kernel. */
@@ -1233,6 +1245,7 @@ export class Node extends pulumi.CustomResource {
       "retired",
       "retiredReason",
       "uuid",
+      "spare",
       "bmc",
       "deployKernel",
       "deployRamdisk",

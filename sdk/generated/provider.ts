@@ -66,6 +66,11 @@ export interface ProviderArgs {
    */
   remove?: pulumi.Input<pulumi.Input<string>[]>;
   /**
+   * The UUIDs of the nodes whose machines will never answer again. Deleting one takes it out of Ironic, and cleans
+   * no disk. It counts only in the stack's config, and there for every provider.
+   */
+  writeOff?: pulumi.Input<pulumi.Input<string>[]>;
+  /**
    * Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. It counts only
    * in the stack's config, and there for every provider. Defaults to `false`.
    */

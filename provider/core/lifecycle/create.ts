@@ -25,10 +25,10 @@ type Known = { baseline?: Baseline; edits?: string[] };
 export async function intendCreate(
   context: ResourceContext,
   inputs: Bag,
-  { claim = "", baseline = newBaseline(), unknown = [] as string[] } = {},
+  { claim = "", baseline = newBaseline(), unknown = [] as string[], without = "" } = {},
 ): Promise<Intent> {
   const { resource, operation, owner, name, ledger } = context;
-  const found = await resource.find(inputs, operation);
+  const found = await (without ? resource.findWithout?.(without, inputs, operation) : resource.find(inputs, operation));
   const intent = (kind: Intent["kind"], origin: Mark["origin"], provisioning?: boolean, known: Known = {}): Intent => {
     const accepts = kind === "create" ? undefined : kind === "adopt" ? "adoption" : "claim";
     const { baseline: from = baseline, edits } = known;

@@ -26,6 +26,15 @@ export async function requestOf(context: ResourceContext): Promise<{ removal: Re
   return { removal: { named: allowed || entryNaming(urn, settings) !== undefined } };
 }
 
+async function isWrittenOff({ run, urn }: ResourceContext, id: string): Promise<boolean> {
+  return (await run.removalSettings(urn)).writeOff?.some((entry) => entry.toLowerCase() === id) ?? false;
+}
+
+/** Whether a Delete only removes the mark. What is written off is deleted, however the stack came by it. */
+export async function isReleased(context: ResourceContext, id: string, stored: Stored): Promise<boolean> {
+  return deletePolicy(context, stored) === "release" && !(await isWrittenOff(context, id));
+}
+
 export function removalOf(context: ResourceContext, found: unknown, stored: Stored): Removal<Bag, unknown> {
   const { run, ledger, urn } = context;
   const { origin, claim, written, server } = stored.record;
@@ -49,6 +58,7 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
     mark: context.mark(origin, claim),
     because: causeOfRemoval(context),
     wholeDestroy: destroys && whole,
+    isWrittenOff: (id) => isWrittenOff(context, id),
     async willRemove(token, id) {
       if (run.planning) return ledger.removes(token, id);
       return !ledger.hasRemoved(token, id) && (ledger.removes(token, id) || (await doomed(token, id)).length > 0);
@@ -120,7 +130,7 @@ export async function oldHalfOf(context: ResourceContext) {
   const { ledger, urn, resource, run } = context;
   const old = ledger.previous.get(urn);
   if (!old || ledger.removes(resource.token, old.id) || keeperOf(context, resource.token, old.id)) return undefined;
-  if (deletePolicy(context, old.stored) === "release") return undefined;
+  if (await isReleased(context, old.id, old.stored)) return undefined;
   const entries = await run.entriesOf(urn, resource.token, old.id);
   return entries?.length && entries.every(({ retained }) => retained) ? undefined : old;
 }
@@ -166,7 +176,7 @@ async function attempt(context: ResourceContext, id: string, stored: Stored, rep
   assertNotRenamed(context, found, stored);
 
   const removal = removalOf(context, found, stored);
-  if (removal.policy !== "release") {
+  if (!(await isReleased(context, id, stored))) {
     const plan = await planFor(context, resource.removal, removal);
     return resource.removal.apply(removal, plan.steps, await approveRemoval(context, plan), plan.seen);
   }
@@ -190,7 +200,8 @@ async function forgetting(context: ResourceContext, id: string, stored: Stored):
   const lost = stored.record.lost || (await resource.isLost?.(id, stored.view, operation, async () => false));
   if (!lost || deletePolicy(context, stored) === "release") return [];
   const object = { noun: resource.noun, name: context.name, id };
-  return [{ harm: "none", action: "forget", object, because: causeOfRemoval(context), needsNaming: true }];
+  const needsNaming = (await isWrittenOff(context, id)) ? undefined : true;
+  return [{ harm: "none", action: "forget", object, because: causeOfRemoval(context), needsNaming }];
 }
 
 async function forget(context: ResourceContext, id: string, stored: Stored): Promise<void> {

@@ -8,7 +8,7 @@ import type { Grounds } from "../safety/gate";
 import { shapeOf } from "../schema/shape";
 import type { ResourceContext } from "./context";
 import { intendCreate } from "./create";
-import { causeOfRemoval, deletePolicy, foreseeRemoval, keeperOf, oldHalfOf, requestOf } from "./delete";
+import { causeOfRemoval, deletePolicy, foreseeRemoval, isReleased, keeperOf, oldHalfOf, requestOf } from "./delete";
 import { diff } from "./diff";
 import { effectsOf, planFor } from "./procedure";
 import { causesOfUpdate, type Edit, intendUpdate } from "./update";
@@ -94,15 +94,17 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
   const { known, unknown, doubt } = knownOf(resource, inputs, {});
   const causes = context.causes(known, { baseline: { ...newBaseline(), provisioning: true }, unknown });
   const previous = context.ledger.previous.get(context.urn);
-  const deleteFirst = previous?.replacement?.deleteFirst && deletePolicy(context, previous.stored) !== "release";
+  const deleteFirst = previous?.replacement?.deleteFirst && !(await isReleased(context, previous.id, previous.stored));
+  const without = deleteFirst && resource.findWithout ? previous.id : undefined;
   let id: string | undefined;
   let swapping = false;
 
   async function look(): Promise<Outlook> {
-    const intent = await intendCreate(context, known, { unknown });
+    const intent = await intendCreate(context, known, { unknown, without });
     const { kind, found } = intent;
     // What is deleted first is not there to be adopted.
-    if (deleteFirst && found !== undefined) return { effects: blind("it is deleted first", true), notes: [] };
+    if (deleteFirst && !without && found !== undefined)
+      return { effects: blind("it is deleted first", true), notes: [] };
     const plan = await planFor(context, resource, { ...intent, saw: () => {}, defer: () => {} });
     if (found !== undefined) {
       operation.info(`will adopt ${context.title(found)}${kind === "resume" ? ", which this stack already owns" : ""}`);
@@ -160,7 +162,7 @@ export async function previewRemoval(
 ): Promise<void> {
   const { resource } = context;
   const policy = deletePolicy(context, stored);
-  if (policy === "release" || keeperOf(context, resource.token, id)) return;
+  if ((await isReleased(context, id, stored)) || keeperOf(context, resource.token, id)) return;
 
   async function look(): Promise<Outlook> {
     try {

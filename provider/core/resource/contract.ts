@@ -73,6 +73,8 @@ export interface Removal<Inputs, Found> {
   because: string[];
   /** The command is `pulumi destroy`, with no target or exclusion. */
   wholeDestroy: boolean;
+  /** For `observe`: whether `baremetal:writeOff` lists this id. */
+  isWrittenOff(id: string): Promise<boolean>;
   /** For `observe`: whether this run deletes or releases that object too, now or later. */
   willRemove(token: string, id: string): Promise<boolean>;
   /** Like `willRemove`, but false for a release, and wherever state does not tell. */
@@ -164,6 +166,8 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   server: Server;
   /** The object that these inputs name, at create. */
   find(inputs: Inputs, operation: Operation): Promise<Found | undefined>;
+  /** For a preview: what `find` will give once the old half of a replacement, which has this id, is deleted. */
+  findWithout?(id: string, inputs: Inputs, operation: Operation): Promise<Found | undefined>;
   /** The object with a stored id. `known` is what state holds of it. */
   get(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
   /** The object that an import id names. */
@@ -211,6 +215,8 @@ export interface Definition<In extends z.ZodRawShape, Out extends z.ZodRawShape>
   provisioning?: readonly Action[];
   /** Further values of `onDelete`, each with its meaning. */
   deletePolicies?: Record<string, string>;
+  /** Ends the refusal of an object that another stack owns, where taking it over needs more than `adopt: "always"`. */
+  handover?: string;
   /** In minutes, where `customTimeouts` sets none. */
   timeouts: { create: number; update: number; delete: number };
 }

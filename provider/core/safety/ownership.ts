@@ -22,7 +22,7 @@ export function admit(
   if (mark && us.adopt !== "always") {
     throw new Refusal(
       `The ${resource.noun} ${label} is owned by ${flatten(mark.owner)} (as "${flatten(mark.resource)}"), and this is ${us.owner}. ` +
-        'Choose another name, or set adopt: "always" to take it over.',
+        `Choose another name, or set adopt: "always" to take it over. ${resource.handover ?? ""}`.trim(),
     );
   }
   if (us.adopt === "never") {

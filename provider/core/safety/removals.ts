@@ -14,6 +14,10 @@ export const removalConfig = z.object({
     z.array(text, 'must be a list, such as ["m1", "Volume::db.raw"]'),
     'The resources that `pulumi up` may delete though that erases or interrupts, each as the end of its URN: "m1" or "Volume::db.raw". It counts only in the stack\'s config, and there for every provider.',
   ),
+  writeOff: optional(
+    z.array(z.guid("must be a node's UUID"), "must be a list of node UUIDs"),
+    "The UUIDs of the nodes whose machines will never answer again. Deleting one takes it out of Ironic, and cleans no disk. It counts only in the stack's config, and there for every provider.",
+  ),
   allowRemovals: optional(
     z.boolean(),
     "Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. It counts only in the stack's config, and there for every provider.",

@@ -20,6 +20,7 @@ import { type Allocation, labelOf, type Node } from "../client/types";
 import { DEPLOYMENT, type Dependant, doomedAmong, identityOf, removeDependants, server } from "./common";
 import { wasForgotten } from "./deployment/observe";
 import { isCleanedBy } from "./node/notes";
+import { unlessWrittenOff } from "./write-off";
 
 const POLL_MS = 250;
 // Allocating takes Ironic a moment. If its database is busy it drops the work, and the state stays "allocating" for good.
@@ -292,19 +293,22 @@ export const allocation = defineResource(
       await write(allocation, operation, (latest) => claimPatch(allocation, latest, mark));
     },
 
-    removal: {
-      // Ironic keeps the allocation of a deployed node, and ends it with the undeploy.
-      observe: (removal) => {
-        const { node } = removal.found;
-        return doomedAmong(removal, node && isDeployed(node) ? [{ token: DEPLOYMENT, id: node.uuid }] : []);
+    removal: unlessWrittenOff(
+      {
+        // Ironic keeps the allocation of a deployed node, and ends it with the undeploy.
+        observe: (removal) => {
+          const { node } = removal.found;
+          return doomedAmong(removal, node && isDeployed(node) ? [{ token: DEPLOYMENT, id: node.uuid }] : []);
+        },
+        plan: (_, dependants: Dependant[]) => ({
+          steps: [{ do: dependants.length > 0 ? "remove dependants" : "delete" } as AllocationStep],
+        }),
+        async apply(removal, [step]: AllocationStep[], operation, dependants: Dependant[]) {
+          if (step?.do === "remove dependants") await removeDependants(removal, dependants, operation);
+          await write(removal.found.allocation, operation, () => "delete");
+        },
       },
-      plan: (_, dependants: Dependant[]) => ({
-        steps: [{ do: dependants.length > 0 ? "remove dependants" : "delete" } as AllocationStep],
-      }),
-      async apply(removal, [step]: AllocationStep[], operation, dependants: Dependant[]) {
-        if (step?.do === "remove dependants") await removeDependants(removal, dependants, operation);
-        await write(removal.found.allocation, operation, () => "delete");
-      },
-    },
+      ({ node }: Found) => node,
+    ),
   },
 );

@@ -156,6 +156,12 @@ export class Node extends DynamicResource {
   declare readonly retiredReason: pulumi.Output<string | undefined>;
   /** The node's UUID. */
   declare readonly uuid: pulumi.Output<string>;
+  /**
+   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
+   * enrolled from `bmc`. Taking it out changes nothing.
+   */
+  declare readonly spare: pulumi.Output<string | undefined>;
   /** The BMC. It implies `driver` and `driverInfo`, and at create the interfaces. */
   declare readonly bmc: pulumi.Output<Bmc | undefined>;
   /** The URL of the agent's kernel. */
@@ -327,6 +333,7 @@ export class Node extends DynamicResource {
       "retired",
       "retiredReason",
       "uuid",
+      "spare",
       "bmc",
       "deployKernel",
       "deployRamdisk",

@@ -10,6 +10,7 @@ import { labelOf, type Node } from "../../client/types";
 import { nodeName, sameNode, server } from "../common";
 import { warnIfDrained } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
+import { forgetDeployment, unlessWrittenOff } from "../write-off";
 import { applyDeployment } from "./apply";
 import { awaitsProvisioning } from "./disk-action";
 import { describeImage, IMAGE_KEYS, identify, isSameImage } from "./image";
@@ -50,6 +51,7 @@ export const deployment = defineResource(
       "What runs on a node: an image and its config drive. Deleting it undeploys the node and waits until its disks are clean.",
     importId: "its node's name or UUID",
     named: false,
+    handover: "To hand a running machine over, set that on its Node too: see docs/repairs.md.",
     timeouts: { create: 120, update: 120, delete: 120 },
     provisioning: ["clean", "deploy", "re-image"],
     inputs: deploymentFields,
@@ -95,7 +97,7 @@ export const deployment = defineResource(
     plan: planDeployment,
     worstCase,
     apply: applyDeployment,
-    removal,
+    removal: unlessWrittenOff(removal, (node) => node, forgetDeployment),
     identify: (node: Node) => ({
       id: node.uuid,
       label: `on node ${labelOf(node)}`,

@@ -95,6 +95,7 @@ export function describeNode(
       differs("firmware") ? { ...image, version: String(child(found.firmware, image.component) || "unknown") } : image,
     ),
     provisionState: isTaken(node) || (held && known.provisionState === "available") ? known.provisionState : resting,
+    spare: known.spare,
     uuid: node.uuid,
     currentProvisionState: state,
     restingState: held && !isTaken(node) ? undefined : (known.provisionState ?? onward),
@@ -123,10 +124,15 @@ function drift({ provisionState }: NodeInputs, state: NodeState): (keyof NodeInp
   return behind && hasStopped(currentProvisionState) && free ? ["provisionState"] : [];
 }
 
-export const diff = (inputs: NodeInputs, state: NodeState) => ({
-  equivalent: equivalent(inputs, state),
-  drift: [...drift(inputs, state), ...SETTINGS.filter((key) => inputs[key] && state.driftedSettings?.includes(key))],
-});
+export function diff(inputs: NodeInputs, state: NodeState) {
+  // Taking `spare` out is an update, and no replacement.
+  const spare = state.spare && !inputs.spare ? (["spare"] as const) : [];
+  const drifted = SETTINGS.filter((setting) => inputs[setting] && state.driftedSettings?.includes(setting));
+  return {
+    equivalent: [...equivalent(inputs, state), ...spare],
+    drift: [...drift(inputs, state), ...drifted, ...spare],
+  };
+}
 
 /** What a refresh should say of a machine that needs attention. */
 export function troubleOf(found: FoundNode, known: NodeState): string[] {

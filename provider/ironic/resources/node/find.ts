@@ -6,6 +6,7 @@ import { type Hardware, readHardware } from "../../client/inventory";
 import { portAt, portsOf, readNodeOfMany } from "../../client/objects";
 import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
 import type { NodeInputs } from "./inputs";
+import { isTaken, nodeNotes, sparedFor } from "./notes";
 import type { Reported } from "./settings";
 
 export interface FoundNode extends Reported {
@@ -32,14 +33,46 @@ export async function withDetails(
   return { node, ports, groups, hardware, firmware, bios: known.bios && (await readBios(node, operation)) };
 }
 
-/** By UUID or name, and then by MAC. It refuses whenever those disagree. */
-export async function findNode(inputs: NodeInputs, operation: Operation): Promise<FoundNode | undefined> {
+/** The node that `spare` names, once it is known to be free to take the name. `named` has that name now. */
+async function findSpare({ name, spare = "" }: NodeInputs, named: Node | undefined, operation: Operation) {
+  const node = await readNodeOfMany(spare, operation, true);
+  if (named && named.uuid !== node?.uuid) {
+    throw new Refusal(
+      `The spare ${spare} cannot take the name ${name}: node ${named.uuid} has it, and this run does not delete that node. ` +
+        "If that node is the spare, take `spare` out. Otherwise add its UUID to baremetal:writeOff, or give its Node and Deployment " +
+        'onDelete: "delete" and run `pulumi up` before you set `spare`: see docs/repairs.md.',
+    );
+  }
+  if (node && !named && (isTaken(node) || sparedFor(node)))
+    throw new Refusal(
+      `Node ${labelOf(node)} cannot be the spare for ${name}, since it may run something. Choose an idle node.`,
+    );
+  return node;
+}
+
+/**
+ * By UUID or name, and then by MAC. It refuses whenever those disagree.
+ * `leaving` is the UUID of the node that a spare replaces, in a preview, where that node is still there.
+ */
+export async function findNode(
+  inputs: NodeInputs,
+  operation: Operation,
+  leaving?: string,
+): Promise<FoundNode | undefined> {
   const read = (reference?: string) => (reference ? readNodeOfMany(reference, operation, true) : undefined);
-  const [byUuid, byName, ...ports] = await Promise.all([
+  const [byUuid, holderOfName, ...ports] = await Promise.all([
     read(inputs.uuid),
     read(inputs.name),
     ...(inputs.ports ?? []).map(({ address }) => portAt(address, operation)),
   ]);
+  const named = holderOfName?.uuid === leaving ? undefined : holderOfName;
+  const awaitsSpare = inputs.spare && !(named && nodeNotes(named).spare === inputs.spare);
+  const byName = awaitsSpare ? await findSpare(inputs, named, operation) : named;
+  if (leaving && [byUuid?.uuid, byName?.uuid, ...ports.map((port) => port?.node_uuid)].includes(leaving)) {
+    throw new Refusal(
+      `Node ${inputs.name} still describes the machine that its spare replaces. Give it the spare's bmc, ports and uuid, and name the spare in \`spare\`.`,
+    );
+  }
   if (byUuid && byName && byUuid.uuid !== byName.uuid) {
     throw new Refusal(
       `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed.`,
@@ -49,15 +82,23 @@ export async function findNode(inputs: NodeInputs, operation: Operation): Promis
   for (const port of ports) {
     const holder = port && port.node_uuid !== node?.uuid ? await read(port.node_uuid) : undefined;
     if (!port || !holder) continue;
-    if (node || holder.name) throw macConflict(port, holder, node ? labelOf(node) : inputs.name);
+    if (node || holder.name) throw macConflict(port, holder, node, inputs);
     node = holder;
   }
   return withDetails(node, inputs, operation);
 }
 
-export function macConflict(port: Port, holder: Node, declaredOn: string | undefined): Refusal {
+/** The repair that may be meant where a Node is declared with `other`'s MAC or BMC. `own` is the node that it has. */
+export function repairFor(other: Node, own: Node | undefined, { spare }: NodeInputs): string {
+  if (!own)
+    return `If they are one machine, declare it under the name that it has. To rename it, with no reboot, also give it uuid: "${other.uuid}", which a host file takes as a column or key (see docs/repairs.md).`;
+  const reference = other.name && other.name !== spare ? other.name : other.uuid;
+  return `If that node is a spare that is to take this one's place, set spare: "${reference}" (see docs/repairs.md).`;
+}
+
+export function macConflict(port: Port, holder: Node, own: Node | undefined, inputs: NodeInputs): Refusal {
   return new Refusal(
-    `The MAC ${port.address} is declared on node ${declaredOn}, but is on node ${labelOf(holder)}. Neither was changed. ` +
-      "If they are one machine, declare it under the name that it has; otherwise correct the MAC.",
+    `The MAC ${port.address} is declared on node ${own ? labelOf(own) : inputs.name}, but is on node ${labelOf(holder)}. Neither was changed. ` +
+      `${repairFor(holder, own, inputs)} Otherwise correct the MAC.`,
   );
 }

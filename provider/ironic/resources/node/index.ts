@@ -5,6 +5,7 @@ import { claimPatch } from "../../client/marks";
 import { portAt, readObject } from "../../client/objects";
 import { isDeployed } from "../../client/states";
 import { DEPLOYMENT, identityOf, server } from "../common";
+import { unlessWrittenOff } from "../write-off";
 import { applyNode } from "./apply";
 import { describeNode, diff, type NodeState, nodeOutputs, troubleOf } from "./describe";
 import { type FoundNode, findNode, withDetails } from "./find";
@@ -13,7 +14,7 @@ import { nodeNotes } from "./notes";
 import { observeNode } from "./observe";
 import { planNode } from "./plan";
 import { awaitsProvisioning } from "./provisioning";
-import { removal } from "./remove";
+import { removal, writeOff } from "./remove";
 import { claimNotes } from "./standing-notes";
 import { worstCase } from "./worst-case";
 
@@ -35,6 +36,7 @@ export const node = defineResource(
       "A machine enrolled in Ironic, with its BMC and its ports. An existing one is found by name, UUID or MAC address.",
     importId: "name, UUID, or the MAC address of one of its ports",
     named: true,
+    handover: "To hand a running machine over, set that on its Deployment too: see docs/repairs.md.",
     timeouts: { create: 120, update: 120, delete: 120 },
     deletePolicies: {
       undeploy: "also deletes a node that runs something this stack did not deploy, after erasing it",
@@ -48,11 +50,12 @@ export const node = defineResource(
   {
     server,
     find: findNode,
+    findWithout: (id, inputs, operation) => findNode(inputs, operation, id),
     observe: observeNode,
     plan: planNode,
     worstCase,
     apply: applyNode,
-    removal,
+    removal: unlessWrittenOff(removal, ({ node }) => node, writeOff),
     describe: describeNode,
     diff,
     awaitsProvisioning,

@@ -124,6 +124,11 @@ const powerState = flagged(z.enum(["on", "off", "power on", "power off"]), {
 export const nodeFields = {
   ...plainFields,
   uuid: optional(uuid, "The UUID to create it with, or to find it by.", { optIn: true }),
+  spare: optional(
+    reference,
+    "The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is enrolled from `bmc`. Taking it out changes nothing.",
+    { optIn: true, replaces: true },
+  ),
   bmc: optional(bmc, "The BMC. It implies `driver` and `driverInfo`, and at create the interfaces."),
   ...driverInfoFields,
   ports: optional(z.array(port), "Network ports, matched by MAC. Ports that are not listed are left alone.", {

@@ -33,6 +33,8 @@ export interface NodeNotes {
   /** To be powered off again after a deploy. */
   power: "power off" | "soft power off";
   maintenanceForUpdates: true;
+  /** It has taken another machine's place, as the program's `spare`. */
+  spare: string;
   /** The `boot_mode` and `secure_boot` capabilities that wait for the next re-image. */
   nextBoot: string;
   uncleanedAt: string | null;

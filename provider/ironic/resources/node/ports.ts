@@ -140,7 +140,7 @@ export async function assertPortsFree(change: NodeChange, found: FoundNode, oper
     if (kind !== "ports" || existing?.address === wanted.now.address || change.kind !== "update") continue;
     const port = await portAt(String(wanted.now.address), operation);
     const holder = port && (await readObject("nodes", port.node_uuid, operation));
-    if (port && holder) throw macConflict(port, holder, labelOf(found.node));
+    if (port && holder) throw macConflict(port, holder, found.node, change.inputs);
   }
 }
 

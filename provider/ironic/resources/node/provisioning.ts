@@ -53,6 +53,7 @@ export function awaitsProvisioning(
   const imported = written.name === undefined;
   if (!accepts && !imported) return false;
   if (accepts === "adoption" && !node.name) return true;
+  if (accepts && inputs.spare && nodeNotes(node).spare !== inputs.spare && isOursFromEmpty(node)) return true;
   if (node.provision_state === "available")
     return markOf(node)?.origin === "adopted" && isOursFromEmpty(node) && !nodeNotes(node).applied;
   const freed = inputs.alreadyDeployed === false && markOf(node)?.origin === "created";

@@ -14,6 +14,7 @@ import { isDeployed, obstacle } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { ALLOCATION, DEPLOYMENT, type Dependant, doomedAmong, removeDependants } from "../common";
 import { isTearingDown, isUnrecorded, undeploy, undeploySteps } from "../deployment/remove";
+import { notCleaned } from "../write-off";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
 import { isTaken, sparedFor } from "./notes";
@@ -91,6 +92,36 @@ async function sendDelete(machine: Machine): Promise<void> {
   }));
 }
 
+/** Ironic deletes a node in any state once it is in maintenance. */
+async function unregister(machine: Machine): Promise<void> {
+  await withMaintenance(machine, true, () => sendDelete(machine));
+  machine.operation.warn(notCleaned(machine.node));
+}
+
+export const writeOff: Pick<Remover<NodeInputs, object, FoundNode>, "plan" | "apply"> = {
+  plan: ({ found, because }) => ({
+    steps: [
+      {
+        effect: {
+          ...unregistering(found.node, because),
+          needsNaming: undefined,
+          purpose: "with its disks not cleaned, since it is written off",
+        },
+      },
+    ],
+  }),
+  async apply({ found }, _, operation) {
+    const machine = new Machine(found.node, operation);
+    try {
+      // `unregister` would first wait for the node to come to rest, and its agent will never call.
+      if (!machine.node.maintenance) await machine.setMaintenance("written off by pulumi-baremetal");
+      await unregister(machine);
+    } catch (error) {
+      Vanished.ignore(error);
+    }
+  },
+};
+
 /** Undoes the stack's own power-on, where the machine is known to run nothing. Ironic would power its children off too. */
 async function switchOff(machine: Machine, { written, mark }: NodeRemoval): Promise<void> {
   const { node, client, operation, title } = machine;
@@ -166,7 +197,7 @@ export const removal: Remover<NodeInputs, object, FoundNode, Seen, Step> = {
       for (const step of steps) {
         if (step.do === "remove dependants") await removeDependants(removal, dependants, operation);
         else if (step.do === "undeploy") await undeploy(machine, removal, "extra");
-        else if (step.do === "unregister") await withMaintenance(machine, true, () => sendDelete(machine));
+        else if (step.do === "unregister") await unregister(machine);
         else if (step.do === "delete") await deleteIdle(machine, removal);
       }
     } catch (error) {

@@ -5,7 +5,7 @@ import { isSameMachine, locateMachine } from "../../client/bmc-identity";
 import { sharedNodeList } from "../../client/shared-list";
 import { isDeployed } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import type { NodeChange } from "./find";
+import { type NodeChange, repairFor } from "./find";
 import { isTaken, sparedFor } from "./notes";
 import { isOursFromEmpty } from "./settings";
 import { wireFields } from "./wire";
@@ -38,6 +38,6 @@ export async function checkSharedBmc(
   if (!other) return;
   throw new Refusal(
     `The BMC of node ${inputs.name} is that of node ${labelOf(other)}, which is "${other.provision_state}" and may hold data. Neither was changed. ` +
-      "If they are one machine, declare it under the name that it has; otherwise correct the BMC's address.",
+      `${repairFor(other, node, inputs)} Otherwise correct the BMC's address.`,
   );
 }

@@ -44,6 +44,7 @@ export function standingNotes(change: NodeChange, node: Node): Partial<NodeNotes
     protect: inputs.protected ? compact({ reason: inputs.protectedReason }) : undefined,
     power: inputs.powerState === "off" ? (inputs.softPower ? "soft power off" : "power off") : undefined,
     nextBoot: bootModeToDefer(node, wantedCapabilities(inputs, written, node)),
+    spare: inputs.spare,
     spared: sparing(change, node),
     disks: chooseDisks(change, node),
     erasable: inputs.alreadyDeployed === false || undefined,

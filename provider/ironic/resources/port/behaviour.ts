@@ -13,6 +13,7 @@ import { fieldsOf, patchFor } from "../../client/patch";
 import { camelCase, fromWire, toWire } from "../../client/spelling";
 import { type Collections, labelOf, type Node, type PortGroup } from "../../client/types";
 import { identityOf, nodeFor, nodeIfAny, readNode, sameNode, server } from "../common";
+import { unlessWrittenOff } from "../write-off";
 import { createPort, editPort, patchPort } from "./edits";
 import { disconnection, guardedPortEdits, type PortKind, portTitle } from "./plan";
 import { portRemoval } from "./remove";
@@ -87,7 +88,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
     get: async (id, operation) => locate(await readObject(kind, id, operation), operation),
     lookup: async (reference, operation) => locate(await particulars.lookup(reference, operation), operation),
     identify: ({ port }) => identityOf(port, kind === "ports" ? String(port.address) : labelOf(port)),
-    removal: portRemoval(kind),
+    removal: unlessWrittenOff(portRemoval<K, In>(kind), ({ node }) => node),
 
     async find(inputs, operation) {
       const found = await locate(await particulars.find(inputs, operation), operation);
