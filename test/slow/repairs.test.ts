@@ -107,7 +107,7 @@ test("a machine that will never answer again is dropped, with a word that its di
   const redfish = await startRedfish();
   onTestFinished(redfish.stop);
   const name = unique("dead");
-  const node = { bmc: { address: redfish.address() }, deployInterface: "fake" };
+  const node = { driver: "fake-hardware", bmc: { address: redfish.address() }, powerInterface: "redfish" };
   const { project, proxy, refused, actions } = await stack(`
     import { ironic } from "pulumi-baremetal";
     const node = new ironic.Node("${name}", ${JSON.stringify(node)});

@@ -63,7 +63,7 @@ test("a spare takes the name of an adopted machine that is written off, and gets
   await expect(node.preview(inputs)).rejects.toThrow(/cannot take the name.*does not delete that node/);
 
   stack.config.writeOff = [old.uuid];
-  await expect(node.preview({ ...inputs, spare: old.name })).rejects.toThrow(/still describes the machine/);
+  await expect(node.preview({ ...inputs, uuid: old.uuid })).rejects.toThrow(/still describes the machine/);
   const busy = await byHand({}, "active");
   await expect(node.preview({ ...inputs, spare: busy.name })).rejects.toThrow(/may run something/);
   expect(await node.preview(inputs)).toContain(`will adopt node ${spare.name}`);

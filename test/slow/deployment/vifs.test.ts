@@ -64,6 +64,17 @@ test("a port is attached after the cleaning, before which Ironic deletes the por
   expect(order).toEqual(["provide", ports[0], "active"]);
 });
 
+test("a new NIC of a running machine keeps its VIF, which gets the new MAC", async () => {
+  const { node: declare, deployment: declareDeployment, verbs } = await site({ ironic });
+  const [node, address, vif] = [declare(), uniqueMac(), (await neutron.createPort(unique("p"))).id];
+  const inputs = { driver: "fake-hardware", networkInterface: "flat", ports: [{ address: uniqueMac() }] };
+  await node.up(inputs);
+  await declareDeployment().up({ node: node.id, image: IMAGE, vifs: [vif] });
+  await expect(node.preview({ ...inputs, ports: [{ address }] })).rejects.toThrow(/maintenanceForUpdates: true/);
+  await node.up({ ...inputs, ports: [{ address }], maintenanceForUpdates: true });
+  expect([(await neutron.port(vif)).mac_address, verbs()]).toEqual([address, ["manage", "provide", "active"]]);
+});
+
 test("a refresh finds a port that was detached by hand, and one attached by hand is left alone", async () => {
   const { api, node, ports, attached, using, deployment } = await begin(2);
   const [ours, theirs] = ports;

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../../../core/resource/contract";
 import { type Effect, isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
@@ -130,9 +129,7 @@ export const takesDown = (step: NodeStep) =>
 
 /** What is declared and will not show on the machine. A run says this too. */
 export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Provisioning, seen: Seen): string[] {
-  const { inputs, written } = change;
-  const newRootDevice =
-    isDeployed(node) && written.name !== undefined && !isDeepStrictEqual(inputs.rootDevice, written.rootDevice);
+  const { inputs } = change;
   const all = [
     ...skipped,
     ...(inspect ? [] : diskRemarks(change, node)),
@@ -142,11 +139,6 @@ export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Pr
         ]
       : []),
     ...(isBootModePending(node) ? ["bootMode reaches the machine at its next re-image"] : []),
-    ...(newRootDevice
-      ? [
-          "rootDevice reaches the machine at its next re-image; after a new root disk, also change rebuildTrigger on its Deployment (see docs/repairs.md)",
-        ]
-      : []),
     ...(bootsOtherwise(inputs, node)
       ? [`it boots by "${node.boot_interface}", whatever bmc.address says; set bootInterface to change that`]
       : []),

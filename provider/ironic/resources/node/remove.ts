@@ -94,7 +94,7 @@ async function sendDelete(machine: Machine): Promise<void> {
 
 /** Ironic deletes a node in any state once it is in maintenance. */
 async function unregister(machine: Machine): Promise<void> {
-  await withMaintenance(machine, true, () => sendDelete(machine));
+  await withMaintenance(machine, true, () => sendDelete(machine)).catch(Vanished.ignore);
   machine.operation.warn(notCleaned(machine.node));
 }
 

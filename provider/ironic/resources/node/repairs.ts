@@ -1,12 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { flatten } from "../../../core/runtime/text";
 import { markOf } from "../../client/marks";
-import { isRunning } from "../../client/states";
+import { isDeployed, isRunning } from "../../client/states";
 import type { NodeChange } from "./find";
 import { macsAfter } from "./ports";
 
 /** What the user must know of an edit that is half of a repair. */
 export function repairRemarks(change: NodeChange): string[] {
-  const { found, mark, kind, written } = change;
+  const { found, mark, kind, inputs, written } = change;
   if (!found) return [];
   const remarks: string[] = [];
   const deployment = markOf(found.node, "instance_info");
@@ -28,6 +29,12 @@ export function repairRemarks(change: NodeChange): string[] {
     remarks.push(
       "its new MACs are taken for a new NIC or board, and the disks are kept, so the system on them may still expect the old MACs. " +
         "If another machine takes this one's place, set `spare` (see docs/repairs.md)",
+    );
+  }
+  const [hints, oldHints] = [inputs, written].map((one) => one.rootDevice ?? one.properties?.root_device);
+  if (isDeployed(found.node) && written.name !== undefined && !isDeepStrictEqual(hints, oldHints)) {
+    remarks.push(
+      "rootDevice reaches the machine at its next re-image; after a new root disk, also change rebuildTrigger on its Deployment (see docs/repairs.md)",
     );
   }
   return remarks;
