@@ -107,11 +107,11 @@ test("a machine that will never answer again is dropped, with a word that its di
   const redfish = await startRedfish();
   onTestFinished(redfish.stop);
   const name = unique("dead");
-  const node = { driver: "fake-hardware", bmc: { address: redfish.address() }, powerInterface: "redfish" };
+  const node = { bmc: { address: redfish.address() }, alreadyDeployed: true };
   const { project, proxy, refused, actions } = await stack(`
     import { ironic } from "pulumi-baremetal";
     const node = new ironic.Node("${name}", ${JSON.stringify(node)});
-    new ironic.Deployment("os", { node: node.id, image: ${JSON.stringify(IMAGE)} });`);
+    new ironic.Deployment("os", { node: node.id, alreadyDeployed: true, onDelete: "delete" });`);
   await project.up();
   await redfish.stop();
   const { uuid } = await ironic.api.waitFor(name, ({ fault }) => fault === "power failure");
