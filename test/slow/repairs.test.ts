@@ -10,7 +10,7 @@ import { IMAGE } from "../integration/ironic/support";
 
 let ironic;
 beforeAll(async () => {
-  const conductor = { sync_power_state_interval: 2, power_state_sync_max_retries: 1 };
+  const conductor = { sync_power_state_interval: 2, power_state_sync_max_retries: 0 };
   ironic = await startIronic({ ...REAL_DRIVERS, config: { ...REAL_DRIVERS.config, conductor } });
 });
 afterAll(() => ironic?.stop());
