@@ -1,4 +1,4 @@
-import { type Bag, compact } from "../core/runtime/values";
+import type { Bag } from "../core/runtime/values";
 import type { Unreadable } from "./unreadable";
 
 /** One machine, with the arguments of its `ironic.Node` and `ironic.Deployment` as plain data. Any argument may be `Unreadable`. */
@@ -29,6 +29,10 @@ export interface Reading {
 
 /** Drops what the file did not give: absent values, and empty maps and lists. */
 export function given(bag: Bag): Bag {
-  const isEmpty = (value: unknown) => typeof value === "object" && Object.keys(value ?? {}).length === 0;
-  return Object.fromEntries(Object.entries(compact(bag)).filter(([, value]) => !isEmpty(value)));
+  const kept: Bag = {};
+  for (const key of Object.keys(bag)) {
+    const value = bag[key];
+    if (value != null && (typeof value !== "object" || Object.keys(value).length > 0)) kept[key] = value;
+  }
+  return kept;
 }

@@ -12,14 +12,26 @@ export type Content = { anchored?: boolean } & (
   | { kind: "map"; fields: Map<string, Item> }
 );
 
+/** Each host has the same keys again. */
+const FOLDED = new Map<string, string>();
+const MOST_FOLDED = 10_000;
+
+const NO_FIELDS: ReadonlyMap<string, Item> = new Map();
+
 /** "bootMACAddress", "boot_mac_address" and "Boot MAC Address" are one key. */
-export const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
+function fold(key: string): string {
+  let folded = FOLDED.get(key);
+  if (folded === undefined) {
+    folded = key.toLowerCase().replace(/[\s_-]/g, "");
+    if (FOLDED.size < MOST_FOLDED) FOLDED.set(key, folded);
+  }
+  return folded;
+}
 
 /** Any part of an inventory, with where it stands. A key that is absent is an empty item, so look-ups can be chained. */
 export class Item {
-  private folded?: Map<string, Item[]>;
-  private taken?: Set<Item>;
-  private used?: Set<Item>;
+  private taken?: Item[];
+  private used?: Item[];
 
   constructor(
     readonly file: string,
@@ -65,13 +77,13 @@ export class Item {
 
   /** The value under the first of these keys that has one, in any letter case. */
   get(...keys: [string, ...string[]]): Item {
-    this.taken ??= new Set();
+    this.taken ??= [];
     return this.find(keys, this.taken);
   }
 
   /** Like `get`, but the key stays in `rest`. */
   use(...keys: [string, ...string[]]): Item {
-    this.used ??= new Set();
+    this.used ??= [];
     return this.find(keys, this.used);
   }
 
@@ -80,29 +92,30 @@ export class Item {
     return this.find(keys);
   }
 
-  private find(keys: [string, ...string[]], taken?: Set<Item>): Item {
-    if (!this.folded) {
-      this.folded = new Map();
-      for (const [key, item] of this.fields()) {
-        const alike = this.folded.get(fold(key));
-        if (alike) alike.push(item);
-        else this.folded.set(fold(key), [item]);
-      }
-    }
+  private find(keys: [string, ...string[]], taken?: Item[]): Item {
     let empty: Item | undefined;
     for (const key of keys) {
-      const [item, twin] = this.folded.get(fold(key)) ?? [];
+      const item = this.field(fold(key));
       if (!item) continue;
-      if (twin) item.repeatedBy(twin);
-      taken?.add(item);
+      if (taken && !taken.includes(item)) taken.push(item);
       if (item.present) return item;
       empty ??= item;
     }
     return empty ?? new Item(this.file, this.line, keys[0]);
   }
 
-  fields(): Map<string, Item> {
-    if (!this.content) return new Map();
+  private field(folded: string): Item | undefined {
+    let found: Item | undefined;
+    for (const [key, item] of this.fields()) {
+      if (fold(key) !== folded) continue;
+      found?.repeatedBy(item);
+      found = item;
+    }
+    return found;
+  }
+
+  fields(): ReadonlyMap<string, Item> {
+    if (!this.content) return NO_FIELDS;
     return this.content.kind === "map" ? this.content.fields : this.fail("must be a map of keys to values");
   }
 
@@ -218,11 +231,13 @@ export class Item {
   }
 
   left(): [string, Item][] {
-    return [...this.fields()].filter(([, item]) => !this.taken?.has(item));
+    const left: [string, Item][] = [];
+    for (const field of this.fields()) if (!this.taken?.includes(field[1])) left.push(field);
+    return left;
   }
 
   /** The part of a map that neither `get` nor `use` has been asked for. */
   unused(): [string, Item][] {
-    return this.left().filter(([, item]) => !this.used?.has(item));
+    return this.left().filter(([, item]) => !this.used?.includes(item));
   }
 }

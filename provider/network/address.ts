@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
 import { ProviderError } from "../core/runtime/errors";
 
@@ -12,8 +13,8 @@ export interface Cidr {
 
 /** Only the usual spellings count: ipaddr.js would also take "10.1", and read "010" as octal. */
 export function tryIp(text: string): Ip | undefined {
-  const isValid = ipaddr.IPv4.isValidFourPartDecimal(text) || (ipaddr.IPv6.isValid(text) && !text.includes("%"));
-  return isValid ? ipaddr.parse(text) : undefined;
+  if (isIPv4(text)) return new ipaddr.IPv4(text.split(".").map(Number));
+  return ipaddr.IPv6.isValid(text) && !text.includes("%") ? ipaddr.IPv6.parse(text) : undefined;
 }
 
 export function parseIp(text: string): Ip {
@@ -48,15 +49,15 @@ export function tryPrefix(mask: string): number | undefined {
 }
 
 /** Why no machine can have this address, if that is so. */
-export function whyNoHost(cidr: Cidr): string | undefined {
-  const { ip, prefix } = cidr;
+export function whyNoHost({ ip, prefix }: Cidr): string | undefined {
   if (["unspecified", "broadcast", "multicast", "loopback"].includes(ip.range()))
     return `is a reserved address (${ip.range()})`;
   // Both addresses of a /31 are hosts.
   if (ip.kind() === "ipv6" || prefix > 30) return undefined;
-  if (networkOf(cidr) === ip.toString()) return "is the address of the network itself";
-  const broadcast = ipaddr.IPv4.broadcastAddressFromCIDR(formatCidr(cidr));
-  return broadcast.toString() === ip.toString() ? "is the network's broadcast address" : undefined;
+  const size = 2 ** (32 - prefix);
+  const position = ip.toByteArray().reduce((sum, byte) => sum * 256 + byte) % size;
+  if (position === 0) return "is the address of the network itself";
+  return position === size - 1 ? "is the network's broadcast address" : undefined;
 }
 
 export function parseHostAddress(text: string): Cidr {

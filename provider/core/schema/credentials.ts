@@ -34,7 +34,7 @@ export function credentialsInUrls(text: string): string[] {
 export function isCredential(value: unknown, key = ""): boolean {
   if (value == null || typeof value === "boolean") return false;
   if (isCredentialKey(key)) return true;
-  if (typeof value !== "string") return false;
+  if (typeof value !== "string" || !/[:=]/.test(value)) return false;
   if (credentialsInUrls(value).length > 0) return true;
   // In a URL, a host's name before a port would look like a setting.
   return [...value.replace(/:\/\/\S*/g, " ").matchAll(SETTING)].some(([, name = ""]) => isCredentialKey(name));

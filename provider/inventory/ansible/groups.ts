@@ -38,7 +38,7 @@ export class Groups {
     return group;
   }
 
-  addHosts(pattern: string, where: Item, group: string, variables: Variables): void {
+  addHosts(pattern: string, where: Item, group: string, variables: ReadonlyMap<string, Item>): void {
     // What follows a colon is the port of SSH.
     for (const name of expand(
       pattern.replace(/^([^:]*(\[.*\][^:]*)?):\d+$/, "$1"),

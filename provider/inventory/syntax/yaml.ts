@@ -1,6 +1,7 @@
 import {
   Composer,
-  type CST,
+  CST,
+  type Document,
   isAlias,
   isMap,
   isScalar,
@@ -9,6 +10,7 @@ import {
   type ParsedNode,
   Parser,
   type YAMLMap,
+  type YAMLSeq,
 } from "yaml";
 import { InventoryError } from "../errors";
 import { type Content, Item } from "../item";
@@ -41,6 +43,16 @@ interface Sized {
   height: number;
 }
 
+/** A map or list whose entries are still being read. */
+interface Collection extends Sized {
+  content: Exclude<Content, { kind: "scalar" }>;
+  /** The values of a map's merge keys. */
+  merged?: Item[];
+}
+
+/** How much of a document is parsed before its finished entries are read. The parser's tree is 100 times the text. */
+const BATCH_LENGTH = 4 * 1024;
+
 /** A composer that keeps only its first error. It would make millions for a file that is not YAML at all. */
 function createComposer(): Composer {
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
@@ -54,9 +66,17 @@ function createComposer(): Composer {
   return composer;
 }
 
+/** Whether a text is short for certain. The lexer makes at most two tokens of each word, indent or sign. */
+function isShort(source: string): boolean {
+  const piece = /[\w.]+| +|./gsy;
+  let pieces = 0;
+  while (2 * pieces <= LIMITS.tokens && piece.test(source)) pieces++;
+  return 2 * pieces <= LIMITS.tokens;
+}
+
 /** Counting is far cheaper than parsing, so a file that is too long is refused first. */
 function checkLength(file: string, source: string): void {
-  if (source.length < LIMITS.tokens / 2) return;
+  if (source.length < LIMITS.tokens / 2 || isShort(source)) return;
   let tokens = 0;
   for (const _ of new Lexer().lex(source)) {
     if (++tokens <= LIMITS.tokens) continue;
@@ -68,39 +88,86 @@ function checkLength(file: string, source: string): void {
   }
 }
 
+/** A finished map also has the keys of those that it merges, unless it has its own. */
+function withMerged(collection: Collection): Sized {
+  const { content, merged } = collection;
+  if (content.kind !== "map" || !merged) return collection;
+  for (const source of merged.flatMap((item) => item.oneOrMany())) {
+    for (const [name, item] of source.fields()) if (!content.fields.has(name)) content.fields.set(name, item);
+  }
+  return collection;
+}
+
 /** Builds items in one pass. The library's own alias and duplicate handling take quadratic time. */
 class Reader {
   private readonly lines = new LineCounter();
-  private readonly anchors = new Map<string, Sized>();
+  /** By the offset of their document. The composer holds a document back while the next is parsed. */
+  private readonly anchorsByDocument = new Map<number, Map<string, Sized>>();
+  private anchors = new Map<string, Sized>();
+  /** The collections of which earlier batches have read a part, by their offset. */
+  private readonly begun = new Map<number, Collection>();
   private aliased = 0;
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly file: string,
+    private readonly source: string,
+  ) {}
 
-  documents(source: string): Item[] {
+  documents(): Item[] {
     const items: Item[] = [];
-    for (const { errors, contents } of createComposer().compose(this.tokens(source))) {
-      const [error] = errors;
-      if (error) {
-        const cause = SYNTAX[error.code] ?? "check its quotes, brackets and indentation";
-        this.fail(Math.min(error.pos[0], source.trimEnd().length), `this is not valid YAML or JSON: ${cause}`);
-      }
-      this.anchors.clear();
+    for (const document of createComposer().compose(this.tokens())) {
+      const contents = this.contentsOf(document);
+      this.anchors = this.anchorsByDocument.get(document.range[0]) ?? new Map();
       const { content } = this.read(contents, "the document");
       if (content && contents) items.push(new Item(this.file, this.lineAt(contents.range[0]), "the document", content));
     }
     return items;
   }
 
+  private contentsOf({ errors: [error], contents }: Document.Parsed): ParsedNode | null {
+    if (!error) return contents;
+    const cause = SYNTAX[error.code] ?? "check its quotes, brackets and indentation";
+    this.fail(Math.min(error.pos[0], this.source.trimEnd().length), `this is not valid YAML or JSON: ${cause}`);
+  }
+
   /** Parses, and stops at the token that is nested too deep. */
-  private *tokens(source: string): Generator<CST.Token> {
+  private *tokens(): Generator<CST.Token> {
     const parser = new Parser(this.lines.addNewLine);
     this.lines.addNewLine(0);
-    for (const lexeme of new Lexer().lex(source)) {
-      yield* parser.next(lexeme);
+    let batchStart = 0;
+    for (const lexeme of new Lexer().lex(this.source)) {
+      for (const token of parser.next(lexeme)) {
+        batchStart = parser.offset;
+        yield token;
+      }
       // Besides maps and lists, the stack holds the document and the current value.
       if (parser.stack.length > LIMITS.depth + 2) this.fail(parser.offset, TOO_DEEP);
+      if (parser.offset - batchStart < BATCH_LENGTH) continue;
+      this.readFinishedEntries(parser.stack);
+      batchStart = parser.offset;
     }
     yield* parser.end();
+  }
+
+  /** Takes all entries but the last out of each open map and list, and reads them in the order of the file. */
+  private readFinishedEntries([document, ...open]: CST.Token[]): void {
+    if (!document) return;
+    this.anchors = this.anchorsByDocument.get(document.offset) ?? new Map();
+    this.anchorsByDocument.set(document.offset, this.anchors);
+    let label = "the document";
+    for (const token of open) {
+      if (token.type !== "block-map" && token.type !== "block-seq") return;
+      if (token.items.length > 1) {
+        const value = { ...token, items: token.items.splice(0, token.items.length - 1) } as typeof token;
+        for (const part of createComposer().compose([{ type: "document", offset: token.offset, start: [], value }]))
+          this.begun.set(
+            token.offset,
+            this.readEntries(this.contentsOf(part) as YAMLMap.Parsed | YAMLSeq.Parsed, label),
+          );
+      }
+      const key = CST.resolveAsScalar(token.items[0]?.key, false, () => {})?.value;
+      label = token.type === "block-map" ? (key ?? "") : `an entry of ${label}`;
+    }
   }
 
   private read(node: ParsedNode | null, label: string): Sized {
@@ -126,23 +193,30 @@ class Reader {
       }
       const isNull = !quoted && /^(|~|null|Null|NULL)$/.test(text);
       value = { content: isNull ? undefined : { kind: "scalar", text, quoted }, size: 1, height: 0 };
-    } else if (isMap(node)) {
-      value = this.readMap(node);
-    } else {
-      const items: Item[] = [];
-      value = { content: { kind: "list", items }, size: 1, height: 1 };
-      for (const inner of node.items) items.push(this.child(value, inner, `an entry of ${label}`, inner.range[0]));
-    }
+    } else value = withMerged(this.readEntries(node, label));
     if (value.height > LIMITS.depth) this.fail(offset, TOO_DEEP);
     if (node.anchor) this.anchors.set(node.anchor, value);
     if (node.anchor && value.content) value.content.anchored = true;
     return value;
   }
 
-  private readMap(node: YAMLMap.Parsed): Sized {
-    const fields = new Map<string, Item>();
-    const merged: Item[] = [];
-    const map: Sized = { content: { kind: "map", fields }, size: 1, height: 1 };
+  /** Adds a node's entries to those that earlier batches gave. */
+  private readEntries(node: YAMLMap.Parsed | YAMLSeq.Parsed, label: string): Collection {
+    const collection: Collection = this.begun.get(node.range[0]) ?? {
+      content: isMap(node) ? { kind: "map", fields: new Map() } : { kind: "list", items: [] },
+      size: 1,
+      height: 1,
+    };
+    const { content } = collection;
+    if (content.kind === "map") this.readPairs(node as YAMLMap.Parsed, collection, content.fields);
+    else {
+      for (const inner of (node as YAMLSeq.Parsed).items)
+        content.items.push(this.child(collection, inner, `an entry of ${label}`, inner.range[0]));
+    }
+    return collection;
+  }
+
+  private readPairs(node: YAMLMap.Parsed, map: Collection, fields: Map<string, Item>): void {
     for (const { key, value } of node.items) {
       const offset = (key ?? node).range[0];
       const name = this.read(key, "a key").content;
@@ -150,13 +224,10 @@ class Reader {
       if (node.flow && !value) this.fail(offset, "a key has no value; a value that holds a comma or { needs quotes");
       const item = this.child(map, value, name.text, offset);
       fields.get(name.text)?.repeatedBy(item);
-      if (name.text === "<<" && !name.quoted) merged.push(item);
-      else fields.set(name.text, item);
+      if (name.text !== "<<" || name.quoted) fields.set(name.text, item);
+      else if (map.merged) map.merged.push(item);
+      else map.merged = [item];
     }
-    for (const source of merged.flatMap((item) => item.oneOrMany())) {
-      for (const [name, item] of source.fields()) if (!fields.has(name)) fields.set(name, item);
-    }
-    return map;
   }
 
   private child(parent: Sized, node: ParsedNode | null, label: string, offset: number): Item {
@@ -182,7 +253,7 @@ export function parseYaml(file: string, source: string): Item[] {
   const mended = source.includes("\u00a0")
     ? source.replace(LINE_START, (start) => start.replaceAll("\u00a0", " "))
     : source;
-  return new Reader(file).documents(mended);
+  return new Reader(file, mended).documents();
 }
 
 /** The map in a value that is itself a YAML or JSON document. */
