@@ -50,7 +50,7 @@ function forProgram(host: Host): InventoryHost {
 /**
  * Reads the hosts of a sheet, a workbook, an Ansible or bifrost inventory, a list of Ironic's, TripleO's or NetBox's,
  * or OpenShift's and Metal3's manifests. The content tells which it is. Passwords come back as secrets.
- * A network, disk or status that cannot be declared fails the resource that is given it.
+ * A network, disk, driver or status that cannot be declared fails the resource that is given it.
  */
 export function loadInventory(path: string, options: InventoryOptions = {}): InventoryHost[] {
   try {

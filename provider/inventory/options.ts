@@ -31,7 +31,7 @@ export interface InventoryOptions<Password = unknown> {
   image?: { source: string; checksum?: string };
   /** What columns or keys mean, by their heading, such as `{ "Remote console": "bmcAddress", Uplink: "ignore" }`. */
   columns?: Record<string, Meaning>;
-  /** The BMC login of hosts whose file has none, or only a placeholder. */
+  /** The BMC's user or password where the file has none, or only a placeholder. */
   login?: { username?: string; password: Password };
   /** The sheet to read, in a workbook that has several with hosts. */
   sheet?: string;

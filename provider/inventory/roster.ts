@@ -91,13 +91,15 @@ export class Roster {
     settleUnused(this.unused.splice(0), reading, this);
     this.checkBmc(name, node, where);
     if (network) this.checkNetwork(network, where);
+    // A NIC that is named by a rule is looked up in what an inspection found.
+    const inspect = !running && (network as Partial<HostNetwork> | undefined)?.interfaces?.some(({ match }) => match);
     const [ofNode, ofDeployment] = [this.unreadable(name, "Node"), this.unreadable(name, "Deployment")];
     this.refusals = new Map();
 
     this.hosts.push({
       name,
       role: reading.role?.toLowerCase(),
-      node: given({ name, ...node, alreadyDeployed: running || undefined, ...ofNode }),
+      node: given({ name, ...node, inspect: inspect || undefined, alreadyDeployed: running || undefined, ...ofNode }),
       deployment: this.deploymentOf(reading, ofDeployment),
       network: ofDeployment.network ?? network,
       vars: reading.vars,

@@ -6,16 +6,12 @@ import type { Roster } from "../roster";
 import { isRunning } from "./export";
 import { driverKeys, readDeployment, readNode, readProperties } from "./node";
 
-function readNetwork(host: Item, roster: Roster): Bag | undefined {
+function readNetwork(host: Item): Bag | undefined {
   const ip = host.get("ipv4_address");
   if (!ip.text()) return undefined;
   const [nic] = host.get("nics").oneOrMany();
   const named = host.get("ipv4_interface_mac");
   const mac = named.present ? named : nic?.isMap ? nic.get("mac", "address") : nic;
-  if (!mac) {
-    roster.refuse("network", ip, "ipv4_address needs a NIC, in nics or ipv4_interface_mac");
-    return undefined;
-  }
   const [netmask, gateway] = [host.get("ipv4_subnet_mask"), host.get("ipv4_gateway")];
   const values = {
     ip,
@@ -24,7 +20,7 @@ function readNetwork(host: Item, roster: Roster): Bag | undefined {
     dns: [host.get("ipv4_nameserver")],
     vlan: host.get("vlan_id"),
   };
-  return singleAddress(values, { mac: mac.mac(), mtu: host.get("network_mtu").number() });
+  return singleAddress(values, { mac: mac?.mac(), mtu: host.get("network_mtu").number() });
 }
 
 /** Keys such as ".defaults" or "x-common" only hold anchors. */
@@ -62,7 +58,7 @@ export function readBifrost(root: Item, roster: Roster): void {
     const vars = host.rest();
     const groups = host.get("host_groups").oneOrMany();
     deployment.networkData ??= host.get("node_network_data").bag();
-    const network = deployment.networkData ? undefined : readNetwork(host, roster);
+    const network = deployment.networkData ? undefined : readNetwork(host);
     host.get("ipv4_interface_mac");
     const running = isRunning(host);
     checkLeftovers(host, node, roster);

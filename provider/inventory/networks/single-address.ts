@@ -30,12 +30,13 @@ function addressing(ip: string, netmask: string | undefined, gateway: string | u
   return given({ addresses: [address], [ip.includes(":") ? "gateway6" : "gateway4"]: gateway });
 }
 
-/** One static address on one NIC, or on a VLAN of it. The roster checks the result. */
-export function singleAddress({ ip, netmask, gateway, dns, vlan }: Values, link: { mac: string; mtu?: number }): Bag {
+/** One static address on one NIC, or on a VLAN of it. With no MAC, that is the NIC with a link. The roster checks the result. */
+export function singleAddress({ ip, netmask, gateway, dns, vlan }: Values, link: { mac?: string; mtu?: number }): Bag {
   const [id, keys] = [vlan.number(), addressing(textOf(ip) ?? "", textOf(netmask), textOf(gateway))];
+  const rule = link.mac ? {} : { match: { carrier: true }, name: id ? "nic0" : undefined };
   return given({
-    interfaces: [given({ ...link, ...(id ? {} : keys) })],
-    vlans: id ? [{ id, link: link.mac, ...keys }] : [],
+    interfaces: [given({ ...link, ...rule, ...(id ? {} : keys) })],
+    vlans: id ? [{ id, link: link.mac ?? rule.name, ...keys }] : [],
     dns: given({ servers: [...new Set(serversOf(dns))] }),
   });
 }

@@ -145,13 +145,13 @@ function readNetwork(
   else if (tag && filled(record.cell(tag)).present)
     cause = `its VLAN may be tagged or not; say which with ${mapping(tag.heading, "vlan", "ignore")}`;
   else if (!netmask && !address.includes("/")) cause = `"${ip.column.heading}" has no netmask; ${ignore}`;
-  else if (!port || another) cause = `it takes exactly one MAC to tell which NIC has "${ip.column.heading}"; ${ignore}`;
+  else if (another) cause = `it takes exactly one MAC to tell which NIC has "${ip.column.heading}"; ${ignore}`;
   else {
     const cell = (value: typeof ip | undefined) => value?.cell ?? ip.cell.holding(undefined);
     const values = { ip: ip.cell, netmask: cell(netmask), gateway: cell(gateway), vlan: cell(vlan) };
     const size = mtu && filled(record.cell(mtu));
     // The network's own check names an MTU that is no number.
-    const link = { mac: port.address, mtu: size && !size.isEmpty ? Number(size.data()) : undefined };
+    const link = { mac: port?.address, mtu: size && !size.isEmpty ? Number(size.data()) : undefined };
     return singleAddress({ ...values, dns: dns.map((value) => value.cell) }, link);
   }
   roster.refuse("network", ip.cell, cause);

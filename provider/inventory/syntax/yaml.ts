@@ -50,7 +50,7 @@ interface Collection extends Sized {
   merged?: Item[];
 }
 
-/** How much of a document is parsed before its finished entries are read. The parser's tree is 100 times the text. */
+/** How much of a document is parsed before its finished entries are read. The parser's tree is large. */
 const BATCH_LENGTH = 4 * 1024;
 
 /** A composer that keeps only its first error. It would make millions for a file that is not YAML at all. */
@@ -111,6 +111,7 @@ class Reader {
   constructor(
     private readonly file: string,
     private readonly source: string,
+    private readonly batchLength: number,
   ) {}
 
   documents(): Item[] {
@@ -142,7 +143,7 @@ class Reader {
       }
       // Besides maps and lists, the stack holds the document and the current value.
       if (parser.stack.length > LIMITS.depth + 2) this.fail(parser.offset, TOO_DEEP);
-      if (parser.offset - batchStart < BATCH_LENGTH) continue;
+      if (parser.offset - batchStart < this.batchLength) continue;
       this.readFinishedEntries(parser.stack);
       batchStart = parser.offset;
     }
@@ -253,7 +254,14 @@ export function parseYaml(file: string, source: string): Item[] {
   const mended = source.includes("\u00a0")
     ? source.replace(LINE_START, (start) => start.replaceAll("\u00a0", " "))
     : source;
-  return new Reader(file, mended).documents();
+  try {
+    return new Reader(file, mended, BATCH_LENGTH).documents();
+  } catch (error) {
+    // A batch may show only what follows from an earlier mistake. Reading the whole finds the first.
+    if (error instanceof InventoryError && mended.length >= BATCH_LENGTH)
+      new Reader(file, mended, Infinity).documents();
+    throw error;
+  }
 }
 
 /** The map in a value that is itself a YAML or JSON document. */

@@ -43,3 +43,17 @@ test("a sheet's address is a network, on a VLAN if that is mapped", () => {
   const [tagged] = read(sheet("192.168.1.1", "30"), { columns: { VLAN: "vlan" } });
   expect(tagged.network.vlans).toEqual([{ id: 30, link: mac(1), ...STATIC }]);
 });
+
+test("an address with no MAC goes on the NIC that has a link, which an inspection finds", () => {
+  const match = { carrier: true };
+  const [plain] = read(sheet("192.168.1.1").replace(mac(1), ""), { image: IMAGE });
+  expect([plain.deployment.network, plain.node.inspect]).toEqual([{ interfaces: [{ match, ...STATIC }] }, true]);
+  const [tagged] = read(sheet("192.168.1.1", "30").replace(mac(1), ""), { columns: { VLAN: "vlan" } });
+  expect(tagged.network).toEqual({
+    interfaces: [{ match, name: "nic0" }],
+    vlans: [{ id: 30, link: "nic0", ...STATIC }],
+  });
+  const [running] = read("a: {driver: ipmi, provision_state: active, ipv4_address: 192.168.0.9}");
+  expect([running.network.interfaces[0].match, running.node.inspect]).toEqual([match, undefined]);
+  expect(read(sheet("192.168.1.1"))[0].node.inspect).toBeUndefined();
+});

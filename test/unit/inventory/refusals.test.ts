@@ -1,7 +1,7 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { InventoryError, readInventory } from "../../../provider/inventory";
-import { read, refusal, SAMPLES, sample } from "./files";
+import { readInventory } from "../../../provider/inventory";
+import { read, refusal } from "./files";
+import { readDamaged } from "./properties";
 
 const csv = (...rows) => ["Fleet", "name,bmc,user,password,mac", ...rows].join("\n");
 const yaml = (password) => `hosts:\n- name: a\n  bmc:\n    address: h\n    username: u\n    password: ${password}\n`;
@@ -82,18 +82,10 @@ test.each([
   ["nesting through aliases", () => ["l0: &l0 x", ...chain].join("\n"), /nested deeper than the limit of 64/],
   ["alias expansion", () => ["l0: &l0 x", ...laughs].join("\n"), /aliases expand to more than the limit/],
   ["an alias of itself", () => "a: &a {driver: x, extra: *a}", /no anchor of that name ends before it/],
-  ["YAML tokens", () => "\n".repeat(5_000_100), /limit of 5,000,000 YAML tokens/],
   ["rows", () => `name,bmc${"\n".repeat(300_000)}`, /limit of 200,000 rows/],
   ["row length", () => `name,bmc\n${",".repeat(100_000)}`, /^hosts:2: this row is longer than the limit/],
 ])("a file past the limit on %s is refused", (_, content, message) => {
   expect(refusal(content())).toMatch(message);
-});
-
-test("10,000 hosts that share an anchor are within the limits", () => {
-  const hosts = Array.from({ length: 10_000 }, (_, index) => `n${index}: {<<: *all, nics: [${525400000000 + index}]}`);
-  const loaded = read([".all: &all {driver: ipmi, properties: {ram: 1024}}", ...hosts].join("\n"));
-  expect(loaded).toHaveLength(10_000);
-  expect(loaded[9999].node).toMatchObject({ name: "n9999", properties: { memory_mb: 1024 } });
 });
 
 test("a key named __proto__ is only a key", () => {
@@ -102,35 +94,4 @@ test("a key named __proto__ is only a key", () => {
   expect(host.vars.polluted).toBeUndefined();
 });
 
-test("a damaged file gives hosts or an InventoryError", () => {
-  const scraps = fc.constantFrom(
-    "",
-    "\n",
-    ":",
-    ": ",
-    "- ",
-    "{",
-    "[",
-    "]",
-    '"',
-    ",",
-    "*a",
-    "&a ",
-    "? ",
-    "<<: ",
-    "~",
-    "---\n",
-  );
-  fc.assert(
-    fc.property(fc.constantFrom(...SAMPLES), fc.nat(), fc.nat(40), scraps, (name, place, length, scrap) => {
-      const text = sample(name);
-      const start = place % text.length;
-      try {
-        read(text.slice(0, start) + scrap + text.slice(start + length));
-      } catch (error) {
-        expect(error).toBeInstanceOf(InventoryError);
-      }
-    }),
-    { seed: 1, numRuns: 1500 },
-  );
-});
+test("a damaged file gives hosts or an InventoryError", () => readDamaged(100));

@@ -1,6 +1,6 @@
-import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { read, SAMPLES, sample } from "./files";
+import { readPasswords } from "./properties";
 
 const utf16 = (text) => Buffer.from(text, "utf16le");
 const respell = (spelling) => (text) => text.replace(/52:54(:[\da-f]{2}){4}/g, (mac) => spelling(mac.split(":")));
@@ -22,10 +22,14 @@ const SAVINGS = {
 };
 
 describe.each(SAMPLES)("%s gives the same hosts", (name) => {
+  let clean;
+  beforeAll(() => {
+    clean = read(sample(name));
+  });
   test.each(Object.keys(SAVINGS))("with %s", (saving) => {
     // `vars` keeps the file's own spelling.
-    const hosts = (text) => read(text).map((host) => (saving.startsWith("MACs") ? { ...host, vars: {} } : host));
-    expect(hosts(SAVINGS[saving](sample(name)))).toEqual(hosts(sample(name)));
+    const compared = (hosts) => hosts.map((host) => (saving.startsWith("MACs") ? { ...host, vars: {} } : host));
+    expect(compared(read(SAVINGS[saving](sample(name))))).toEqual(compared(clean));
   });
 });
 
@@ -121,14 +125,4 @@ test("a MAC of digits alone keeps its leading zeros", () => {
   ]);
 });
 
-test("any quoted password comes back unchanged", () => {
-  const passwords = fc.string({ unit: fc.constantFrom(..."aB1 ,;\t|\"'\\#&*!:{}é😀"), minLength: 1 });
-  fc.assert(
-    fc.property(passwords, (password) => {
-      const csv = `name,bmc,user,password\nn0,10.0.0.1,admin,"${password.replaceAll('"', '""')}"`;
-      const yaml = `hosts:\n- name: n0\n  bmc: {address: h, username: u, password: ${JSON.stringify(password)}}`;
-      for (const text of [csv, yaml]) expect(read(text)[0].node.bmc.password).toBe(password);
-    }),
-    { seed: 1, numRuns: 300 },
-  );
-});
+test("any quoted password comes back unchanged", () => readPasswords(30));

@@ -36,7 +36,6 @@ test.each([
   ["network", /adress/, nmstate({ ipv4: { adress: [{ ip: "192.168.0.9", "prefix-length": 24 }] } })],
   ["network", /auto-gateway/, nmstate({ ipv4: { dhcp: true, "auto-gateway": false } })],
   ["network", /the route to 10.0.0.0/, nmstate({}, { routes: { config: [{ destination: "10.0.0.0/8" }] } })],
-  ["network", /needs a NIC/, bifrost({})],
   ["network", /is outside/, bifrost({ nics: [{ mac: mac(1) }], ipv4_gateway: "192.186.0.1" })],
   ["network", /names no Secret/, metal3({ preprovisioningNetworkDataName: "lost" })],
   ["networkData", /its Secret/, metal3({ networkData: { name: "lost" } })],

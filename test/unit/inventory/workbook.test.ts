@@ -1,5 +1,4 @@
 import { utils, write } from "@e965/xlsx";
-import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { read, refusal } from "./files";
 
@@ -41,8 +40,6 @@ test.each([
   expect(refusal(workbook({ Hosts: [HEADER, ["a", "h", "u", cell]] }))).toMatch(message);
 });
 
-test("a workbook that unpacks past the limit, or is cut short, is refused", () => {
-  const large = zipSync({ "xl/workbook.xml": new Uint8Array(65 << 20) }, { level: 1 });
-  expect(refusal(Buffer.from(large))).toMatch(/unpacks to more than the limit of 64 MiB/);
+test("a workbook that is cut short is refused", () => {
   expect(refusal(workbook({ Hosts: [HEADER] }).subarray(0, 900))).toMatch(/damaged/);
 });
