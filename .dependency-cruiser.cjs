@@ -9,6 +9,7 @@ const catalog = "provider/catalog\\.ts";
 const project = "provider/project\\.ts";
 const network = "provider/network/";
 const site = "provider/site/";
+const cloudInit = "provider/cloud-init/";
 const bothHosts = "provider/hosts/[^/]+\\.ts";
 const dynamicContext = "provider/hosts/dynamic/context\\.ts";
 const exportedState = "provider/hosts/exported-state\\.ts";
@@ -19,8 +20,9 @@ const PARTS = [
   ...CORE.map((layer, at) => [`${core}${layer}/`, CORE.slice(0, at).map((below) => `${core}${below}/`)]),
   ...services.flatMap((service) => [
     [`${service}client/`, [core]],
-    [`${service}(?!client/)`, [`${service}client/`, network, core]],
+    [`${service}(?!client/)`, [`${service}client/`, cloudInit, network, core]],
   ]),
+  [cloudInit, [network, core]],
   [network, [core]],
   [catalog, [...services, core]],
   [project, [core]],

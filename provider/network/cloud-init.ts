@@ -2,6 +2,7 @@ import { type Bag, compact } from "../core/runtime/values";
 import { formatCidr } from "./address";
 import type { HostNetwork } from "./fields";
 import { bondOptions, type Link, linksOf, namesOf } from "./links";
+import { droppedKeys, toNetplan } from "./netplan";
 import { dnsKeys, routeKeys, type Subnet, subnetsOf } from "./subnets";
 
 const SUBNET_TYPES = {
@@ -31,11 +32,7 @@ function subnetConfig({ method, family, address, routes }: Subnet): Bag {
   };
 }
 
-/**
- * cloud-init's `network-config`, in version 1, which each of its renderers takes whole.
- * It is written as JSON, in which YAML 1.1 cannot take a MAC for a number.
- */
-export function toNetworkConfig(network: HostNetwork): string {
+function toVersion1(network: HostNetwork): Bag {
   const config: Bag[] = linksOf(network).map((link) => {
     const subnets = subnetsOf(link.settings).map((subnet, index) =>
       compact({ ...subnetConfig(subnet), ...dnsKeys(network, index) }),
@@ -44,5 +41,14 @@ export function toNetworkConfig(network: HostNetwork): string {
   });
   const { servers = [], search = [] } = network.dns ?? {};
   if (servers.length + search.length > 0) config.push({ type: "nameserver", address: servers, search });
-  return `${JSON.stringify({ version: 1, config }, null, 2)}\n`;
+  return { version: 1, config };
+}
+
+/**
+ * cloud-init's `network-config`. Its renderers take version 1 best, so version 2 is only for what netplan would lose.
+ * It is written as JSON, in which YAML 1.1 cannot take a MAC for a number.
+ */
+export function toNetworkConfig(network: HostNetwork): string {
+  const needsNetplan = linksOf(network).some((link) => droppedKeys(network, link));
+  return `${JSON.stringify(needsNetplan ? toNetplan(network) : toVersion1(network), null, 2)}\n`;
 }

@@ -4,7 +4,7 @@ import { networkFields } from "./fields";
 
 export { toNetworkConfig } from "./cloud-init";
 export type { HostNetwork } from "./fields";
-export { toNetworkData } from "./network-data";
+export { toDriveNetwork, toNetworkData } from "./network-data";
 export { firstAddress } from "./subnets";
 
 /** The network settings of an operating system, on metal or in a guest. */

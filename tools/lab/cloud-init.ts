@@ -1,4 +1,4 @@
-// cloud-init's own converter, which turns network settings into a distribution's files and touches nothing else.
+// cloud-init's own parsers, which read user data and network settings, and touch nothing on this machine.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureDebianPackages, ensureMade } from "./install";
@@ -58,4 +58,29 @@ export async function convertNetwork(text: string, { kind, renderer, interfaces 
   } finally {
     remove();
   }
+}
+
+const READ_USER_DATA = `
+import json, sys
+from cloudinit import helpers, sources, user_data, util
+
+def parts(data):
+    if isinstance(data, dict):
+        data = sources.convert_vendordata(data)
+    for part in user_data.UserDataProcessor(helpers.Paths({})).process(data).walk():
+        kind = part.get_content_type()
+        if kind.startswith("multipart/") or kind in ("text/x-not-multipart", "text/plain"):
+            continue
+        text = util.decode_binary(util.fully_decoded_payload(part))
+        content = util.load_yaml(text) if kind == "text/cloud-config" else text
+        if content is not None:
+            yield {"type": kind, "content": content}
+
+print(json.dumps([list(parts(data)) for data in json.load(sys.stdin)]))
+`;
+
+/** For each text of user data, or object of a config drive's vendor data: the parts that cloud-init would act on. */
+export async function readUserData(all: unknown[]): Promise<{ type: string; content: unknown }[][]> {
+  const env = { PYTHONPATH: await ensureCloudInit() };
+  return JSON.parse(await run("/usr/bin/python3", ["-c", READ_USER_DATA], { env, input: JSON.stringify(all) }));
 }

@@ -552,7 +552,7 @@ export class Deployment extends DynamicResource {
   declare readonly image: pulumi.Output<Image | undefined>;
   /** The URL of an ISO to boot in place of an image. Nothing is written to the disks. */
   declare readonly liveIso: pulumi.Output<string | undefined>;
-  /** The user data, for cloud-init or Ignition. */
+  /** The user data, for cloud-init or Ignition: text, which may be gzipped and in base64, or an object. */
   declare readonly userData: pulumi.Output<string | Record<string, Json> | undefined>;
   /** Network settings, in OpenStack's network_data format. */
   declare readonly networkData: pulumi.Output<Record<string, Json> | undefined>;

@@ -126,7 +126,10 @@ test("the next member starts only when one is ready, and queueing does not use u
 test("a first deployment waits for its TCP port, at the address in its network data", async () => {
   const { byHand, deployment: declare, stack } = await site({ ironic });
   const [node, tcpPort] = [await byHand({}, "available"), await freePort()];
-  const networkData = { networks: [{ ip_address: "127.0.0.1" }] };
+  const networkData = {
+    links: [{ id: "a", type: "phy", name: "eth0" }],
+    networks: [{ link: "a", type: "ipv4", ip_address: "127.0.0.1" }],
+  };
   const run = declare().up({ node: node.uuid, image: IMAGE, networkData, readyWhen: { tcpPort } });
   await until("a refused probe", () =>
     stack.log.some((line) => line.includes(`127.0.0.1 port ${tcpPort}: ECONNREFUSED`)),

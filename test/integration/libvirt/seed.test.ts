@@ -1,7 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { UNKNOWN } from "../../../provider/core/runtime/values";
 import { isSecret } from "../../../provider/core/schema/secrets";
 import { ensurePrograms } from "../../../tools/lab/install";
 import { run } from "../../../tools/lab/process";
@@ -10,10 +12,10 @@ import { BARE, hashOf, useDaemon } from "./support";
 const { virsh, withPool, scratch, xml } = useDaemon();
 beforeAll(() => ensurePrograms({ xorriso: "xorriso" }));
 
-async function fileIn(iso, name) {
+async function fileIn(iso, name, encoding = "utf8") {
   const out = scratch();
   await run("xorriso", ["-osirrox", "on", "-indev", iso, "-extract", `/${name}`, out]);
-  return readFileSync(out, "utf8");
+  return readFileSync(out, encoding);
 }
 
 async function seedByHand(path, files) {
@@ -125,6 +127,70 @@ test.for(["local-hostname: a\n", "", "instance-id: theirs\n"])(
   },
 );
 
+test("editing an imported seed keeps the bytes of files that are not text", async () => {
+  const { stack, pool, path } = await withPool();
+  const iso = join(path, "hand.iso");
+  const files = {
+    "user-data": gzipSync("#cloud-config\n"),
+    "vendor-data": Buffer.from("#!/bin/sh\n# größe\n", "latin1"),
+  };
+  await seedByHand(iso, { ...files, "meta-data": "instance-id: a\n" });
+  await virsh("pool-refresh", pool);
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  const imported = await seed.import(`${pool}/hand.iso`);
+  expect([imported.userData, await seed.diff(imported)]).toEqual([files["user-data"].toString("base64"), []]);
+  // Earlier releases imported gzip as broken text, which programs may still hold.
+  for (const [id, userData] of [imported.userData, files["user-data"].toString()].entries()) {
+    const inputs = { ...imported, userData, metaData: `instance-id: i${id}\n` };
+    await seed.up(inputs);
+    expect(await fileIn(iso, "meta-data")).toBe(inputs.metaData);
+    for (const [name, bytes] of Object.entries(files))
+      expect(await fileIn(iso, name, "hex")).toBe(bytes.toString("hex"));
+    await seed.refresh();
+    expect(await seed.diff(inputs)).toEqual([]);
+  }
+});
+
+test("what cloud-init would ignore is mended in the seed, or refused in the preview", async () => {
+  const { stack, pool } = await withPool();
+  const seed = stack.resource("libvirt:CloudInitDisk");
+  for (const where of [pool, "not-made-yet", UNKNOWN]) {
+    const preview = seed.preview({ pool: where, networkConfig: "links: []", metaData: "a: b: c" });
+    await expect(preview).rejects.toThrow(/metaData is not valid YAML in line 1.*networkConfig needs `version: 2`/s);
+  }
+  const text = "#cloud-config\nhostname: a\n";
+  const inputs = { pool, userData: gzipSync(text).toString("base64"), vendorData: `\uFEFF${text}` };
+  await seed.up(inputs);
+  for (const name of ["user-data", "vendor-data"]) expect(await fileIn(seed.outputs.path, name)).toBe(text);
+  expect(await seed.diff(inputs)).toEqual([]);
+  await seed.refresh();
+  expect(await seed.diff(inputs)).toEqual([]);
+});
+
+test("a seed that was written without the mends restarts no guest, and keeps its instance", async () => {
+  const { stack, pool } = await withPool();
+  const [seed, guest] = [stack.resource("libvirt:CloudInitDisk"), stack.resource("libvirt:Domain")];
+  const network = { interfaces: [{ name: "eth0", dhcp4: true }], dns: { servers: ["192.0.2.53"] } };
+  const inputs = { pool, network, userData: "\uFEFF#cloud-config\n" };
+  await seed.up(inputs);
+  const { path } = seed.outputs;
+  const subnets = [{ type: "dhcp4", dns_nameservers: ["192.0.2.53"] }];
+  const earlier = JSON.stringify({ version: 1, config: [{ name: "eth0", type: "physical", subnets }] });
+  const metaData = await fileIn(path, "meta-data");
+  await seedByHand(path, { "user-data": inputs.userData, "meta-data": metaData, "network-config": earlier });
+  await seed.refresh();
+  const guestInputs = { ...BARE, cloudInit: seed.id, restartOnChange: true };
+  await guest.up(guestInputs);
+  const running = await virsh("domid", guest.name);
+
+  expect(await stack.plan(() => seed.preview(inputs))).toEqual([]);
+  expect(await seed.up(inputs)).toBe("update");
+  expect([parse(await fileIn(path, "network-config")).version, await fileIn(path, "meta-data")]).toEqual([2, metaData]);
+  await guest.refresh();
+  expect([await guest.up(guestInputs), await virsh("domid", guest.name)]).toEqual(["same", running]);
+  await guest.destroy();
+});
+
 test("a typed network becomes the seed's network config, which is secret either way", async () => {
   const { stack, pool } = await withPool();
   const at = (address) => ({ pool, network: { interfaces: [{ mac: "52:54:00:00:00:01", addresses: [address] }] } });
@@ -132,6 +198,9 @@ test("a typed network becomes the seed's network config, which is secret either 
   const config = () => fileIn(seed.outputs.path, "network-config");
   await expect(seed.preview({ ...at("192.0.2.5/24"), networkConfig: "version: 2" })).rejects.toThrow("networkConfig");
   await expect(seed.preview(at("192.0.2.500/24"))).rejects.toThrow("addresses");
+  await expect(seed.preview({ pool, network: { interfaces: [{ match: { carrier: true } }] } })).rejects.toThrow(
+    "give its mac",
+  );
 
   for (const address of ["192.0.2.5/24", "192.0.2.6/24"]) {
     await seed.up(at(address));

@@ -50,7 +50,7 @@ const harm: HarmRule[] = [{ may: ["re-image"], when: { policy: "onChange", allow
 export const driveFields = {
   userData: optional(
     z.union([z.string(), jsonMap], "must be a string or an object"),
-    "The user data, for cloud-init or Ignition.",
+    "The user data, for cloud-init or Ignition: text, which may be gzipped and in base64, or an object.",
     { secret: true, local: true, harm },
   ),
   networkData: optional(jsonMap, "Network settings, in OpenStack's network_data format.", { local: true, harm }),

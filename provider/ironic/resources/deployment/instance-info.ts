@@ -1,3 +1,4 @@
+import { toConfigDrive } from "../../../cloud-init";
 import { type Bag, child, compact, filterValues, isBag } from "../../../core/runtime/values";
 import { bootModeOf, parseCapabilities } from "../../client/capabilities";
 import { markOf } from "../../client/marks";
@@ -5,10 +6,10 @@ import { toWire } from "../../client/spelling";
 import type { Node } from "../../client/types";
 import { withDueBootMode } from "../node/boot-mode";
 import { IMAGE_KEYS, imageInfo } from "./image";
-import { type DeploymentInputs, driveFields, networkDataOf } from "./inputs";
+import { type DeploymentInputs, driveFields } from "./inputs";
 import { ABSENT, DRIVE_PARTS, recordedRevision } from "./revision";
 
-const driveOf = (inputs: DeploymentInputs) => toWire({ ...inputs, networkData: networkDataOf(inputs) }, driveFields);
+const driveOf = (inputs: DeploymentInputs) => toWire({ ...inputs, ...toConfigDrive(inputs) }, driveFields);
 
 const declaresDrive = (inputs: DeploymentInputs) => Object.keys(driveOf(inputs)).length > 0;
 

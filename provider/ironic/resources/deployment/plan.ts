@@ -1,3 +1,4 @@
+import { reviewForCloudInit } from "../../../cloud-init";
 import type { Plan } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
@@ -297,6 +298,7 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
   // In a preview, the Node's own update may be about to lift it.
   if (blocked && !seen.preview) throw refuse(blocked);
   return [
+    ...reviewForCloudInit(inputs, unknown),
     ...(flaw ? [`with Ironic's direct deploy interface, ${flaw}`] : []),
     ...(diskAction === "rebuild" && losesDrive(inputs, node)
       ? [`the config drive of node ${labelOf(node)} will be lost, but for what the program declares of it`]

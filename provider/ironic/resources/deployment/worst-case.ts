@@ -1,3 +1,4 @@
+import { reviewForCloudInit } from "../../../cloud-init";
 import type { BlindChange } from "../../../core/resource/contract";
 import { type Effect, UNNAMED } from "../../../core/resource/effect";
 import type { Operation } from "../../../core/runtime/operation";
@@ -32,6 +33,7 @@ function worstEffects(change: Change, operation: Operation): Effect[] {
     assertSpared(candidates);
     return rescue;
   }
+  for (const note of reviewForCloudInit(inputs, unknown)) operation.warn(note);
   if (candidates.length > 0) return [...onOneOf(candidates, node.name ?? UNNAMED), ...rescue];
   return [effectOf("provide", node), effectOf("active", { ...node, automated_clean: false }), ...rescue];
 }

@@ -1,5 +1,4 @@
 import type { WriteOperation } from "../../../core/runtime/operation";
-import { compact, mapValues } from "../../../core/runtime/values";
 import { volumeId } from "../../client/fields";
 import type { Host } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
@@ -10,7 +9,8 @@ import { VolumeMaker } from "../storage/maker";
 import { inMemory } from "../storage/source";
 import { readStart } from "../storage/transfer";
 import type { StoredVolume } from "../storage/volumes";
-import { FILE_NAMES, type FoundSeed, MOST_BYTES, type SeedChange, type Texts } from "./inputs";
+import { filesFor, textsOf } from "./files";
+import { type FoundSeed, MOST_BYTES, type SeedChange } from "./inputs";
 import { holds, instanceIdFor, type SeedStep, wantedTexts } from "./plan";
 
 const LABEL = "cidata";
@@ -20,7 +20,7 @@ export async function withTexts(host: Host, found: StoredVolume | undefined): Pr
   const iso = readIso(await readStart(host, found, 0));
   if (iso?.label.toLowerCase() !== LABEL) return found;
   const { files, nested } = iso;
-  return { ...found, files, nested, texts: compact(mapValues(FILE_NAMES, (name) => files[name]?.toString())) };
+  return { ...found, files, nested, texts: textsOf(files) };
 }
 
 export async function applySeed(
@@ -32,9 +32,8 @@ export async function applySeed(
   const { found, mark, inputs } = change;
   if (found && steps.length === 0) return found;
   const texts = wantedTexts(change);
-  const others = Object.entries(found?.files ?? {}).filter(([name]) => !Object.values(FILE_NAMES).includes(name));
-  const own = Object.entries(texts).map(([key, text]) => [FILE_NAMES[key as keyof Texts], Buffer.from(text)]);
-  const content = inMemory(writeIso(LABEL, Object.fromEntries([...others, ...own])));
+  const files = filesFor(texts, found);
+  const content = inMemory(writeIso(LABEL, files));
   const maker = new VolumeMaker(mark, found, change.saw, (host, old) =>
     eraseVolume(host, old, async (fresh) =>
       isReady(fresh) && !(await withTexts(host, fresh))?.texts ? erasure("rebuild", volumeId(fresh), []) : undefined,
@@ -47,6 +46,6 @@ export async function applySeed(
     // Should the run end between the old seed and the new, the next must still know the id.
     if (current?.texts) await maker.amend(host, { rebuilding: true, instanceId: instanceIdFor(change) ?? "" });
     const facts = await maker.make(host, inputs, { capacity: 0, content });
-    return { ...(await maker.finish(host, facts)), texts };
+    return { ...(await maker.finish(host, facts)), files, texts: textsOf(files) };
   });
 }

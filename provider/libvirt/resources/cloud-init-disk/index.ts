@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { reviewForCloudInit } from "../../../cloud-init";
 import { defineResource } from "../../../core/resource/contract";
 import { hasUnknown } from "../../../core/runtime/values";
 import { optional, required } from "../../../core/schema/fields";
@@ -17,7 +18,8 @@ import {
 import { volumeRemoval } from "../storage/remove";
 import { findVolume, getVolume, nameVolume, type StoredVolume } from "../storage/volumes";
 import { applySeed, withTexts } from "./apply";
-import { type FoundSeed, seedInputs } from "./inputs";
+import { hasFile } from "./files";
+import { type FoundSeed, seedInputs, type Texts } from "./inputs";
 import { instanceIdIn, isDeclared } from "./meta-data";
 import { notASeed, planSeed } from "./plan";
 
@@ -32,6 +34,10 @@ export const cloudInitDisk = defineResource(
     inputs: seedInputs,
     check({ network, networkConfig }, complain) {
       if (network && networkConfig !== undefined) complain("network", "cannot go with networkConfig");
+      network?.interfaces.forEach(({ match }, index) => {
+        if (match)
+          complain(["network", "interfaces", index, "match"], "needs an inventory, which a guest lacks; give its mac");
+      });
     },
     outputs: {
       name: seedInputs.name,
@@ -59,8 +65,11 @@ export const cloudInitDisk = defineResource(
         return found?.hidden ? { ...found, lastSeen } : found;
       }),
     identify: identifyVolume,
-    describe({ pool, name, facts, texts, hidden, lastSeen }: FoundSeed, known) {
-      const { userData, metaData, networkConfig, vendorData } = texts ?? lastSeen ?? {};
+    describe(found: FoundSeed, known) {
+      const { pool, name, facts, texts, hidden, lastSeen } = found;
+      const stored = texts ?? lastSeen ?? {};
+      const shown = (key: keyof Texts) => (texts && hasFile(found, key, known[key]) ? known[key] : stored[key]);
+      const { metaData } = stored;
       // An id that another tool chose shows, so that an import declares it.
       const isOwn = known.metaData !== undefined || instanceIdIn(metaData) === JSON.stringify(name);
       return {
@@ -68,10 +77,10 @@ export const cloudInitDisk = defineResource(
         pool: known.pool && isUuid(known.pool) ? known.pool : pool,
         path: facts?.path ?? lastSeen?.path ?? "",
         complete: texts !== undefined || hidden === "pool stopped",
-        userData,
+        userData: shown("userData"),
         metaData: isDeclared(metaData, known.metaData) && isOwn ? known.metaData : metaData,
-        networkConfig,
-        vendorData,
+        networkConfig: shown("networkConfig"),
+        vendorData: shown("vendorData"),
       };
     },
     diff({ metaData, network }, state) {
@@ -80,6 +89,11 @@ export const cloudInitDisk = defineResource(
         equivalent: metaData !== undefined && isDeclared(state.metaData, metaData) ? ["metaData"] : [],
         drift: state.complete === false ? ["userData"] : otherNetwork ? ["network"] : [],
       };
+    },
+    worstCase({ inputs, unknown, old }, operation) {
+      const kept = old ? Object.keys(inputs).filter((input) => !old.edited.includes(input)) : [];
+      for (const note of reviewForCloudInit(inputs, [...unknown, ...kept])) operation.warn(note);
+      return [];
     },
     observe: ({ inputs }, operation) => onHost(operation, (host) => nameVolume(host, inputs)),
     plan: planSeed,

@@ -1,3 +1,4 @@
+import { reviewForCloudInit } from "../../../cloud-init";
 import type { Plan, Step } from "../../../core/resource/contract";
 import { Refusal } from "../../../core/runtime/errors";
 import { compact } from "../../../core/runtime/values";
@@ -6,7 +7,8 @@ import { volumeId } from "../../client/fields";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { assertNotMoved, hiddenNotes, isReady } from "../storage/lifecycle";
 import type { StoredVolume } from "../storage/volumes";
-import { FILE_NAMES, type FoundSeed, type SeedChange, type Texts } from "./inputs";
+import { FILES, hasFile } from "./files";
+import type { FoundSeed, SeedChange, Texts } from "./inputs";
 import { instanceIdIn, isDeclared, withInstanceId } from "./meta-data";
 
 export const notASeed = (found: StoredVolume) =>
@@ -38,8 +40,8 @@ export function wantedTexts(change: SeedChange): Texts {
   });
 }
 
-export function holds({ texts }: FoundSeed, wanted: Texts): boolean {
-  return texts !== undefined && (Object.keys(FILE_NAMES) as (keyof Texts)[]).every((key) => wanted[key] === texts[key]);
+export function holds(found: FoundSeed, wanted: Texts): boolean {
+  return found.texts !== undefined && FILES.every((key) => hasFile(found, key, wanted[key]));
 }
 
 export interface SeedStep extends Step {
@@ -47,8 +49,17 @@ export interface SeedStep extends Step {
   do: "look" | "write";
 }
 
-/** A seed is made from its inputs, so writing it anew loses nothing and needs no cause. */
+/** Only new and edited files are judged, so that a seed which a guest already has never stops the stack. */
 export function planSeed(change: SeedChange, wanted: VolumeRef): Plan<SeedStep> {
+  const { found, inputs, written, unknown } = change;
+  const { steps, notes = [] } = stepsFor(change, wanted);
+  if (steps.length === 0) return { steps, notes };
+  const kept = FILES.filter((key) => inputs[key] === written[key] || (found && hasFile(found, key, inputs[key])));
+  return { steps, notes: [...notes, ...reviewForCloudInit(inputs, [...unknown, ...kept])] };
+}
+
+/** A seed is made from its inputs, so writing it anew loses nothing and needs no cause. */
+function stepsFor(change: SeedChange, wanted: VolumeRef): Plan<SeedStep> {
   const { found, kind, mark, unknown } = change;
   if (found) assertNotMoved(found, wanted);
   if (!found || found.hidden) return { steps: [{ do: "look" }, { do: "write" }], notes: found && hiddenNotes(found) };
