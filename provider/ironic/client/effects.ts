@@ -1,4 +1,5 @@
 import { type Effect, reasonOf } from "../../core/resource/effect";
+import { flatten } from "../../core/runtime/text";
 import type { Action } from "../../core/schema/actions";
 import { parseCapabilities } from "./capabilities";
 import { textOfHints } from "./device-hints";
@@ -165,7 +166,7 @@ export function namingOtherOwner(effect: Effect, node: Node, owner: string): Eff
   const marks = Object.entries({ Node: markOf(node), Deployment: markOf(node, "instance_info") });
   const [resource, mark] = marks.find(([, one]) => one && one.owner !== owner) ?? [];
   return mark
-    ? { ...effect, purpose: `${reasonOf(effect)} (its ${resource} is owned by ${mark.owner})`.trim() }
+    ? { ...effect, purpose: `${reasonOf(effect)} (its ${resource} is owned by ${flatten(mark.owner)})`.trim() }
     : effect;
 }
 

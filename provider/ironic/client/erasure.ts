@@ -1,5 +1,7 @@
 // The record of erasure: what a run says of a node's disks after a cleaning or an undeploy.
+
 import type { Operation } from "../../core/runtime/operation";
+import { flatten } from "../../core/runtime/text";
 import { type Flow, readFlows } from "./history";
 import { isDeployed, type Verb } from "./states";
 import { labelOf, type Node } from "./types";
@@ -23,7 +25,7 @@ interface Erasure {
 }
 
 function ranSteps(kind: Cleaning, steps: string[]): Erasure {
-  const ran = `${kind} ran ${steps.join(", ")}`;
+  const ran = `${kind} ran ${flatten(steps.join(", "))}`;
   const erasing = steps.filter((step) => step.includes("erase"));
   if (kind === "manual cleaning" || erasing.some((step) => step !== "erase_devices_metadata")) return { text: ran };
   return erasing.length > 0

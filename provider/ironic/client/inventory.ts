@@ -1,6 +1,8 @@
 // What a node's last inspection found in the machine.
+
 import { z } from "zod";
 import type { Operation } from "../../core/runtime/operation";
+import { flatten } from "../../core/runtime/text";
 import { type Bag, child, compact, valueAt } from "../../core/runtime/values";
 import { object, optional, required } from "../../core/schema/fields";
 import { tryMac } from "../../core/schema/mac";
@@ -124,12 +126,12 @@ const details = (...parts: unknown[]) => parts.filter(Boolean).join(", ");
 /** Such as "/dev/sda (447.1 GiB, Samsung MZ7, serial S45P)". */
 export function labelOfDisk({ name, size, model, serial, wwn }: Disk): string {
   const identifier = serial ? `serial ${serial}` : wwn && `WWN ${wwn}`;
-  return `${name} (${details(`${Number((size / 2 ** 30).toFixed(1))} GiB`, model, identifier)})`;
+  return flatten(`${name} (${details(`${Number((size / 2 ** 30).toFixed(1))} GiB`, model, identifier)})`);
 }
 
 /** Such as "52:54:00:12:34:56 (eth0, carrier, 10000 Mbit/s)". */
 export function labelOfNic({ mac, name, carrier, speed, switchName, switchPort }: Nic): string {
   const link = carrier === undefined ? "carrier unknown" : carrier ? "carrier" : "no carrier";
   const peer = [switchName, switchPort].filter(Boolean).join(" ");
-  return `${mac} (${details(name, link, speed && `${speed} Mbit/s`, peer && `switch ${peer}`)})`;
+  return flatten(`${mac} (${details(name, link, speed && `${speed} Mbit/s`, peer && `switch ${peer}`)})`);
 }
