@@ -5,9 +5,13 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { automation } from "@pulumi/pulumi";
-import { phraseOf } from "../provider/core/resource/effect";
 import { JOURNAL_VARIABLE, PREVIEW_VARIABLE } from "../provider/core/safety/journal";
-import { FLEET_PARALLEL, type ListedOrphan, type PlanFile } from "../provider/core/safety/plan-file";
+import {
+  FLEET_PARALLEL,
+  type ListedOrphan,
+  needingConfirmation,
+  type PlanFile,
+} from "../provider/core/safety/plan-file";
 
 export type Effect = PlanFile["effects"][number];
 export type Orphan = ListedOrphan;
@@ -172,7 +176,7 @@ export function plan(stack: automation.Stack, options: PlanOptions = {}): Promis
   });
 }
 
-const listed = (effects: Plan["effects"]) => effects.map((effect) => `  ${phraseOf(effect)}\n`).join("");
+const listed = (phrases: string[]) => phrases.map((phrase) => `  ${phrase}\n`).join("");
 
 /** Plans, asks `confirm`, and runs `up` or `destroy` bound to that plan. `applied` is false if `confirm` declined. */
 export async function apply(stack: automation.Stack, options: ApplyOptions = {}): Promise<Plan & { applied: boolean }> {
@@ -181,17 +185,16 @@ export async function apply(stack: automation.Stack, options: ApplyOptions = {})
   const { text: _text, warnings: _warnings, ...content } = planned;
   const saved = JSON.stringify(content);
   if (confirm && !(await confirm(planned))) return { ...planned, applied: false };
-  const poweredOn = confirm ? [] : planned.effects.filter((effect) => effect.poweredOn);
-  if (poweredOn.length > 0) {
+  const { poweredOn, removals } = needingConfirmation(planned, allowRemovals);
+  if (!confirm && poweredOn.length > 0) {
     throw new Error(
       `Nothing was changed: these machines were already powered on when Ironic first reached them.\n${listed(poweredOn)}` +
         "Check each BMC's address. Then set alreadyDeployed: false on the Node, or give confirm.",
     );
   }
-  const unnamed = confirm || allowRemovals ? [] : planned.effects.filter((effect) => effect.unnamed);
-  if (unnamed.length > 0) {
+  if (!confirm && removals.length > 0) {
     throw new Error(
-      `Nothing was changed: nobody has named these removals.\n${listed(unnamed)}` +
+      `Nothing was changed: nobody has named these removals.\n${listed(removals)}` +
         "If they are meant, give allowRemovals or confirm. A resource that the program no longer declares can also be listed in baremetal:remove.",
     );
   }

@@ -1,10 +1,9 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { phraseOf } from "../core/resource/effect";
 import { ProviderError } from "../core/runtime/errors";
 import { parseUrn } from "../core/runtime/urn";
-import type { PlanFile } from "../core/safety/plan-file";
+import { needingConfirmation, type PlanFile } from "../core/safety/plan-file";
 import { PLAN_VARIABLE, SavedPlan } from "../core/safety/saved-plan";
 import { askForPassphrase, confirm } from "./ask";
 import { type Command, type Invocation, UsageError } from "./command";
@@ -41,29 +40,24 @@ const bulleted = (lines: string[]) => [
   ...(lines.length > MOST_NAMED ? [`  and ${lines.length - MOST_NAMED} more`] : []),
 ];
 
-/** `--yes` stands in for a person, and so names no removal. */
-function assertRemovalsNamed({ effects }: PlanFile): void {
-  const unnamed = effects.filter((effect) => effect.unnamed);
-  if (unnamed.length === 0) return;
-  throw new ProviderError(
-    [
-      "Nothing was changed: --yes names no removal, and this run would",
-      ...bulleted([...new Set(unnamed.map(phraseOf))]),
-      "If that is meant, add --allow-removals, or confirm it in a terminal without --yes. A resource that the program no longer declares can also be listed in baremetal:remove.",
-    ].join("\n"),
+/** `--yes` names no removal, and does not vouch that a machine which was found powered on is nobody's server. */
+function assertNeedsNoPerson(plan: PlanFile, allowRemovals: boolean): void {
+  const { poweredOn, removals } = needingConfirmation(plan, allowRemovals);
+  const refuse = (reason: string, phrases: string[], remedy: string) => {
+    if (phrases.length === 0) return;
+    throw new ProviderError(
+      [`Nothing was changed: ${reason}, and this run would`, ...bulleted(phrases), remedy].join("\n"),
+    );
+  };
+  refuse(
+    "these machines were already powered on when Ironic first reached them",
+    poweredOn,
+    "Check each BMC's address. Then set alreadyDeployed: false on the Node, or confirm it in a terminal without --yes.",
   );
-}
-
-/** Nor does `--yes` vouch that a machine which was found powered on is nobody's server. */
-function assertNonePoweredOn({ effects }: PlanFile): void {
-  const poweredOn = effects.filter((effect) => effect.poweredOn);
-  if (poweredOn.length === 0) return;
-  throw new ProviderError(
-    [
-      "Nothing was changed: these machines were already powered on when Ironic first reached them, and this run would",
-      ...bulleted(poweredOn.map(phraseOf)),
-      "Check each BMC's address. Then set alreadyDeployed: false on the Node, or confirm it in a terminal without --yes.",
-    ].join("\n"),
+  refuse(
+    "--yes names no removal",
+    removals,
+    "If that is meant, add --allow-removals, or confirm it in a terminal without --yes. A resource that the program no longer declares can also be listed in baremetal:remove.",
   );
 }
 
@@ -181,8 +175,7 @@ export const apply: Command = {
       const question = `${request.destroy ? "Destroy" : "Update"} the stack ${plan.stack}?`;
       if (!(await confirm(question))) throw new ProviderError("Not confirmed, so nothing was changed.");
     } else if (file === undefined) {
-      assertNonePoweredOn(plan);
-      if (!has("allow-removals")) assertRemovalsNamed(plan);
+      assertNeedsNoPerson(plan, has("allow-removals"));
     }
     return runBound(plan, request, flags, invocation);
   },

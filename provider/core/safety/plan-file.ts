@@ -1,5 +1,5 @@
 // What `pulumi-baremetal plan` writes, for the command and for the Automation API. saved-plan.ts reads the part that binds.
-import type { ListedEffect } from "../resource/effect";
+import { type ListedEffect, phraseOf } from "../resource/effect";
 
 /** The default `--parallel` of a planned run. Pulumi's own is four for each core, and a machine's step is mostly waiting. */
 export const FLEET_PARALLEL = 256;
@@ -29,4 +29,13 @@ export interface PlanFile {
   effects: (ListedEffect & { unnamed?: true })[];
   /** What killed runs left, in the plan of a destroy. */
   orphans?: ListedOrphan[];
+}
+
+/** The effects that only a person can confirm, each in words. A run that asks nobody is refused if there are any. */
+export function needingConfirmation({ effects }: PlanFile, allowRemovals = false) {
+  const phrases = (wanted: PlanFile["effects"]) => [...new Set(wanted.map(phraseOf))];
+  return {
+    poweredOn: phrases(effects.filter(({ poweredOn }) => poweredOn)),
+    removals: phrases(effects.filter(({ unnamed }) => unnamed && !allowRemovals)),
+  };
 }
