@@ -4,10 +4,11 @@ import { usersOwnSettings } from "../lab/pulumi";
 import { publish } from "./publish";
 import { describeMachine, type Results, render, summarise } from "./results";
 import { domains, remoteDomains } from "./rows/domains";
-import { fleet } from "./rows/fleet";
+import { fleet, fleetByDefault } from "./rows/fleet";
 import { installConfig, inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
 import { dropLargeFleet, growth, plan, refresh, unchanged } from "./rows/large";
+import { pacedFleet } from "./rows/paced-fleet";
 import { startup } from "./rows/startup";
 import { upload } from "./rows/upload";
 import { waiting } from "./rows/waiting";
@@ -15,6 +16,8 @@ import { waiting } from "./rows/waiting";
 // The large fleet comes last, since its Ironic stays up from one row to the next.
 const ROWS = [
   fleet,
+  fleetByDefault,
+  pacedFleet,
   waiting,
   lagOfOne,
   lagOfMany,

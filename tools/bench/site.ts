@@ -118,6 +118,8 @@ export interface Job {
   undeployed?: boolean;
   /** Each node is begun when the one before is active. */
   oneByOne?: boolean;
+  /** For a script: how many nodes it works on at once. By default, all. */
+  threads?: number;
 }
 
 /** A tool, set up for a site. Only `up` and `down` are timed. */

@@ -85,7 +85,8 @@ export class Client {
         const response = await this.send(request, version, operation);
         const body = interpret(request.action, response);
         this.clockAheadMs = Date.parse(response.headers.date ?? "") - Date.now() || 0;
-        if (!request.unqueued && !request.query?.limit) this.limiter.timed(kindOf(request), Date.now() - started);
+        if (!request.unqueued && !request.query?.limit)
+          this.limiter.timed(kindOf(request), Date.now() - started, request.method !== undefined);
         if (request.path[0] === "nodes") blankRedacted(body);
         return body as T;
       } catch (error) {

@@ -12,6 +12,8 @@ const BACK_OFF_EVERY_MS = 500;
 /** A request is slow when it takes this long, and so many times the quickest of its kind: distance is no strain. */
 const SLOW_MS = 150;
 const SLOW_FACTOR = 4;
+/** A write queues for a conductor's workers even on a healthy Ironic. One that takes this long shows a queue that keeps growing. */
+const SLOW_WRITE_MS = 2000;
 /** A request this old is waiting on something, such as a dead BMC, and must not keep other nodes out. */
 const STUCK_MS = 5000;
 /** One turn in so many goes to the request that has waited longest, so that none starves. */
@@ -84,11 +86,11 @@ export class Limiter {
   }
 
   /** Hears how long a request took. Those of one `kind` cost Ironic about the same, so a long one has queued there. */
-  timed(kind: string, milliseconds: number): void {
+  timed(kind: string, milliseconds: number, write = false): void {
     const quickest = Math.min(this.quickestMs.get(kind) ?? milliseconds, milliseconds);
     this.quickestMs.set(kind, quickest);
     this.headroom = Math.min(HEADROOM, this.headroom + HEADROOM / RECOVERY_ANSWERS);
-    if (milliseconds > Math.max(SLOW_MS, SLOW_FACTOR * quickest)) this.strained();
+    if (milliseconds > Math.max(write ? SLOW_WRITE_MS : SLOW_MS, SLOW_FACTOR * quickest)) this.strained();
     else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);
   }
 

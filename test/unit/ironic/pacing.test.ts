@@ -97,12 +97,14 @@ test("those turned away come back one at a time, and faster once one is accepted
 
 test.each([
   { ironic: "has slowed", times: { read: [10, 600] }, inFlight: 2 },
-  { ironic: "has slowed in its writes alone", times: { read: [10, 20], write: [80, 900] }, inFlight: 2 },
+  { ironic: "is busy with writes", times: { read: [10, 20], write: [80, 900] }, inFlight: 4 },
+  { ironic: "has a long queue of writes", times: { read: [10, 20], write: [80, 2500] }, inFlight: 2 },
   { ironic: "is only far away", times: { read: [500, 600] }, inFlight: 4 },
   { ironic: "always takes long to deploy", times: { read: [10], deploy: [2000, 2500] }, inFlight: 4 },
 ])("with an Ironic that $ironic, $inFlight nodes are begun at once", async ({ times, inFlight }) => {
   const limiter = new Limiter();
-  for (const [kind, all] of Object.entries(times)) for (const milliseconds of all) limiter.timed(kind, milliseconds);
+  for (const [kind, all] of Object.entries(times))
+    for (const milliseconds of all) limiter.timed(kind, milliseconds, kind !== "read");
   const { sent, request } = held(limiter);
   for (const index of range(20)) request(index);
   await settle();

@@ -35,5 +35,5 @@ def down(host):
     baremetal.delete_node(host["name"])
 
 
-with ThreadPoolExecutor(1 if job.get("oneByOne") else len(job["hosts"])) as pool:
+with ThreadPoolExecutor(1 if job.get("oneByOne") else job.get("threads", len(job["hosts"]))) as pool:
     list(pool.map({"up": up, "down": down}[sys.argv[1]], job["hosts"]))

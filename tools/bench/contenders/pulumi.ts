@@ -45,6 +45,18 @@ export function ours({ proxy, hosts }: Site, job: Job = {}, env: Env = FLEET_ENV
 /** With Pulumi's default, which writes the whole state before and after every step. */
 export const oursWithCheckpoints = (site: Site) => ours(site, {}, {});
 
+/** As a user types it: with Pulumi's checkpoints, its `--parallel` and its preview. `command` is Pulumi's or our `apply`. */
+export const oursByDefault = (command: "pulumi" | "apply") => async (site: Site) => {
+  const { project } = await ours(site, {}, {});
+  async function apply(...flags: string[]) {
+    const { code, output } = await project.cli("apply", "--yes", ...flags);
+    if (code !== 0) throw new Error(`apply exited with ${code}:\n${output.slice(-4000)}`);
+  }
+  return command === "apply"
+    ? { up: () => apply(), down: () => apply("--destroy") }
+    : { up: () => project.pulumi("up", "--yes"), down: () => project.pulumi("destroy", "--yes") };
+};
+
 /** The same program and SDK, with a plugin that does nothing in place of ours. */
 export function engineAlone(hosts: Host[], job: Job = {}): Promise<Stack> {
   const { path } = tempFolder("idle-plugin");
