@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { IMAGES } from "../../lab/images";
 import { uniqueMac } from "../lifecycle";
 import { image, lifecycle, UNUSED } from "./helpers";
 
@@ -31,6 +32,29 @@ export const deploymentLifecycles = [
       },
       { name: "delete", destroy: deployment, effects: ["deleted"], check: () => is(`nodes/${node}`, UNUSED) },
     ];
+  }),
+
+  lifecycle("Live ISO", async ({ stack, is, byHand }) => {
+    const { uuid: node } = await byHand("available");
+    const deployment = stack.resource("ironic:Deployment");
+    const using = (liveIso) => ({
+      up: [[deployment, { node, liveIso, onChange: "rebuild" }]],
+      check: () => is(`nodes/${node}`, { provision_state: "active", instance_info: { boot_iso: liveIso } }),
+    });
+    return [
+      { name: "create", effects: ["active"], ...using(`${IMAGES}/1.iso`) },
+      { name: "new ISO", effects: ["rebuild", "active"], ...using(`${IMAGES}/2.iso`) },
+      { name: "delete", destroy: deployment, effects: ["deleted"], check: () => is(`nodes/${node}`, UNUSED) },
+    ];
+  }),
+
+  lifecycle("Retired machine", async ({ api, stack, is, byHand }) => {
+    const { uuid: node } = await byHand("available", { automated_clean: false });
+    const deployment = stack.resource("ironic:Deployment");
+    await deployment.up({ node, image: image(1) });
+    await api.patch(`/v1/nodes/${node}`, [{ op: "add", path: "/retired", value: true }]);
+    const check = () => is(`nodes/${node}`, { provision_state: "manageable" });
+    return [{ name: "delete", destroy: deployment, effects: ["deleted", "manage"], check }];
   }),
 
   lifecycle(

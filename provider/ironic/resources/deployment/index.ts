@@ -18,7 +18,7 @@ import { checkDeployment, type DeploymentInputs, deploymentFields } from "./inpu
 import { deploymentOn, getDeployment, isLost, observeDeployment } from "./observe";
 import { planDeployment } from "./plan";
 import { isLeftOff } from "./power";
-import { isTearingDown, removal, unreservePatch } from "./remove";
+import { awaitsRetirement, isTearingDown, removal, unreservePatch } from "./remove";
 import { changedInputs, deploymentNotes, editsSinceMark, runningImage } from "./revision";
 import { worstCase } from "./worst-case";
 import { patchReserving } from "./writer";
@@ -103,7 +103,7 @@ export const deployment = defineResource(
       label: `on node ${labelOf(node)}`,
       mark: markOf(node, "instance_info"),
       unfinished: deploymentNotes(node).unrecorded,
-      removing: isTearingDown(node),
+      removing: isTearingDown(node) || awaitsRetirement(node),
     }),
 
     describe(node, known, causes) {

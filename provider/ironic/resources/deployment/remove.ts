@@ -27,6 +27,9 @@ export function isTearingDown({ provision_state }: Node): boolean {
   );
 }
 
+/** Ironic keeps a retired node out of `available` only at the end of a cleaning. Where none ran, the undeploy must. */
+export const awaitsRetirement = (node: Node) => node.retired === true && node.provision_state === "available";
+
 /** Frees a node that was reserved for a deployment which never ran. An allocation's reservation is its own to end. */
 export function unreservePatch(node: Node): PatchStep[] {
   const held =
@@ -89,8 +92,7 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
     // It never got as far as deploying, so nothing of ours is on the disks.
     await machine.rest();
   } else await machine.reach("undeployed");
-  // Ironic keeps a retired node out of `available` only at the end of a cleaning, and the site may skip that.
-  if (machine.node.retired && machine.node.provision_state === "available") await machine.reach("manageable");
+  if (awaitsRetirement(machine.node)) await machine.reach("manageable");
 
   // An undeploy detaches them itself, and takes the note along.
   const { vifs } = deploymentNotes(machine.node);
@@ -110,14 +112,19 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
   );
 }
 
+const hasRemains = (node: Node) => isDeployed(node) || isTearingDown(node) || markOf(node, "instance_info");
+
 /** The node, if it has a deployment or what is left of one. */
 export async function remainsOn(id: string, operation: Operation): Promise<Node | undefined> {
   const node = await readNode(id, operation);
-  return node && (isDeployed(node) || isTearingDown(node) || markOf(node, "instance_info")) ? node : undefined;
+  return node && hasRemains(node) ? node : undefined;
 }
 
 export const removal: Remover<DeploymentInputs, { nodeName?: string }, Node> = {
-  get: remainsOn,
+  async get(id, operation) {
+    const node = await readNode(id, operation);
+    return node && (hasRemains(node) || awaitsRetirement(node)) ? node : undefined;
+  },
 
   plan(removal) {
     const { found: node } = removal;
