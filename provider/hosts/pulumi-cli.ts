@@ -2,6 +2,7 @@
 // now, and the rest of its state.
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { delimiter, dirname } from "node:path";
 import { parseArgs, promisify } from "node:util";
 import type { Surroundings } from "../core/lifecycle/handlers";
@@ -95,6 +96,8 @@ export interface Command {
   scope?: Scope;
   stack?: string;
   configFile?: string;
+  /** How many resources the engine works on at once, if `--parallel` was left at its default. */
+  defaultSlots?: number;
 }
 
 const isUpdate = (word: string) => ["up", "update", "watch"].includes(word);
@@ -131,6 +134,7 @@ export function parseCommand(args: string[], env: Environment): Command {
     scope: destroys || args.some(isUpdate) ? scope : undefined,
     stack: option("stack"),
     configFile: option("config-file"),
+    defaultSlots: args.length > 0 && !option("parallel") ? 4 * availableParallelism() : undefined,
   };
 }
 
