@@ -51,8 +51,15 @@ export async function growInUse(
   await assertGuestsWouldSee(host, volume, users);
   // The search has rescanned the pool, so libvirt may only now believe a header that a guest wrote.
   const rescanned = asDeclared((await readFacts(host, volume)) ?? facts, facts.format);
-  const guests = users.attachments.filter(({ live, target, guessed }) => live && target && !guessed);
-  return resize(host, volume, rescanned, inputs, guests);
+  const running = users.attachments.filter(({ live, target }) => live && target);
+  const guests = running.filter(({ guessed }) => !guessed);
+  const grown = await resize(host, volume, rescanned, inputs, guests);
+  for (const title of guests.length > 0 ? [] : titlesOf(running)) {
+    host.operation.warn(
+      `If ${title} reaches volume ${volumeId(volume)} through a link, it sees the new size only after its next start.`,
+    );
+  }
+  return grown;
 }
 
 /** A running guest holds a lock on its disk, and has to be told of the new size, so QEMU grows that one. */
