@@ -16,6 +16,7 @@ import {
   warnIfUnreadable,
 } from "../storage/lifecycle";
 import { volumeRemoval } from "../storage/remove";
+import { thenStartGuests } from "../storage/restart";
 import { findVolume, getVolume, nameVolume, type StoredVolume } from "../storage/volumes";
 import { applySeed, withTexts } from "./apply";
 import { hasFile } from "./files";
@@ -97,7 +98,9 @@ export const cloudInitDisk = defineResource(
     },
     observe: ({ inputs }, operation) => onHost(operation, (host) => nameVolume(host, inputs)),
     plan: planSeed,
-    apply: applySeed,
+    // A guest that is down for the rebuild of its disk must start with the new seed.
+    apply: (change, steps, operation, wanted) =>
+      thenStartGuests(operation, change, steps.length > 0, () => applySeed(change, steps, operation, wanted)),
     writeMark: markVolume,
     removal: volumeRemoval(async (host, found) => !isReady(found) || isSeed(host, found)),
   },
