@@ -112,6 +112,7 @@ test("a block device takes a raw image, is attached as a device, and outlives it
   expect(holdsData()).toBe(true);
   await expectSettled(owner, "Volume", disk, inputs);
   await expect(disk.up({ ...inputs, size: "32MiB" })).rejects.toThrow("Grow it on the host");
+  await expect(disk.up({ ...inputs, source: file("new"), onChange: "rebuild" })).rejects.toThrow("cannot be rebuilt");
   const second = owner.resource("libvirt:Volume", disk.name.replace(/1$/, "2"));
   await expect(second.up({ ...inputs, source: qcow2.outputs.path })).rejects.toThrow("only raw images");
 
