@@ -106,8 +106,12 @@ export class SiteFolder {
     writeIfChanged(this.path("site.json"), `${JSON.stringify(settingsSchema.parse(settings), undefined, 2)}\n`);
   }
 
+  tryLock(purpose: "change" | "foreground"): Promise<Server | undefined> {
+    return tryLock(`pulumi-baremetal-site-${purpose}-${shortDigest(this.root)}`);
+  }
+
   async exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const lock = await tryLock(`pulumi-baremetal-site-${shortDigest(this.root)}`);
+    const lock = await this.tryLock("change");
     if (!lock) {
       throw new ProviderError(
         `Another \`site up\` or \`site down\` is at work in ${this.root}. Wait for it to end. A second site needs a folder of its own, given with --dir.`,

@@ -44,6 +44,8 @@ async function requireAddresses(site: SiteFolder, saved: Settings | undefined, r
     );
   }
   for (const name of SERVICES.filter((name) => !running.includes(name))) {
+    // What a crash left of the service may still hold its port.
+    await stopService(site, name);
     await requireFreePort(request.address, portOf(request, name), name === "ironic" ? "--port" : "--http-port");
   }
 }
@@ -78,12 +80,15 @@ async function switchTo(site: SiteFolder, settings: Settings, saved: Settings | 
   );
   if (running.length < SERVICES.length || outdated.length > 0) requireSpace(site.root, "starting the site");
   if (outdated.length > 0) {
+    if (!(await site.tryLock("foreground"))?.close()) {
+      throw new ProviderError(
+        "Not restarting the site for its new settings: it runs under `site up --foreground`. Stop that command or its systemd unit, and run this one again.",
+      );
+    }
     if (running.includes("ironic")) await requireIdle(site, settings, "Not restarting the site for its new settings");
     progress("Stopping the site, to restart it with its new settings");
   }
-  // What a crash left of Ironic must not write to the database while that is copied.
-  const names = isNewDatabase ? SERVICES : outdated.map(({ name }) => name);
-  for (const name of names) await stopService(site, name);
+  for (const { name } of outdated) await stopService(site, name);
 
   try {
     const bin = binOf(site, settings.python);
@@ -161,6 +166,7 @@ export async function upInForeground(
     for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
       ends.push(once(process, name).then(() => remove(upMarker(site))));
   });
+  const lock = await site.tryLock("foreground");
   try {
     for (const child of started) child.ref();
     ends.push(...started.map(async (child) => child.exitCode ?? child.signalCode ?? once(child, "exit")));
@@ -169,5 +175,6 @@ export async function upInForeground(
     if (shouldBeUp(site)) throw new ProviderError("A service of the site ended by itself. `site logs` may tell why.");
   } finally {
     await stop(site);
+    lock?.close();
   }
 }

@@ -7,7 +7,7 @@ import { agentFolder } from "./agent";
 import { credentialsOf, listNodes } from "./api";
 import { ensureCertificates, ensureLogin, loginConfig, tlsConfig } from "./credentials";
 import { databaseFile } from "./database";
-import { makeFolder, readIfThere, shortDigest, writeIfChanged } from "./files";
+import { makeFolder, readIfThere, remove, shortDigest, writeIfChanged } from "./files";
 import { endpointOf, filesUrlOf, type Progress, type Settings, type SiteFolder } from "./folder";
 import {
   databaseConfig,
@@ -93,6 +93,8 @@ export async function startServices(site: SiteFolder, settings: Settings, progre
   const python = join(binOf(site, settings.python), "python");
   await ensureLogin(python, credentialsOf(site));
   await ensureCertificates(python, credentialsOf(site), settings.address);
+  // A crash can leave half-built ISOs there.
+  if (!pidOf(site, "ironic")) remove(site.path("tmp"));
   for (const name of WORK_FOLDERS) makeFolder(site.path(name));
   writeIfChanged(site.path("ironic.conf"), HEADER + configOf(site, settings));
 
@@ -102,7 +104,6 @@ export async function startServices(site: SiteFolder, settings: Settings, progre
   try {
     for (const service of stopped) {
       progress(`Starting ${TITLES[service.name]}`);
-      await stopService(site, service.name);
       children.push(startService(site, service));
     }
     for (const { name } of services) await waitToListen(site, settings, name);
