@@ -3,16 +3,15 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { debianPackagesFor } from "../../provider/site/programs";
 import { IMAGES } from "../../tools/lab/images";
-import { ensureDebianPackages, ensureUv } from "../../tools/lab/install";
 import { ironicApi } from "../../tools/lab/ironic-api";
-import { CACHE, CHECKOUT } from "../../tools/lab/paths";
-import { afterExit, run, signal, start, tempFolder, until } from "../../tools/lab/process";
+import { CHECKOUT } from "../../tools/lab/paths";
+import { run, signal, start, tempFolder, until } from "../../tools/lab/process";
 import { createProject } from "../../tools/lab/project";
 import { startRedfish } from "../../tools/lab/redfish";
+import { guardSite, withSiteInstaller } from "../../tools/lab/site";
 
 const CLI = join(CHECKOUT, "bin/pulumi-baremetal");
 // This loopback address is this process's own, so the default ports are free.
@@ -37,6 +36,7 @@ const publisher = createServer(({ url }, response) => {
   response.writeHead(url in published ? 200 : 404).end(published[url]);
 });
 
+const kill = guardSite(inSite());
 let project;
 let origin;
 let api;
@@ -91,16 +91,10 @@ function processes() {
 const statusOf = async (url) => (await fetch(url, { method: "HEAD" })).status;
 
 beforeAll(async () => {
-  await ensureDebianPackages(debianPackagesFor("running", "makingEsp"));
-  const uv = await ensureUv();
   await once(publisher.listen(0, ADDRESS), "listening");
   origin = `http://${ADDRESS}:${publisher.address().port}`;
   project = await createProject();
-  project.env.PATH += delimiter + dirname(uv);
-  project.env.UV_CACHE_DIR = join(CACHE, "site-wheels");
-  project.env.HOME = path("home");
-  // The site is made to outlive its command, so it would outlive a killed test too.
-  afterExit('for p in /proc/[0-9]*; do [ "$p/cwd" -ef "$1" ] && kill -9 "$(basename "$p")"; done', inSite());
+  Object.assign(project.env, await withSiteInstaller(project.env), { HOME: path("home") });
 
   for (const folder of [inSite(), path("home")]) fs.mkdirSync(folder, { mode: 0o755 });
   // At this level Ironic logs the agent's token.
@@ -112,8 +106,8 @@ beforeAll(async () => {
   await api.createNode({ name: "kept", driver: "redfish" });
 });
 
-afterAll(() => {
-  for (const pid of processes().keys()) signal(pid, "SIGKILL");
+afterAll(async () => {
+  await kill();
   publisher.close();
   project?.remove();
   scratch.remove();
@@ -349,6 +343,10 @@ describe("after a crash, with a database of an earlier Ironic", () => {
     expect(fs.readdirSync(inSite("database")).sort()).toEqual([OLD, pinned]);
     expect(fs.readFileSync(inSite("ironic.conf"), "utf8")).toContain("erase_devices_priority = 10");
     await until("the deleted node's ISO to be removed", () => fs.readdirSync(inSite("http/redfish")).length === 0);
+  });
+
+  test("a site in the foreground is not restarted behind its supervisor's back", async () => {
+    expect(await refusal(attempt("up", "--no-shred"))).toContain("runs under `site up --foreground`");
   });
 
   test("down leaves no process, and ends the command in the foreground", async () => {

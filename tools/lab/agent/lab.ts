@@ -1,13 +1,14 @@
 // A lab with no fake hardware: Ironic, its agent, a Redfish emulator, and libvirtd for the machines.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { type IronicConfig, mergeConfig } from "../../../provider/site/ironic-config";
 import { debianPackagesFor } from "../../../provider/site/programs";
 import { ensureDebianPackages } from "../install";
 import { ensureIronic, startIronic } from "../ironic";
 import { ensureLibvirt, startLibvirt } from "../libvirt";
 import { freePort, which } from "../process";
 import { ensurePulumi, pulumiPath } from "../pulumi";
-import { ensureBmcEmulators, startRedfish } from "../redfish";
+import { ensureBmcEmulators, type RedfishOptions, startRedfish } from "../redfish";
 import { agentConfig } from "./config";
 import { ensureAgentImages, ensureDebianImage } from "./images";
 import { createNetwork, GATEWAY } from "./network";
@@ -37,7 +38,14 @@ function pathInside(enter: string[], folder: string): string {
   return [folder, ...path].join(delimiter);
 }
 
-export async function startRealLab() {
+export interface RealLabOptions {
+  /** Overrides of ironic.conf. */
+  config?: IronicConfig;
+  /** What the machines' BMCs ask for. */
+  login?: RedfishOptions["login"];
+}
+
+export async function startRealLab({ config = {}, login }: RealLabOptions = {}) {
   const images = await install();
   const libvirt = await startLibvirt();
   const stops: (() => Promise<unknown>)[] = [];
@@ -49,7 +57,7 @@ export async function startRealLab() {
     const { enter } = network;
 
     await libvirt.virsh("pool-create-as", "media", "dir", "--target", folder("media"), "--build");
-    const redfish = await startRedfish({ libvirt: { uri: libvirt.uri, pool: "media" }, enter });
+    const redfish = await startRedfish({ libvirt: { uri: libvirt.uri, pool: "media" }, login, enter });
     stops.push(redfish.stop);
 
     const port = await freePort();
@@ -57,7 +65,7 @@ export async function startRealLab() {
     stops.push(network.relay(port));
     const media = { endpoint: api.origin, filesUrl: FILES_URL, agentFolder: images.agent };
     mkdirSync(folder("http"));
-    const ironic = await startIronic({ port, enter, config: agentConfig(media, folder("http")) });
+    const ironic = await startIronic({ port, enter, config: mergeConfig(agentConfig(media, folder("http")), config) });
     stops.push(ironic.stop);
     const web = await startWebServer(network, folder("http"), ironic);
     stops.push(web.stop);
