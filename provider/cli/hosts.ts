@@ -45,10 +45,11 @@ function addressesOf({ network, deployment }: Host, { Unreadable }: Inventory): 
 function rowOf(host: Host, inventory: Inventory): string[] {
   const { name, role, node, deployment } = host;
   const bmc = inventory.bmcOf(node);
+  const driver = node.driver instanceof inventory.Unreadable ? REFUSED : node.driver;
   const cells = [
     name,
     role,
-    valueAt(node, ["bmc", "address"]) ?? [node.driver, bmc?.identity].filter(Boolean).join(" "),
+    valueAt(node, ["bmc", "address"]) ?? [driver, bmc?.identity].filter(Boolean).join(" "),
     bmc?.username,
     bmc?.hasPassword ? HIDDEN : undefined,
     listAt(node, "ports")

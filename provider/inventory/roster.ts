@@ -143,11 +143,12 @@ export class Roster {
 
   private unreadable(name: string, resource: string): Partial<Record<Argument, Unreadable>> {
     const refusals = [...this.refusals].filter(([argument]) => TAKEN_BY[argument].includes(resource));
+    // `driverInfo` may hold the BMC's address and login, so doing without it is no advice.
     return Object.fromEntries(
       refusals.map(([argument, { file, line, cause }]) => [
         argument,
         new Unreadable(
-          `${file}:${line}: the ${argument} of ${name} cannot be declared: ${cause}. Correct the file, or give the ${TAKEN_BY[argument].join(" and the ")} your own \`${argument}\`, which may be undefined.`,
+          `${file}:${line}: the ${argument} of ${name} cannot be declared: ${cause}. Correct the file, or give the ${TAKEN_BY[argument].join(" and the ")} your own \`${argument}\`${argument === "driverInfo" ? "" : ", which may be undefined"}.`,
         ),
       ]),
     );

@@ -29,7 +29,7 @@ export function readHints(hints: Item): Bag {
 const byName = (path: string) => ({ name: `s== ${path}` });
 
 /** The disk that each of Metal3's hardware profiles names. OpenShift's installer calls "unknown" "default". */
-const PROFILES = new Map<string, Bag>([
+export const PROFILES = new Map<string, Bag>([
   ["unknown", byName("/dev/sda")],
   ["default", byName("/dev/sda")],
   ["libvirt", byName("/dev/vda")],

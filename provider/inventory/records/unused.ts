@@ -2,6 +2,7 @@
 // login is carried over, or fails the host. Any other is named in a warning.
 import type { Bag } from "../../core/runtime/values";
 import { bmcOf } from "../bmc-identity";
+import { PROFILES } from "../formats/metal3-node";
 import type { Reading } from "../host";
 import type { Item } from "../item";
 import { mapping } from "../options";
@@ -89,6 +90,13 @@ function carriesToDriver({ term, item }: Unused, { node }: Reading): boolean {
   return true;
 }
 
+/** Inventories from which an install-config is made have its `hardwareProfile` too. */
+function carriesProfile({ term, item }: Unused, { node }: Reading): boolean {
+  const hints = /^hardware_?profile$/i.test(term.heading) && PROFILES.get(textOf(item));
+  if (hints && !hasRootDevice(node)) node.rootDevice = { ...hints };
+  return Boolean(hints);
+}
+
 function decidesLogin({ term: { words, bmcWord }, item }: Unused, { node }: Reading): boolean {
   if (!bmcWord || !OF_LOGIN.test(words) || NOTHING.test(textOf(item))) return false;
   const prefix = bmcOf(node)?.prefix;
@@ -135,7 +143,7 @@ function staticAddress(all: Unused[], vocabulary: Vocabulary): Unused | undefine
 
 /** Carries the key over, refuses its argument, or else tells that it decides nothing. */
 function decide(unused: Unused, reading: Reading, refuse: (argument: Argument) => void): boolean {
-  if (carriesToDriver(unused, reading)) return true;
+  if (carriesToDriver(unused, reading) || carriesProfile(unused, reading)) return true;
   const key = unused.term.words.replaceAll(" ", "");
   const outcome = decidesLogin(unused, reading)
     ? "driverInfo"

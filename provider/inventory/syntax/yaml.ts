@@ -48,6 +48,8 @@ interface Collection extends Sized {
   content: Exclude<Content, { kind: "scalar" }>;
   /** The values of a map's merge keys. */
   merged?: Item[];
+  /** Where it starts in the file. */
+  offset: number;
 }
 
 /** How much of a document is parsed before its finished entries are read. The parser's tree is large. */
@@ -55,7 +57,7 @@ const BATCH_LENGTH = 4 * 1024;
 
 /** A composer that keeps only its first error. It would make millions for a file that is not YAML at all. */
 function createComposer(): Composer {
-  const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, keepSourceTokens: true });
   const report = Reflect.get(composer, "onError");
   let failed = false;
   Reflect.set(composer, "onError", (where: unknown, code: string, message: string, isWarning?: boolean) => {
@@ -104,8 +106,8 @@ class Reader {
   /** By the offset of their document. The composer holds a document back while the next is parsed. */
   private readonly anchorsByDocument = new Map<number, Map<string, Sized>>();
   private anchors = new Map<string, Sized>();
-  /** The collections of which earlier batches have read a part, by their offset. */
-  private readonly begun = new Map<number, Collection>();
+  /** The collections of which earlier batches have read a part. */
+  private readonly begun = new Map<CST.Token | undefined, Collection>();
   private aliased = 0;
 
   constructor(
@@ -120,7 +122,8 @@ class Reader {
       const contents = this.contentsOf(document);
       this.anchors = this.anchorsByDocument.get(document.range[0]) ?? new Map();
       const { content } = this.read(contents, "the document");
-      if (content && contents) items.push(new Item(this.file, this.lineAt(contents.range[0]), "the document", content));
+      if (content && contents)
+        items.push(new Item(this.file, this.lineAt(this.startOf(contents)), "the document", content));
     }
     return items;
   }
@@ -158,17 +161,24 @@ class Reader {
     let label = "the document";
     for (const token of open) {
       if (token.type !== "block-map" && token.type !== "block-seq") return;
-      if (token.items.length > 1) {
-        const value = { ...token, items: token.items.splice(0, token.items.length - 1) } as typeof token;
-        for (const part of createComposer().compose([{ type: "document", offset: token.offset, start: [], value }]))
-          this.begun.set(
-            token.offset,
-            this.readEntries(this.contentsOf(part) as YAMLMap.Parsed | YAMLSeq.Parsed, label),
-          );
-      }
+      if (token.items.length > 1) this.readAllButLast(token, label);
       const key = CST.resolveAsScalar(token.items[0]?.key, false, () => {})?.value;
       label = token.type === "block-map" ? (key ?? "") : `an entry of ${label}`;
     }
+  }
+
+  private readAllButLast(token: CST.BlockMap | CST.BlockSequence, label: string): void {
+    const value = { ...token, items: token.items.splice(0, token.items.length - 1) } as typeof token;
+    for (const part of createComposer().compose([{ type: "document", offset: token.offset, start: [], value }])) {
+      const node = this.contentsOf(part) as YAMLMap.Parsed | YAMLSeq.Parsed;
+      this.begun.set(token, this.readEntries(node, label, token));
+      // The composer measures a first key's length from this offset.
+      token.offset = node.range[1];
+    }
+  }
+
+  private startOf(node: ParsedNode): number {
+    return this.begun.get(node.srcToken)?.offset ?? node.range[0];
   }
 
   private read(node: ParsedNode | null, label: string): Sized {
@@ -194,7 +204,7 @@ class Reader {
       }
       const isNull = !quoted && /^(|~|null|Null|NULL)$/.test(text);
       value = { content: isNull ? undefined : { kind: "scalar", text, quoted }, size: 1, height: 0 };
-    } else value = withMerged(this.readEntries(node, label));
+    } else value = withMerged(this.readEntries(node, label, node.srcToken));
     if (value.height > LIMITS.depth) this.fail(offset, TOO_DEEP);
     if (node.anchor) this.anchors.set(node.anchor, value);
     if (node.anchor && value.content) value.content.anchored = true;
@@ -202,17 +212,18 @@ class Reader {
   }
 
   /** Adds a node's entries to those that earlier batches gave. */
-  private readEntries(node: YAMLMap.Parsed | YAMLSeq.Parsed, label: string): Collection {
-    const collection: Collection = this.begun.get(node.range[0]) ?? {
+  private readEntries(node: YAMLMap.Parsed | YAMLSeq.Parsed, label: string, token: CST.Token | undefined): Collection {
+    const collection: Collection = this.begun.get(token) ?? {
       content: isMap(node) ? { kind: "map", fields: new Map() } : { kind: "list", items: [] },
       size: 1,
       height: 1,
+      offset: node.range[0],
     };
     const { content } = collection;
     if (content.kind === "map") this.readPairs(node as YAMLMap.Parsed, collection, content.fields);
     else {
       for (const inner of (node as YAMLSeq.Parsed).items)
-        content.items.push(this.child(collection, inner, `an entry of ${label}`, inner.range[0]));
+        content.items.push(this.child(collection, inner, `an entry of ${label}`, this.startOf(inner)));
     }
     return collection;
   }
@@ -257,10 +268,9 @@ export function parseYaml(file: string, source: string): Item[] {
   try {
     return new Reader(file, mended, BATCH_LENGTH).documents();
   } catch (error) {
+    if (!(error instanceof InventoryError) || mended.length < BATCH_LENGTH) throw error;
     // A batch may show only what follows from an earlier mistake. Reading the whole finds the first.
-    if (error instanceof InventoryError && mended.length >= BATCH_LENGTH)
-      new Reader(file, mended, Infinity).documents();
-    throw error;
+    return new Reader(file, mended, Infinity).documents();
   }
 }
 

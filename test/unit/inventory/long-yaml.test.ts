@@ -41,3 +41,8 @@ test("an entry that is indented wrongly is refused at its line, wherever a batch
     expect(() => parseYaml("hosts", text)).toThrow(new RegExp(`^hosts:${at + 2}: `));
   }
 });
+
+test("a long map that is not indented keeps all its entries and its line", () => {
+  const [root] = parseYaml("hosts", `# Hosts\n${entries((at) => `n${at}:\n  driver: ${"x".repeat(80)}\n`)}`);
+  expect([root.line, root.fields().size, root.get("n149").line]).toEqual([2, 150, 300]);
+});

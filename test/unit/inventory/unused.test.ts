@@ -133,7 +133,7 @@ test.each([
   [{ hardwareProfile: "empty" }, undefined],
   [{ hardwareProfile: "libvirt", rootDeviceHints: { serialNumber: "S3" } }, { serial: "s== S3" }],
 ])("%j names the root device %j", (more, expected) => {
-  for (const format of [installConfig, metal3]) expect(nodeOf(format(more)).rootDevice).toEqual(expected);
+  for (const format of [installConfig, metal3, ansible]) expect(nodeOf(format(more)).rootDevice).toEqual(expected);
 });
 
 test("a BareMetalHost's keys reach its Node and stay in vars, unless they are ignored", () => {
