@@ -1,4 +1,5 @@
 // The folder that holds all of a site, and the settings that it remembers.
+import { once } from "node:events";
 import { chmodSync, existsSync, mkdtempSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { createServer, isIPv6, type Server } from "node:net";
 import { homedir } from "node:os";
@@ -35,13 +36,6 @@ export const filesUrlOf = ({ address, httpPort }: Addresses) => `http://${hostPo
 
 export const defaultFolder = () =>
   join(process.env.XDG_DATA_HOME || join(homedir(), ".local/share"), "pulumi-baremetal/site");
-
-/** The kernel frees an abstract socket when its holder dies, so no lock is ever stale. `undefined` if it is held. */
-export const tryLock = (name: string) =>
-  new Promise<Server | undefined>((settle) => {
-    const server = createServer().once("error", () => settle(undefined));
-    server.listen(`\0${name}`, () => settle(server));
-  });
 
 export class SiteFolder {
   readonly root: string;
@@ -106,8 +100,13 @@ export class SiteFolder {
     writeIfChanged(this.path("site.json"), `${JSON.stringify(settingsSchema.parse(settings), undefined, 2)}\n`);
   }
 
+  /** The kernel frees an abstract socket when its holder dies, so no lock is ever stale. `undefined` if it is held. */
   tryLock(purpose: "change" | "foreground"): Promise<Server | undefined> {
-    return tryLock(`pulumi-baremetal-site-${purpose}-${shortDigest(this.root)}`);
+    const server = createServer().listen(`\0pulumi-baremetal-site-${purpose}-${shortDigest(this.root)}`);
+    return once(server, "listening").then(
+      () => server,
+      () => undefined,
+    );
   }
 
   async exclusively<T>(work: () => Promise<T>): Promise<T> {

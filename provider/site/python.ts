@@ -18,7 +18,7 @@ export const shipped = (name: string) => require.resolve(`#site/${name}`);
 export const lockId = () => shortDigest(readFileSync(shipped("requirements.txt"), "utf8"));
 
 /** Installs uv into a virtual environment of its own. */
-export async function installUv(venv: string, env: Environment = {}): Promise<string> {
+async function installUv(venv: string, env: Environment): Promise<string> {
   await run("python3", ["-m", "venv", venv], { env });
   const flags = ["--quiet", "--no-cache-dir", "--require-hashes"];
   await run(join(venv, "bin/python"), ["-m", "pip", "install", ...flags, "-r", shipped("uv.txt")], { env });

@@ -1,23 +1,26 @@
 import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createServer, type Server } from "node:net";
 import { dirname, join } from "node:path";
-import { shortDigest as digest } from "../../provider/site/files";
-import { tryLock } from "../../provider/site/folder";
-import { installUv } from "../../provider/site/python";
 import { CACHE, CACHE_BIN } from "./paths";
 import { run, start, until, which } from "./process";
 
 const HOUR = 3_600_000;
 
-export { digest };
+export const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 // Standard output is kept for what a command was asked to print.
 export const say = (message: string) => process.stderr.write(`lab: ${message}\n`);
 
-/** Runs `work` in one process at a time. */
+/** Runs `work` in one process at a time. The lock is an abstract socket, which the kernel frees if its holder dies. */
 export async function exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
-  const take = () => tryLock(`pulumi-baremetal-lab-${digest(name)}`);
+  const take = () =>
+    new Promise<Server | undefined>((resolve) => {
+      const server = createServer().once("error", () => resolve(undefined));
+      server.listen(`\0pulumi-baremetal-lab-${digest(name)}`, () => resolve(server));
+    });
   const lock = await until(`another process to finish with ${name}`, take, HOUR);
   try {
     return await work();
@@ -98,7 +101,8 @@ export async function ensureUv(): Promise<string> {
     if ((await start("python3", ["-c", "import ensurepip"]).done).code !== 0) {
       await ensureDebianPackages(["python3-venv"]);
     }
-    await installUv(venv);
+    await run("python3", ["-m", "venv", venv]);
+    await run(join(venv, "bin/pip"), ["install", "--quiet", "uv"]);
   });
   return join(venv, "bin/uv");
 }

@@ -1,8 +1,9 @@
 // The background process behind `npm run lab -- up`. The services live for as long as it does.
 import { renameSync, rmSync, writeFileSync } from "node:fs";
+import type { RunningLab } from "./addresses";
 import { RUNNING_LAB } from "./paths";
 import { tempFolder } from "./process";
-import { type RunningLab, startServices } from "./services";
+import { startServices } from "./services";
 
 async function keep() {
   const services = await startServices();

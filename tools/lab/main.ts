@@ -2,13 +2,13 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { requireRunningLab, runningLab } from "./addresses";
 import { exclusively } from "./install";
 import { ensureIronic } from "./ironic";
 import { ensureLibvirt } from "./libvirt";
 import { CACHE, CHECKOUT } from "./paths";
 import { signal, until } from "./process";
 import { ensurePulumi, pulumiEnv, pulumiPath } from "./pulumi";
-import { requireRunningLab, runningLab } from "./services";
 
 function startKeeper() {
   mkdirSync(CACHE, { recursive: true });

@@ -1,7 +1,8 @@
 // Vitest's global set-up for the projects that need services. The first to run starts them for all.
 import type { TestProject } from "vitest/node";
+import { requireRunningLab } from "./addresses";
 import { ensurePulumi, usersOwnSettings } from "./pulumi";
-import { requireRunningLab, startServices } from "./services";
+import { startServices } from "./services";
 
 async function provideServices() {
   if (process.env.BAREMETAL_LAB_ADDRESSES) return undefined;

@@ -1,8 +1,8 @@
 // The services that all test files share. Never stop them or count their objects; name yours with `unique`.
 import { randomBytes } from "node:crypto";
+import { type LabAddresses, requireRunningLab } from "./addresses";
 import { ironicApi } from "./ironic-api";
 import { libvirtWitness } from "./libvirt";
-import { type LabAddresses, requireRunningLab } from "./services";
 
 const provided = process.env.BAREMETAL_LAB_ADDRESSES;
 const addresses: LabAddresses = provided ? JSON.parse(provided) : requireRunningLab();
