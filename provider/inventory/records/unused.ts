@@ -80,6 +80,8 @@ const hasRootDevice = ({ rootDevice, properties }: Bag) =>
 const DRIVER_KEY =
   /^(ipmi_(cipher_suite|priv_level|protocol_version|hex_kg_key|bridging|local_address|(target|transit)_(address|channel))|redfish_(verify_ca|auth_type))$/;
 const OF_LOGIN = /\b(cipher|priv|privilege|verify|verification|insecure|cacert|kg|credentials?|bridging)\b/;
+/** Metal3's names, which do not say that they are the BMC's. */
+const METAL3_LOGIN = /^(privilege ?level|disable certificate verification)$/;
 
 /** Carries a setting of the BMC over, and tells whether it did. One for another protocol than the node's is unused. */
 function carriesToDriver({ term, item }: Unused, { node }: Reading): boolean {
@@ -98,9 +100,10 @@ function carriesProfile({ term, item }: Unused, { node }: Reading): boolean {
 }
 
 function decidesLogin({ term: { words, bmcWord }, item }: Unused, { node }: Reading): boolean {
-  if (!bmcWord || !OF_LOGIN.test(words) || NOTHING.test(textOf(item))) return false;
+  const isOfLogin = METAL3_LOGIN.test(words) || (bmcWord && OF_LOGIN.test(words));
+  if (!isOfLogin || NOTHING.test(textOf(item))) return false;
   const prefix = bmcOf(node)?.prefix;
-  if (!prefix || (/^(ipmi|redfish)$/.test(bmcWord) && bmcWord !== prefix)) return false;
+  if (!prefix || (/^(ipmi|redfish)$/.test(bmcWord ?? "") && bmcWord !== prefix)) return false;
   if (/credential/.test(words)) return !bmcOf(node)?.hasPassword;
   // Certificates are verified by default, and IPMI has none.
   if (/insecure|disable|skip/.test(words)) return prefix !== "ipmi" && !isOff(item);

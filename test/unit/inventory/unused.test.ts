@@ -66,6 +66,7 @@ test.for(Object.keys(FORMATS))("in %s, a key that decides something is carried o
     ["alreadyDeployed", "keep_disks", "yes"],
     ["network", "bond_mode", "802.3ad"],
     ["driverInfo", "bmc_cipher", "17"],
+    ["driverInfo", "privilegelevel", "OPERATOR"],
   ]) {
     const text = FORMATS[name]({ [key]: value });
     expect(refusedOf(text)).toEqual({ [argument]: expect.stringContaining(`"${key}"`) });
