@@ -44,6 +44,18 @@ module.exports = {
       to: { path: ["^(provider|sdk|test|tools)/", PULUMI, GRPC], pathNot: [part, ...allowed] },
     })),
     {
+      name: "no import circle of values",
+      severity: "error",
+      from: { path: "^(provider|sdk)/" },
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    {
+      name: "no import circle in provider/ironic, even of types",
+      severity: "error",
+      from: { path: "^provider/ironic/" },
+      to: { circular: true },
+    },
+    {
       name: "the oracle shares no code with what it judges",
       severity: "error",
       from: { path: "^tools/oracle/" },

@@ -3,11 +3,10 @@ import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
 import type { Session } from "../../core/runtime/session";
 import { type Bag, child, compact } from "../../core/runtime/values";
-import type { Permit } from "../../core/safety/permit";
+import type { Call, Permit } from "../../core/safety/permit";
 import { Denied, Doubtful, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
-import { assertHarmless, type GuardedRequest } from "./guarded";
 import { Limiter } from "./limiter";
 import { blankRedacted } from "./redaction";
 import { ServerErrors } from "./server-errors";
@@ -36,7 +35,18 @@ export interface Write extends Request {
   assess?: never;
 }
 
+/** A request that can erase or interrupt. The client sends one only from inside a permit. */
+export type GuardedRequest = Omit<Write, "assess"> & Call;
+
 export type Sendable = Write | Permit<GuardedRequest>;
+
+/** Types cannot tell a harmful path from a harmless one, so a request that came without a permit is checked here. */
+function assertHarmless({ path: [collection, , part, kind = ""], method, action }: Request): void {
+  const harmful =
+    (part === "states" && method && ["provision", "power", "secure_boot"].includes(kind)) ||
+    (part === "vifs" && method === "DELETE");
+  if (collection === "nodes" && harmful) throw new Error(`The request to ${action} has no permit.`);
+}
 
 const VERSION_HEADER = "x-openstack-ironic-api-version";
 const BARE_MEANS_IPMI =

@@ -1,16 +1,20 @@
 // The requests that can erase or interrupt. The client sends one only from inside a permit.
+import type { Effect } from "../../core/resource/effect";
 import type { Bag } from "../../core/runtime/values";
-import type { Call } from "../../core/safety/permit";
-import type { Request, Write } from "./client";
+import type { GuardedRequest } from "./client";
 import { assertDisksSafe } from "./disk-choice";
 import { effectOf, type PowerTarget } from "./effects";
-import type { Machine } from "./machine";
 import type { Verb } from "./states";
-import type { Step } from "./types";
+import type { Node, Step } from "./types";
 
-export type GuardedRequest = Omit<Write, "assess"> & Call;
+/** What a request needs of the `Machine` that it is sent to. */
+interface Target {
+  readonly node: Node;
+  readonly title: string;
+  assess(verb: Parameters<typeof effectOf>[0], steps?: Step[]): Promise<Effect[]>;
+}
 
-export function provisionRequest(machine: Machine, verb: Verb, payload: Bag = {}): GuardedRequest {
+export function provisionRequest(machine: Target, verb: Verb, payload: Bag = {}): GuardedRequest {
   const steps = (payload.clean_steps ?? payload.service_steps) as Step[] | undefined;
   return {
     action: `send "${verb}" to ${machine.title}`,
@@ -25,7 +29,7 @@ export function provisionRequest(machine: Machine, verb: Verb, payload: Bag = {}
   };
 }
 
-export function powerRequest(machine: Machine, target: PowerTarget, timeout?: number): GuardedRequest {
+export function powerRequest(machine: Target, target: PowerTarget, timeout?: number): GuardedRequest {
   return {
     action: `${effectOf(target, machine.node).action} ${machine.title}`,
     method: "PUT",
@@ -35,7 +39,7 @@ export function powerRequest(machine: Machine, target: PowerTarget, timeout?: nu
   };
 }
 
-export function secureBootRequest(machine: Machine, target: boolean): GuardedRequest {
+export function secureBootRequest(machine: Target, target: boolean): GuardedRequest {
   return {
     action: `turn secure boot ${target ? "on" : "off"} on ${machine.title}`,
     method: "PUT",
@@ -46,24 +50,16 @@ export function secureBootRequest(machine: Machine, target: boolean): GuardedReq
 }
 
 /** A request that begins a re-image, and so needs that re-image's permit. */
-export function partOfRebuild(machine: Machine, request: GuardedRequest): GuardedRequest {
+export function partOfRebuild(machine: Target, request: GuardedRequest): GuardedRequest {
   return { ...request, assess: () => machine.assess("rebuild") };
 }
 
 /** A VIF that Ironic has recorded, but failed to bind, carries no traffic. */
-export function detachRequest(machine: Machine, vif: string, { bound = true } = {}): GuardedRequest {
+export function detachRequest(machine: Target, vif: string, { bound = true } = {}): GuardedRequest {
   return {
     action: `detach the VIF ${vif} from ${machine.title}`,
     method: "DELETE",
     path: ["nodes", machine.node.uuid, "vifs", vif],
     assess: () => (bound ? machine.assess("detach") : undefined),
   };
-}
-
-/** Types cannot tell a harmful path from a harmless one, so a request that came without a permit is checked here. */
-export function assertHarmless({ path: [collection, , part, kind = ""], method, action }: Request): void {
-  const harmful =
-    (part === "states" && method && ["provision", "power", "secure_boot"].includes(kind)) ||
-    (part === "vifs" && method === "DELETE");
-  if (collection === "nodes" && harmful) throw new Error(`The request to ${action} has no permit.`);
 }

@@ -4,11 +4,12 @@ import type { Operation } from "../../../core/runtime/operation";
 import { retrying } from "../../../core/runtime/retry";
 import type { Session } from "../../../core/runtime/session";
 import { type Address, parseAddress } from "./address";
+import { anonymous, chooseLogin } from "./choose-login";
 import type { HttpRequest, HttpResponse } from "./exchange";
 import { LoginRefused, NoEndpoint } from "./failures";
 import { connectionConfig } from "./fields";
 import { Link } from "./link";
-import { anonymous, chooseLogin, type Login, type Sight } from "./login";
+import type { Login, Sight } from "./login";
 import { SECRETS, Settings, STANDALONE_ENDPOINTS } from "./settings";
 
 export type { HttpRequest, HttpResponse } from "./exchange";

@@ -1,22 +1,34 @@
-import type { Behaviour, Change, Step } from "../../../core/resource/contract";
+import type { Behaviour, Change, Remover, Step } from "../../../core/resource/contract";
 import { isHarmful } from "../../../core/resource/effect";
 import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
 import { clientOf } from "../../client/client";
 import { effectOf, futureNode } from "../../client/effects";
-import { Machine } from "../../client/machine";
+import { Machine, Vanished } from "../../client/machine";
 import { allowsMaintenance, planMaintenance, withMaintenance } from "../../client/maintenance";
 import { claimPatch, markEntry } from "../../client/marks";
-import { readObject } from "../../client/objects";
+import { portsOf, readObject } from "../../client/objects";
 import { fieldsOf, patchFor } from "../../client/patch";
 import { camelCase, fromWire, toWire } from "../../client/spelling";
 import { type Collections, labelOf, type Node, type PortGroup } from "../../client/types";
-import { identityOf, nodeFor, nodeIfAny, readNode, sameNode, server } from "../common";
+import {
+  DEPLOYMENT,
+  type Dependant,
+  doomedAmong,
+  identityOf,
+  NODE,
+  nodeFor,
+  nodeIfAny,
+  PORT,
+  readNode,
+  removeDependants,
+  sameNode,
+  server,
+} from "../common";
 import { unlessWrittenOff } from "../write-off";
-import { createPort, editPort, patchPort } from "./edits";
-import { disconnection, guardedPortEdits, type PortKind, portTitle } from "./plan";
-import { portRemoval } from "./remove";
+import { createPort, deletePort, editPort, patchPort } from "./edits";
+import { assertDeletable, disconnection, guardedPortEdits, type PortKind, portTitle, vifOf } from "./plan";
 
 export interface PortInputs {
   node: string;
@@ -168,6 +180,43 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
 
     async writeMark({ port, node }, mark, operation) {
       await patchPort(new Machine(node, operation), kind, port, (latest) => claimPatch(port, latest, mark));
+    },
+  };
+}
+
+function portRemoval<K extends PortKind, In extends PortInputs>(
+  kind: K,
+): Remover<In, PortOutputs, FoundPort<K>, Dependant[], Step & { do: "remove dependants" | "delete" }> {
+  return {
+    async observe(removal, operation) {
+      const { port, node } = removal.found;
+      const all = kind === "portgroups" ? await portsOf("ports", node.uuid, operation) : [];
+      const members = all
+        .filter((one) => one.portgroup_uuid === port.uuid)
+        .map(({ uuid }) => ({ token: PORT, id: uuid }));
+      // An undeploy frees the port of its VIF.
+      const doomed = await doomedAmong(removal, [
+        ...(vifOf(port) ? [{ token: DEPLOYMENT, id: node.uuid }] : []),
+        ...members,
+      ]);
+      // A member that is no resource of its own goes with its node.
+      const stays = members.some((member) => !doomed.includes(member));
+      return [...doomed, ...(stays ? await doomedAmong(removal, [{ token: NODE, id: node.uuid }]) : [])];
+    },
+
+    plan({ found: { port, node }, because }, dependants) {
+      if (dependants.length > 0) return { steps: [{ do: "remove dependants" }] };
+      assertDeletable(kind, port, node);
+      const effect = disconnection(kind, port, node, "delete", because);
+      return { steps: [{ do: "delete", effect: isHarmful(effect) ? effect : undefined }] };
+    },
+
+    async apply(removal, [step], operation, dependants) {
+      if (step?.do === "remove dependants") return removeDependants(removal, dependants, operation);
+      const { port, node } = removal.found;
+      const machine = new Machine(node, operation);
+      // A node takes its ports with it.
+      await withMaintenance(machine, false, () => deletePort(machine, kind, port)).catch(Vanished.ignore);
     },
   };
 }
