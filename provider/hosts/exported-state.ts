@@ -69,7 +69,7 @@ function sparedBy(scope: Scope, resources: ExportedResource[]): Set<string> {
   return spared;
 }
 
-/** Our resources in an export with secrets, as the provider of `asker` may treat them. With no scope, it spares them all. */
+/** Our resources in an export with secrets, as the provider of `asker` may treat them. With no scope, all are out of scope. */
 export function entriesOf(resources: ExportedResource[], asker: string, scope: Scope | undefined): StateEntry[] {
   const ours = resources.filter(({ type }) => tokenOf(type).startsWith(`${PACKAGE}:`));
   const spared = scope && sparedBy(scope, resources);

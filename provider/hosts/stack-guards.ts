@@ -38,7 +38,7 @@ export function describeKept(kept: Bag): string[] {
   return Object.entries(kept).map(
     ([key, value]) =>
       `${PACKAGE}:${key} is not set, but the stack's state records it as ${value}, so it stays on. ` +
-      `To lift it, set it to ${key === "requirePlan" ? "false" : "another number"}.`,
+      `To turn the guard off or change it, set it to ${key === "requirePlan" ? "false" : "another number"}.`,
   );
 }
 

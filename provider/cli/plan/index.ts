@@ -64,7 +64,7 @@ async function leftByKilledRuns(stack: Stack, warnings: string[]): Promise<Orpha
   if (suspect) {
     throw new ProviderError(
       `There is no plan, since it cannot list what a killed run left. ${suspect.message}\n` +
-        "To give that up, run `pulumi refresh --clear-pending-creates`, or a plain `pulumi destroy`.",
+        "To go on without finding those objects, run `pulumi refresh --clear-pending-creates`, or a plain `pulumi destroy`.",
     );
   }
   warnings.push(...gaps.map(({ message }) => message));

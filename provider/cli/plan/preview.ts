@@ -68,7 +68,7 @@ function assertPreviewed({ steps }: Preview): void {
     throw new ProviderError(
       `There is no plan: the Provider "${parseUrn(urn).name}" has no known value for ${unknown.map(([key]) => key).join(" and ")}, ` +
         `so Pulumi previewed nothing through it, and cannot tell what happens to its ${unseen.size === 1 ? "resource" : `${unseen.size} resources`}. ` +
-        "Bring up what that value comes from first, with --target, and plan again.",
+        "Run `pulumi up --target` on the resource that supplies that value, and plan again.",
     );
   }
 }

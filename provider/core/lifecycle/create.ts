@@ -107,11 +107,11 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     const defer = (...more: string[]) => void deferred.push(...more);
     const change = { ...(await intendCreate(context, inputs, { claim, baseline })), saw, defer };
     const claimed = isOurs(change.found);
-    // A second look finds our own mark. It may do what the first look could, and must spare what that spared.
+    // A second look finds our own mark. It keeps the first look's permissions, so that an adopted object is not treated as newly created.
     if (first && claimed) Object.assign(change, { causes: first.causes }, first.kind === "adopt" && { kind: "adopt" });
     else first = change;
     whereabouts = await context.whereabouts();
-    // Taking over one of the stack's own objects makes nothing, and another resource may yet take the old half, as in a swap.
+    // Taking over one of the stack's own objects makes nothing, and another resource may yet take over the replaced object, as in a swap of names.
     if (change.kind !== "resume") await assertOldHalfNamed(context, change.found);
     const plan = await planFor(context, resource, change);
     const writer = await approve(context, plan, change);
@@ -129,7 +129,7 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     } catch (error) {
       if (error instanceof LookAgain && looks < MOST_LOOKS) continue;
       if (writing && latest === undefined) {
-        // The write that made or marked it may have gone through unseen.
+        // The write that created or marked the object may have succeeded although its reply was lost.
         const found = await operation
           .aside(LAST_LOOK_MS, (aside) => resource.find(inputs, aside))
           .catch(() => undefined);
@@ -152,7 +152,10 @@ async function takeOn(
   await resource.writeMark(found, mark, operation);
   if (kind === "adopt") await operation.sleep(SETTLE_MS);
   const marked = await resource.get(resource.identify(found).id, operation, inputs);
-  if (!isOurs(marked)) throw new LookAgain(`The ${title} changed hands while it was being adopted.`);
+  if (!isOurs(marked))
+    throw new LookAgain(
+      `The ${title} was claimed by another stack or resource while it was being adopted. Check who owns it, and run again.`,
+    );
   operation.info(`adopted ${title}${kind === "resume" ? ", which this stack already owned" : ""}`);
   return marked;
 }

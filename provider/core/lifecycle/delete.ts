@@ -20,7 +20,7 @@ export async function requestOf(context: ResourceContext): Promise<{ removal: Re
   if (run.gate.isBound || run.destruction().destroys) return { removal: { named: true } };
   const settings = await run.removalSettings(urn);
   const allowed = settings.allowRemovals === true;
-  // Both halves of a replacement have one URN, so `baremetal:remove` cannot name the old one.
+  // A replaced resource and its replacement have one URN, so `baremetal:remove` cannot name the replaced one.
   if (isReplaced(context))
     return { removal: { named: allowed, replacedFor: ledger.previous.get(urn)?.replacement?.reason ?? "" } };
   return { removal: { named: allowed || entryNaming(urn, settings) !== undefined } };
@@ -125,7 +125,7 @@ export async function foreseeRemoval(context: ResourceContext, id: string, store
   return { effects: effectsOf(plan), notes: plan.notes };
 }
 
-/** The old half of the replacement that this create is part of, if Pulumi will send a Delete that could do harm. */
+/** The resource that this create replaces, if Pulumi will send a Delete that could do harm. */
 export async function oldHalfOf(context: ResourceContext) {
   const { ledger, urn, resource, run } = context;
   const old = ledger.previous.get(urn);
@@ -135,7 +135,7 @@ export async function oldHalfOf(context: ResourceContext) {
   return entries?.length && entries.every(({ retained }) => retained) ? undefined : old;
 }
 
-/** Refuses a replacement before its new half is made, so that a run with no preview does not end with both. */
+/** Refuses a replacement before the new object is created, so that a run with no preview does not end with two objects. */
 export async function assertOldHalfNamed(context: ResourceContext, found: unknown): Promise<void> {
   const { ledger, urn, resource, run } = context;
   const id = ledger.previous.get(urn)?.id;
@@ -193,10 +193,10 @@ async function approveRemoval(context: ResourceContext, plan: Plan): Promise<Wri
   return approve(context, plan, effectsOf(plan).length > 0 ? await requestOf(context) : { removal: { named: false } });
 }
 
-/** State is all that spares a machine which its server has lost: declared again, it would count as new and be erased. */
+/** Only the state entry protects a machine that its server has lost. Without the entry, the machine would count as new and be erased. */
 async function forgetting(context: ResourceContext, id: string, stored: Stored): Promise<Effect[]> {
   const { resource, operation } = context;
-  // Each lost resource answers for itself, so what else the state holds is of no account.
+  // Each lost resource is judged by itself, so the rest of the state does not matter.
   const lost = stored.record.lost || (await resource.isLost?.(id, stored.view, operation, async () => false));
   if (!lost || deletePolicy(context, stored) === "release") return [];
   const object = { noun: resource.noun, name: context.name, id };
@@ -219,10 +219,10 @@ async function forget(context: ResourceContext, id: string, stored: Stored): Pro
 function assertNotRenamed(context: ResourceContext, found: unknown, { view, record }: Stored): void {
   const { resource, ledger } = context;
   if (ledger.isDeclared(context.urn)) return;
-  const heir = ledger.awaiting(resource.token, [...resource.names(view), ...resource.names(record.written)]);
-  if (!heir) return;
+  const newOwner = ledger.awaiting(resource.token, [...resource.names(view), ...resource.names(record.written)]);
+  if (!newOwner) return;
   throw new Refusal(
-    `The ${context.title(found)} was kept: "${parseUrn(heir).name}" now declares it, and has not taken it over. ` +
+    `The ${context.title(found)} was kept: "${parseUrn(newOwner).name}" now declares it, and has not taken it over. ` +
       "Fix that resource's error and run `pulumi up` again.",
   );
 }

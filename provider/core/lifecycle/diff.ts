@@ -99,7 +99,7 @@ function dueEdits({ fields }: ObjectShape, inputs: Bag, { record: { baseline } }
 export function diff(resource: Resource, inputs: Bag, stored: Stored, ignoreChanges: readonly string[] = []): Diff {
   const shape = shapeOf(resource.inputs);
   const seen = canonicalise(shape, stored.view);
-  // A resource's own rules are spared the stand-in for an unknown value, which differs from everything anyway.
+  // A resource's own rules never see the placeholder for an unknown value, which differs from everything anyway.
   const known = filterValues(inputs, (value) => !hasUnknown(value));
   const { equivalent = [], drift = [] } = resource.diff?.(known, seen) ?? {};
   const same = equivalent.filter((key) => !hasUnknown(inputs[key]));

@@ -78,7 +78,7 @@ function knownOf(resource: Resource, inputs: Bag, previous: Bag) {
   return { known, unknown, doubt: lacking.length > 0 ? `${lacking.join(", ")} is not known yet` : undefined };
 }
 
-/** In a swap, another resource takes the old half over, and its preview may come a moment after this one. */
+/** In a swap of names, another resource takes over the replaced object, and its preview may come a moment after this one. */
 async function awaitNewOwner(context: ResourceContext, id: string): Promise<void> {
   const { ledger, operation, resource } = context;
   for (let seen = -1; seen !== ledger.created.size && operation.remainingMs > 2 * QUIET_MS; ) {
@@ -125,7 +125,7 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     const old = context.run.planning ? undefined : await oldHalfOf(context);
     if (!old) return;
     if (swapping) await awaitNewOwner(context, old.id);
-    // With its name unknown, the new half may yet turn out to be the same object.
+    // While its name is unknown, the replacement may yet turn out to be the same object.
     await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : doubt);
   }
   if (deleteFirst) await previewOldHalf();

@@ -18,7 +18,7 @@ export async function refresh(context: ResourceContext, id: string, stored: Stor
     if (!lost) return undefined;
     operation.warn(
       `${stored.record.server} no longer knows this ${resource.noun}, though the machine may still run and hold data. ` +
-        "It stays in state as lost, and `pulumi up` erases nothing on its account.",
+        "It stays in state as lost, so that `pulumi up` does not take the machine for a new one and erase it.",
     );
     return { id, view: stored.view, record: { ...stored.record, lost: true } };
   }

@@ -59,7 +59,9 @@ export async function intendUpdate(
   if (found !== undefined)
     return resource.awaitsProvisioning?.(plain, found) ? intent({ ...baseline, provisioning: true }) : plain;
   if (record.lost || resource.remakes?.(plain)) return plain;
-  throw new ProviderError(`The ${resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to make it anew.`);
+  throw new ProviderError(
+    `The ${resource.noun} ${id} no longer exists. Run \`pulumi up --refresh\` to create it again.`,
+  );
 }
 
 /** An update writes this stack's mark, and a later destroy would then delete what another stack runs. */

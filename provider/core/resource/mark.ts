@@ -11,7 +11,7 @@ const markSchema = z.object({
   /** The Pulumi name of the resource, for people who come across the object. */
   resource: z.string(),
   origin: z.enum(["created", "adopted", "imported"]),
-  /** Random, and also kept in state: it tells which of several state entries speaks for the object. */
+  /** Random, and also kept in state: it tells which of several state entries owns the object. */
   claim: z.string(),
 });
 
@@ -23,7 +23,9 @@ export function parseMark(stored: unknown): Mark | undefined {
   if (stored === undefined || stored === null) return undefined;
   const format = child(stored, "format");
   if (typeof format === "number" && format > MARK_FORMAT) {
-    throw new Refusal(`The object's ownership mark has format ${format}. Upgrade pulumi-baremetal to manage it.`);
+    throw new Refusal(
+      `The object's ownership mark has format ${format}, which a later release wrote. Upgrade pulumi-baremetal to manage it.`,
+    );
   }
   const unreadable: Mark = {
     format: MARK_FORMAT,

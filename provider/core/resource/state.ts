@@ -48,7 +48,9 @@ export function decodeState(state: Bag): Stored {
   }
   const { format, ...record } = JSON.parse(encoded) as StateRecord & { format: number };
   if (format > STATE_FORMAT) {
-    throw new ProviderError(`The resource's state has format ${format}. Upgrade pulumi-baremetal to open it.`);
+    throw new ProviderError(
+      `The resource's state has format ${format}, which a later release wrote. Upgrade pulumi-baremetal to open it.`,
+    );
   }
   return { view, record };
 }

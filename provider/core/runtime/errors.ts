@@ -24,7 +24,7 @@ export class Interrupted extends ProviderError {}
 /** The operation ran out of time. */
 export class TimedOut extends Interrupted {}
 
-/** The object appeared, changed or changed hands since it was looked up, so it must be found and planned for again. */
+/** The object appeared, changed or got a new owner since it was looked up. The core then looks it up and plans again. */
 export class LookAgain extends ProviderError {}
 
 /** A failed create or update whose object exists, and so belongs in state. */

@@ -39,7 +39,7 @@ export class Gate {
     private readonly journal: Journal | undefined,
   ) {
     const { maxWipesPerRun, requirePlan = false } = session.settings(gateConfig);
-    // A new plan owes nothing to an old one.
+    // Making a new plan is not restricted by an earlier saved plan.
     this.saved = journal ? undefined : SavedPlan.load(session.env);
     this.requirePlan = requirePlan;
     this.limit = new WipeLimit(maxWipesPerRun);
@@ -81,7 +81,7 @@ export class Gate {
     this.limit.spend(listed);
   }
 
-  /** A saved plan must list the effect. Without one, a removal must be named, and a machine that is on is spared. */
+  /** A saved plan must list the effect. Without one, a removal must be named, and a machine that was found powered on is refused. */
   assertConfirmed(effect: ListedEffect, grounds: Grounds): void {
     if (this.saved) {
       const objection = this.saved.objectionTo(effect);

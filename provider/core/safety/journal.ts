@@ -8,12 +8,12 @@ export const JOURNAL_VARIABLE = "BAREMETAL_JOURNAL";
 /** Set for that command, beside the journal, by a caller that has run the preview itself. It names a file of the steps. */
 export const PREVIEW_VARIABLE = "BAREMETAL_PREVIEW";
 
-/** An object that the program goes on declaring or reading, so that a delete of it is spared. */
+/** An object that the program goes on declaring or reading, so that a Delete only drops it from state. */
 export interface Hold {
   urn: string;
   token: string;
   id: string;
-  /** A diff's hold does not spare the object from a replacement of that same resource, nor a read's from a destroy. */
+  /** A diff's hold does not protect the object from a replacement of that same resource, nor a read's from a destroy. */
   by: "diff" | "create" | "preview" | "read";
 }
 

@@ -21,7 +21,7 @@ export function admit(
   if (mark?.owner === us.owner) return { kind: "resume", origin: mark.origin };
   if (mark && us.adopt !== "always") {
     throw new Refusal(
-      `The ${resource.noun} ${label} is owned by ${flatten(mark.owner)} (as "${flatten(mark.resource)}"), and this is ${us.owner}. ` +
+      `The ${resource.noun} ${label} is owned by ${flatten(mark.owner)} (as "${flatten(mark.resource)}"), and this stack is ${us.owner}. ` +
         `Choose another name, or set adopt: "always" to take it over. ${resource.handover ?? ""}`.trim(),
     );
   }
@@ -34,7 +34,7 @@ export function admit(
   return { kind: "adopt", origin: "adopted" };
 }
 
-/** Whether this entry of the state still speaks for the object. */
+/** Whether this entry of the state still owns the object. */
 export function holdsClaim(record: StateRecord, mark: Mark | undefined): boolean {
   const claim = mark?.claim ?? null;
   return claim === record.claim || claim === record.inherited;

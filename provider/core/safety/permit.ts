@@ -22,7 +22,7 @@ export interface Permit<C extends Call = Call> {
 interface Authorization {
   planned: Effect[];
   admit(effect: Effect): void;
-  /** What these held is gone, so their fingerprints no longer tell anything. */
+  /** The objects whose data this operation has erased, so that their fingerprints no longer apply. */
   erased: Effect["object"][];
   /** The planned actions, from the moment of the first permit. */
   begun: Action[];
@@ -67,7 +67,9 @@ function admitPlanned(authorization: Authorization, effect: Effect): void {
       (erased || (fingerprint === effect.fingerprint && (poweredOn || !effect.poweredOn))),
   );
   if (!planned) {
-    throw new LookAgain(`Refused to ${phraseOf(effect)}: ${titleOf(effect)} is no longer as it was when planned.`);
+    throw new LookAgain(
+      `Refused to ${phraseOf(effect)}: ${titleOf(effect)} is no longer as it was when planned. Preview again to see what has changed.`,
+    );
   }
   authorization.admit(planned);
   if (effect.harm === "erase") authorization.erased.push(effect.object);

@@ -54,7 +54,7 @@ export function shortUrn(urn: string): string {
 export interface RemovalRequest {
   /** The command is `pulumi destroy`, or the stack's config allows this removal. */
   named: boolean;
-  /** If this is the old half of a replacement: what changed, or "" if the provider did not ask for it. */
+  /** If this Delete is part of a replacement: what changed, or "" if the provider did not ask for it. */
   replacedFor?: string;
 }
 

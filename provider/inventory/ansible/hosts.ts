@@ -89,7 +89,7 @@ export function addAnsibleHosts(groups: Groups, folder: string, files: Files, ro
     const layout = new Layout(columnsOf(fields, roster), host.where, roster, "variable");
     if (layout.get("bmcAddress")) {
       const vars = { group_names: names.filter((group) => group !== "all").sort() };
-      readFlatHost(layout, fields, host.where, roster, { name, vars, withheld: lendersOfSecrets(variables) });
+      readFlatHost(layout, fields, host.where, roster, { name, vars, omitted: lendersOfSecrets(variables) });
     } else
       roster.report(
         `passed over, as no variable such as bmc_address or ipmi_address gives it a BMC; name another with ${mapping("its name", "bmcAddress")}`,

@@ -70,13 +70,13 @@ export function readFlatHost(
   fields: [string, Item][],
   where: Item,
   roster: Roster,
-  known: { name?: string; vars?: Bag; withheld?: string[] } = {},
+  known: { name?: string; vars?: Bag; omitted?: string[] } = {},
 ): void {
   const cell = cellsOf(fields, where);
-  const others = layout.others.filter(({ heading }) => !known.withheld?.includes(heading));
+  const others = layout.others.filter(({ heading }) => !known.omitted?.includes(heading));
   const vars = Object.fromEntries(others.map((column) => [column.heading, cell(column).data()]));
   for (const warning of layout.warnings) roster.report(warning);
-  readRecord(layout, { where, cell, name: known.name, vars: { ...vars, ...known.vars }, used: known.withheld }, roster);
+  readRecord(layout, { where, cell, name: known.name, vars: { ...vars, ...known.vars }, used: known.omitted }, roster);
 }
 
 function isHost(item: Item, roster: Roster): boolean {

@@ -49,10 +49,10 @@ export class RetryableStatus extends Transient {
 }
 
 /** A failure that is probably lasting, but is also how a restart can look. It gets a few seconds to clear. */
-export class Doubtful extends Transient {}
+export class Inconclusive extends Transient {}
 
 /** No conductor serves the node's driver or group. */
-export class NoConductor extends Doubtful {}
+export class NoConductor extends Inconclusive {}
 
 const LOCKED = /is locked by host/;
 // Ironic sends this as a 404, which must not be taken for the node's.
@@ -93,7 +93,7 @@ export function interpret(action: string, { status, headers, text }: HttpRespons
     try {
       return text ? JSON.parse(text) : {};
     } catch (error) {
-      throw new Doubtful(`Could not ${action}: the answer is not JSON (${messageOf(error).slice(0, 80)}).`);
+      throw new Inconclusive(`Could not ${action}: the answer is not JSON (${messageOf(error).slice(0, 80)}).`);
     }
   }
   const reason = reasonIn(text);
@@ -105,7 +105,7 @@ export function interpret(action: string, { status, headers, text }: HttpRespons
   if (passing && ![LASTING, REBUILD_BUG].some((words) => words.test(reason ?? "")))
     throw new RetryableStatus(action, status, reason, retryAfterMs(headers["retry-after"]));
   if (reason) throw new Rejected(action, status, reason);
-  if (status === 404) throw new Doubtful(`${message}. Check that baremetal:ironicEndpoint leads to Ironic.`);
+  if (status === 404) throw new Inconclusive(`${message}. Check that baremetal:ironicEndpoint leads to Ironic.`);
   const redirect = headers.location
     ? ` It redirects to ${headers.location}; set baremetal:ironicEndpoint to match.`
     : "";

@@ -4,7 +4,7 @@ import { retrying } from "../../core/runtime/retry";
 import type { Session } from "../../core/runtime/session";
 import { type Bag, child, compact } from "../../core/runtime/values";
 import type { Call, Permit } from "../../core/safety/permit";
-import { Denied, Doubtful, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
+import { Denied, Inconclusive, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
 import { Limiter } from "./limiter";
@@ -52,7 +52,7 @@ const VERSION_HEADER = "x-openstack-ironic-api-version";
 const BARE_MEANS_IPMI =
   'A BMC address with no scheme means IPMI. For Redfish, write it like "redfish-virtualmedia://10.0.0.5".';
 
-const DOUBT_MS = 4000;
+const INCONCLUSIVE_MS = 4000;
 const PAGE = 1000;
 
 /** Ironic's REST API: versions, retries and a bound on requests in flight. */
@@ -115,7 +115,7 @@ export class Client {
 
   /** Repeats `attempt` while it fails in a way that may pass. */
   withRetries<T>(operation: Operation, attempt: (again: boolean) => Promise<T>): Promise<T> {
-    let doubtingSince: number | undefined;
+    let inconclusiveSince: number | undefined;
     let turnedAway = false;
     const serverErrors = new ServerErrors();
     return retrying(operation, async (number) => {
@@ -130,16 +130,16 @@ export class Client {
           if (await this.isServing(operation)) throw new Rejected(error.action, error.status, error.reason);
           serverErrors.forgive();
         }
-        if (!(error instanceof Doubtful)) throw error;
-        doubtingSince ??= Date.now();
-        if (Date.now() - doubtingSince < DOUBT_MS) throw error;
+        if (!(error instanceof Inconclusive)) throw error;
+        inconclusiveSince ??= Date.now();
+        if (Date.now() - inconclusiveSince < INCONCLUSIVE_MS) throw error;
         if (!(error instanceof NoConductor)) throw new ProviderError(error.message);
         const drivers = await this.drivers(operation).catch(Denied.ignore);
         if (!drivers) throw new ProviderError(error.message);
         const hint = /driver ipmi/.test(error.message) && !drivers.includes("ipmi") ? ` ${BARE_MEANS_IPMI}` : "";
         if (drivers.length > 0)
           throw new ProviderError(`${error.message}. This Ironic has the drivers ${drivers.join(", ")}.${hint}`);
-        doubtingSince = undefined;
+        inconclusiveSince = undefined;
         throw new Transient("no conductor has registered with Ironic yet");
       }
     });
@@ -253,7 +253,7 @@ export class Client {
     interpret(action, response);
     const newest = bound("maximum");
     if (!newest)
-      throw new Doubtful(`Could not ${action}: what answers there is not Ironic. Check baremetal:ironicEndpoint.`);
+      throw new Inconclusive(`Could not ${action}: what answers there is not Ironic. Check baremetal:ironicEndpoint.`);
     if (newest < OLDEST || bound("minimum") > NEWEST) {
       throw new ProviderError(
         `This Ironic serves API 1.${bound("minimum")} to 1.${newest}, and the provider speaks 1.${OLDEST} to 1.${NEWEST}.`,

@@ -98,7 +98,7 @@ export function whyDisksAtRisk(verb: Verb, node: Node, steps: Step[] = []): stri
     return "its properties.skip_block_devices no longer lists the disks of keepDisks. Run `pulumi up --refresh` to put them back";
   const step = steps.find(ignoresKeptDisks);
   if (step)
-    return `the step ${step.interface}.${step.step} would erase the disks of keepDisks too. Take one of them out`;
+    return `the step ${step.interface}.${step.step} would erase the disks of keepDisks too. Remove either the step or keepDisks`;
   return ranOldAgent(node) ? OLD_AGENT : undefined;
 }
 

@@ -20,7 +20,7 @@ export interface DiskNotes {
   uncleaned: true;
   /** It became available without cleaning at this `provision_updated_at`, whatever `automated_clean` says now. */
   uncleanedAt: string | null;
-  /** The program says whether the machine runs something: its Node is spared, or has `alreadyDeployed: false`. */
+  /** The program says whether the machine runs something: its Node preserves the disks, or has `alreadyDeployed: false`. */
   spared: string;
   erasable: true;
   /** Servicing or a rescue kept the disks. They still have this fingerprint at `until`, or until that is noted. */

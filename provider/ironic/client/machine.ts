@@ -249,7 +249,7 @@ export class Machine {
     return outcome !== "overtaken";
   }
 
-  /** Servicing and rescue move Ironic's stamp. This note keeps a saved plan good for the disks that they spared. */
+  /** Servicing and rescue move Ironic's stamp. This note keeps a saved plan valid, since neither changes the disks. */
   private async keepFingerprint(ended: boolean): Promise<void> {
     await this.patch((node) => {
       const holder = markOf(node, "instance_info") ? "instance_info" : "extra";
@@ -260,7 +260,7 @@ export class Machine {
   }
 
   private async wait(): Promise<void> {
-    // A hold among the steps that we have just asked for is expected. One that we come upon may never end.
+    // A `hold` step that this run requested is waited for. A hold that was there before the run may never end.
     const stalled = !(this.commanded && isHeld(this.node)) && whyStalled(this.node);
     if (stalled) throw new ProviderError(`Gave up waiting for ${this.title}: ${stalled}.`);
     this.see(await awaitChange(this.node, this.operation));

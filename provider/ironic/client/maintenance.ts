@@ -40,7 +40,7 @@ export function planMaintenance(node: Node, edits: string[], allowed: boolean | 
   if (allowed) return [`will put node ${labelOf(node)} in maintenance while changing ${edits.join(", ")}`];
   throw new Refusal(
     `Ironic changes ${edits.join(", ")} of node ${labelOf(node)}, which is "${node.provision_state}", only in maintenance. ` +
-      "Set maintenanceForUpdates: true to have that done for the length of the edit.",
+      "Set maintenanceForUpdates: true to have the node put in maintenance for the length of the edit.",
   );
 }
 

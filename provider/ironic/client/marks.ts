@@ -83,7 +83,11 @@ export function claimPatch(
 ): PatchStep[] {
   const now = markOf(latest, holder);
   if (now && now.claim !== markOf(found, holder)?.claim && now.claim !== mark?.claim) {
-    throw new LookAgain(flatten(`"${now.resource}" of ${now.owner} claimed the object while this run was waiting.`));
+    throw new LookAgain(
+      flatten(
+        `"${now.resource}" of ${now.owner} claimed the object while this run was waiting. Declare it in one stack only.`,
+      ),
+    );
   }
   return markPatch(latest, mark, notes, holder);
 }

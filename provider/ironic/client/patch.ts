@@ -80,7 +80,7 @@ function patchMap(field: string, have: Bag, { now, before = {}, distrust }: Want
   if (lost) {
     const odd = changed.find((key) => !PLAIN_KEY.test(key));
     throw new Refusal(
-      `Changing the key "${odd}" means writing all of ${field}, which would erase the masked "${lost}". Declare that too.`,
+      `Changing the key "${odd}" means writing all of ${field}, which would erase the masked "${lost}". Declare "${lost}" too.`,
     );
   }
   return [{ op: "add", path: `/${field}`, value }];

@@ -218,11 +218,11 @@ function needsService(verb: Verb): boolean {
 export function obstacle(node: Observed, verb: Verb): string | undefined {
   const because = (reason?: string | null) => (reason ? ` (${flatten(reason)})` : "");
   if (node.protected && (verb === "deleted" || verb === "rebuild")) {
-    return `it is protected${because(node.protected_reason)}. Lift that first, with protected: false on its Node`;
+    return `it is protected${because(node.protected_reason)}. Set protected: false on its Node first`;
   }
-  if (node.retired && verb === "provide") return "it is retired. Lift that first, with retired: false on its Node";
+  if (node.retired && verb === "provide") return "it is retired. Set retired: false on its Node first";
   if (!node.maintenance || !needsService(verb)) return undefined;
   return faultOf(node)
     ? `Ironic put it in maintenance for a ${node.fault}${because(node.maintenance_reason)}`
-    : `it is in maintenance${because(node.maintenance_reason)}. End that first, by hand or with maintenance: false on its Node`;
+    : `it is in maintenance${because(node.maintenance_reason)}. End the maintenance first, by hand or with maintenance: false on its Node`;
 }

@@ -11,7 +11,7 @@ import { labelOf, type Node, stepOf } from "./types";
 
 const FIRST_PAUSE_MS = 60;
 const PAUSE_MS = 500;
-/** The more nodes are under way, the less the lag of one matters to the run, and the more Ironic has to do. */
+/** Polling slows as more nodes are busy: one node's lag then matters less to the run, and Ironic has more to do. */
 const PAUSE_PER_NODE_MS = 25;
 const LONGEST_PAUSE_MS = 1500;
 /** With up to this many nodes under way, each waiter reads its own node, which tells it soonest. */
@@ -19,14 +19,14 @@ const FEW = 2;
 /** The list of changes has this many rows, and two more for each change that the last one showed. */
 const FEWEST_ROWS = 6;
 const MOST_ROWS = 100;
-/** Each field makes a list dearer, so the signs of progress are asked for this seldom. */
+/** Each field makes a list slower, so the fields that show progress are requested only at this interval. */
 const STEPS_EVERY_MS = 5000;
 const LIST_TIMEOUT_MS = 60_000;
 /** The signs of progress. Each heartbeat of the agent moves `provision_updated_at`, which every login may read. */
 const SIGNS = ["provision_updated_at", "maintenance", "clean_step", "deploy_step", "service_step"];
 /** A state and step that have lasted this long get a diagnosis on the resource's line. */
 const LONG_WAIT_MS = 60_000;
-/** What that diagnosis needs. It rides on a list that is sent anyway. An older Ironic hides fields by the last two. */
+/** The fields that the diagnosis needs, added to a list that is sent anyway. An older Ironic needs the last two to apply its policy. */
 const DETAILS = ["power_state", "reservation", "driver_internal_info", "owner", "lessee"];
 const DETAILS_EVERY_MS = 20_000;
 
@@ -64,7 +64,7 @@ abstract class Poll<Answer> {
   protected abstract list(operation: Operation): Promise<Answer>;
 }
 
-/** The nodes whose state changed last, whole, which saves each waiter that it wakes a read. */
+/** Lists the nodes whose state changed most recently, with all fields, so that a woken waiter need not read its node. */
 class Changes extends Poll<{ rows: Rows; complete: boolean }> {
   private limit = FEWEST_ROWS;
   private previous: Node[] = [];
@@ -83,8 +83,8 @@ class Changes extends Poll<{ rows: Rows; complete: boolean }> {
   }
 }
 
-/** The nodes that are still in one provision state. It shows what `Changes` cannot: power, maintenance and deletion. */
-class Crowd extends Poll<Rows> {
+/** Lists the nodes that are still in one provision state. It shows what `Changes` cannot: power, maintenance and deletion. */
+class StatePoller extends Poll<Rows> {
   size = 0;
   stepsDue = 0;
   private detailsDue = Date.now() + DETAILS_EVERY_MS;
@@ -109,12 +109,12 @@ class Crowd extends Poll<Rows> {
   }
 }
 
-const crowds = () => new Map<string, Crowd>();
+const statePollers = () => new Map<string, StatePoller>();
 const changes = () => new Changes();
 
 /** About how many nodes the run is at work on: each waits, or has a request to make. */
 function underWay(operation: Operation): number {
-  const waiters = [...operation.session.service(crowds).values()].reduce((sum, { size }) => sum + size, 0);
+  const waiters = [...operation.session.service(statePollers).values()].reduce((sum, { size }) => sum + size, 0);
   // Not their sum, since a waiter may have a request in flight too.
   return Math.max(waiters, clientOf(operation).limiter.backlog);
 }
@@ -124,9 +124,9 @@ function underWay(operation: Operation): number {
  * Returns `undefined` if it is deleted meanwhile. Many waiters share their lists.
  */
 export async function awaitChange(node: Node, operation: Operation): Promise<Node | undefined> {
-  const all = operation.session.service(crowds);
-  const crowd = all.get(node.provision_state) ?? new Crowd(node.provision_state);
-  all.set(node.provision_state, crowd);
+  const all = operation.session.service(statePollers);
+  const poller = all.get(node.provision_state) ?? new StatePoller(node.provision_state);
+  all.set(node.provision_state, poller);
   const isUnchanged = (seen: Node | undefined): seen is Node =>
     seen?.target_power_state === node.target_power_state && (!seen.maintenance || node.maintenance);
   const shown = { ...node };
@@ -149,17 +149,17 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   async function listed(): Promise<Node | "unchanged" | undefined> {
     if (!node.target_power_state) {
       const { rows, complete } = (await operation.session.service(changes).poll(operation)) ?? {};
-      const due = Date.now() >= Math.max(crowd.stepsDue, began + STEPS_EVERY_MS);
+      const due = Date.now() >= Math.max(poller.stepsDue, began + STEPS_EVERY_MS);
       if (rows?.has(node.uuid)) return rows.get(node.uuid);
       if (complete && !due) return "unchanged";
     }
-    const row = (await crowd.poll(operation))?.get(node.uuid);
+    const row = (await poller.poll(operation))?.get(node.uuid);
     if (!isUnchanged(row)) return undefined;
     show(row);
     return "unchanged";
   }
 
-  crowd.size++;
+  poller.size++;
   try {
     show(node);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, PAUSE_MS)) {
@@ -174,7 +174,7 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
     const { reason } = operation.signal;
     throw reason instanceof TimedOut ? await withDiagnosis(reason, node, operation) : error;
   } finally {
-    crowd.size--;
+    poller.size--;
   }
 }
 

@@ -263,7 +263,7 @@ export const allocation = defineResource(
       const node = changed.length > 0 ? found?.node : undefined;
       if (node && (isDeployed(node) || kind === "adopt")) {
         throw new Refusal(
-          `Changing ${changed.join(", ")} would give up node ${labelOf(node)}, which is in use. Undo that, or undeploy the node first.`,
+          `Changing ${changed.join(", ")} would give up node ${labelOf(node)}, which is in use. Undo the change, or undeploy the node first.`,
         );
       }
       const step: AllocationStep = { do: anew ? "allocate" : "edit" };

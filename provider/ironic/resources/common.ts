@@ -33,7 +33,7 @@ export async function removeDependants(
   operation: WriteOperation,
 ): Promise<never> {
   for (const { token, id } of dependants) await removal.removeFirst(token, id, operation);
-  throw new LookAgain("The objects that depend on it keep changing. Run the command again.");
+  throw new LookAgain("The objects that must be deleted before this resource keep changing. Run the command again.");
 }
 
 export const server: Server = { address: (operation) => clientOf(operation).endpoint(operation), scope: loginScope };

@@ -5,8 +5,8 @@ import { withoutCredentials } from "../../core/schema/credentials";
 import { markOf } from "../client/marks";
 import type { Node } from "../client/types";
 
-/** Format 1 does not tell whether the program ever asked for an idle node to be cleaned, so such a node is spared. */
-export const isSparedByUpgrade = (node: Node): boolean => markOf(node)?.format === 1;
+/** Format 1 does not tell whether the program ever asked for an idle node to be cleaned, so such a node's disks are preserved. */
+export const isPreservedByUpgrade = (node: Node): boolean => markOf(node)?.format === 1;
 
 /** The notes that format 2 no longer has. Each of them could hold an unkeyed digest of a secret. */
 export const DROPPED_NODE_NOTES = { asked: undefined };

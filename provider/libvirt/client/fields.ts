@@ -60,7 +60,7 @@ export function harmfulInputs(inputs: z.ZodRawShape): string[] {
 
 export const origin = optional(
   z.enum(["created", "adopted", "imported"]),
-  "How a stack came by it, according to its ownership mark. Absent while it has no mark.",
+  "Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark.",
 );
 
 /**

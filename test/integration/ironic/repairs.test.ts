@@ -22,7 +22,7 @@ test("a new NIC takes the old one's place on a running machine", async () => {
   const { node, inputs, api, verbs, powerActions } = await machine();
   const ports = [{ address: uniqueMac() }];
   await node.up({ ...inputs, ports });
-  expect(node.messages.join()).toContain("taken for a new NIC or board, and the disks are kept");
+  expect(node.messages.join()).toContain("assumed to be those of a new NIC or board, and the disks are kept");
   expect([await api.ports(node.id), verbs(), powerActions()]).toMatchObject([ports, [], []]);
 });
 

@@ -36,9 +36,9 @@ test.for([false, true])(
     const old = await guest(10, "web");
     await virsh("undefine", old.name);
     if (refresh) await old.refresh();
-    const heir = await guest(10, "web");
+    const newOwner = await guest(10, "web");
     await old.destroy();
-    expect([await entries(), await records()]).toEqual([{ 10: macOf(heir) }, 1]);
+    expect([await entries(), await records()]).toEqual([{ 10: macOf(newOwner) }, 1]);
   },
 );
 

@@ -14,7 +14,7 @@ describe.concurrent.for(HOSTS)("under the %s host", (host) => {
     expect(await refused("destroy")).toContain(NO_PLAN);
 
     // Neither an `up` that changes nothing nor a refresh drops the record.
-    expect((await project.up()).output).toContain("To lift it, set it to false");
+    expect((await project.up()).output).toContain("To turn the guard off or change it, set it to false");
     await project.refresh();
     declare(reimaged(2));
     expect(await refused("up")).toContain(NO_PLAN);

@@ -34,7 +34,7 @@ async function resolveSite(session: Session): Promise<Site> {
   for (const key of SECRETS) session.conceal((ifInCatalogue ?? settings).value(key));
   if (settings.flag("has_baremetal") === false)
     throw new ProviderError(
-      `${settings.label("has_baremetal")} says that there is no Ironic. Name another cloud, or take it out.`,
+      `${settings.label("has_baremetal")} says that there is no Ironic. Name another cloud, or remove that setting.`,
     );
   const endpoint = settings.get("endpoint");
   if (!endpoint && !settings.get("auth_url")) throw noEndpoint();

@@ -95,7 +95,7 @@ function applicationCredential(settings: Settings): KeystoneMethod {
   const [scoped] = scopeKeys(settings);
   if (scoped) {
     throw new ProviderError(
-      `An application credential has a project of its own, so it cannot go with ${settings.label(scoped)}. Take that out.`,
+      `An application credential has a project of its own, so it cannot go with ${settings.label(scoped)}. Remove that setting.`,
     );
   }
   const which = reference(settings, prefix) ?? { id: need(settings, `${prefix}_id`) };

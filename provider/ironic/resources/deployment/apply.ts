@@ -63,7 +63,7 @@ class Deployer {
     await withMaintenance(machine, false);
     if (steps[0]?.do === "wait") {
       await machine.rest();
-      throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
+      throw new LookAgain(`Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`);
     }
     const first = steps.some((step) => step.do === "deploy");
     const takesDown = !first && steps.some(({ effect }) => effect && effect.harm !== "none");
@@ -179,7 +179,9 @@ class Deployer {
       const failed = node.provision_state === "deploy failed";
       const fingerprint = fingerprintOf(node) ?? (failed && fingerprintOf({ ...node, provision_state: "active" }));
       if (isMoving(node) || fingerprint !== effect?.fingerprint)
-        throw new LookAgain(`The ${machine.title} changed before it could be re-imaged.`);
+        throw new LookAgain(
+          `The ${machine.title} changed before it could be re-imaged. Preview again to see its present state.`,
+        );
       // Another try belongs to the re-image that failed, and keeps what that noted of the old system.
       const earlier = failed ? deploymentNotes(node) : {};
       return {

@@ -3,7 +3,7 @@ import { Refusal } from "../../../core/runtime/errors";
 import { fingerprintOf } from "../../client/effects";
 import { isRunning } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
-import { sparedFor } from "../node/notes";
+import { whyPreserved } from "../node/notes";
 import type { DeploymentChange } from "./inputs";
 import {
   changedInputs,
@@ -17,7 +17,7 @@ import {
 /** What becomes of the machine's root disk. */
 export type DiskAction =
   | { do: "record" }
-  /** `forced` by `rebuildTrigger`, over a machine that is otherwise spared. */
+  /** `forced` by `rebuildTrigger`, over a machine whose disks are otherwise preserved. */
   | { do: "deploy"; forced?: true }
   | { do: "rebuild"; because: string[] }
   /** The machine is left as it is. `deferred` names the inputs that it lacks. */
@@ -49,8 +49,8 @@ export function diskActionFor(change: DeploymentChange, declared: Declared, node
   if (change.found && hasFailedRebuild(change, node)) return afterFailedRebuild(change, declared, node);
 
   const { inputs, causes, lost } = change;
-  const spared = lost ? "lost" : sparedFor(node);
-  if (!spared && !inputs.alreadyDeployed) return { do: "deploy" };
+  const preserved = lost ? "lost" : whyPreserved(node);
+  if (!preserved && !inputs.alreadyDeployed) return { do: "deploy" };
   const retried = deploymentNotes(node).forced && inputs.rebuildTrigger !== undefined;
   if (retried || causes.inputsFor("deploy").includes("rebuildTrigger")) return { do: "deploy", forced: true };
   if (["deploy failed", "error"].includes(node.provision_state)) {
@@ -58,10 +58,10 @@ export function diskActionFor(change: DeploymentChange, declared: Declared, node
       `Node ${labelOf(node)} is in state "${node.provision_state}", from which Ironic cannot record it as running. To deploy it, which erases its root disk, take out alreadyDeployed.`,
     );
   }
-  if (inputs.alreadyDeployed || spared === "declared") return { do: "record" };
+  if (inputs.alreadyDeployed || preserved === "declared") return { do: "record" };
   if (lost && !change.found) return { do: "nothing" };
   const why =
-    spared === "upgraded"
+    preserved === "upgraded"
       ? `Node ${labelOf(node)} was not "available" when the provider was upgraded, so it may hold data.`
       : `Ironic once lost node ${labelOf(node)}, so it may still run and hold data.`;
   throw new Refusal(
@@ -100,7 +100,7 @@ function afterFailedRebuild({ inputs, causes }: DeploymentChange, declared: Decl
   const caused = causes.for("re-image").length > 0 || causes.hasBegun("re-image");
   if (inputs.onChange === "rebuild" && caused && because.length > 0) return { do: "rebuild", because };
   throw new Refusal(
-    `A re-image of node ${labelOf(node)} failed, and its root disk may still hold the old system. Ironic makes it active again only by erasing that. ` +
+    `A re-image of node ${labelOf(node)} failed, and its root disk may still hold the old system. Ironic makes it active again only by erasing that disk. ` +
       'Change rebuildTrigger to allow this. To keep the disk, delete its Node with onDelete: "unregister" and the Deployment with onDelete: "release", ' +
       "and declare both again with alreadyDeployed: true.",
   );

@@ -42,7 +42,7 @@ export async function checkImage(inputs: DeploymentInputs, node: Node, digest: b
   const title = `node ${labelOf(node)}`;
   const refusal = (why: string) =>
     new Refusal(
-      `Node ${labelOf(node)} was left as it is: ${why}. Correct that, or set verifyImage: false if Ironic gets another answer than this machine does.`,
+      `Node ${labelOf(node)} was left as it is: ${why}. Correct the image, or set verifyImage: false if the server answers Ironic differently than the machine that runs Pulumi.`,
     );
   const warnings = new Map<string, string>();
   function judge(input: string, trouble: unknown): void {

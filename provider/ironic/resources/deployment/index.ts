@@ -64,13 +64,16 @@ export const deployment = defineResource(
       }),
       rebuildWithheld: optional(
         z.boolean(),
-        "True if no edit made that change, as when it was already there at an adoption, so that it waits whatever `onChange` says.",
+        "True if the pending change came from no edit of the program, as when the machine already differed at its adoption. Such a change waits for `rebuildTrigger`, whatever `onChange` says.",
         { follows: EDITS },
       ),
-      rolloutPending: optional(z.boolean(), "True if the wait for `readyWhen`, or `rollout.after`, is still owed."),
+      rolloutPending: optional(
+        z.boolean(),
+        "True if the next `pulumi up` must still wait for `readyWhen`, or run `rollout.after`.",
+      ),
       reimagedOutside: optional(
         z.boolean(),
-        "True from a refresh that finds a re-image, or a possible one, by somebody else, until the next `pulumi up`.",
+        "True if a refresh found that somebody else re-imaged the machine, or may have. The next `pulumi up` clears it.",
         { follows: EDITS },
       ),
       leftPoweredOff: optional(
@@ -111,7 +114,7 @@ export const deployment = defineResource(
       const declared = { inputs: known as DeploymentInputs, causes };
       const changed = known.node !== undefined && isRunning(node) ? changedInputs(declared, node) : [];
       const pending = changed.length > 0 || deploymentNotes(node).reimagedAt !== undefined;
-      const withheld = pending && !changed.some((input) => causes.isEdited(input));
+      const unrequested = pending && !changed.some((input) => causes.isEdited(input));
       // An image that somebody else has put there shows as a difference. One that was accepted or deferred does not.
       const waits = changed.some((input) => (input === "image" || input === "liveIso") && !causes.isApplied(input));
       const attached = node.vifs as string[] | undefined;
@@ -128,7 +131,7 @@ export const deployment = defineResource(
         nodeName: node.name ?? undefined,
         currentProvisionState: node.provision_state,
         rebuildPending: pending,
-        rebuildWithheld: withheld || undefined,
+        rebuildWithheld: unrequested || undefined,
         rolloutPending: isTurnOpen(node, "instance_info") || undefined,
         reimagedOutside: node.reimaged === true || undefined,
         leftPoweredOff: isLeftOff(node) || undefined,

@@ -85,7 +85,7 @@ export const deploymentFields = {
   ),
   verifyImage: optional(
     z.boolean(),
-    "Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image it is also downloaded, once a run, and compared with its checksum.",
+    "Whether the machine that runs Pulumi checks that the image exists, before any disk is erased. Before a re-image it also downloads the image, once a run, and compares it with its checksum.",
     { local: true, default: true },
   ),
   rebuildTrigger: optional(

@@ -8,7 +8,7 @@ import { markOf } from "../../client/marks";
 import { isDeployed, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
 import { nodeFor, nodeIfAny, readNode } from "../common";
-import { isCleanedBy, sparedFor } from "../node/notes";
+import { isCleanedBy, whyPreserved } from "../node/notes";
 import { readTemplates } from "./disks";
 import { describeImage, identify, isSameImage } from "./image";
 import { checkImage, usesAgent } from "./image-check";
@@ -42,7 +42,7 @@ export async function getDeployment(id: string, operation: Operation, known: { v
 /** A node that is gone, or was enrolled anew, was never seen to be undeployed. */
 export async function wasForgotten(id: string, operation: Operation, enrolledAt?: string): Promise<boolean> {
   const node = await nodeIfAny(id, operation);
-  if (!node || sparedFor(node) === "lost" || ["enroll", "verifying"].includes(node.provision_state)) return true;
+  if (!node || whyPreserved(node) === "lost" || ["enroll", "verifying"].includes(node.provision_state)) return true;
   return enrolledAt !== undefined && Date.parse(String(node.created_at)) - Date.parse(enrolledAt) > 1000;
 }
 

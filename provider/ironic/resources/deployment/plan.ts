@@ -248,7 +248,7 @@ function remarksOn(declared: Declared, node: Node, diskAction: DiskAction): stri
     ...say(
       uncomparable(declared, node),
       (list) =>
-        `could not compare ${list} with what ${title} runs, since the key to its digest was in the old state; the declared value is accepted`,
+        `could not compare ${list} with what ${title} runs, since the key for comparing secrets was in the stack's earlier state; the declared value is accepted`,
     ),
     ...(stays ? [`${title} stays in rescue, since no edit took \`rescue\` out; run \`baremetal node unrescue\``] : []),
   ];
@@ -277,7 +277,8 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
   const free = !node.instance_uuid || node.allocation_uuid || markOf(node, "instance_info");
   if (!found && !free && !isDeployed(node) && seen.node?.provision_state !== "deleting")
     throw refuse(`another tool has reserved it for the instance ${node.instance_uuid}`);
-  if (diskAction === "rebuild" && inputs.rescue) throw refuse("it is to be in rescue. Take out `rescue` first");
+  if (diskAction === "rebuild" && inputs.rescue)
+    throw refuse("its Deployment declares `rescue`. Take out `rescue` first");
   if (diskAction === "rebuild" && lacksRootDevice(change, node)) {
     throw refuse(
       "it was installed outside Ironic and has no rootDevice, so Ironic might write the image over a data disk. Set rootDevice on its Node",
@@ -301,7 +302,7 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
     ...reviewForCloudInit(inputs, unknown),
     ...(flaw ? [`with Ironic's direct deploy interface, ${flaw}`] : []),
     ...(diskAction === "rebuild" && losesDrive(inputs, node)
-      ? [`the config drive of node ${labelOf(node)} will be lost, but for what the program declares of it`]
+      ? [`the config drive of node ${labelOf(node)} will be lost, except for the parts that the program declares`]
       : []),
     ...(inputs.vifs?.length && lacksMtu(inputs.networkData)
       ? ["Ironic will replace networkData with what Neutron says of the VIFs, since a link in it has no mtu"]

@@ -35,7 +35,7 @@ export interface DeploymentNotes extends Omit<DiskNotes, "next">, RolloutNotes {
   accepted: string[];
   /** The machine ran before Ironic knew it, so Ironic did not choose its root disk. */
   recorded: true;
-  /** `rebuildTrigger` asked for this deploy, over a machine that is otherwise spared. */
+  /** `rebuildTrigger` asked for this deploy, over a machine whose disks are otherwise preserved. */
   forced: true;
   /** The create has not returned, so the engine may never have heard of this deployment. */
   unrecorded: true;

@@ -5,7 +5,7 @@ import type { Operation } from "../../../core/runtime/operation";
 import { effectOf, futureNode } from "../../client/effects";
 import { anonymousNodes, type Expected, expectedNode } from "../../client/expected";
 import { isRunning } from "../../client/states";
-import { sparedFor } from "../node/notes";
+import { whyPreserved } from "../node/notes";
 import { imageFlaw } from "./image-check";
 import type { DeploymentInputs } from "./inputs";
 import { alreadyDeployedRefusal, deployEffects, rebuildCauses } from "./plan";
@@ -30,7 +30,7 @@ function worstEffects(change: Change, operation: Operation): Effect[] {
   const node = futureNode({ name: (!unknown.includes("node") && inputs.node) || UNNAMED });
   const rescue = inputs.rescue ? [effectOf("rescue", node)] : [];
   if (inputs.alreadyDeployed) {
-    assertSpared(candidates);
+    assertPreserved(candidates);
     return rescue;
   }
   for (const note of reviewForCloudInit(inputs, unknown)) operation.warn(note);
@@ -38,11 +38,11 @@ function worstEffects(change: Change, operation: Operation): Effect[] {
   return [effectOf("provide", node), effectOf("active", { ...node, automated_clean: false }), ...rescue];
 }
 
-/** Each Node is previewed before its Deployment, so there is a spared one for every machine that already runs. */
-function assertSpared(candidates: Expected[]): void {
-  const spared = candidates.find(({ erased, taken }) => !erased && !taken);
+/** Each Node is previewed before its Deployment, so every machine that already runs has a Node that preserves its disks. */
+function assertPreserved(candidates: Expected[]): void {
+  const preserved = candidates.find(({ erased, taken }) => !erased && !taken);
   const erased = candidates.filter(({ erased }) => erased).map(({ node }) => node.name);
-  if (spared) spared.taken = true;
+  if (preserved) preserved.taken = true;
   else if (erased.length > 0)
     throw alreadyDeployedRefusal(erased.length === 1 ? `node ${erased[0]}` : `its node (one of ${erased.join(", ")})`);
 }
@@ -52,7 +52,7 @@ function onOneOf(candidates: Expected[], name: string): Effect[] {
   const effects = new Map<string, Effect>();
   let counted = true;
   for (const candidate of candidates) {
-    if (sparedFor(candidate.node)) continue;
+    if (whyPreserved(candidate.node)) continue;
     for (const effect of [
       ...deployEffects(candidate.node, candidate.cleaned),
       powerOffEffect(candidate.node) ?? [],

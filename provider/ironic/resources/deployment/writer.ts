@@ -74,7 +74,7 @@ export class Writer {
     const mark = markOf(node, "instance_info");
     if (mark?.claim === this.mark.claim) return;
     if (mark || isRunning(node) || markOf(this.planned, "instance_info"))
-      throw new LookAgain(`Something else is deploying or undeploying ${title}.`);
+      throw new LookAgain(`Something else is deploying or undeploying ${title}. Run again once that has finished.`);
     if (node.instance_uuid && node.instance_uuid !== this.planned.instance_uuid) {
       throw new Refusal(
         `The ${title} was left alone: another tool has just reserved it for the instance ${node.instance_uuid}.`,

@@ -50,7 +50,7 @@ class NodeRun {
     if (inputs.maintenance === false) await machine.setMaintenance(false);
     if (steps[0]?.do === "wait") {
       await machine.rest();
-      throw new LookAgain(`Ironic keeps working on ${machine.title}.`);
+      throw new LookAgain(`Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`);
     }
     await keepFormerRollout(machine, membershipOf(change), isDeployed(machine.node) && steps.some(takesDown));
     await recordOutcome(machine, change, seen);

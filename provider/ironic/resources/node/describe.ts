@@ -14,7 +14,7 @@ import { describeDiskRules } from "./disks";
 import { driftOf } from "./drift";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
-import { goesOn, isTaken, nodeNotes, SETTINGS, type Setting, sparedFor } from "./notes";
+import { goesOn, isTaken, nodeNotes, SETTINGS, type Setting, whyPreserved } from "./notes";
 import { describePorts } from "./ports";
 import { mayClean } from "./provisioning";
 import { canBeServiced, isDue, unapplied } from "./settings";
@@ -35,9 +35,13 @@ const MOVES = [
 export const nodeOutputs = {
   uuid: required(z.string(), "The node's UUID."),
   currentProvisionState: required(z.string(), "Its provision state when last seen.", { follows: MOVES }),
-  restingState: optional(z.string(), "The state that this stack brings it to when it is not deployed, if any.", {
-    follows: MOVES,
-  }),
+  restingState: optional(
+    z.string(),
+    "The provision state that this stack keeps the node in while it is not deployed, if any.",
+    {
+      follows: MOVES,
+    },
+  ),
   pendingSettings: optional(
     z.array(z.string()),
     "Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change.",
@@ -50,7 +54,7 @@ export const nodeOutputs = {
   ),
   rolloutPending: optional(
     z.boolean(),
-    "True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end.",
+    "True if the next `pulumi up` must still finish a servicing, wait for `readyWhen`, or run `rollout.after`.",
   ),
   disks: optional(z.array(disk), "The disks that the agent found at its last inspection.", { follows: INSPECTS }),
   nics: optional(z.array(nic), "The network interfaces that its last inspection found.", { follows: INSPECTS }),
@@ -70,7 +74,7 @@ export function describeNode(
 ): NodeInputs & Values<typeof nodeOutputs> {
   const { node } = found;
   const state = node.provision_state;
-  const held = isTaken(node) || known.alreadyDeployed || sparedFor(node);
+  const held = isTaken(node) || known.alreadyDeployed || whyPreserved(node);
   const pending = unapplied({ inputs: known, causes }, node, found);
   // Only what the next run would apply shows as a difference.
   const differs = (setting: Setting) =>

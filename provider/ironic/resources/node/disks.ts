@@ -1,4 +1,4 @@
-// Resolves `rootDevice` and `keepDisks` against the inventory. A rule stays with the disks that it first came to.
+// Resolves `rootDevice` and `keepDisks` against the inventory. A rule keeps the disks that it was first resolved to.
 import { isDeepStrictEqual } from "node:util";
 import type { Effect } from "../../../core/resource/effect";
 import { type Bag, child, compact, isBag } from "../../../core/runtime/values";
@@ -194,7 +194,7 @@ export function diskRemarks({ inputs, unknown }: NodeChange, node: Node): string
   ].flatMap((remark) => remark || []);
 }
 
-/** A rule counts as applied while the node has what it came to, by the latest inventory. */
+/** A rule counts as applied while the latest inventory has the disks that it was resolved to. */
 export function describeDiskRules({ node, hardware }: FoundNode, known: NodeInputs): NodeInputs {
   const { root, kept = [], inspectedAt } = diskChoiceOf(node);
   const current = !hardware?.disks || inspectedAt === node.inspection_finished_at;

@@ -6,7 +6,7 @@ import { type Hardware, readHardware } from "../../client/inventory";
 import { portAt, portsOf, readNodeOfMany } from "../../client/objects";
 import { labelOf, type Node, type Port, type PortGroup } from "../../client/types";
 import type { NodeInputs } from "./inputs";
-import { isTaken, nodeNotes, sparedFor } from "./notes";
+import { isTaken, nodeNotes, whyPreserved } from "./notes";
 import type { Reported } from "./settings";
 
 export interface FoundNode extends Reported {
@@ -43,7 +43,7 @@ async function findSpare({ name, spare = "" }: NodeInputs, named: Node | undefin
         'onDelete: "delete" and run `pulumi up` before you set `spare`: see docs/repairs.md.',
     );
   }
-  if (node && !named && (isTaken(node) || sparedFor(node)))
+  if (node && !named && (isTaken(node) || whyPreserved(node)))
     throw new Refusal(
       `Node ${labelOf(node)} cannot be the spare for ${name}, since it may run something. Choose an idle node.`,
     );

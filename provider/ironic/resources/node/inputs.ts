@@ -151,12 +151,12 @@ export const nodeFields = {
   ),
   rootDevice: optional(
     rootDevice,
-    "Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays with it.",
+    "Which disk gets the image. If the node has an inventory and no `raid`, the rule is resolved to one disk, and later images go to that same disk.",
     { optIn: true },
   ),
   keepDisks: optional(
     z.array(rootDevice),
-    "Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an inspection by the agent.",
+    "Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. The node must have been inspected by the agent.",
     { optIn: true, harm: [{ may: [STOP_KEEPING], when: "always" }] },
   ),
   raid: optional(raid, "The RAID layout. Applying it is a manual cleaning, which erases the disks.", {
@@ -194,12 +194,12 @@ export const nodeFields = {
   ),
   provisionState: optional(
     z.enum(["enroll", "manageable", "available"]),
-    'Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
+    'The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
     { optIn: true, harm: [provisions] },
   ),
   alreadyDeployed: optional(
     z.boolean(),
-    "Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the line out does not change that. Only `false` does, and it also allows erasing a new machine that is found powered on.",
+    "Whether the machine already runs something. If true, this Node never cleans or inspects the machine, even after you remove this input. Only an explicit `false` allows cleaning again. `false` also allows erasing a new machine that is found powered on.",
     { local: true, harm: provisionsIf("alreadyDeployed", false) },
   ),
   inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", {

@@ -2,7 +2,7 @@ import type { DiskChoice } from "../../client/disk-choice";
 import { markOf, notesOf } from "../../client/marks";
 import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
-import { isSparedByUpgrade } from "../format-1";
+import { isPreservedByUpgrade } from "../format-1";
 
 /** A trigger that was pulled, and what the node showed before. Once it shows something else, the action happened. */
 export interface Pulled {
@@ -22,7 +22,7 @@ export interface NodeNotes {
   goesOn: true;
   /** Though adopted, it goes back to `available`, since we took it out of that state. */
   returns: true;
-  /** Its disks may hold a system that Ironic knows nothing of: the program said so, Ironic lost the node, or its old mark does not tell. */
+  /** Why its disks are preserved, as they may hold a system that Ironic does not know: the program said so, Ironic lost the node, or its old mark does not tell. */
   spared: "declared" | "lost" | "upgraded";
   /** The program has `alreadyDeployed: false`, so it may be erased though it was found powered on. */
   erasable: true;
@@ -62,16 +62,16 @@ export interface NodeNotes {
 export const nodeNotes = (node: Node) => notesOf<NodeNotes>(node);
 
 /** Why an idle node must not be cleaned without being asked. One that is `available` has been cleaned since. */
-export function sparedFor(node: Node): NodeNotes["spared"] | undefined {
+export function whyPreserved(node: Node): NodeNotes["spared"] | undefined {
   const state = node.provision_state;
   if (state === "available" || (isDeployed(node) && state !== "adopt failed")) return undefined;
-  return nodeNotes(node).spared ?? (isSparedByUpgrade(node) ? "upgraded" : undefined);
+  return nodeNotes(node).spared ?? (isPreservedByUpgrade(node) ? "upgraded" : undefined);
 }
 
 /** Whether the node goes on to `available` when the program names no state. */
 export function goesOn(node: Node): boolean {
   const { goesOn, returns } = nodeNotes(node);
-  return !sparedFor(node) && (markOf(node)?.origin === "created" || goesOn === true || returns === true);
+  return !whyPreserved(node) && (markOf(node)?.origin === "created" || goesOn === true || returns === true);
 }
 
 /** Whether a stack took the node through its first cleaning, and so has listed that. */

@@ -65,7 +65,12 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   const { inputs, found, unknown } = change;
   if (!found && !driverOf(inputs) && !unknown.includes("driver") && !unknown.includes("bmc")) {
     if (change.lost)
-      return { steps: [], notes: [`Ironic lost node ${inputs.name}; enrolling it takes \`bmc\` or \`driver\`.`] };
+      return {
+        steps: [],
+        notes: [
+          `Ironic lost node ${inputs.name}; enrolling it takes \`bmc\` or \`driver\`. Add one of them to its Node.`,
+        ],
+      };
     throw new Refusal(`Node ${inputs.name} does not exist, and creating it takes \`bmc\` or \`driver\`.`);
   }
   const node = edited(change, seen.isEnabled);
@@ -135,7 +140,7 @@ export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Pr
     ...(inspect ? [] : diskRemarks(change, node)),
     ...(rebootStatus(change, node) === "uncertain"
       ? [
-          "an earlier run ended as it asked for this reboot, and this login cannot see whether it happened, so it is not repeated; change rebootTrigger again if need be",
+          "an earlier run was interrupted while it requested this reboot, and this login cannot see whether it happened, so it is not repeated; to reboot, change rebootTrigger again",
         ]
       : []),
     ...(isBootModePending(node) ? ["bootMode reaches the machine at its next re-image"] : []),

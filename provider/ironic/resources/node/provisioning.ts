@@ -5,7 +5,7 @@ import { markOf } from "../../client/marks";
 import { isRecoverable } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import type { FoundNode, NodeChange } from "./find";
-import { goesOn, isTaken, nodeNotes, type Pulled, type Setting, sparedFor } from "./notes";
+import { goesOn, isTaken, nodeNotes, type Pulled, type Setting, whyPreserved } from "./notes";
 import { canBeServiced, isDue, isOursFromEmpty, type Reported, unapplied } from "./settings";
 
 /** Which of Ironic's provision verbs the machine needs, in this order. */
@@ -19,7 +19,7 @@ export interface Provisioning {
   restore?: boolean;
   /** What is declared but will not be done, and why. */
   skipped: string[];
-  /** Maintenance keeps it from its resting state. */
+  /** Maintenance keeps the node from reaching its target provision state. */
   blocked?: boolean;
 }
 
@@ -70,7 +70,7 @@ export function provisioningFor(change: NodeChange, node: Node, reported: Report
     triggerStatus(change, "inspectTrigger", node, nodeNotes(node).inspected, node.inspection_finished_at) === "due";
   const missing = unapplied(change, node, reported);
   if (isTaken(node)) return whileDeployed(change, node, triggered, missing);
-  if (change.inputs.alreadyDeployed || sparedFor(node)) return whileSpared(change, node, triggered, missing);
+  if (change.inputs.alreadyDeployed || whyPreserved(node)) return whilePreserved(change, node, triggered, missing);
   return change.inputs.provisionState === "enroll" ? NOTHING : whileIdle(change, node, triggered, missing);
 }
 
@@ -100,7 +100,7 @@ function whileIdle(change: NodeChange, node: Node, triggered: boolean, missing: 
   if (node.retired && (rest === "available" || available)) rest = "manageable";
   if (state === "clean failed" && causes.hasBegun("clean") && !blocked) rest ??= "manageable";
 
-  const withheld = missing.filter((setting) => !configure.includes(setting));
+  const unapplied = missing.filter((setting) => !configure.includes(setting));
   const skipped = [
     ...(drifted
       ? [
@@ -112,7 +112,7 @@ function whileIdle(change: NodeChange, node: Node, triggered: boolean, missing: 
           `will not inspect it, since that would ${available ? "clean it again" : "reboot it"}; change inspectTrigger to do so`,
         ]
       : []),
-    ...withheld.map((setting) =>
+    ...unapplied.map((setting) =>
       causes.isApplied(setting)
         ? drifting(setting)
         : `will not apply ${setting}, as it was adopted; change that input, or set alreadyDeployed: false`,
@@ -124,26 +124,26 @@ function whileIdle(change: NodeChange, node: Node, triggered: boolean, missing: 
 const drifting = (setting: Setting) =>
   `its ${setting} no longer matches the program, and is left as it is; to apply it again, take ${setting} out, run \`pulumi up\`, and put it back`;
 
-function whileSpared(change: NodeChange, node: Node, triggered: boolean, missing: Setting[]): Provisioning {
+function whilePreserved(change: NodeChange, node: Node, triggered: boolean, missing: Setting[]): Provisioning {
   const { inputs } = change;
   const rest = inputs.provisionState === "manageable" && node.provision_state === "enroll" ? "manageable" : undefined;
-  if (sparedFor(node) === "lost") {
+  if (whyPreserved(node) === "lost") {
     const remark =
       "Ironic lost it, so it is enrolled again and not cleaned. On its Deployment, alreadyDeployed: true records it as running, " +
       "and a changed rebuildTrigger deploys it. Removing both forgets it, and setting alreadyDeployed: false here erases it";
     return { ...NOTHING, rest, skipped: [remark] };
   }
-  const withheld = [
+  const unapplied = [
     ...missing,
     ...(triggered ? ["inspectTrigger"] : []),
     ...(inputs.provisionState === "available" ? ["provisionState"] : []),
   ];
-  if (sparedFor(node) === "upgraded") {
+  if (whyPreserved(node) === "upgraded") {
     const remark = `it was not "available" when the provider was upgraded, so it is not cleaned until it has alreadyDeployed: false`;
-    return { ...NOTHING, rest, skipped: withheld.length > 0 || !inputs.provisionState ? [remark] : [] };
+    return { ...NOTHING, rest, skipped: unapplied.length > 0 || !inputs.provisionState ? [remark] : [] };
   }
-  const skipped = withheld.map(
-    (input) => `will not apply ${input}, as it already runs; alreadyDeployed: false allows that`,
+  const skipped = unapplied.map(
+    (input) => `will not apply ${input}, as the machine already runs; alreadyDeployed: false allows that`,
   );
   return { ...NOTHING, rest, skipped };
 }

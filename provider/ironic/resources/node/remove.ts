@@ -17,7 +17,7 @@ import { isTearingDown, isUnrecorded, undeploy, undeploySteps } from "../deploym
 import { notCleaned } from "../write-off";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
-import { isTaken, sparedFor } from "./notes";
+import { isTaken, whyPreserved } from "./notes";
 
 type NodeRemoval = Removal<NodeInputs, FoundNode>;
 
@@ -40,7 +40,9 @@ function unregistering(node: Node, because: string[]): Effect {
 /** `node` is as it will be by then. */
 function deletion(node: Node, { mark, because }: NodeRemoval): Step {
   const mayHoldData =
-    sparedFor(node) || diskChoiceOf(node).kept || (mark.origin !== "created" && node.provision_state !== "available");
+    whyPreserved(node) ||
+    diskChoiceOf(node).kept ||
+    (mark.origin !== "created" && node.provision_state !== "available");
   return { do: "delete", effect: mayHoldData ? unregistering(node, because) : undefined };
 }
 

@@ -27,7 +27,7 @@ export function repairRemarks(change: NodeChange): string[] {
     after.some((mac) => !before.includes(mac))
   ) {
     remarks.push(
-      "its new MACs are taken for a new NIC or board, and the disks are kept, so the system on them may still expect the old MACs. " +
+      "its new MACs are assumed to be those of a new NIC or board, and the disks are kept, so the system on them may still expect the old MACs. " +
         "If another machine takes this one's place, set `spare` (see docs/repairs.md)",
     );
   }

@@ -6,7 +6,7 @@ import { sharedNodeList } from "../../client/shared-list";
 import { isDeployed } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { type NodeChange, repairFor } from "./find";
-import { isTaken, sparedFor } from "./notes";
+import { isTaken, whyPreserved } from "./notes";
 import { isOursFromEmpty } from "./settings";
 import { wireFields } from "./wire";
 
@@ -33,7 +33,7 @@ export async function checkSharedBmc(
   const other = (await allNodes(operation)).find((candidate) => {
     const theirs = candidate.uuid !== node?.uuid && locateMachine(candidate.driver_info);
     if (!theirs || !isSameMachine(machine, theirs)) return false;
-    return isTaken(candidate) || sparedFor(candidate) || (harms && mayHoldData(candidate));
+    return isTaken(candidate) || whyPreserved(candidate) || (harms && mayHoldData(candidate));
   });
   if (!other) return;
   throw new Refusal(

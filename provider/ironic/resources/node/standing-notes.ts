@@ -7,7 +7,7 @@ import { type Membership, rolloutNotes } from "../rollout/members";
 import { bootModeToDefer } from "./boot-mode";
 import { chooseDisks } from "./disks";
 import type { NodeChange } from "./find";
-import { isTaken, type NodeNotes, nodeNotes, sparedFor } from "./notes";
+import { isTaken, type NodeNotes, nodeNotes, whyPreserved } from "./notes";
 import { renewedNotes } from "./settings";
 import { wantedCapabilities } from "./wire";
 
@@ -17,7 +17,7 @@ export function membershipOf({ inputs: { rollout, readyWhen }, mark, digests }: 
 
 /** The notes that go with a new mark. */
 export function claimNotes(node: Node, mark: Mark | undefined): Partial<NodeNotes> {
-  const spared = sparedFor(node) && { spared: sparedFor(node) };
+  const spared = whyPreserved(node) && { spared: whyPreserved(node) };
   if (mark?.origin !== "adopted") return { ...spared };
   const previous = markOf(node)?.owner;
   // Discovery enrols without a name. Once named, the node could not be told from one that an operator holds back.
@@ -25,9 +25,9 @@ export function claimNotes(node: Node, mark: Mark | undefined): Partial<NodeNote
   return { ...spared, ...(previous && previous !== mark.owner && { goesOn: undefined, returns: undefined }) };
 }
 
-function sparing(change: NodeChange, node: Node): NodeNotes["spared"] | undefined {
+function preserving(change: NodeChange, node: Node): NodeNotes["spared"] | undefined {
   const { alreadyDeployed } = change.inputs;
-  const held = change.lost && !change.found ? "lost" : (sparedFor(node) ?? nodeNotes(node).spared);
+  const held = change.lost && !change.found ? "lost" : (whyPreserved(node) ?? nodeNotes(node).spared);
   // A `false` that stood in the program before Ironic lost the node says nothing of what it has run since.
   if (alreadyDeployed === false && (held !== "lost" || change.causes.isEdited("alreadyDeployed"))) return undefined;
   if (alreadyDeployed) return "declared";
@@ -45,7 +45,7 @@ export function standingNotes(change: NodeChange, node: Node): Partial<NodeNotes
     power: inputs.powerState === "off" ? (inputs.softPower ? "soft power off" : "power off") : undefined,
     nextBoot: bootModeToDefer(node, wantedCapabilities(inputs, written, node)),
     spare: inputs.spare,
-    spared: sparing(change, node),
+    spared: preserving(change, node),
     disks: chooseDisks(change, node),
     erasable: inputs.alreadyDeployed === false || undefined,
     leavesEnroll:

@@ -32,8 +32,9 @@ export function possibleEffects(inputs: NodeInputs, open: Key[], node: Node, fir
     return [...may(effectOf("service", running, []), services ? [...among(...SERVICED), ...causes] : []), ...power];
   }
   if (inputs.alreadyDeployed && !open.includes("alreadyDeployed")) return power;
-  const rests = ["enroll", "manageable"].includes(inputs.provisionState ?? "") && !open.includes("provisionState");
-  const cleans = !rests && (node.automated_clean !== false || open.includes("automatedClean"));
+  const staysUncleaned =
+    ["enroll", "manageable"].includes(inputs.provisionState ?? "") && !open.includes("provisionState");
+  const cleans = !staysUncleaned && (node.automated_clean !== false || open.includes("automatedClean"));
   const provides = node.provision_state !== "available" ? among("automatedClean") : [];
   const because = [...among(...ERASING), ...(cleans ? [...among(...CLEANING, ...SERVICED), ...provides] : [])];
   return may(effectOf("provide", { ...node, automated_clean: null }), because);

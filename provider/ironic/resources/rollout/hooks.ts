@@ -68,10 +68,10 @@ const holdsCredential = ([name, value = ""]: [string, string | undefined]) =>
  */
 function environmentOfHooks(): { env: Environment; secrets: string[] } {
   const all = Object.entries(process.env);
-  const isWithheld = (variable: [string, string | undefined]) =>
+  const isRemoved = (variable: [string, string | undefined]) =>
     /^PULUMI_/.test(variable[0]) || (/^(IRONIC|OS|LIBVIRT)_/.test(variable[0]) && holdsCredential(variable));
   return {
-    env: Object.fromEntries(all.filter((variable) => !isWithheld(variable))),
+    env: Object.fromEntries(all.filter((variable) => !isRemoved(variable))),
     secrets: all.filter(holdsCredential).map(([, value = ""]) => value),
   };
 }

@@ -29,10 +29,12 @@ interface Turn {
 
 const readyTimeoutMs = ({ ready }: Turn) => parseDuration(ready?.timeout ?? READY_TIMEOUT);
 
-/** For when the note of an owed `after` is about to go, and no hook is there to run. */
+/** The warning for a pending `rollout.after` that will never run, because the program no longer has the hook. */
 export function warnIfDrained({ node, title, operation }: Machine, holder: Holder): void {
   if (isDrained(node, holder))
-    operation.warn(`${title} was drained by rollout.before, and rollout.after will not run for it. Undo that by hand.`);
+    operation.warn(
+      `${title} was drained by rollout.before, and rollout.after will not run for it. Undo the drain by hand.`,
+    );
 }
 
 /** Waits until a machine that was asked to restart itself stops answering, so that its old system is not taken for the new. */

@@ -32,10 +32,13 @@ export const rollout = object("Rollout", {
     "Whether a member counts as back as soon as Ironic has finished, which is before its operating system is up. Without this or `readyWhen`, no member is taken down.",
     { default: false },
   ),
-  before: optional(hook, "Runs in a member's turn, before it goes down. If this fails, the machine is not touched."),
+  before: optional(
+    hook,
+    "Runs just before a member is taken down, for example to drain it. If this fails, the machine is not touched.",
+  ),
   after: optional(
     hook,
-    "Runs when the member is back, before its turn ends. If a run dies first, the next one runs it.",
+    "Runs when the member is up again, before another member goes down in its place. If `pulumi up` is interrupted first, the next `pulumi up` runs it.",
   ),
 });
 

@@ -164,7 +164,10 @@ export async function unreadiness(node: Node, thorough: boolean, operation: Oper
   if (unready && mayNotHaveRestarted(node))
     return { kind: "booting", why: "it was asked to restart, and has not been seen to go down" };
   const probe = unready ?? (thorough ? ready?.probe : undefined);
-  const why = probe === true ? "only its own update can probe it" : probe && (await whyNotReady(probe, operation));
+  const why =
+    probe === true
+      ? "its readyWhen can be checked only by an update of its own resource"
+      : probe && (await whyNotReady(probe, operation));
   return why ? { kind: unready ? "booting" : "lasting", why: `it is not ready: ${why}` } : undefined;
 }
 

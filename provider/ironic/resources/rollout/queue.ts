@@ -85,7 +85,7 @@ function placesFor({ machine: { node, operation }, membership, rollout }: Reques
     });
 }
 
-/** Why a member counts as down: as Ironic and its probe show, or because another run has given it its turn. */
+/** Why a member counts as down: as Ironic and its probe show, or because another run is about to take it down. */
 async function outageIn({ machine: { operation } }: Request, member: Node, thorough: boolean) {
   const { run, upSince } = operation.session.service(rollouts);
   const outage = await outageOf(member, thorough, operation);
@@ -94,7 +94,7 @@ async function outageIn({ machine: { operation } }: Request, member: Node, thoro
   const key = `${member.uuid} ${turn}`;
   if (!upSince.has(key) || (outage && outage.kind !== "drained")) upSince.set(key, Date.now());
   const taken = Date.now() - (upSince.get(key) ?? 0) < ABANDONED_MS;
-  const theirs: Outage = { kind: "passing", why: "another run has given it its turn" };
+  const theirs: Outage = { kind: "passing", why: "another run is about to take it down" };
   return taken && (!outage || outage.kind === "drained") ? theirs : outage;
 }
 
@@ -142,7 +142,7 @@ async function awaitPlace(request: Request, place: Place): Promise<void> {
       const reasons = down.map(({ member, why }) => `${labelOf(member)}: ${why}`).join("; ");
       const left = group === allNotes(node).formerRollout?.group;
       throw untouched(
-        `in rollout "${group}", ${names} must be up first (${reasons}). Mend that, if need be with --target` +
+        `in rollout "${group}", ${names} must be up first (${reasons}). Bring those members up, with --target if need be` +
           (left ? ", or change this machine's rollout in a run that does not take it down" : ""),
       );
     }

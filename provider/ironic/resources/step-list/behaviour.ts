@@ -53,7 +53,9 @@ export function stepListBehaviour<In extends Inputs>(
     return client.withRetries(operation, async (again) => {
       const latest = again ? await read(found.uuid, operation) : found;
       if (!latest)
-        throw new ProviderError(`The ${noun} ${labelOf(found)} was deleted while this run was at work on it.`);
+        throw new ProviderError(
+          `The ${noun} ${labelOf(found)} was deleted while this run was at work on it. Run \`pulumi up --refresh\`.`,
+        );
       const [action, path, body] = [`update ${noun} ${labelOf(found)}`, [collection, found.uuid], decide(latest)];
       return body.length > 0 ? client.attempt<StepList>({ action, method: "PATCH", path, body }, operation) : latest;
     });

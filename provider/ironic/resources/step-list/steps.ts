@@ -57,7 +57,7 @@ export function assertNothingLost(held: ListedStep[], declared: ListedStep[], wr
     );
     if (lost)
       throw new Refusal(
-        `Writing the steps would erase the masked argument "${lost}" of ${nameOf(step)}. Declare that too.`,
+        `Writing the steps would erase the masked argument "${lost}" of ${nameOf(step)}. Declare that argument too.`,
       );
   }
 }

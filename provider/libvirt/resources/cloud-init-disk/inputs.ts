@@ -21,7 +21,7 @@ export const seedInputs = {
   userData: optional(file, "The file `user-data`, such as a `#cloud-config` document.", { secret: true, default: "" }),
   metaData: optional(
     file,
-    "The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as one. An edit keeps the seed's id unless it gives another, so cloud-init does not run again.",
+    "The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as the id. An edit keeps the seed's id unless it gives another, so cloud-init does not run again.",
   ),
   networkConfig: optional(file, "The file `network-config`.", { secret: true }),
   network: optional(hostNetwork, "The guest's network settings, in place of `networkConfig`.", { local: true }),

@@ -67,7 +67,7 @@ function stepsFor(change: SeedChange, wanted: VolumeRef): Plan<SeedStep> {
   if (!found.texts) {
     if (kind !== "update" || mark.origin !== "created") throw notASeed(found);
     throw new Refusal(
-      `Something that is no seed has been written over ${volumeId(found)}, so it was left alone. If that can go, run \`virsh vol-delete --pool ${found.pool} ${found.name}\` and then \`pulumi up --refresh\`.`,
+      `Something that is no seed has been written over ${volumeId(found)}, so it was left alone. If that data may be deleted, run \`virsh vol-delete --pool ${found.pool} ${found.name}\` and then \`pulumi up --refresh\`.`,
     );
   }
   if (unknown.length > 0) return { steps: [{ do: "write" }] };

@@ -42,7 +42,7 @@ export const domainOutputs = {
   volumes: required(z.record(z.string(), z.string()), "The id of each attached volume, by its path.", {
     follows: ["disks", "cdroms", "cloudInit"],
   }),
-  bootDisk: optional(z.string(), "The one of `disks` that boots, where the provider chooses that.", {
+  bootDisk: optional(z.string(), "The disk that the guest boots from, if the provider chose it from `disks`.", {
     follows: ["disks"],
   }),
   pendingRestart: required(z.boolean(), "Whether an edit is stored, but waits for the guest to restart.", {

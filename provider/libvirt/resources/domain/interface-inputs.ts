@@ -24,7 +24,7 @@ const trunk = object(
   "VlanTrunk",
   {
     trunk: required(z.array(vlanId).min(1), "The VLANs that the guest sees, tagged."),
-    native: optional(vlanId, "The one of them that it sees untagged."),
+    native: optional(vlanId, "The VLAN of the trunk that the guest sees untagged."),
   },
   ({ trunk, native }, complain) => {
     if (new Set(trunk).size < trunk.length) complain("trunk", "lists a VLAN twice");

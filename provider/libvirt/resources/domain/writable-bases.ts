@@ -1,4 +1,4 @@
-// A guest must not write to a file that an overlay rests on.
+// A guest must not write to a file that is the base of an overlay.
 import { Refusal } from "../../../core/runtime/errors";
 import { parseFragment } from "../../client/extra-xml";
 import type { Host } from "../../client/host";
@@ -29,7 +29,7 @@ export async function assertNoWritableBase(host: Host, change: DomainChange, res
     const dependants = opensForWriting(change, disk, path) ? await dependantsOfBase(host, path) : [];
     if (dependants.length === 0) continue;
     throw new Refusal(
-      `The domain ${change.inputs.name} would write to ${referenceOf(disk)}, which is the base of ${dependants.join(", ")}, and so corrupt that. ` +
+      `The domain ${change.inputs.name} would write to ${referenceOf(disk)}, which is the base of ${dependants.join(", ")}, and so corrupt every overlay on it. ` +
         'Give the guest a Volume of its own with `backingVolume` or `cloneOf`, or give the disk extraXml: "<readonly/>".',
     );
   }

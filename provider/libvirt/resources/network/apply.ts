@@ -29,7 +29,10 @@ export async function applyNetwork(
   const ref = change.found ?? { name: inputs.name, uuid: mark.claim };
   async function reload(): Promise<FoundNetwork> {
     const found = await loadNetwork(host, ref);
-    if (!found) throw new ProviderError(`The network ${inputs.name} was deleted while it was being changed.`);
+    if (!found)
+      throw new ProviderError(
+        `The network ${inputs.name} was deleted while it was being changed. Run \`pulumi up --refresh\`.`,
+      );
     change.saw(found);
     return found;
   }

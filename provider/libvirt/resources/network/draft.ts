@@ -61,5 +61,6 @@ function assertAgrees<Settings extends Partial<NetworkInputs>>(
   const overridden = (Object.keys(inputs) as (keyof NetworkInputs)[]).find(
     (key) => inputs[key] !== undefined && !kept(key),
   );
-  if (overridden) throw new Refusal(`extraXml contradicts \`${overridden}\`. Set that in one of the two places.`);
+  if (overridden)
+    throw new Refusal(`extraXml contradicts \`${overridden}\`. Set that value in only one of the two places.`);
 }

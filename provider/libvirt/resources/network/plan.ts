@@ -32,7 +32,7 @@ export function stopping(network: Ref, action: "restart" | "stop", because: stri
 }
 
 export const waitsForRestart = (name: string, reasons: string[], guests: string[]) =>
-  `network ${name} needs a restart for its new ${reasons.join(", ")}${cuttingOff(guests)}; restart it when it suits, since only an edit under restartOnChange does that`;
+  `network ${name} needs a restart for its new ${reasons.join(", ")}${cuttingOff(guests)}; restart it when it suits, since the provider restarts a network only for an edit made with restartOnChange: true`;
 
 /** What the plan and the run both say of a network whose guests cannot reach out over IPv6. */
 export function ipv6Warnings({ name, natIpv6 }: NetworkInputs, settings: ReturnType<typeof readNetwork>): string[] {

@@ -114,10 +114,14 @@ async function assertYields(
   const held = readMetadata(holder.xml, reservedNotes);
   const ours = held.mark?.owner === mark.owner && held.notes.reserved.some((one) => one.mac === mac);
   if (!ours || !shared.every(trades)) {
-    const remedy = ours ? " If that domain is to give it up or to be deleted, do that in a run of its own first." : "";
+    const remedy = ours
+      ? " To move the reservation, take it off that domain, or delete the domain, in a run of its own first."
+      : "";
     throw new ProviderError(`${taken}, of domain ${holder.domain.name}.${remedy}`);
   }
-  host.operation.warn(`Took ${what} from domain ${holder.domain.name}, which has no DHCP entry until its own update.`);
+  host.operation.warn(
+    `Took ${what} from domain ${holder.domain.name}, which has no DHCP entry until its Domain is updated.`,
+  );
   return mac;
 }
 

@@ -23,7 +23,10 @@ export async function applyPool(
   if (seen && seen.record?.mark?.claim !== mark.claim) {
     throw new LookAgain(`Somebody else has just made a pool ${seen.name}.`);
   }
-  if (!seen && change.found) throw new ProviderError(`The pool ${inputs.name} was deleted while it was being changed.`);
+  if (!seen && change.found)
+    throw new ProviderError(
+      `The pool ${inputs.name} was deleted while it was being changed. Run \`pulumi up --refresh\`.`,
+    );
   // The claim serves as a new pool's UUID, in case the reply to an earlier try was lost.
   const base = seen ?? { xml: skeleton(inputs, mark.claim) };
   const { xml, earlier, fragment } = draft(base, change);

@@ -70,7 +70,8 @@ export function draft(
   const typed = declaredIn(xml, inputs);
   const fragment = inputs.extraXml ? apply(xml, inputs.extraXml, earlier) : undefined;
   const [overridden] = declaredIn(xml, inputs).find((entry, index) => !isDeepStrictEqual(entry, typed[index])) ?? [];
-  if (overridden) throw new Refusal(`extraXml contradicts \`${overridden}\`. Set that in one of the two places.`);
+  if (overridden)
+    throw new Refusal(`extraXml contradicts \`${overridden}\`. Set that value in only one of the two places.`);
   return { xml, earlier, fragment };
 }
 

@@ -19,7 +19,7 @@ export function moveOf(change: PoolChange, found: FoundPool): [string, string | 
 }
 
 const keeping = ({ name }: FoundPool, what: string, value: string | undefined, why: string) =>
-  new Refusal(`The pool ${name} has the ${what} ${value}, and ${why}. Keep that, or declare another pool.`);
+  new Refusal(`The pool ${name} has the ${what} ${value}, and ${why}. Keep that ${what}, or declare another pool.`);
 
 export function assertEmpty(found: FoundPool, move: [string, string | undefined], volumes: string[]): void {
   if (volumes.length > 0) throw keeping(found, ...move, `its volumes would be left behind (${sample(volumes)})`);
@@ -45,11 +45,12 @@ export function planPool(change: PoolChange, volumes: string[]): Plan<PoolStep> 
 
   if (kind === "adopt") throw keep(...move, "adopting never moves a pool");
   if (!found.active && kind === "update" && !unfinished && found.record?.notes.leaving === undefined) {
-    throw keep(...move, "while it is stopped nothing shows whether it is empty");
+    throw keep(...move, "libvirt cannot tell whether a stopped pool is empty");
   }
   assertEmpty(found, move, volumes);
   const because = change.causes.inputsFor("stop");
   const effect = found.active ? stopOf(found, type, because) : undefined;
-  if (effect && because.length === 0) throw keep(...move, "only an edit of the program stops it to move it");
+  if (effect && because.length === 0)
+    throw keep(...move, "moving it would stop the pool, which only an edit of the program may do");
   return { steps: [{ do: "move", effect }], notes };
 }

@@ -77,7 +77,7 @@ async function empty(host: WriteHost, found: FoundPool, run: RemovalRun): Promis
   // A rescan fails, and stops the pool, if its folder is gone.
   const left = found.active ? await volumesIn(host, found).catch(ignore()) : undefined;
   const ids = (left ?? (await namesInStopped(host, found))).map((name) => volumeId({ pool: found.name, name }));
-  const again = new LookAgain(`What the pool ${found.name} held had to be removed first.`);
+  const again = new LookAgain(`The volumes of pool ${found.name} had to be removed first.`);
   // After the pool, a volume's delete would find nothing and leave its file.
   if (await removeGoing(host, run, VOLUME, ids)) throw again;
 

@@ -10,7 +10,7 @@ import type { WriteHost } from "../../client/host";
 import { changeHost, type Host } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import type { Facts } from "./facts";
-import { isAbout, isUnfinishedCreate, likeness, volumeSlot } from "./notes";
+import { identifyingAttributes, isAbout, isUnfinishedCreate, volumeSlot } from "./notes";
 import { placeOf } from "./place";
 import { loadPool, lookUpPool } from "./pools";
 import { discardStaged } from "./staging";
@@ -91,13 +91,13 @@ export function eraseVolume(
   return deleteVolume(host, { pool, name }, async () => {
     const fresh = await getVolume(host, { pool, name });
     if (!fresh?.facts || fresh.record?.mark?.claim !== record?.mark?.claim) {
-      throw new LookAgain(`The volume ${pool}/${name} was deleted or changed hands meanwhile.`);
+      throw new LookAgain(`The volume ${pool}/${name} was deleted, or claimed by another stack, during this run.`);
     }
     return effectOn(fresh);
   });
 }
 
-/** No guest has had the half of a first upload. Without our mode or its key, too little proves that this is one. */
+/** An unfinished first upload holds no guest data, so it is safe to discard. Only our file mode or the volume's key proves that it is one. */
 export function isHalfOfFirstUpload({ record, facts }: StoredVolume): boolean {
   if (!record || !isUnfinishedCreate(record.notes)) return false;
   const { seen, permissions } = record.notes;
@@ -117,7 +117,7 @@ export function markVolume(found: StoredVolume, mark: Mark | undefined, operatio
     const [other, place] = await Promise.all([slot.read(), placeOf(host, found)]);
     if (other && facts && !isAbout(other.notes, facts)) await slot.erase(other);
     await slot.write(mark, {
-      seen: facts && likeness(facts),
+      seen: facts && identifyingAttributes(facts),
       backing: facts?.backingPath,
       fileSystem: place.fileSystem,
     });

@@ -8,7 +8,7 @@ import { changeHost } from "../../client/host";
 import { CODE, hasCode } from "../../client/rpc/errors";
 import type { VolumeRef } from "../../client/rpc/procedures";
 import { type Facts, hasSize, readFacts } from "./facts";
-import { isAbout, likeness, type VolumeNotes, volumeSlot } from "./notes";
+import { identifyingAttributes, isAbout, type VolumeNotes, volumeSlot } from "./notes";
 import { type Place, placeOf } from "./place";
 import { discardStaged } from "./staging";
 import { discardVolume } from "./volume-calls";
@@ -16,7 +16,7 @@ import { assertAbsent, getVolume, readAfterRescan, revealVolume, type StoredVolu
 import { assertCanMake, createVolume, fill, type Recipe, readCreated, reread } from "./write";
 
 const CLEAN_UP_MS = 3000;
-/** A likeness that no volume has. */
+/** Identifying attributes that match no volume. */
 const NO_VOLUME = { key: "", format: "", capacity: 0 };
 
 /** Makes one volume for one resource, and remembers between tries how far it has got. */
@@ -83,10 +83,11 @@ export class VolumeMaker {
     if (leftover && content) place = await readAfterRescan(host, volume).then(() => placeOf(host, volume));
     await this.create(host, place, volume, recipe);
     let facts = await readCreated(host, volume);
-    // Not sooner: until now the name might have turned out to be taken.
+    // This cannot be done sooner, since the name might have turned out to be taken.
     this.saw({ ...volume, facts, record: this.current?.record });
     // Where no mode lasts, the record must be tied to the volume some other way.
-    if (!place.files || !isAbout({ permissions }, facts)) await this.amend(host, { seen: likeness(facts) }, facts);
+    if (!place.files || !isAbout({ permissions }, facts))
+      await this.amend(host, { seen: identifyingAttributes(facts) }, facts);
     if (content) facts = await fill(host, place, volume, facts, content);
     this.filled = true;
     return facts;
@@ -101,7 +102,7 @@ export class VolumeMaker {
     const done = { unfinished: undefined, cloning: undefined, rebuilding: undefined, instanceId: undefined };
     return this.amend(
       host,
-      { accepted: undefined, ...notes, ...done, seen: likeness(facts), backing: facts.backingPath },
+      { accepted: undefined, ...notes, ...done, seen: identifyingAttributes(facts), backing: facts.backingPath },
       facts,
     );
   }
@@ -116,17 +117,17 @@ export class VolumeMaker {
     if (this.current?.hidden) this.current = (await revealVolume(host, ref)) ?? { ...ref, record: this.current.record };
     if (this.current?.record?.mark?.claim === this.mark.claim) return;
     this.current = undefined;
-    throw new LookAgain(`The volume ${volumeId(volume)} was deleted or changed hands meanwhile.`);
+    throw new LookAgain(`The volume ${volumeId(volume)} was deleted, or claimed by another stack, during this run.`);
   }
 
-  /** No guest must boot from half an image. The record stays, and with it the resource, for the next run. */
+  /** No guest may boot from an incomplete image. The record stays, and with it the resource, for the next run. */
   private async abandon(operation: WriteOperation): Promise<void> {
     const volume = this.current;
     const { unfinished, rebuilding } = volume?.record?.notes ?? {};
     if (!volume || !(rebuilding || (this.cleared && unfinished))) return;
     const tidy = async (host: WriteHost) => {
       if (rebuilding) await discardStaged(host, volume);
-      // The write that finishes it may have gone through unseen.
+      // The write that finishes the volume may have succeeded although its reply was lost.
       const record = await volumeSlot(host, volume).read();
       if (!this.cleared || !record?.notes.unfinished || record.mark?.claim !== this.mark.claim) return;
       // A rescan waits for a copy that is still under way.
@@ -153,7 +154,7 @@ export class VolumeMaker {
     const facts = await readFacts(host, volume);
     if (facts) {
       if (!isAbout(old.record.notes, facts)) await this.yieldName(host, volume);
-      // Until the delete the record still speaks for the old data, which an edit that is taken back therefore keeps.
+      // Until the delete, the record still describes the old data, so undoing the edit keeps that data.
       if (!unfinished && !rebuilding) await this.amend(host, { rebuilding: true });
       await (this.cleared ? discardVolume(host, volume) : this.deleteOld(host, old));
     }

@@ -17,7 +17,7 @@ const volumeNotes = z.object({
   unfinished: z.boolean().optional(),
   /** libvirt is copying another volume into it, and gives it its mode only afterwards. */
   cloning: z.boolean().optional(),
-  /** A rebuild has begun, so there may be a staged volume. For as long as this one is there, it is the old one. */
+  /** A rebuild has begun, so there may be a staged volume. Until this volume is deleted, it is the one with the old data. */
   rebuilding: z.boolean().optional(),
   /** How often it has been rebuilt. */
   generation: z.number().optional(),
@@ -65,12 +65,12 @@ export type VolumeNotes = z.output<typeof volumeNotes>;
 export const volumeSlot = <H extends Host>(host: H, volume: VolumeRef) =>
   new RecordSlot(host, `volume/${volumeId(volume)}`, volumeNotes);
 
-/** A device's mode and time change whenever it is activated, and an image on the network has neither. */
-export function likeness({ key, type, mode, modified, format, capacity }: Facts): VolumeNotes["seen"] {
+/** What tells this volume from a later one of the same name. Mode and time count only for a file: a device's change at each activation, and a network image has neither. */
+export function identifyingAttributes({ key, type, mode, modified, format, capacity }: Facts): VolumeNotes["seen"] {
   return type === "file" ? { key, mode, modified, format, capacity } : { key, format, capacity };
 }
 
-/** Whether the record was written for this very volume. In doubt it was not, which never loses data. */
+/** Whether the record was written for this very volume. If that is uncertain the answer is no, which never loses data. */
 export function isAbout({ seen, permissions, unfinished }: VolumeNotes, reported: Facts): boolean {
   const isFile = reported.type === "file";
   if (!seen) return !isFile || reported.mode === (permissions?.mode ?? OUR_MODE) || reported.mode === undefined;

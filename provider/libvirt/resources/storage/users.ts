@@ -98,7 +98,9 @@ export function assertUnused(volume: VolumeRef, found: Users, verb: keyof typeof
   const refuse = (why: string) => new Refusal(`Will not ${verb} volume ${volumeId(volume)}: ${why}`);
   if (users.length > 0) throw refuse(`it is in use by ${users.join(", ")}. ${REMEDIES[verb]}${hint}`);
   if (blindSpots.length > 0) {
-    throw refuse(`${blindSpots.join(", and ")}, so something there may depend on it. Mend that and run again.`);
+    throw refuse(
+      `${blindSpots.join(", and ")}, so something there may depend on it. Make that storage available, and run again.`,
+    );
   }
 }
 

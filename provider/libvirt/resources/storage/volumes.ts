@@ -193,7 +193,10 @@ export async function listedVolume(host: Host, reference: string): Promise<Usabl
   const [facts, record] = await Promise.all([readListed(host, volume), volumeSlot(host, volume).read()]);
   if (!facts || facts === STOPPED) return undefined;
   const notes = record && isAbout(record.notes, facts) ? record.notes : undefined;
-  if (notes?.unfinished) throw new ProviderError(`The volume ${reference} is not complete. Finish making it first.`);
+  if (notes?.unfinished)
+    throw new ProviderError(
+      `The volume ${reference} is not complete. Run \`pulumi up\` on the resource that makes it first.`,
+    );
   return { ...asDeclared(facts, notes?.seen?.format), volume, declared: notes?.seen !== undefined };
 }
 

@@ -91,7 +91,10 @@ export async function createVolume(host: WriteHost, place: Place, volume: Volume
 /** libvirt learns the format of what was uploaded only from a rescan. */
 export async function reread(host: WriteHost, volume: VolumeRef, read = readAfterRescan): Promise<Facts> {
   const facts = await read(host, volume);
-  if (!facts) throw new ProviderError(`The volume ${volumeId(volume)} was deleted while it was being made.`);
+  if (!facts)
+    throw new ProviderError(
+      `The volume ${volumeId(volume)} was deleted while it was being made. Run \`pulumi up\` again.`,
+    );
   return facts;
 }
 

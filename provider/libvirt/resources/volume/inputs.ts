@@ -75,7 +75,7 @@ export const volumeInputs = {
   }),
   onChange: optional(
     z.enum(["fail", "defer", "rebuild"]),
-    'What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest whose `Domain` has `restartOnChange`, and is refused under any other.',
+    'What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest whose `Domain` has `restartOnChange`, and is refused while any other guest uses the volume.',
     { local: true, default: "fail" },
   ),
   rebuildTrigger: optional(

@@ -165,7 +165,7 @@ function planReady(change: VolumeChange, found: ReadyVolume, difference: Differe
 
 const accepting = (id: string, { input, uncertain }: Difference) =>
   uncertain
-    ? `could not compare the secret ${input} of volume ${id} with its mark, since the key was in the earlier state; the volume stays as it is`
+    ? `could not compare the secret ${input} of volume ${id} with its mark, since the key for comparing secrets was in the stack's earlier state; the volume stays as it is`
     : `volume ${id} was made from another ${input}, and stays as it is, since no edit asks for a rebuild; to discard its data, change rebuildTrigger`;
 
 /** The inputs that may turn out to rebuild the volume: those that are not known yet, and these edits. */
@@ -232,7 +232,7 @@ function permissionNotes({ inputs: { permissions = {}, onChange } }: VolumeChang
     `libvirt cannot change the permissions of volume ${id}, which has the ${lacking.map((key) => `${key} ${facts[key]}`).join(" and ")}. ` +
       `On the host, run ${lacking.map((key) => `\`${commands[key]} ${permissions[key]}\``).join(" and ")} on ${facts.path}, and then run again. ` +
       (lacking.includes("mode")
-        ? "A volume that is both written to and given another mode counts as adopted from the next refresh on. "
+        ? "If both the mode and the content of the file change, the next refresh treats the volume as adopted, so a destroy keeps it. "
         : "") +
       "Or change rebuildTrigger too, which discards the volume's data.",
   );

@@ -51,7 +51,7 @@ export async function withRecipe<T>(
   const writers = attachments.filter((one) => one.live && one.target && !one.readOnly);
   if (writers.length > 0) {
     throw new ProviderError(
-      `Will not ${cloneOf ? "copy" : "make an overlay on"} volume ${reference} while ${titlesOf(writers).join(", ")} writes to it. Stop that first.`,
+      `Will not ${cloneOf ? "copy" : "make an overlay on"} volume ${reference} while ${titlesOf(writers).join(", ")} writes to it. Shut that guest down first.`,
     );
   }
   if (!cloneOf) {

@@ -74,8 +74,8 @@ function assertNotSuperseded(drafting: Drafting, name: string, path: string): vo
   });
   if (!successor) return;
   throw new Refusal(
-    `The domain ${name} no longer has ${path}, and its disk ${successor.get("target@dev")} is ${sourceOf(successor)}, which may be a snapshot or a copy of that. ` +
-      "If it is an overlay on that, run `virsh pool-refresh` on its pool. If it is a copy, declare it in its place. Otherwise detach it.",
+    `The domain ${name} no longer has ${path}, and its disk ${successor.get("target@dev")} is ${sourceOf(successor)}, which may be a snapshot or a copy of that file. ` +
+      "If the disk is an overlay on that file, run `virsh pool-refresh` on its pool. If it is a copy, declare it in place of the original. Otherwise detach it.",
   );
 }
 

@@ -55,7 +55,8 @@ export class Fragments {
     if (applied === earlier && !(key === DOMAIN && notes.extra)) return;
     const after = read();
     const overridden = Object.keys(before).find((name) => !isDeepStrictEqual(before[name], after[name]));
-    if (overridden) throw new Refusal(`${input} contradicts \`${overridden}\`. Set that in one of the two places.`);
+    if (overridden)
+      throw new Refusal(`${input} contradicts \`${overridden}\`. Set that value in only one of the two places.`);
     if (text && applied !== earlier) this.fresh.push({ ...fragment, text });
     if (key === DOMAIN) notes.extra = undefined;
     notes.fragments = {
