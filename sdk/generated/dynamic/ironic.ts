@@ -191,13 +191,13 @@ export class Node extends DynamicResource {
    */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
   /**
-   * Which disk gets the image. If the node has an inventory and no `raid`, the rule comes to one disk and stays
-   * with it.
+   * Which disk gets the image. If the node has an inventory and no `raid`, the rule is resolved to one disk, and
+   * later images go to that same disk.
    */
   declare readonly rootDevice: pulumi.Output<RootDevice | undefined>;
   /**
-   * Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. It takes an
-   * inspection by the agent.
+   * Rules like `rootDevice`, for the disks that cleaning, re-imaging and destroy leave as they are. The node must
+   * have been inspected by the agent.
    */
   declare readonly keepDisks: pulumi.Output<RootDevice[] | undefined>;
   /** The RAID layout. Applying it is a manual cleaning, which erases the disks. */
@@ -221,14 +221,15 @@ export class Node extends DynamicResource {
   /** When the machine counts as back after a reboot or a servicing. Defaults to its Deployment's. */
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
-   * Where it rests when not deployed. Becoming "available" cleans the disks. If unset, a node that this stack
-   * created, or a nameless discovered one, goes on to "available", and any other stays where it is.
+   * The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks.
+   * If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other
+   * stays where it is.
    */
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
   /**
-   * Whether the machine already runs something. If true, this Node never cleans or inspects it, and taking the
-   * line out does not change that. Only `false` does, and it also allows erasing a new machine that is found
-   * powered on.
+   * Whether the machine already runs something. If true, this Node never cleans or inspects the machine, even
+   * after you remove this input. Only an explicit `false` allows cleaning again. `false` also allows erasing a new
+   * machine that is found powered on.
    */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
   /** Whether to inspect it, once, if it has never been inspected. */
@@ -276,7 +277,7 @@ export class Node extends DynamicResource {
   declare readonly onDelete: pulumi.Output<"delete" | "release" | "undeploy" | "unregister" | undefined>;
   /** Its provision state when last seen. */
   declare readonly currentProvisionState: pulumi.Output<string>;
-  /** The state that this stack brings it to when it is not deployed, if any. */
+  /** The provision state that this stack keeps the node in while it is not deployed, if any. */
   declare readonly restingState: pulumi.Output<string | undefined>;
   /** Which of `raid`, `bios`, `firmware` and `cleanSteps` are declared and not applied, such as a deferred change. */
   declare readonly pendingSettings: pulumi.Output<string[] | undefined>;
@@ -285,7 +286,7 @@ export class Node extends DynamicResource {
    * left as they are.
    */
   declare readonly driftedSettings: pulumi.Output<string[] | undefined>;
-  /** True if a servicing, the wait for `readyWhen` or `rollout.after` has yet to end. */
+  /** True if the next `pulumi up` must still finish a servicing, wait for `readyWhen`, or run `rollout.after`. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
   /** The disks that the agent found at its last inspection. */
   declare readonly disks: pulumi.Output<Disk[] | undefined>;
@@ -577,8 +578,8 @@ export class Deployment extends DynamicResource {
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
-   * Whether to check from here, before anything is erased for its sake, that the image exists. Before a re-image
-   * it is also downloaded, once a run, and compared with its checksum. Defaults to `true`.
+   * Whether the machine that runs Pulumi checks that the image exists, before any disk is erased. Before a
+   * re-image it also downloads the image, once a run, and compares it with its checksum. Defaults to `true`.
    */
   declare readonly verifyImage: pulumi.Output<boolean | undefined>;
   /** Changing this value re-images the machine once, whatever `onChange` says. */
@@ -611,13 +612,13 @@ export class Deployment extends DynamicResource {
   /** Whether a deferred change waits for the next re-image. */
   declare readonly rebuildPending: pulumi.Output<boolean>;
   /**
-   * True if no edit made that change, as when it was already there at an adoption, so that it waits whatever
-   * `onChange` says.
+   * True if the pending change came from no edit of the program, as when the machine already differed at its
+   * adoption. Such a change waits for `rebuildTrigger`, whatever `onChange` says.
    */
   declare readonly rebuildWithheld: pulumi.Output<boolean | undefined>;
-  /** True if the wait for `readyWhen`, or `rollout.after`, is still owed. */
+  /** True if the next `pulumi up` must still wait for `readyWhen`, or run `rollout.after`. */
   declare readonly rolloutPending: pulumi.Output<boolean | undefined>;
-  /** True from a refresh that finds a re-image, or a possible one, by somebody else, until the next `pulumi up`. */
+  /** True if a refresh found that somebody else re-imaged the machine, or may have. The next `pulumi up` clears it. */
   declare readonly reimagedOutside: pulumi.Output<boolean | undefined>;
   /**
    * True if a run powered the machine off for a re-image and ended before it. The next `pulumi up` re-images it or

@@ -184,11 +184,11 @@ export class Domain extends DynamicResource {
   declare readonly addresses: pulumi.Output<Record<string, string[]>>;
   /** The id of each attached volume, by its path. */
   declare readonly volumes: pulumi.Output<Record<string, string>>;
-  /** The one of `disks` that boots, where the provider chooses that. */
+  /** The disk that the guest boots from, if the provider chose it from `disks`. */
   declare readonly bootDisk: pulumi.Output<string | undefined>;
   /** Whether an edit is stored, but waits for the guest to restart. */
   declare readonly pendingRestart: pulumi.Output<boolean>;
-  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  /** Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
   constructor(name: string, args: DomainArgs = {}, opts?: pulumi.CustomResourceOptions) {
@@ -285,7 +285,8 @@ export class Volume extends DynamicResource {
   /**
    * What a changed `source`, `checksum`, `content`, `cloneOf` or `backingVolume` does: "fail", "defer" (keep the
    * data as it is), or "rebuild" (discard the data and make the volume anew). A rebuild restarts a running guest
-   * whose `Domain` has `restartOnChange`, and is refused under any other. Defaults to `"fail"`.
+   * whose `Domain` has `restartOnChange`, and is refused while any other guest uses the volume. Defaults to
+   * `"fail"`.
    */
   declare readonly onChange: pulumi.Output<"fail" | "defer" | "rebuild" | undefined>;
   /**
@@ -377,7 +378,7 @@ export class Pool extends DynamicResource {
   declare readonly uuid: pulumi.Output<string>;
   /** Whether the pool is running. */
   declare readonly active: pulumi.Output<boolean>;
-  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  /** Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
   constructor(name: string, args: PoolArgs = {}, opts?: pulumi.CustomResourceOptions) {
@@ -462,7 +463,7 @@ export class Network extends DynamicResource {
   declare readonly active: pulumi.Output<boolean>;
   /** Whether an edit is stored, but waits for the network to restart. */
   declare readonly pendingRestart: pulumi.Output<boolean>;
-  /** How a stack came by it, according to its ownership mark. Absent while it has no mark. */
+  /** Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark. */
   declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
 
   constructor(name: string, args: NetworkArgs = {}, opts?: pulumi.CustomResourceOptions) {
@@ -504,7 +505,7 @@ export class CloudInitDisk extends DynamicResource {
   /** The file `user-data`, such as a `#cloud-config` document. Defaults to `""`. */
   declare readonly userData: pulumi.Output<string | undefined>;
   /**
-   * The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as one. An edit
+   * The file `meta-data`, in YAML or JSON. A new seed that has no `instance-id` gets its name as the id. An edit
    * keeps the seed's id unless it gives another, so cloud-init does not run again.
    */
   declare readonly metaData: pulumi.Output<string | undefined>;
