@@ -112,6 +112,8 @@ export function up(site: SiteFolder, request: Request, progress: Progress, befor
   return site.exclusively(async () => {
     const saved = site.savedSettings();
     await requireAddresses(site, saved, request);
+    // A killed run may have left half a download, which takes space that this run needs.
+    remove(site.path("staging"));
     try {
       const settings: Settings = {
         format: 1,

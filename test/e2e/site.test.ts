@@ -113,6 +113,11 @@ afterAll(async () => {
   scratch.remove();
 });
 
+test("only the command loads the site's code, and not the plugin", async () => {
+  const holders = await run("grep", ["-rl", "--include=*js", "ironic-dbsync", "."], { cwd: join(CHECKOUT, "dist") });
+  expect(holders).toBe("./provider/cli.mjs\n");
+});
+
 describe("site up", () => {
   test("shows its progress, says how it erases disks, and installs nothing in the home folder", () => {
     expect(firstUp.stderr).toMatch(/Downloading .*ipa.initramfs.*Installing Ironic.*database.*Starting Ironic/s);
