@@ -9,6 +9,7 @@ import { installConfig, inventory } from "./rows/inventory";
 import { lagOfMany, lagOfOne } from "./rows/lag";
 import { dropLargeFleet, growth, plan, refresh, unchanged } from "./rows/large";
 import { pacedFleet } from "./rows/paced-fleet";
+import { siteDeploy, siteStart } from "./rows/site";
 import { startup } from "./rows/startup";
 import { upload } from "./rows/upload";
 import { waiting } from "./rows/waiting";
@@ -27,6 +28,8 @@ const ROWS = [
   domains,
   remoteDomains,
   upload,
+  siteStart,
+  siteDeploy,
   growth,
   unchanged,
   plan,

@@ -25,6 +25,7 @@ const METRICS: Record<string, string> = {
   seconds: "Time, s",
   previewSeconds: "`preview`, s",
   upSeconds: "`up`, s",
+  agentBoots: "Boots of the agent",
   requests: "Requests",
   writes: "Writes",
   whileWaiting: "Of those, while waiting",

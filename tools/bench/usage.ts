@@ -22,6 +22,8 @@ function stat(pid: number) {
   return { parent: Number(fields[1]), cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND || 0 };
 }
 
+export const peakMiBOf = (pid: number) => Number(/VmHWM:\s*(\d+)/.exec(proc(pid, "status"))?.[1] ?? 0) / 1024;
+
 /** The CPU seconds used so far by the processes whose output goes to `log`. */
 export function cpuOfService(log: string): number {
   return everyProcess()
@@ -38,9 +40,8 @@ export async function pluginUsage(cli: number, done: Promise<unknown>) {
       (pid) => stat(pid).parent === cli && proc(pid, "cmdline").includes("pulumi-resource-baremetal"),
     );
     if (!plugin) return;
-    const peakKiB = Number(/VmHWM:\s*(\d+)/.exec(proc(plugin, "status"))?.[1] ?? 0);
     usage.cpuSeconds = Math.max(usage.cpuSeconds, stat(plugin).cpuSeconds);
-    usage.peakMiB = Math.max(usage.peakMiB, peakKiB / 1024);
+    usage.peakMiB = Math.max(usage.peakMiB, peakMiBOf(plugin));
   }, SAMPLE_MS);
   await done.finally(() => clearInterval(timer));
   return usage;

@@ -7,9 +7,9 @@ import { type Contender, INSTANCE_INFO } from "../site";
 // Enough to keep the processors busy while other forks sleep between polls.
 const FORKS = 32;
 // Without cached bytecode, every start would compile the SDK again.
-const PYTHON = { PYTHONDONTWRITEBYTECODE: undefined };
+export const PYTHON = { PYTHONDONTWRITEBYTECODE: undefined };
 
-const ensureSdk = () => ensureVenv("openstacksdk", ["openstacksdk==4.27.0"]);
+export const ensureSdk = () => ensureVenv("openstacksdk", ["openstacksdk==4.27.0"]);
 // This Ansible's openstack.cloud cannot load the newest SDK.
 const ensureAnsible = () => ensureVenv("ansible", ["ansible==12.3.0", "openstacksdk==4.8.0"]);
 

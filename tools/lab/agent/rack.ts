@@ -26,7 +26,7 @@ const OS = {
     <firmware><feature enabled="no" name="secure-boot"/></firmware></os>`,
 };
 
-/** A machine that is switched off, with empty raw disks and two NICs, of which only the second has a cable. */
+/** An emulated machine that is switched off, with empty raw disks and two NICs, of which only the second has a cable. */
 export async function rackMachine(lab: RealLab, name: string, bootMode: keyof typeof OS, disks: RackDisk[]) {
   const { libvirt } = lab;
   const machine = watchMachine(lab, name);
@@ -42,11 +42,10 @@ export async function rackMachine(lab: RealLab, name: string, bootMode: keyof ty
     (state) =>
       `<interface type="network"><source network="${NETWORK}"/><model type="virtio"/><link state="${state}"/></interface>`,
   );
-  const [, type] = /<domain>(\w+)/.exec(await libvirt.virsh("domcapabilities")) ?? [];
   const definition = join(libvirt.scratch, `${name}.xml`);
   writeFileSync(
     definition,
-    `<domain type="${type}"><name>${name}</name><uuid>${uuid}</uuid><memory unit="GiB">1</memory>${OS[bootMode]}
+    `<domain type="qemu"><name>${name}</name><uuid>${uuid}</uuid><memory unit="GiB">1</memory>${OS[bootMode]}
       <features><acpi/></features><cpu mode="maximum"/>
       <devices>${diskXml.join("")}${nicXml.join("")}<controller type="scsi" model="virtio-scsi"/>
         <serial type="pty"><log file="${machine.consoleLog}" append="on"/></serial>
