@@ -40,7 +40,7 @@ const bulleted = (lines: string[]) => [
   ...(lines.length > MOST_NAMED ? [`  and ${lines.length - MOST_NAMED} more`] : []),
 ];
 
-/** `--yes` names no removal, and does not vouch that a machine which was found powered on is nobody's server. */
+/** `--yes` names no removal, and does not confirm that a machine which was found powered on may be erased. */
 function assertNeedsNoPerson(plan: PlanFile, allowRemovals: boolean): void {
   const { poweredOn, removals } = needingConfirmation(plan, allowRemovals);
   const refuse = (reason: string, phrases: string[], remedy: string) => {
@@ -112,7 +112,7 @@ async function clearAway(orphans: Orphan[], file: string, { note }: Invocation):
   return (await Promise.all(removals)).flat();
 }
 
-/** Orphans go first, since they may stand on what the state holds. The rare one that the state holds up goes last. */
+/** Orphans are removed first, since they may depend on resources in state. An orphan that such a resource depends on is removed last. */
 async function runBound(plan: PlanFile, request: Request, flags: string[], invocation: Invocation): Promise<number> {
   const folder = await mkdtemp(join(tmpdir(), "baremetal-apply-"));
   try {

@@ -1,6 +1,8 @@
-// Tells what a killed run created from what `retainOnDelete` or `state delete` let go. Both have our mark, and no state.
-import { claimedAt } from "../../core/resource/claim";
+// Distinguishes objects that a killed run created from those that `retainOnDelete` or `state delete` dropped.
+// Both kinds have our mark, and neither is in state.
+
 import type { Mark } from "../../core/resource/mark";
+import { claimedAt } from "../../core/resource/mark";
 import { decodeState, hasRecord } from "../../core/resource/state";
 import type { Bag } from "../../core/runtime/values";
 import { holdsClaim } from "../../core/safety/ownership";
@@ -32,7 +34,7 @@ export interface Verdict {
   pending?: Records["pending"][number];
 }
 
-/** A seed is a volume too, and half of one cannot be told from any other. */
+/** A seed is a volume too, and an unfinished seed looks like any other unfinished volume. */
 const family = (type: string) => type.replace(/:CloudInitDisk$/, ":Volume");
 
 function entriesFor({ inState }: Records, { type, id }: Pick<Sighting, "type" | "id">) {
@@ -48,7 +50,7 @@ export function isInState(records: Records, seen: Pick<Sighting, "type" | "id" |
 /** For an object whose claim no entry of the state holds. `undefined` if it is in state all the same. */
 export function verdictOn(records: Records, seen: Sighting): Verdict | undefined {
   const verdict = evidenceOf(records, seen);
-  // A rename or a `--replace` that was killed leaves an entry with the old claim, whose delete spares the object.
+  // A rename or a `--replace` that was killed leaves an entry with the old claim, whose Delete keeps the object.
   const stale = entriesFor(records, seen).filter(({ record }) => record.server === seen.server);
   return stale.length === 0 || (verdict.killed && !stale.some(({ retained }) => retained)) ? verdict : undefined;
 }

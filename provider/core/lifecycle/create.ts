@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Baseline, newBaseline } from "../resource/causes";
-import { newClaim } from "../resource/claim";
 import type { Change } from "../resource/contract";
-import { MARK_FORMAT, type Mark } from "../resource/mark";
+import { MARK_FORMAT, type Mark, newClaim } from "../resource/mark";
 import { LookAgain, Refusal } from "../runtime/errors";
 import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";

@@ -9,7 +9,7 @@ interface Seen {
   children: Node[];
 }
 
-/** The effect that stands for all that cut the machine's power: a certain one if there is one, and the worst of those. */
+/** Of the effects that cut the machine's power, picks one to pass on to its children: the worst, preferring those that are certain. */
 function powerCutIn({ steps }: Plan): Effect | undefined {
   const rank = (effect: Effect) =>
     Number(effect.doubt !== undefined && !effect.unverifiable) * 4 +

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { type Records, verdictOn } from "../../../provider/cli/orphans/evidence";
-import { claimedAt, newClaim } from "../../../provider/core/resource/claim";
 import type { Mark } from "../../../provider/core/resource/mark";
+import { claimedAt, newClaim } from "../../../provider/core/resource/mark";
 
 const VOLUME = "baremetal:libvirt:Volume";
 const claim = newClaim();

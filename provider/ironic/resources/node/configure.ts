@@ -7,7 +7,7 @@ import { hasFailed, isMoving } from "../../client/states";
 import { checkBios } from "./bios-registry";
 import type { FoundNode } from "./find";
 import type { NodeInputs } from "./inputs";
-import type { NodeMachine } from "./node-machine";
+import type { NodeMachine } from "./notes";
 import { nodeNotes, type Setting } from "./notes";
 import { assertInterfacesFor } from "./plan";
 import {

@@ -1,5 +1,6 @@
 import type { DiskChoice } from "../../client/disk-choice";
-import { markOf, notesOf } from "../../client/marks";
+import { Machine } from "../../client/machine";
+import { markOf, markPatch, notesOf } from "../../client/marks";
 import { isDeployed } from "../../client/states";
 import type { Node } from "../../client/types";
 import { isPreservedByUpgrade } from "../format-1";
@@ -83,4 +84,11 @@ export function isCleanedBy(owner: string, node: Node): boolean {
 /** Whether a Deployment, of any stack, has the node. */
 export function isTaken(node: Node): boolean {
   return isDeployed(node) || markOf(node, "instance_info") !== undefined;
+}
+
+/** A `Machine` as its Node resource uses it. Only that resource writes the notes in the node's mark. */
+export class NodeMachine extends Machine {
+  note(notes: Partial<NodeNotes>): Promise<void> {
+    return this.patch((node) => markPatch(node, markOf(node), notes));
+  }
 }

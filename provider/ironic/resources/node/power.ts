@@ -7,7 +7,7 @@ import { isHidden } from "../../client/redaction";
 import type { Node } from "../../client/types";
 import { restartNotes } from "../rollout/members";
 import type { NodeChange } from "./find";
-import type { NodeMachine } from "./node-machine";
+import type { NodeMachine } from "./notes";
 import { nodeNotes } from "./notes";
 import { triggerStatus } from "./provisioning";
 

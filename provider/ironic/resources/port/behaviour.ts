@@ -199,7 +199,7 @@ function portRemoval<K extends PortKind, In extends PortInputs>(
         ...(vifOf(port) ? [{ token: DEPLOYMENT, id: node.uuid }] : []),
         ...members,
       ]);
-      // A member that is no resource of its own goes with its node.
+      // A member port that is not a Port resource is deleted with its node.
       const stays = members.some((member) => !doomed.includes(member));
       return [...doomed, ...(stays ? await doomedAmong(removal, [{ token: NODE, id: node.uuid }]) : [])];
     },

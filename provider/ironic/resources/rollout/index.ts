@@ -64,7 +64,7 @@ async function takeTurn(turn: Turn, takesDown: boolean, work: () => Promise<void
   const { holder } = turn.membership;
   const note = (notes: Partial<RolloutNotes>) => noteTurn(machine, holder, notes);
 
-  // What does not run cannot be drained.
+  // A machine that is not running cannot be drained.
   const drains = takesDown && rollout && (rollout.before || rollout.after) && !stoppage(machine.node);
   const drained = drains || isDrained(machine.node, holder);
   if (takesDown) {

@@ -76,7 +76,7 @@ export function notedRollout(node: Node, holder: Holder, owner: string): Limits 
   return group && markOf(node, holder)?.owner === owner ? { group, ...limits } : undefined;
 }
 
-/** Every group that misses the machine while it is down. Its Node and its Deployment may name different ones. */
+/** Every group in which the machine counts as down. Its Node and its Deployment may name different ones. */
 export function groupsOf(node: Node, owner: string): Limits[] {
   return HOLDERS.filter((holder) => markOf(node, holder)?.owner === owner).flatMap((holder) =>
     [notedRollout(node, holder, owner), notesIn(node, holder).formerRollout].flatMap((limits) => limits ?? []),
@@ -136,14 +136,14 @@ export async function membersOf(group: string, owner: string, operation: Operati
   const nodes = await clientOf(operation).list("nodes", { query: { fields: fields.join() } }, operation);
   return nodes.filter(
     (node) =>
-      // A spare machine serves nothing, and so is not missed.
+      // An idle machine serves nothing, so it does not count as down.
       (isDeployed(node) || markOf(node, "instance_info")) && groupsOf(node, owner).some((one) => one.group === group),
   );
 }
 
 export interface Outage {
   why: string;
-  /** "passing" ends by itself, and "booting" may. "drained" ends with the member's own update. */
+  /** A "passing" outage ends by itself, and a "booting" one may. A "drained" one ends only when the member's own resource is updated. */
   kind: "passing" | "booting" | "drained" | "lasting";
 }
 

@@ -22,7 +22,7 @@ import {
 } from "./members";
 
 const POLL_MS = 500;
-// How long a member that cannot come back by itself may take to turn up for its own repair.
+// How long to wait for Pulumi to start the update of a member that cannot come back up by itself.
 const GRACE_MS = 5000;
 // A member that another run drained or gave its turn, and that then stays up this long, was left by a killed run.
 const ABANDONED_MS = 30_000;
@@ -127,12 +127,12 @@ async function awaitPlace(request: Request, place: Place): Promise<void> {
       throw untouched(`rollout "${group}" stopped after ${[...state.failed.values()].join(", ")} failed`);
     if (state.working.size >= maxUnavailable || state.working.has(node.uuid)) continue;
 
-    // A probe that this machine fails too may say more about the way from here than about the others.
+    // If this machine fails the probe too, the fault may be in the network path from Pulumi, and not in the other members.
     const { down, hasRoom, wasBusy } = await survey(request, place, !(await unreadiness(node, true, operation)));
     if (state.failed.size >= maxFailures || state.working.has(node.uuid)) continue;
     if (hasRoom()) return void state.working.add(node.uuid);
 
-    // Members that no operation of this run is at work on may never come back, and with --parallel 1 none can be.
+    // A member that this run is not updating may never come back up. With --parallel 1, no other member is being updated.
     if (wasBusy || state.working.size > 0 || down.some(({ kind }) => kind === "passing"))
       state.lastProgressAt = Date.now();
     const patience = { passing: 0, lasting: 0, drained: ABANDONED_MS, booting: request.readyTimeoutMs };
@@ -153,7 +153,7 @@ async function awaitPlace(request: Request, place: Place): Promise<void> {
 async function awaitTurn(request: Request, places: Place[], held: Set<Group>): Promise<void> {
   const { machine, membership } = request;
   const { operation, node } = machine;
-  // Those in the queue are waiting for a member whose turn an earlier run began, so it goes past them.
+  // A member whose turn an earlier run began skips the queue, since the machines in the queue are waiting for it.
   const resumes = isDrained(node, membership.holder) || allNotes(node).turn !== undefined;
   for (;;) {
     for (const place of places) {
@@ -172,7 +172,7 @@ async function awaitTurn(request: Request, places: Place[], held: Set<Group>): P
   }
 }
 
-/** Runs `work` once the machine has a place in every group that would miss it. */
+/** Runs `work` once the machine has a place in each of its rollout groups. */
 export async function withTurn(request: Request, work: () => Promise<void>): Promise<void> {
   const { machine, takesDown } = request;
   const { operation, node } = machine;

@@ -105,7 +105,7 @@ export function applyVolume(
     const recast = inputs.format !== undefined && inputs.format === found.facts.posesAs;
     const facts = await growInUse(host, found, recast ? await reread(host, found) : found.facts, inputs);
     const { content: made, trigger, accepted, rebuilding, seen: last } = found.record?.notes ?? {};
-    // What still matches is noted anew too, so that no digest of a secret stays without a key.
+    // Inputs that still match are recorded again too, so that no unkeyed digest of a secret stays in the mark.
     const known = isSpelledAsMade(change, made) ? { checksum: made?.checksum, originalKey: made?.original } : seen;
     const declared = step?.deferred ? undefined : contentOf(change, known);
     for (const warning of step?.warnings ?? []) operation.warn(warning);

@@ -111,7 +111,7 @@ export const volume = defineResource(
       ],
       drift: state.complete === false ? [ORIGINS.find((key) => key in inputs) ?? "size"] : [],
     }),
-    // The old data went with the run that began this, and no edit may be left to ask for the rest.
+    // The run that began the rebuild deleted the old data. The rebuild must finish even if no edit asks for it any more.
     awaitsProvisioning: ({ causes }, { record }) =>
       record?.notes.unfinished === true && causes.for("rebuild").length === 0,
     editsSinceMark,

@@ -75,7 +75,7 @@ async function resolve(
   return source && checksum ? { checksum: await resolveChecksum(checksum, source, host.operation) } : {};
 }
 
-/** A matching name is no proof of a finished upload: another tool may have left half of one. */
+/** A matching name is no proof of a finished upload: another tool may have left a partial file. */
 async function assertHoldsSource(host: Host, found: ReadyVolume, from: VolumeInputs & { source: string }) {
   const refuse = (why: string) =>
     new Refusal(

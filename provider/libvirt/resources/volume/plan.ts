@@ -41,7 +41,7 @@ export interface VolumeStep extends Step {
   do: "look" | "find origin" | "make" | "rebuild" | "keep";
   /** The content that the program asks for is not the volume's. */
   deferred?: boolean;
-  /** No edit stands behind that. */
+  /** No edit of the program caused that difference. */
   accepted?: boolean;
   /** What the run says, as its preview did. */
   warnings?: string[];
