@@ -7,12 +7,14 @@ import { delimiter, dirname } from "node:path";
 import { parseArgs, promisify } from "node:util";
 import type { Surroundings } from "../core/lifecycle/handlers";
 import type { InState } from "../core/resource/contract";
+import { PACKAGE } from "../core/resource/package-schema";
 import type { Environment } from "../core/runtime/session";
 import { parseUrn } from "../core/runtime/urn";
 import { type Bag, filterValues } from "../core/runtime/values";
+import { reveal } from "../core/schema/secrets";
 import { findManifest, ownConfig } from "../project";
 import { tokenOf } from "./dynamic/context";
-import { type ExportedResource, entriesOf, type Scope } from "./exported-state";
+import { decodeSecrets, type ExportedResource, entriesOf, type Scope } from "./exported-state";
 import { engineAddress } from "./lifetime";
 
 const ANSWER_MS = 60_000;
@@ -226,5 +228,11 @@ export const surroundings: Surroundings = {
     // A provider cannot see a passphrase that was typed at Pulumi's prompt.
     const resources = opened ?? (await exportedResources(urn));
     return resources && entriesOf(resources, urn, command().scope).map((entry) => ({ ...entry, sealed: !opened }));
+  },
+  async providersOf(urn) {
+    const resources = (await exportedResources(urn, "--show-secrets")) ?? (await exportedResources(urn)) ?? [];
+    return resources
+      .filter(({ type }) => type === `pulumi:providers:${PACKAGE}`)
+      .map(({ inputs = {} }) => reveal(decodeSecrets(inputs) as Bag));
   },
 };

@@ -4,7 +4,7 @@ import { type InState, isOneProject, type Resource, SEES_ALL } from "../resource
 import { type Effect, type ListedEffect, verbOf } from "../resource/effect";
 import { MARK_FORMAT, type Mark } from "../resource/mark";
 import type { StateRecord, Stored } from "../resource/state";
-import { ProviderError } from "../runtime/errors";
+import { ProviderError, Refusal } from "../runtime/errors";
 import type { Operation } from "../runtime/operation";
 import { flatten } from "../runtime/text";
 import { parseUrn } from "../runtime/urn";
@@ -126,13 +126,14 @@ export class ResourceContext {
     const sameScope =
       then.scope === undefined
         ? found !== undefined || !isOneProject(now.scope)
-        : [then.scope, SEES_ALL].includes(now.scope ?? "");
+        : [then.scope, SEES_ALL].includes(now.scope ?? "") ||
+          (await this.resource.server.hadScope?.(then.scope, now.server === then.server, this.operation));
     if (sameScope && (found !== undefined || now.server === then.server)) return found;
     const place = ({ server, scope }: typeof now) =>
       sameScope || !scope ? server : `${server} (${scope === SEES_ALL ? "all projects" : scope})`;
-    throw new ProviderError(
+    throw new Refusal(
       `${place(now)} has ${found === undefined ? "no" : "another"} ${this.resource.noun} ${id}, but it was last seen at ${place(then)}, so it stays in state. ` +
-        "Point the provider back there, or drop the resource with `pulumi state delete` if it is truly gone.",
+        "Nothing is moved between servers. Point the provider back there, or drop the resource with `pulumi state delete` if it is truly gone.",
     );
   }
 

@@ -52,6 +52,8 @@ export interface Surroundings {
   stackConfig?(urn: string): Promise<Bag | undefined>;
   /** Our resources in the state of the stack that a URN belongs to. Asked only where a delete depends on another. */
   stateOf?(urn: string): Promise<StateEntry[] | undefined>;
+  /** The settings of each of our providers in that state. */
+  providersOf?(urn: string): Promise<Bag[]>;
 }
 
 const READ_TIMEOUT_MS = 120_000;
@@ -158,6 +160,9 @@ export class Handlers {
     if (this.ledger.isDeclared(urn)) {
       this.ledger.previous.set(urn, { id, stored, replacement, compared: plain(resource, inputs) });
       if (!replacement) this.ledger.hold(urn, resource.token, id, "diff");
+      // The engine hands a resource to another provider in silence. Only an update looks whether the object is there.
+      const address = resource.server.configuredAddress?.(this.session);
+      if (address !== undefined && address !== stored.record.server) return { ...result, changed: true };
     } else if (replacement && hasUnknown(inputs)) {
       // Not a refresh: the engine asks whether this must go first, because what it depends on is deleted first.
       this.ledger.previous.set(urn, { id, stored, replacement: { ...replacement, deleteFirst: true } });
@@ -310,6 +315,7 @@ export class Handlers {
       timeoutMs: call.preview ? PREVIEW_TIMEOUT_MS : allowed,
       elastic: !call.timeoutSeconds,
       readOnly: call.preview || step === "read",
+      stackProviders: () => this.surroundings.providersOf?.(call.urn),
     };
     const secretIn = step === "read" ? given : [given[0]];
     const encode = (outcome: Outcome, sources: Bag[]) => ({

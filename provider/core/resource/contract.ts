@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Operation, WriteOperation } from "../runtime/operation";
+import type { Session } from "../runtime/session";
 import type { Bag } from "../runtime/values";
 import type { Action } from "../schema/actions";
 import { optional, type Rule, strictObject } from "../schema/fields";
@@ -135,6 +136,10 @@ export interface Server {
   address(operation: Operation): Awaitable<string>;
   /** What else decides which objects that address shows: "host UUID", "project ID". */
   scope(operation: Operation): Awaitable<string | undefined>;
+  /** Whether a stored scope that differs from the present one stands for the same place. */
+  hadScope?(stored: string, sameAddress: boolean, operation: Operation): Promise<boolean>;
+  /** The address, where the provider's settings alone tell it. A diff then notices a resource's new provider. */
+  configuredAddress?(session: Session): string | undefined;
 }
 
 /** What a comparison of inputs and state gets wrong by itself. */

@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "./duration";
 import { Interrupted, TimedOut } from "./errors";
 import type { Session } from "./session";
+import type { Bag } from "./values";
 
 export type Severity = "progress" | "info" | "warning";
 export type Log = (severity: Severity, message: string) => void;
@@ -18,6 +19,7 @@ export interface OperationOptions {
   log?: Log;
   /** The secrets among the resource's inputs. */
   secrets?: string[];
+  stackProviders?(): Promise<Bag[]> | undefined;
 }
 
 // setTimeout fires at once when given more than this.
@@ -118,6 +120,11 @@ export class Operation {
   /** Every message is blanked of these. Code that cuts a quote short must blank them first. */
   get secrets(): string[] {
     return [...(this.options.secrets ?? []), ...this.session.concealed];
+  }
+
+  /** The settings of each of our providers in the stack's state. The first call of a run starts the Pulumi CLI. */
+  async stackProviders(): Promise<Bag[]> {
+    return (await this.wait(Promise.resolve(this.options.stackProviders?.()))) ?? [];
   }
 
   get log(): Log | undefined {
