@@ -20,7 +20,7 @@ interface Candidate {
 
 const KINDS = {
   ironic: ["Node", "PortGroup", "Port", "Deployment", "Allocation"],
-  libvirt: ["Pool", "Volume", "CloudInitDisk", "Network", "Domain"],
+  libvirt: ["Pool", "Volume", "CloudInitDisk", "Network", "Domain", "Snapshot"],
 };
 type Service = keyof typeof KINDS;
 

@@ -5,10 +5,11 @@ import { cloudInitDisk } from "./resources/cloud-init-disk";
 import { domain } from "./resources/domain";
 import { network } from "./resources/network";
 import { pool } from "./resources/pool";
+import { snapshot } from "./resources/snapshot";
 import { volume } from "./resources/volume";
 
 export const libvirt: Module = {
   config,
-  resources: [domain, volume, pool, network, cloudInitDisk],
+  resources: [domain, volume, pool, network, cloudInitDisk, snapshot],
   functions: [getHostInfo, getDomainAddresses],
 };

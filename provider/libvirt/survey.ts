@@ -15,10 +15,15 @@ import { network } from "./resources/network";
 import { loadNetwork } from "./resources/network/load";
 import { release } from "./resources/network/reservations";
 import { pool } from "./resources/pool";
+import { snapshot } from "./resources/snapshot";
+import { loadSnapshot } from "./resources/snapshot/found";
+import { isExternal, snapshotId, snapshotsOf } from "./resources/snapshot/list";
 import { type FoundPool, loadPool, lookUpPool } from "./resources/storage/pools";
 import { RecordSlot, recordsUnder } from "./resources/storage/records";
 import { findVolume } from "./resources/storage/volumes";
 import { volume } from "./resources/volume";
+
+const WITH_SNAPSHOTS = 4096;
 
 export interface Surveyed {
   /** The token of the resource that would manage it. */
@@ -29,7 +34,7 @@ export interface Surveyed {
   mark: Mark | undefined;
 }
 
-/** Every pool, volume, network and domain on the host. The volumes of a stopped pool cannot be listed. */
+/** Every pool, volume, network, domain and internal snapshot on the host. The volumes of a stopped pool cannot be listed. */
 export function survey(operation: Operation): Promise<Surveyed[]> {
   return onHost(operation, async (host) => {
     const [pools, networks, domains] = await Promise.all([
@@ -48,6 +53,12 @@ export function survey(operation: Operation): Promise<Surveyed[]> {
     }
     for (const { domain: ref, xml } of domains.filter(({ live }) => !live)) {
       entries.push({ type: domain.token, name: ref.name, id: ref.uuid, mark: readMetadata(xml, domainNotes).mark });
+    }
+    for (const ref of await host.call("domainList", true, WITH_SNAPSHOTS)) {
+      for (const one of (await snapshotsOf(host, ref)).filter(({ xml }) => !isExternal(xml))) {
+        const { mark } = await loadSnapshot(host, one);
+        entries.push({ type: snapshot.token, name: `${ref.name}-${one.name}`, id: snapshotId(one), mark });
+      }
     }
     return entries;
   });
@@ -110,6 +121,13 @@ export function surveyMarks(owner: string, operation: Operation): Promise<Marked
         const its = await poolNamed(parseVolumeId(name).pool);
         const hidden = its?.active ? undefined : `its pool is ${its ? "stopped" : "no longer defined"}`;
         entries.push({ type: volume.token, name, id: name, mark, record, hidden });
+      }
+      if (kind === "snapshot") {
+        const named = name.replace(
+          /^[^/]*/,
+          (uuid) => domains.find((one) => one.domain.uuid === uuid)?.domain.name ?? uuid,
+        );
+        entries.push({ type: snapshot.token, name: named, id: name, mark, record });
       }
       if (kind === "address" && notes?.domain && !domains.some((one) => one.domain.uuid === notes.domain)) {
         entries.push({ type: domain.token, name: `DHCP entry ${name}`, id: notes.domain, mark, record });

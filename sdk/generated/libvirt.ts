@@ -124,6 +124,21 @@ export interface GraphicsArgs {
   port?: pulumi.Input<number>;
 }
 
+export interface ReadyWhenArgs {
+  /** Whether to wait until cloud-init is done, and to fail with its error. The guest needs `qemu-guest-agent`. */
+  cloudInit?: pulumi.Input<boolean>;
+  /** A port that accepts connections once the machine is ready. */
+  tcpPort?: pulumi.Input<number>;
+  /** The host for `tcpPort`. Defaults to the guest's first address. */
+  host?: pulumi.Input<string>;
+  /** A URL that answers with a status below 400 once the machine is ready. */
+  url?: pulumi.Input<string>;
+  /** Whether to accept any certificate at `url`. */
+  insecure?: pulumi.Input<boolean>;
+  /** How long to wait after the guest has started and has its `waitForIp` addresses. Defaults to `"15m"`. */
+  timeout?: pulumi.Input<string | number>;
+}
+
 export interface VolumePermissionsArgs {
   /** The user's numeric id. */
   owner?: pulumi.Input<number>;
@@ -459,6 +474,21 @@ export interface Graphics {
   port?: number;
 }
 
+export interface ReadyWhen {
+  /** Whether to wait until cloud-init is done, and to fail with its error. The guest needs `qemu-guest-agent`. */
+  cloudInit?: boolean;
+  /** A port that accepts connections once the machine is ready. */
+  tcpPort?: number;
+  /** The host for `tcpPort`. Defaults to the guest's first address. */
+  host?: string;
+  /** A URL that answers with a status below 400 once the machine is ready. */
+  url?: string;
+  /** Whether to accept any certificate at `url`. */
+  insecure?: boolean;
+  /** How long to wait after the guest has started and has its `waitForIp` addresses. Defaults to `"15m"`. */
+  timeout?: string | number;
+}
+
 export interface VolumePermissions {
   /** The user's numeric id. */
   owner?: number;
@@ -710,6 +740,11 @@ export interface DomainArgs {
   autostart?: pulumi.Input<boolean>;
   /** Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is. */
   running?: pulumi.Input<boolean>;
+  /**
+   * When the guest counts as up. A create, an update and a re-image of a running guest wait for that, and so do
+   * dependants.
+   */
+  readyWhen?: pulumi.Input<ReadyWhenArgs>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   restartOnChange?: pulumi.Input<boolean>;
   /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
@@ -814,6 +849,11 @@ export class Domain extends pulumi.CustomResource {
   declare readonly autostart: pulumi.Output<boolean | undefined>;
   /** Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is. */
   declare readonly running: pulumi.Output<boolean | undefined>;
+  /**
+   * When the guest counts as up. A create, an update and a re-image of a running guest wait for that, and so do
+   * dependants.
+   */
+  declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
   /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
@@ -887,6 +927,7 @@ export class Domain extends pulumi.CustomResource {
       "extraXml",
       "autostart",
       "running",
+      "readyWhen",
       "restartOnChange",
       "shutdownTimeout",
       "managedByBmc",
@@ -1472,6 +1513,105 @@ export class CloudInitDisk extends pulumi.CustomResource {
         properties(args, outputs, { userData: true, networkConfig: true, vendorData: true }),
         opts,
       );
+    } catch (error) {
+      throw resume(error);
+    }
+    resume();
+  }
+}
+
+export interface SnapshotArgs {
+  /** The name or UUID of the domain. */
+  domain: pulumi.Input<string>;
+  /** The snapshot's name. A new name takes a new snapshot, and deletes the old one. Defaults to the Pulumi name. */
+  name?: pulumi.Input<string>;
+  /** A note on what the snapshot holds. */
+  description?: pulumi.Input<string>;
+  /**
+   * Whether it holds the guest's memory. That of a running guest always does, and that of a stopped guest never;
+   * setting this refuses the other kind.
+   */
+  memory?: pulumi.Input<boolean>;
+  /**
+   * Changing or adding this value rolls the guest back to the snapshot, once, and erases all that it wrote since.
+   * Its value at a create, an adoption or an import does nothing.
+   */
+  revertTrigger?: pulumi.Input<string | number>;
+  /**
+   * Whether to take on an existing snapshot: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  adopt?: pulumi.Input<"unowned" | "never" | "always">;
+  /**
+   * What deleting the resource does: "delete" the snapshot, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  onDelete?: pulumi.Input<"delete" | "release">;
+}
+
+/** An internal snapshot of a stopped or running guest, to which `revertTrigger` rolls the guest back. */
+export class Snapshot extends pulumi.CustomResource {
+  static readonly __pulumiType = "baremetal:libvirt:Snapshot";
+
+  /** Reads an existing snapshot without managing it. The id is: domain/name, with the domain's name or UUID. */
+  static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): Snapshot {
+    return new Snapshot(name, {} as SnapshotArgs, { ...opts, id });
+  }
+
+  static override isInstance(value: unknown): value is Snapshot {
+    return (value as { __pulumiType?: string } | undefined)?.__pulumiType === Snapshot.__pulumiType;
+  }
+
+  /** The name or UUID of the domain. */
+  declare readonly domain: pulumi.Output<string>;
+  /** The snapshot's name. A new name takes a new snapshot, and deletes the old one. */
+  declare readonly name: pulumi.Output<string>;
+  /** A note on what the snapshot holds. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** Whether it holds the guest's memory. */
+  declare readonly memory: pulumi.Output<boolean>;
+  /**
+   * Changing or adding this value rolls the guest back to the snapshot, once, and erases all that it wrote since.
+   * Its value at a create, an adoption or an import does nothing.
+   */
+  declare readonly revertTrigger: pulumi.Output<string | number | undefined>;
+  /**
+   * Whether to take on an existing snapshot: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the snapshot, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The domain's name. */
+  declare readonly domainName: pulumi.Output<string>;
+  /** The domain's UUID. */
+  declare readonly domainUuid: pulumi.Output<string>;
+  /** When it was taken, in ISO 8601. */
+  declare readonly createdAt: pulumi.Output<string>;
+  /** Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark. */
+  declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
+
+  constructor(name: string, args: SnapshotArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "domain",
+      "name",
+      "description",
+      "memory",
+      "revertTrigger",
+      "adopt",
+      "onDelete",
+      "domainName",
+      "domainUuid",
+      "createdAt",
+      "origin",
+    ];
+    requirePlugin();
+    const resume = pauseStackTraces();
+    try {
+      super(Snapshot.__pulumiType, name, properties(args, outputs, {}), opts);
     } catch (error) {
       throw resume(error);
     }

@@ -34,6 +34,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
       journal,
       inState,
       stateOf,
+      providersOf: async () => self.providers,
       command: () => ({ destroys: mine.destroys, whole: mine.destroys }),
       stackConfig: async () => self.config,
     });
@@ -204,6 +205,8 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     get owner() {
       return self.config.owner ?? `${project}/${self.stack}`;
     },
+    /** The config of each `Provider` that the stack's state holds. */
+    providers: [],
     /** Every message of every run, progress too. */
     log: [],
     run,

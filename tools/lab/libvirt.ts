@@ -22,6 +22,8 @@ export interface LibvirtOptions {
   /** Lines added to libvirtd.conf and qemu.conf. A key given here replaces the lab's. */
   libvirtdConf?: Record<string, string | number>;
   qemuConf?: Record<string, string | number>;
+  /** The host name that it sees. It takes root. With a dot in it, the daemon does not look it up. */
+  hostname?: string;
   /** Arguments for libvirtd, such as `--listen`. */
   args?: string[];
   /** Runs Debian 13's libvirt 11 and QEMU, as BAREMETAL_LAB_LIBVIRT=debian-13 does for every daemon. It takes root. */
@@ -152,10 +154,13 @@ export async function startLibvirt(options: LibvirtOptions = {}): Promise<Libvir
   const uri = `qemu+unix:///${privileged ? "system" : "session"}?socket=${socket}`;
   const witness = libvirtWitness({ uri, socket, scratch, privileged, enter, log });
   const command = [which("libvirtd") ?? "libvirtd", "--pid-file", join(folder.path, "libvirtd.pid")];
+  const renamed = options.hostname
+    ? ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"', options.hostname]
+    : [];
   let daemon: Daemon;
 
   async function resume() {
-    daemon = startDaemon("env", [...enter, ...home.prelude, ...command, ...(options.args ?? [])], {
+    daemon = startDaemon("env", [...enter, ...renamed, ...home.prelude, ...command, ...(options.args ?? [])], {
       log,
       env: home.env,
       wrapper: privileged,

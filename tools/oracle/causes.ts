@@ -53,6 +53,9 @@ const RULES: Record<string, Rules> = {
     edited("memory") && /^DOMAIN_SET_MEMORY/,
     edited("vcpus") && /^DOMAIN_SET_VCPU/,
   ],
+  "libvirt:Snapshot": ({ after, edited }) => [
+    edited("revertTrigger") && after.revertTrigger !== undefined && /^DOMAIN_REVERT_TO_SNAPSHOT/,
+  ],
   "libvirt:Network": ({ after, edited }) => [
     after.restartOnChange && edited("mode", "cidrs", "mtu") && /^NETWORK_DESTROY/,
   ],
@@ -63,6 +66,7 @@ const REMOVALS: Record<string, RegExp> = {
   "ironic:Deployment": /^deleted /,
   "libvirt:Volume": /^STORAGE_VOL_DELETE/,
   "libvirt:Domain": /^DOMAIN_(SHUTDOWN|DESTROY|UNDEFINE|MANAGED_SAVE_REMOVE)/,
+  "libvirt:Snapshot": /^DOMAIN_SNAPSHOT_DELETE/,
 };
 
 function allowedBy({ type, before, after, destroyed }: Edit): Allowed {

@@ -79,6 +79,7 @@ const domain = new libvirt.Domain(`${prefix}-vm`, {
   interfaces: [{ network: network.name, mac: mac(3), extraXml: '<link state="up"/>' }],
   filesystems: [{ source: config.require("poolPath"), target: "images", driver: "9p", readOnly: true }],
 });
+new libvirt.Snapshot(`${prefix}-snapshot`, { domain: domain.name, description: "as it was made", revertTrigger: 1 });
 
 export const nodeId = node.id;
 export const provisionState = deployment.currentProvisionState;

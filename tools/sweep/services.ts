@@ -102,7 +102,7 @@ const neutron = {
 
 const byNumber = new Map(Object.entries(procedures).map(([name, { number, writes }]) => [number, { name, writes }]));
 const HANDSHAKE = ["authList", "open", "supportsFeature"];
-const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestroy"];
+const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestroy", "snapshotRevert"];
 
 const libvirt = {
   provided: "libvirt",

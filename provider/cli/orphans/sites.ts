@@ -46,7 +46,7 @@ const AT_ONCE = 200;
 const VOLUME = "baremetal:libvirt:Volume";
 const SEED = "baremetal:libvirt:CloudInitDisk";
 /** What uses another object goes before it. */
-const ORDER = [/:(Deployment|Domain)$/, /:(Allocation|Port|Volume|CloudInitDisk)$/, /:PortGroup$/, /./];
+const ORDER = [/:Snapshot$/, /:(Deployment|Domain)$/, /:(Allocation|Port|Volume|CloudInitDisk)$/, /:PortGroup$/, /./];
 const rankOf = ({ type }: Orphan) => ORDER.findIndex((pattern) => pattern.test(type));
 
 /** Runs work of the command's own against a site. What it throws holds no secret. */

@@ -1,9 +1,11 @@
 import type { Server } from "../../core/resource/contract";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { retrying } from "../../core/runtime/retry";
+import type { Session } from "../../core/runtime/session";
 import { type Call, type Permit, permit } from "../../core/safety/permit";
 import { type Client, createClient } from "./client";
 import { actionOf, type Stream } from "./rpc/connection";
+import { ignore } from "./rpc/errors";
 import type { ArgsOf, HarmfulName, ProcedureName, ReadName, ResultOf, VolumeRef, WriteName } from "./rpc/procedures";
 import type { Turns } from "./turns";
 
@@ -52,9 +54,9 @@ export class Host implements Caller {
     return (await this.client.connection()).call(name, args);
   }
 
-  /** Passes the volume's first `length` bytes to `onData`, or all of them if that is 0. */
-  download(volume: VolumeRef, length: number, onData: (data: Buffer) => void): Promise<void> {
-    return this.stream("volumeDownload", [volume, 0, length, 0], (stream) => stream.received(), onData);
+  /** Passes the volume's `length` bytes from `offset` on to `onData`, or all of them if that is 0. */
+  download(volume: VolumeRef, length: number, onData: (data: Buffer) => void, offset = 0): Promise<void> {
+    return this.stream("volumeDownload", [volume, offset, length, 0], (stream) => stream.received(), onData);
   }
 
   /** Opens a stream for `use`, and finishes it unless that throws. */
@@ -175,9 +177,35 @@ const hostname = (caller: Caller) => caller.call("hostname");
 
 /** Tells one machine from another behind the same URI, such as qemu:///system. */
 function scopeOf(operation: Operation): Promise<string> {
-  // A session daemon may not read the machine's UUID, and makes one up each time it starts.
   const { session } = operation.session.service(createClient).address;
-  return onHost(operation, async (host) => `host ${await host.remember(session ? hostname : identify)}`);
+  return onHost(operation, async (host) => {
+    // A session daemon may not read the machine's UUID, and makes one up each time it starts.
+    if (session) return `host ${await host.remember(hostname)}`;
+    const [uuid, name] = await Promise.all([host.remember(identify), host.remember(hostname)]);
+    return `host ${uuid}, ${name}`;
+  });
 }
 
-export const libvirtHost: Server = { address: serverOf, scope: scopeOf };
+const isRandom = (uuid = "") => /^.{8}-.{4}-4.{3}-[89ab]/.test(uuid);
+
+const firmwareInfo = (caller: Caller) => caller.call("sysinfo", 0).catch(ignore());
+
+/** On a machine whose firmware has no UUID, the system daemon too makes one up at each start. The host's name then decides. */
+async function hadScope(stored: string, sameAddress: boolean, operation: Operation): Promise<boolean> {
+  const partsOf = (scope: string) => scope.replace(/^host /, "").split(", ");
+  const [[uuidThen, nameThen], [uuid = "", name]] = [partsOf(stored), partsOf(await scopeOf(operation))];
+  if (uuid === uuidThen) return true;
+  if (!sameAddress || name !== nameThen || !isRandom(uuid) || !isRandom(uuidThen)) return false;
+  return !(await onHost(operation, (host) => host.remember(firmwareInfo)))?.toLowerCase().includes(uuid);
+}
+
+/** The server that a session's settings name, or `undefined` if they name none. It does not connect. */
+export function configuredAddress(session: Session): string | undefined {
+  try {
+    return session.service(createClient).address.server;
+  } catch {
+    return undefined;
+  }
+}
+
+export const libvirtHost: Server = { address: serverOf, scope: scopeOf, hadScope, configuredAddress };

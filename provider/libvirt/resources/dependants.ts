@@ -8,7 +8,7 @@ import type { Xml } from "../client/xml";
 import { allDomains } from "./domain/all";
 import { domainNotes } from "./domain/found";
 import { loadDomain } from "./domain/load";
-import { type DomainRemovalStep, needsShutdown, stepsToRemove } from "./domain/remove";
+import { type DomainRemovalStep, observeRemoval, stepsToRemove } from "./domain/remove";
 
 export type RemovalRun = Omit<Removal<object, unknown>, "found" | "written" | "policy">;
 
@@ -48,7 +48,7 @@ export async function abandonedGuests(
     const { mark, notes } = readMetadata(xml, domainNotes);
     if (live || !notes.creating || mark?.owner !== run.mark.owner || !uses(xml)) continue;
     const found = (await isGoing(run, DOMAIN, domain.uuid)) ? undefined : await loadDomain(host, domain);
-    for (const step of found ? stepsToRemove(found, run.because, await needsShutdown(found, run)) : []) {
+    for (const step of found ? stepsToRemove(found, run.because, await observeRemoval(host, found, run)) : []) {
       steps.push({ ...step, effect: step.effect && { ...step.effect, purpose: ABANDONED } });
     }
   }

@@ -19,6 +19,8 @@ import type {
   NetworkArgs,
   PoolArgs,
   PoolSource,
+  ReadyWhen,
+  SnapshotArgs,
   VolumeArgs,
   VolumePermissions,
 } from "../libvirt";
@@ -70,6 +72,9 @@ export type {
   PoolHostArgs,
   PoolSource,
   PoolSourceArgs,
+  ReadyWhen,
+  ReadyWhenArgs,
+  SnapshotArgs,
   VlanTrunk,
   VlanTrunkArgs,
   VolumeArgs,
@@ -149,6 +154,11 @@ export class Domain extends DynamicResource {
   declare readonly autostart: pulumi.Output<boolean | undefined>;
   /** Whether it runs. If unset, a domain that the stack created is kept running, and any other is left as it is. */
   declare readonly running: pulumi.Output<boolean | undefined>;
+  /**
+   * When the guest counts as up. A create, an update and a re-image of a running guest wait for that, and so do
+   * dependants.
+   */
+  declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /** Whether to restart the guest for an edit that cannot be applied live. Defaults to `false`. */
   declare readonly restartOnChange: pulumi.Output<boolean | undefined>;
   /** How long a guest gets to shut down before it is powered off, also when it is deleted. Defaults to `"60s"`. */
@@ -222,6 +232,7 @@ export class Domain extends DynamicResource {
       "extraXml",
       "autostart",
       "running",
+      "readyWhen",
       "restartOnChange",
       "shutdownTimeout",
       "managedByBmc",
@@ -550,5 +561,57 @@ export class CloudInitDisk extends DynamicResource {
       properties(args, outputs, { userData: true, networkConfig: true, vendorData: true }),
       opts,
     );
+  }
+}
+
+/** An internal snapshot of a stopped or running guest, to which `revertTrigger` rolls the guest back. */
+export class Snapshot extends DynamicResource {
+  /** The name or UUID of the domain. */
+  declare readonly domain: pulumi.Output<string>;
+  /** The snapshot's name. A new name takes a new snapshot, and deletes the old one. */
+  declare readonly name: pulumi.Output<string>;
+  /** A note on what the snapshot holds. */
+  declare readonly description: pulumi.Output<string | undefined>;
+  /** Whether it holds the guest's memory. */
+  declare readonly memory: pulumi.Output<boolean>;
+  /**
+   * Changing or adding this value rolls the guest back to the snapshot, once, and erases all that it wrote since.
+   * Its value at a create, an adoption or an import does nothing.
+   */
+  declare readonly revertTrigger: pulumi.Output<string | number | undefined>;
+  /**
+   * Whether to take on an existing snapshot: "unowned" unless another stack owns it, "never", or "always".
+   * Defaults to the provider's `adopt`.
+   */
+  declare readonly adopt: pulumi.Output<"unowned" | "never" | "always" | undefined>;
+  /**
+   * What deleting the resource does: "delete" the snapshot, or "release" it and leave it as it is. By default,
+   * what the stack created or imported is deleted, and what it adopted is released.
+   */
+  declare readonly onDelete: pulumi.Output<"delete" | "release" | undefined>;
+  /** The domain's name. */
+  declare readonly domainName: pulumi.Output<string>;
+  /** The domain's UUID. */
+  declare readonly domainUuid: pulumi.Output<string>;
+  /** When it was taken, in ISO 8601. */
+  declare readonly createdAt: pulumi.Output<string>;
+  /** Whether a stack created, adopted or imported it, according to its ownership mark. Absent while it has no mark. */
+  declare readonly origin: pulumi.Output<"created" | "adopted" | "imported" | undefined>;
+
+  constructor(name: string, args: SnapshotArgs, opts?: pulumi.CustomResourceOptions) {
+    const outputs = [
+      "domain",
+      "name",
+      "description",
+      "memory",
+      "revertTrigger",
+      "adopt",
+      "onDelete",
+      "domainName",
+      "domainUuid",
+      "createdAt",
+      "origin",
+    ];
+    super("baremetal:libvirt:Snapshot", name, properties(args, outputs, {}), opts);
   }
 }

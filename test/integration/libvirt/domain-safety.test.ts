@@ -83,7 +83,10 @@ describe("the gate", () => {
 });
 
 describe("what the host says", () => {
-  const elsewhere = useDaemon({ libvirtdConf: { host_uuid: "5d1b0a54-6f0e-4c53-9a52-0d6f1c1b7e21" } });
+  const elsewhere = useDaemon({
+    hostname: "other.test",
+    libvirtdConf: { host_uuid: "5d1b0a54-6f0e-4c53-9a52-0d6f1c1b7e21" },
+  });
 
   test.for([
     ["Domain", STOPPED],
@@ -122,7 +125,7 @@ describe("what the host says", () => {
     for (const target of [disk.outputs.path, `${path}/unmarked`]) writeFileSync(target, readFileSync(header));
     await virsh("pool-refresh", pool);
     for (const declared of [{ volume: disk.id }, { path: disk.outputs.path }, { volume: `${pool}/unmarked` }]) {
-      const domain = await created({ ...STOPPED, disks: [declared] }, stack);
+      const domain = await created({ ...STOPPED, disks: [declared] });
       expect((await stored(domain)).get("devices/disk/driver@type")).toBe("raw");
     }
   });

@@ -124,7 +124,8 @@ test("a raw disk stays raw, whatever header its guest writes to it", async () =>
 });
 
 test("another machine behind the same URI drops nothing from state", async (t) => {
-  const other = await startLibvirt({ libvirtdConf: { host_uuid: "7f3a1c52-9b1e-4d55-8a61-0c2f6e4b9d10" } });
+  // It has the same host name. Its UUID is not of the random kind that a daemon makes up.
+  const other = await startLibvirt({ libvirtdConf: { host_uuid: "7f3a1c52-9b1e-1d55-8a61-0c2f6e4b9d10" } });
   t.onTestFinished(() => other.stop());
   const socket = scratch();
   const point = (to) => run("ln", ["-sfn", to.socket, socket]);

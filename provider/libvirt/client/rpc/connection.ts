@@ -158,7 +158,10 @@ export class Connection {
     const serial = ++this.serial;
     const inbox = new Inbox(() => actionOf(name, args), onData);
     const write = (type: number, status: number, bytes: Buffer) =>
-      this.write({ program: PROGRAM.remote, procedure: procedure.number, type, serial, status }, bytes);
+      this.write(
+        { program: procedure.program ?? PROGRAM.remote, procedure: procedure.number, type, serial, status },
+        bytes,
+      );
 
     const [, release] = await this.lanes.of(name, procedure.writes).acquire();
     try {

@@ -1,6 +1,6 @@
 import { int, Malformed, Reader, struct, uint, type ValueOf } from "./xdr";
 
-export const PROGRAM = { remote: 0x20008086, keepalive: 0x6b656570 } as const;
+export const PROGRAM = { remote: 0x20008086, qemu: 0x20008087, keepalive: 0x6b656570 } as const;
 export const TYPE = { call: 0, reply: 1, message: 2, stream: 3, hole: 6 } as const;
 export const STATUS = { ok: 0, error: 1, more: 2 } as const;
 

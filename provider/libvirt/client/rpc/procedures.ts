@@ -1,5 +1,6 @@
 // The part of libvirt's remote_protocol.x that this provider calls. Values at the end of a reply that nothing reads
 // are left out, and a reply of one value is that value.
+import { PROGRAM } from "./packet";
 import { bool, type Codec, fixed, hyper, int, list, maybe, nothing, string, struct, uint, uuid } from "./xdr";
 
 /** A domain, network or pool. libvirt goes by the UUID; the name is for messages. */
@@ -48,6 +49,8 @@ type Kind = "read" | "write" | "harmful";
 
 export interface Procedure<Args extends unknown[] = unknown[], Result = unknown, K extends Kind = Kind> {
   number: number;
+  /** Absent for those of remote_protocol.x. */
+  program?: number;
   /** Completes "libvirt could not …". */
   action: string;
   /** Whether it changes anything on the host. */
@@ -85,6 +88,7 @@ export const procedures = {
   capabilities: read(7, "report its capabilities", [], string),
   cpuBaseline: read(162, "list the host CPU's features", [list(string), flags], string),
   hostname: read(59, "report its host name", [], string),
+  sysinfo: read(203, "describe its host's firmware", [flags], string),
   libraryVersion: read(157, "report its version", [], hyper),
   hypervisorVersion: read(4, "report the hypervisor's version", [], hyper),
   nodeInfo: read(6, "describe its host", [], struct({ model: cpuModel, memoryKiB: hyper, cpus: int })),
@@ -97,6 +101,7 @@ export const procedures = {
   domainByName: read(23, "look up domain", [string], domain),
   domainByUuid: read(24, "look up domain", [uuid], domain),
   domainXml: read(14, "read domain", [domain, flags], string),
+  domainStateReason: read(212, "read the state of domain", [domain, flags], struct({ state: int, reason: int })),
   domainState: read(212, "read the state of domain", [domain, flags], int),
   domainPersistent: read(151, "read domain", [domain], bool),
   domainHasSavedState: read(183, "read domain", [domain, flags], bool),
@@ -108,6 +113,22 @@ export const procedures = {
     [domain, uint, flags],
     list(struct({ name: string, mac: text, addresses })),
   ),
+  domainTraffic: read(
+    65,
+    "count the packets of domain",
+    [domain, string],
+    struct({
+      received: struct({ bytes: hyper, packets: hyper, errors: hyper, dropped: hyper }),
+      sentBytes: hyper,
+      sentPackets: hyper,
+    }),
+  ),
+  domainCommandLine: read(136, "show QEMU's command line", [string, string, flags], string),
+  // From qemu_protocol.x. It can run a program in the guest.
+  agentCommand: {
+    ...write(3, "ask the guest agent of domain", [domain, string, int, flags], text),
+    program: PROGRAM.qemu,
+  },
   snapshotList: read(274, "list the snapshots of domain", [domain, bool, flags], list(snapshot)),
   snapshotXml: read(186, "read snapshot", [snapshot, flags], string),
   snapshotCreate: write(185, "take a snapshot of domain", [domain, string, flags], snapshot),

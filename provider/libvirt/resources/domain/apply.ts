@@ -4,15 +4,15 @@ import type { WriteHost } from "../../client/host";
 import { changeHost } from "../../client/host";
 import { handingOver } from "../creating";
 import { findUnlisted } from "../storage/volumes";
-import { waitForAddresses } from "./addresses";
 import { define } from "./define";
-import { type DomainChange, type FoundDomain, isRunning } from "./found";
+import type { DomainChange, FoundDomain } from "./found";
 import { applyLive } from "./hotplug";
 import { loadDomain } from "./load";
 import { writeNotes } from "./mark";
 import type { Surroundings } from "./observe";
 import { type DomainStep, inputsBehind, keepsRunning, waitsForRestart } from "./plan";
-import { resetNvram, shutDown, start } from "./power";
+import { resetNvram, shutDown } from "./power";
+import { awaitGuest, boot } from "./ready";
 import { pendingChanges } from "./xml/differences";
 import { hasStaleNvram } from "./xml/firmware";
 
@@ -55,18 +55,21 @@ async function perform(
     return found;
   }
 
-  let { found, macs } = await changeHost(operation, async (host, again) => {
+  let found = await changeHost(operation, async (host, again) => {
     const before = again ? await (change.found ? reload(host) : loadDomain(host, ref)) : change.found;
     if (before) change.saw(before);
     return define(host, change, surroundings, before, () => reload(host));
   });
   let reasons: string[] = [];
   let rebooting = false;
+  let booted = change.unfinished || change.found?.notes.creating === true;
 
   const actions = {
     // After a reboot that was not needed, a guest that somebody paused stays so.
-    start: (host, index) =>
-      rebooting || steps[index]?.effect || !found.live ? start(host, found, found.state) : undefined,
+    start: async (host, index) => {
+      booted ||= !found.live && !found.saved;
+      if (rebooting || steps[index]?.effect || !found.live) await boot(host, found);
+    },
     "shut down": (host) => shutDown(host, found, "shut down", inputs.shutdownTimeout),
     "reset nvram": async (host) => {
       if (!hasStaleNvram(found)) return;
@@ -117,9 +120,6 @@ async function perform(
       operation.warn([waitsForRestart(found.name, ["memory"], change), ...reasons].join("\n"));
     }
     if (found.live && inputs.running === false && !leftToBmc) operation.warn(keepsRunning(found.name));
-    const awaited = macs.filter((_, index) => inputs.interfaces?.[index]?.waitForIp);
-    if (awaited.length === 0 || !isRunning(found.state)) return finishCreating(host, found);
-    await waitForAddresses(host, found, awaited);
-    return finishCreating(host, await reload(host));
+    return finishCreating(host, await awaitGuest(host, found, booted, inputs.readyWhen));
   });
 }

@@ -12,6 +12,7 @@ import type { DomainChange, FoundDomain } from "./found";
 import type { DomainInputs } from "./inputs";
 import { domainNamed } from "./load";
 import { writeNotes } from "./mark";
+import { giveOwnNvram } from "./nvram";
 import type { Surroundings } from "./observe";
 import { declaredFileOf } from "./xml/disks";
 import { type Draft, draft } from "./xml/draft";
@@ -21,11 +22,11 @@ import { skeleton } from "./xml/skeleton";
 
 const VALIDATE = 1;
 
-/** Returns the domain as it then is, and the MAC of each declared interface. */
+/** Returns the domain as it then is. */
 export async function define(
   host: WriteHost,
   change: DomainChange,
-  { capabilities, resolved }: Surroundings,
+  { capabilities, resolved, transient }: Surroundings,
   before: FoundDomain | undefined,
   reload: () => Promise<FoundDomain>,
 ) {
@@ -38,8 +39,9 @@ export async function define(
   // The claim serves as a new domain's UUID, so that a definition sent twice is one domain.
   const base = found ?? skeleton(inputs, mark.claim, capabilities);
   const wanted = draft(base, change, resolved);
+  await giveOwnNvram(host, wanted, base.xml);
   for (const reservation of wanted.released) await release(host, reservation);
-  if (!found || String(wanted.xml) !== String(found.xml)) {
+  if (!found || transient || String(wanted.xml) !== String(found.xml)) {
     await host.call("domainDefine", String(wanted.xml), 0).catch(async (error) => {
       const taken = !before && hasCode(error) && (await domainNamed(host, inputs.name));
       throw taken ? new LookAgain(`Somebody else has just made a domain ${inputs.name}.`) : error;
@@ -71,7 +73,7 @@ export async function define(
     await host.call("domainSetAutostart", found, autostart);
     stale = true;
   }
-  return { found: stale ? await reload() : found, macs: wanted.macs };
+  return stale ? reload() : found;
 }
 
 /** Throws unless libvirt kept each new fragment whole. Returns whether the mark has changed. */

@@ -7,7 +7,7 @@ import type { Xml } from "../../client/xml";
 import type { DhcpHost } from "../network/definition";
 import { reservedNotes } from "../network/reservations";
 import type { DiskSource } from "../storage/disk-source";
-import type { DomainInputs } from "./inputs";
+import { type DomainInputs, readyWhen } from "./inputs";
 import { ADDRESS_SOURCES } from "./interface-inputs";
 
 /** What the mark records of the devices and settings that the stack manages. The running guest keeps the notes it was started with. */
@@ -45,6 +45,13 @@ export const domainNotes = z.object({
   /** The program's `restartOnChange` and `shutdownTimeout`, for a volume whose rebuild has to stop the guest. */
   restartOnChange: z.boolean().optional(),
   shutdownTimeout: z.union([z.string(), z.number()]).optional(),
+  /** The MACs that have `waitForIp`, and the program's `readyWhen` less what is secret. */
+  awaited: z.array(z.string()).optional(),
+  readyWhen: readyWhen.optional().catch(undefined),
+  /** The id of the volume whose rebuild started the guest, and has yet to see it ready. */
+  awaitedBy: z.string().optional(),
+  /** The leases that the guest had before it last booted, until a wait for it has succeeded. */
+  oldLeases: z.array(z.object({ mac: z.string(), address: z.string(), expires: z.number() })).optional(),
 });
 
 export type DomainNotes = z.output<typeof domainNotes>;
@@ -64,7 +71,7 @@ export const STATES = [
 export type State = (typeof STATES)[number];
 
 /** The defaults that a new domain gets. */
-export const DEFAULTS = 2;
+export const DEFAULTS = 3;
 
 export const isRunning = (state: State) => state === "running" || state === "blocked";
 
@@ -106,4 +113,6 @@ export type Image = DiskSource;
 export interface Resolved {
   image(reference: string): Image;
   networkName(reference: string): string;
+  /** The MAC that a new interface must have to be given this address. */
+  macFor?(network: string, ip: string): string | undefined;
 }

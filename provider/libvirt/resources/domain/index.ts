@@ -2,6 +2,7 @@ import { defineResource } from "../../../core/resource/contract";
 import { changeHost, libvirtHost, onHost } from "../../client/host";
 import { applyDomain } from "./apply";
 import { describeDomain, domainOutputs, equivalentInputs, unreachedInputs } from "./describe";
+import { assertNotElsewhere } from "./elsewhere";
 import type { FoundDomain } from "./found";
 import { checkDomain, type DomainInputs, domainInputs } from "./inputs";
 import { domainNamed, loadDomain, lookUpDomain } from "./load";
@@ -37,7 +38,11 @@ export const domain = defineResource(
     server: libvirtHost,
     find: ({ name }, operation) => onHost(operation, async (host) => loadDomain(host, await domainNamed(host, name))),
     lookup: (id, operation) => onHost(operation, async (host) => loadDomain(host, await lookUpDomain(host, id))),
-    get: (uuid, operation) => onHost(operation, (host) => loadDomain(host, { name: "", uuid })),
+    async get(uuid, operation, { name = uuid }) {
+      const found = await onHost(operation, (host) => loadDomain(host, { name: "", uuid }));
+      if (!found) await assertNotElsewhere(operation, { name, uuid }, true);
+      return found;
+    },
     identify: ({ uuid, name, mark, notes, gone }: FoundDomain) => ({
       id: uuid,
       label: name,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Values } from "../../../core/resource/contract";
+import { checkProbe, readinessFields } from "../../../core/resource/readiness";
 import { ProviderError } from "../../../core/runtime/errors";
 import type { Action } from "../../../core/schema/actions";
 import type { HarmRule } from "../../../core/schema/fields";
@@ -52,6 +53,25 @@ const RESETS_NVRAM: HarmRule = { may: ["reset the firmware of"], when: { policy:
 
 /** For an input whose edit is applied to the running guest at once, though that may take something from it. */
 const takes = (action: Action): HarmRule[] => [{ may: [action], when: "always" }, REBOOTS];
+
+export const readyWhen = object(
+  "ReadyWhen",
+  {
+    cloudInit: optional(
+      z.boolean(),
+      "Whether to wait until cloud-init is done, and to fail with its error. The guest needs `qemu-guest-agent`.",
+    ),
+    ...readinessFields("the guest's first address", "the guest has started and has its `waitForIp` addresses"),
+  },
+  (given, complain) => {
+    const probes = given.tcpPort !== undefined || given.url !== undefined;
+    if (probes) checkProbe(given, complain);
+    else if (!given.cloudInit) complain([], "needs cloudInit: true, tcpPort or url");
+    else if (given.host) complain("host", "goes with tcpPort");
+  },
+);
+
+export type GuestReadyWhen = z.output<typeof readyWhen>;
 
 export const domainInputs = {
   name: required(objectName, "The domain's name."),
@@ -162,6 +182,11 @@ export const domainInputs = {
       ],
     },
   ),
+  readyWhen: optional(
+    readyWhen,
+    "When the guest counts as up. A create, an update and a re-image of a running guest wait for that, and so do dependants.",
+    { local: true },
+  ),
   restartOnChange: optional(z.boolean(), "Whether to restart the guest for an edit that cannot be applied live.", {
     local: true,
     default: false,
@@ -211,6 +236,7 @@ export const checkDomain: Rule<typeof domainInputs> = (inputs, complain) => {
   if (inputs.restartOnChange && inputs.managedByBmc) {
     complain("restartOnChange", "cannot be set when a BMC controls power");
   }
+  if (inputs.readyWhen && inputs.managedByBmc) complain("readyWhen", "cannot be set when a BMC controls power");
   for (const key of ["initrd", "cmdline"] as const) if (inputs[key] && !inputs.kernel) complain(key, "needs a kernel");
 
   const once = (list: string, values: (string | undefined)[] = [], ...field: string[]) =>

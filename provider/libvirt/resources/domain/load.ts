@@ -5,7 +5,7 @@ import { CODE, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
 import { Xml } from "../../client/xml";
 import { readNetwork } from "../network/definition";
-import { readAddresses } from "./addresses";
+import { currentAddresses } from "./addresses";
 import { domainNotes, type FoundDomain, STATES, type State } from "./found";
 import { readImages } from "./images";
 import { attachmentOf, macOf } from "./xml/interfaces";
@@ -50,7 +50,7 @@ export async function loadDomain(host: Host, domain: Ref | undefined): Promise<F
     };
     const [{ live, saved }, networks] = await Promise.all([guest(), networksOf(host, xml)]);
     const [addresses, images] = await Promise.all([
-      live ? readAddresses(host, ref, live, notes.interfaces) : {},
+      live ? currentAddresses(host, { ...ref, notes }, live) : {},
       readImages(
         host,
         [xml, live ?? saved].filter((view) => view !== undefined),

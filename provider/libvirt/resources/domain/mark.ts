@@ -1,9 +1,10 @@
 import type { Mark } from "../../../core/resource/mark";
 import type { WriteHost } from "../../client/host";
-import { encodeMark, NAMESPACE, PREFIX, readMetadata } from "../../client/metadata";
-import { CODE, ignore } from "../../client/rpc/errors";
+import { encodeMark, NAMESPACE, PREFIX, readMetadata, writeMetadata } from "../../client/metadata";
+import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import { Xml } from "../../client/xml";
 import { disown } from "../network/reservations";
+import { readSnapshot, redefine } from "../snapshot/list";
 import { type DomainNotes, domainNotes, type FoundDomain } from "./found";
 
 const METADATA_ELEMENT = 2;
@@ -12,6 +13,19 @@ const VIEW = { live: 1, stored: 2 };
 function write(host: WriteHost, found: FoundDomain, view: number, mark: Mark | undefined, notes: Partial<DomainNotes>) {
   const element = mark && String(Xml.of("mark", {}, encodeMark(mark, domainNotes.parse(notes))));
   return host.call("domainSetMetadata", found, METADATA_ELEMENT, element, mark && PREFIX, NAMESPACE, view);
+}
+
+/** A snapshot holds the domain's definition, and `virsh snapshot-revert` brings back the mark in that. */
+async function markSnapshots(host: WriteHost, domain: FoundDomain, markView: (view: Xml) => void): Promise<void> {
+  for (const snapshot of (await host.call("snapshotList", domain, true, 0).catch(ignore())) ?? []) {
+    const xml = await readSnapshot(host, snapshot);
+    if (!xml) continue;
+    for (const view of [...xml.all("domain"), ...xml.all("inactiveDomain")]) markView(view);
+    await redefine(host, domain, xml).catch((error) => {
+      if (!hasCode(error)) throw error;
+      host.operation.warn(`The snapshot ${snapshot.name} keeps the domain's old ownership mark. ${error.message}`);
+    });
+  }
 }
 
 /** The stored definition comes last: it is the one that counts, so a run that dies in between does both again. */
@@ -24,6 +38,7 @@ export async function writeMark(host: WriteHost, found: FoundDomain, mark: Mark 
     return sameOwner ? notes : { revision, defaults, nvramKeys };
   };
   if (!sameOwner) for (const reservation of found.notes.reserved) await disown(host, reservation);
+  await markSnapshots(host, found, (view) => writeMetadata(view, mark, domainNotes.parse(kept(view))));
   if (found.live) await write(host, found, VIEW.live, mark, kept(found.live)).catch(ignore(CODE.invalidOperation));
   await write(host, found, VIEW.stored, mark, kept(found.xml));
 }

@@ -4,12 +4,18 @@ import { type Capabilities, capabilitiesOf } from "../../client/capabilities";
 import { isUuid } from "../../client/fields";
 import type { Host } from "../../client/host";
 import { lookUpNetwork } from "../network/load";
+import { checkAgainstHosts } from "./checks";
 import { referenceOf } from "./device-inputs";
+import { foresee } from "./foreseen";
 import type { DomainChange, FoundDomain, Image, Resolved } from "./found";
 import { byName, imageOf } from "./images";
 import { isInline } from "./inputs";
+import { inheritedMacs } from "./leases";
+import { wantsRunning } from "./plan";
 import { assertNoWritableBase } from "./writable-bases";
 import { chainOf, namesOfFile } from "./xml/disks";
+import { draft } from "./xml/draft";
+import { skeleton } from "./xml/skeleton";
 
 export interface Surroundings {
   capabilities: Capabilities;
@@ -25,9 +31,17 @@ export async function observeDomain(host: Host, change: DomainChange): Promise<S
   const [capabilities, { resolved, unlisted }, transient] = await Promise.all([
     capabilitiesOf(host),
     resolve(host, change),
-    found?.live && !found.mark ? host.call("domainPersistent", found).then((persistent) => !persistent) : false,
+    found?.live ? host.call("domainPersistent", found).then((persistent) => !persistent) : false,
   ]);
   await assertNoWritableBase(host, change, resolved);
+  await checkAgainstHosts(host, change, resolved);
+  foresee(host.operation, {
+    uuid: found?.uuid,
+    name: change.inputs.name,
+    running: wantsRunning(change) ?? found?.live !== undefined,
+    uncertain: change.unknown.length > 0,
+    definition: () => draft(found ?? skeleton(change.inputs, change.mark.claim, capabilities), change, resolved).xml,
+  });
   return { capabilities, resolved, transient, unlisted };
 }
 
@@ -37,10 +51,8 @@ function attachedAs(found: FoundDomain, reference: string): string | undefined {
 }
 
 /** Looks up the volumes and networks that the inputs name. */
-async function resolve(
-  host: Host,
-  { inputs, found }: DomainChange,
-): Promise<Pick<Surroundings, "resolved" | "unlisted">> {
+async function resolve(host: Host, change: DomainChange): Promise<Pick<Surroundings, "resolved" | "unlisted">> {
+  const { inputs, found } = change;
   const { disks = [], cdroms = [], interfaces = [], cloudInit, kernel, initrd, ignition } = inputs;
   const references = [...[...disks, ...cdroms].map(referenceOf), cloudInit, kernel, initrd];
   if (ignition && !isInline(ignition)) references.push(ignition);
@@ -64,9 +76,12 @@ async function resolve(
       if (network && isUuid(network)) networks.set(network, (await lookUpNetwork(host, network))?.name);
     }),
   ]);
+  const networkName = (reference: string) => networks.get(reference) ?? reference;
+  const macs = await inheritedMacs(host, change, networkName);
   const resolved: Resolved = {
     image: (reference) => images.get(reference) ?? byName(reference),
-    networkName: (reference) => networks.get(reference) ?? reference,
+    networkName,
+    macFor: (network, ip) => macs.get(`${network} ${ip}`),
   };
   return { resolved, unlisted };
 }

@@ -6,7 +6,7 @@ import { changingDevice, resettingNvram, type Size, shrinking, starting, stoppin
 import { type Definition, type DomainChange, type FoundDomain, isRunning } from "./found";
 import { DEVICE_INPUTS, type DomainInputs, RESTART_INPUTS, SIZE_INPUTS } from "./inputs";
 import type { Surroundings } from "./observe";
-import { assertEditable, assertResettable, assertRunnable } from "./refusals";
+import { assertEditable, assertResettable, assertRunnable, assertWaitsCanEnd } from "./refusals";
 import { deviceChanges, devicesOf, differences } from "./xml/differences";
 import { type Draft, draft } from "./xml/draft";
 import { hasStaleNvram } from "./xml/firmware";
@@ -39,7 +39,7 @@ export const keepsRunning = (name: string) =>
   `domain ${name} keeps running, since it ran before this stack declared running: false; shut it down when it suits`;
 
 /** Whether the domain should run, or `undefined` where that is not this program's business. */
-function wantsRunning({ inputs, kind, mark, found }: DomainChange): boolean | undefined {
+export function wantsRunning({ inputs, kind, mark, found }: DomainChange): boolean | undefined {
   if (inputs.managedByBmc) return kind === "create" ? inputs.running : undefined;
   return inputs.running ?? (mark.origin === "created" || found?.notes.restarting ? true : undefined);
 }
@@ -55,12 +55,16 @@ export function planDomain(
   if (!found) {
     assertRunnable(inputs, capabilities);
     // Drafted for the sake of its refusals.
-    if (unknown.length === 0) draft(skeleton(inputs, change.mark.claim, capabilities), change, resolved);
+    if (unknown.length === 0) {
+      assertWaitsCanEnd(change, draft(skeleton(inputs, change.mark.claim, capabilities), change, resolved), running);
+    }
     return { steps: running ? [...steps, { do: "start" }] : steps };
   }
 
-  assertEditable(found, inputs, transient);
+  // A migration without --persistent leaves the stack's own guest transient, and "define" mends that.
+  assertEditable(found, inputs, transient && (change.kind !== "update" || found.mark?.claim !== change.mark.claim));
   const wanted = draft(found, change, resolved);
+  if (unknown.length === 0 && (running ?? found.live)) assertWaitsCanEnd(change, wanted, true);
   const guest = found.live ?? found.saved;
   const { cold, hot } = differences(wanted, guest, inputs.managedByBmc);
   const askedFor = (what: string[]) =>

@@ -1,7 +1,8 @@
 // What cannot be done to a domain.
 import { Refusal } from "../../../core/runtime/errors";
 import type { Capabilities } from "../../client/capabilities";
-import type { DomainChange, FoundDomain } from "./found";
+import { agentChannelOf } from "./cloud-init";
+import type { Definition, DomainChange, FoundDomain } from "./found";
 import type { DomainInputs } from "./inputs";
 import { readSettings } from "./xml/settings";
 
@@ -29,8 +30,11 @@ export function assertEditable(found: FoundDomain, inputs: DomainInputs, transie
   if (inputs.arch && inputs.arch !== arch) {
     throw new Refusal(`The domain ${name} is ${arch}, and that cannot change. Declare another domain.`);
   }
-  if (inputs.name !== name && (live || (firmware === "uefi" && !found.xml.get("os/nvram")))) {
-    const why = live ? "while it runs. Set running: false first" : "without losing its UEFI variables";
+  const why =
+    (live && "while it runs. Set running: false first") ||
+    (found.saved && "while its memory is saved. Start it and shut it down first") ||
+    (firmware === "uefi" && !found.xml.get("os/nvram") && "without losing its UEFI variables");
+  if (inputs.name !== name && why) {
     throw new Refusal(
       `The domain ${name} cannot be renamed to ${inputs.name} ${why}. To keep its name, set name: ${JSON.stringify(name)}.`,
     );
@@ -52,3 +56,33 @@ export function assertResettable(found: FoundDomain, { inputs, mark, causes }: D
   if (found.saved) throw refuse("It has a saved state: start it first");
   if (found.live && !mayStop) throw refuse("Shut it down first, or set restartOnChange");
 }
+
+function whyEndless({ inputs, found }: DomainChange, { xml }: Definition, starts: boolean): string | undefined {
+  const { readyWhen, interfaces = [] } = inputs;
+  if (!starts)
+    return readyWhen && "readyWhen waits for a running guest, and it has running: false. Take one of them out";
+  const asker = readyWhen?.cloudInit
+    ? "readyWhen.cloudInit"
+    : interfaces.some((one) => one.waitForIp === "agent") && 'waitForIp: "agent"';
+  if (asker && !agentChannelOf(xml)) {
+    return `${asker} asks the guest agent, and the domain has no channel to one. Add <channel type="unix"><target type="virtio" name="org.qemu.guest_agent.0"/></channel> to extraXml`;
+  }
+  // cloud-init also reads a seed from any other drive, the kernel's command line and SMBIOS.
+  const hasSeed = xml.all("devices/disk").length > 1 || inputs.cloudInit || inputs.cmdline || inputs.extraXml;
+  if (readyWhen?.cloudInit && !found && !hasSeed) {
+    return "readyWhen.cloudInit waits for cloud-init, which does not run without a seed. Give the domain `cloudInit`";
+  }
+  const isReachable = xml.all("devices/interface").some((one) => one.get("@type") !== "user");
+  if (readyWhen?.tcpPort && !readyWhen.host && !isReachable) {
+    return "readyWhen.tcpPort needs the guest's address, and it has no interface that can be reached. Add one, or set readyWhen.host";
+  }
+  return undefined;
+}
+
+export function assertWaitsCanEnd(change: DomainChange, wanted: Definition, starts = false): void {
+  const why = whyEndless(change, wanted, starts);
+  if (why) throw endlessWait(change.inputs.name, why);
+}
+
+export const endlessWait = (name: string, why: string) =>
+  new Refusal(`The wait for domain ${name} could never end: ${why}.`);

@@ -9,11 +9,14 @@ import { Xml } from "../../client/xml";
 import type { RemovalRun } from "../dependants";
 import { lookUpNetwork } from "../network/load";
 import { isLeftBy, release } from "../network/reservations";
+import { eraseSnapshotMarks } from "../snapshot/found";
 import type { DomainOutputs } from "./describe";
 import { deleting, stopping } from "./effects";
+import { assertNotElsewhere } from "./elsewhere";
 import { domainNotes, type FoundDomain } from "./found";
 import type { DomainInputs } from "./inputs";
 import { loadDomain } from "./load";
+import { nvramSharer } from "./nvram";
 import { powerOff, shutDown } from "./power";
 import { sourceOf } from "./xml/disks";
 import { isUefi } from "./xml/firmware";
@@ -21,22 +24,37 @@ import { isUefi } from "./xml/firmware";
 const UNDEFINE = { savedState: 1, snapshots: 2, variables: 4, keepVariables: 8, checkpoints: 16 };
 
 /** A definition made by hand may use the distribution's template itself as the guest's variables. */
-function sharesNvram({ xml }: FoundDomain): boolean {
+function isTemplate({ xml }: FoundDomain): boolean {
   const variables = xml.get("os/nvram")?.trim() ?? "";
   return variables.startsWith("/usr/") || variables === xml.get("os/nvram@template");
 }
 
-function losses({ uefi, tpm, saved }: Record<"uefi" | "tpm" | "saved", boolean | undefined>): string {
-  const lost = ["definition", "snapshot list", uefi && "UEFI variables", tpm && "TPM state", saved && "saved memory"];
+/** What a delete takes with the definition. */
+interface Losses {
+  /** Their names. Absent where a preview cannot see them. */
+  snapshots?: string[];
+  uefi: boolean;
+  tpm: boolean;
+  saved: boolean;
+}
+
+function wordsFor({ snapshots, uefi, tpm, saved }: Losses): string {
+  const named = snapshots?.map((name) => `snapshot ${name}`) ?? ["snapshots"];
+  const lost = ["definition", ...named, uefi && "UEFI variables", tpm && "TPM state", saved && "saved memory"];
   return `its ${new Intl.ListFormat("en-GB").format(lost.filter((one) => typeof one === "string"))}`;
 }
 
-const lossesOf = (found: FoundDomain) =>
-  losses({
-    uefi: isUefi(found.xml) && !sharesNvram(found),
+const ownsNvram = async (host: Host, found: FoundDomain) => !isTemplate(found) && !(await nvramSharer(host, found));
+
+async function lossesOf(host: Host, found: FoundDomain): Promise<Losses> {
+  const snapshots = (await host.call("snapshotList", found, true, 0).catch(ignore())) ?? [];
+  return {
+    snapshots: snapshots.map(({ name }) => name).sort(),
+    uefi: isUefi(found.xml) && (await ownsNvram(host, found)),
     tpm: !!found.xml.find("devices/tpm"),
     saved: !!found.saved,
-  });
+  };
+}
 
 /** Of a domain that was undefined by hand, the DHCP entries that it may have left behind. */
 async function remainsOf(host: Host, uuid: string, { name = uuid, interfaces = [] }: Partial<DomainInputs>) {
@@ -67,13 +85,24 @@ export interface DomainRemovalStep extends Step {
   guest: FoundDomain;
 }
 
-export function stepsToRemove(guest: FoundDomain, because: string[], gently: boolean): DomainRemovalStep[] {
+interface Seen {
+  /** Whether the guest is shut down first. */
+  gently: boolean;
+  losses: Losses;
+}
+
+export async function observeRemoval(host: Host, found: FoundDomain, run: RemovalRun): Promise<Seen> {
+  const [gently, losses] = await Promise.all([needsShutdown(found, run), lossesOf(host, found)]);
+  return { gently, losses };
+}
+
+export function stepsToRemove(guest: FoundDomain, because: string[], { gently, losses }: Seen): DomainRemovalStep[] {
   const stop = {
     do: gently ? "shut down" : "power off",
     guest,
     effect: stopping(guest, "power off", because),
   } as const;
-  return [...(guest.live ? [stop] : []), { do: "undefine", guest, effect: deleting(guest, because, lossesOf(guest)) }];
+  return [...(guest.live ? [stop] : []), { do: "undefine", guest, effect: deleting(guest, because, wordsFor(losses)) }];
 }
 
 /** Carries out those of a plan's steps that remove a domain. */
@@ -100,19 +129,20 @@ async function undefine(host: WriteHost, found: FoundDomain, current: FoundDomai
   };
   if (current) assertAsPlanned(current.live !== undefined, current.mark);
   for (const reservation of found.notes.reserved) await release(host, reservation);
-  if (!current) return;
-  const variables = sharesNvram(current) ? UNDEFINE.keepVariables : UNDEFINE.variables;
+  if (!current) return eraseSnapshotMarks(host, found);
+  const variables = (await ownsNvram(host, current)) ? UNDEFINE.variables : UNDEFINE.keepVariables;
   const flags = UNDEFINE.savedState | UNDEFINE.snapshots | UNDEFINE.checkpoints | variables;
   async function assess() {
     const xml = Xml.parse(await host.call("domainXml", found, 0));
     assertAsPlanned(xml.get("@id") !== undefined, readMetadata(xml, domainNotes).mark);
-    return deleting(found, [], lossesOf(found));
+    return deleting(found, [], "its definition");
   }
   await host.harm({ name: "domainUndefine", args: [current, flags], assess }).catch(ignore(CODE.noDomain));
+  await eraseSnapshotMarks(host, found);
 }
 
 /** Whether the guest is shut down first. Only a destroy cuts the power, and only if all that it can write to goes too. */
-export async function needsShutdown({ live, volumeIds }: FoundDomain, run: RemovalRun): Promise<boolean> {
+async function needsShutdown({ live, volumeIds }: FoundDomain, run: RemovalRun): Promise<boolean> {
   if (!live || !run.wholeDestroy) return true;
   for (const device of ["disk", "filesystem", "hostdev"].flatMap((kind) => live.all(`devices/${kind}`))) {
     if (device.find("readonly")) continue;
@@ -122,15 +152,20 @@ export async function needsShutdown({ live, volumeIds }: FoundDomain, run: Remov
   return false;
 }
 
-export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, boolean> = {
+export const removal: Remover<DomainInputs, DomainOutputs, FoundDomain, Seen> = {
   get: (uuid, operation, known) =>
-    onHost(operation, async (host) => (await loadDomain(host, { name: "", uuid })) ?? remainsOf(host, uuid, known)),
+    onHost(operation, async (host) => {
+      const found = await loadDomain(host, { name: "", uuid });
+      // Forgetting a guest that runs on another host would let the run delete its disks.
+      if (!found) await assertNotElsewhere(operation, { name: known.name ?? uuid, uuid }, false);
+      return found ?? remainsOf(host, uuid, known);
+    }),
 
-  observe: (removal) => needsShutdown(removal.found, removal),
-  plan: ({ found, because }, gently) => ({ steps: found.gone ? [] : stepsToRemove(found, because, gently) }),
+  observe: (removal, operation) => onHost(operation, (host) => observeRemoval(host, removal.found, removal)),
+  plan: ({ found, because }, seen) => ({ steps: found.gone ? [] : stepsToRemove(found, because, seen) }),
 
   worstCase(uuid, { name = uuid, firmware, tpm }, { because }) {
-    const erases = losses({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });
+    const erases = wordsFor({ uefi: firmware === "uefi", tpm: !!tpm, saved: false });
     return [stopping({ name, uuid }, "power off", because), deleting({ name, uuid }, because, erases)];
   },
 

@@ -15,7 +15,8 @@ import { stopping } from "../domain/effects";
 import { type DomainNotes, domainNotes, type FoundDomain } from "../domain/found";
 import { loadDomain, storedMarkOf } from "../domain/load";
 import { writeNotes } from "../domain/mark";
-import { shutDown, start } from "../domain/power";
+import { shutDown } from "../domain/power";
+import { awaitGuest, boot } from "../domain/ready";
 import { type Attachment, titlesOf } from "./attachments";
 import { filesNamedBy } from "./named-files";
 import { volumeSlot } from "./notes";
@@ -120,10 +121,27 @@ async function startGuests(host: WriteHost, volume: StoredVolume, { owner }: Mar
     if (!found.notes.restarting) return;
     const awaited = await awaitedVolume(host, found);
     if (awaited) return host.operation.info(`domain ${found.name} starts once volume ${awaited} is complete`);
-    await start(host, found, found.state);
-    await writeNotes(host, found, { restarting: undefined });
+    const notes = await boot(host, found);
+    const awaitedBy = notes.awaited || notes.readyWhen ? volumeId(volume) : undefined;
+    await writeNotes(host, { ...found, notes }, { restarting: undefined, awaitedBy });
   }
   await Promise.all(owed.map(({ domain }) => withGuest(host, domain, startAgain)));
+}
+
+/** The Domain has no update in a re-image, so the volume that started the guest waits for it, and its dependants follow. */
+async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void> {
+  const isOwed = ({ awaitedBy }: DomainNotes) => awaitedBy === volumeId(volume);
+  const owed = (await allDomains(host, "awaitedBy")).filter(
+    ({ live, xml }) => !live && isOwed(readMetadata(xml, domainNotes).notes),
+  );
+  async function wait(guest: Ref) {
+    const found = await loadDomain(host, guest);
+    if (found) await awaitGuest(host, found, true);
+    await withGuest(host, guest, async (now) => {
+      if (isOwed(now.notes)) await writeNotes(host, now, { awaitedBy: undefined });
+    });
+  }
+  await Promise.all(owed.map(({ domain }) => wait(domain)));
 }
 
 /** Runs a change to a disk or a seed, and then starts its guests that a rebuild of this run or an earlier one stopped. */
@@ -146,5 +164,6 @@ export async function thenStartGuests<T extends StoredVolume>(
       throw error;
     });
   await startFor(changed);
+  await changeHost(operation, (host) => awaitGuests(host, changed));
   return changed;
 }

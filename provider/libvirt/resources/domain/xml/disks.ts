@@ -12,6 +12,9 @@ export const RBD = "rbd:";
 
 export const isCdrom = (element: Xml) => element.get("@device") === "cdrom";
 
+/** Whether the guest writes to the disk, and no other guest may. */
+export const isExclusive = (element: Xml) => !element.find("readonly") && !element.find("shareable");
+
 /** Its path, or the volume's id where the definition names it by pool. An empty drive, a URL and a relative path have none. */
 export function sourceOf(element: Xml): string | undefined {
   if (element.get("source@protocol") === "rbd") return RBD + element.get("source@name");

@@ -32,8 +32,6 @@ import { readSettings } from "./settings";
 import { editSize, settleMemory } from "./size";
 
 export interface Draft extends Definition {
-  /** The MAC of each declared interface. */
-  macs: string[];
   reservations: Reservation[];
   /** The reservations that the stack made and no longer wants. */
   released: DomainNotes["reserved"];
@@ -95,11 +93,18 @@ export function draft(
   }
   notes.restartOnChange = inputs.restartOnChange || undefined;
   notes.shutdownTimeout = notes.restartOnChange && inputs.shutdownTimeout;
+  const awaited = macs.filter((_, index) => inputs.interfaces?.[index]?.waitForIp);
+  notes.awaited = awaited.length > 0 ? awaited : undefined;
+  const withoutSecret = inputs.readyWhen?.cloudInit ? { cloudInit: true } : undefined;
+  notes.readyWhen = change.digests.isSecret("readyWhen") ? withoutSecret : inputs.readyWhen;
+  // From here on the Domain waits itself.
+  notes.awaitedBy = undefined;
+  if (!notes.awaited && !inputs.readyWhen) notes.oldLeases = undefined;
   forgetGone(drafting, guest ? [xml, guest] : [xml]);
   // Parsed, to put its keys in the order in which they are read back.
   writeMetadata(xml, change.mark, domainNotes.parse(notes));
   const { volumeIds, backing, networkIds } = base;
-  return { xml, notes, volumeIds, backing, networkIds, macs, reservations, released, fresh: fragments.fresh };
+  return { xml, notes, volumeIds, backing, networkIds, reservations, released, fresh: fragments.fresh };
 }
 
 /** The first of `disks` takes over from another of the program's disks, never from one that somebody else attached. */

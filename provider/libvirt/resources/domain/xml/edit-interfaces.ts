@@ -63,7 +63,8 @@ export function editInterfaces(drafting: Drafting, { inputs, written }: Edit): s
   }
   return wanted.map((one, index) => {
     const existing = matches[index];
-    const mac = existing ? macOf(existing) : (one.mac ?? newMac(xml, one, taken));
+    const inherited = one.network && one.ip ? resolved.macFor?.(one.network, one.ip) : undefined;
+    const mac = existing ? macOf(existing) : (one.mac ?? inherited ?? newMac(xml, one, taken));
     taken.push(mac);
     const before = earlier[earlierMacs.indexOf(mac)];
     const element = existing ?? xml.ensure("devices").append(Xml.of("interface", {}, Xml.of("mac", { address: mac })));
