@@ -14,7 +14,15 @@ test("examples/k8s-lab boots three guests that read their seeds, and exports the
   const project = await createProject({
     example: "k8s-lab",
     env: { LIBVIRT_DEFAULT_URI: daemon.uri },
-    config: { image: guest.disk, poolPath, logFolder: daemon.scratch, memory: "256MiB", vcpus: "1" },
+    // This small guest has no cloud-init. test/slow/libvirt/k8s-lab.test.ts runs the example on Debian.
+    config: {
+      image: guest.disk,
+      poolPath,
+      logFolder: daemon.scratch,
+      memory: "256MiB",
+      vcpus: "1",
+      waitForCloudInit: "false",
+    },
   });
   onTestFinished(() => project.remove());
   const consoleOf = (name) => readFileSync(join(daemon.scratch, `${name}-console.log`), "utf8");

@@ -1,0 +1,36 @@
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ensureDebianImage } from "../../../tools/lab/agent/images";
+import { startLibvirt } from "../../../tools/lab/libvirt";
+import { createProject } from "../../../tools/lab/project";
+
+test("examples/k8s-lab waits for cloud-init, also on next month's base image", async ({ onTestFinished }) => {
+  const [image, daemon] = await Promise.all([ensureDebianImage(), startLibvirt()]);
+  onTestFinished(() => daemon.stop());
+  const poolPath = join(daemon.scratch, "pool");
+  const project = await createProject({
+    example: "k8s-lab",
+    env: { LIBVIRT_DEFAULT_URI: daemon.uri },
+    config: { image, release: "2026-12", poolPath, logFolder: daemon.scratch, memory: "512MiB", vcpus: "1" },
+  });
+  onTestFinished(() => project.remove());
+  const finishes = () =>
+    ["control-0", "worker-0", "worker-1"].map(
+      (name) =>
+        readFileSync(join(daemon.scratch, `${name}-console.log`), "utf8").match(/running 'modules:final'/g)?.length,
+    );
+
+  await project.up();
+  expect(finishes()).toEqual([1, 1, 1]);
+
+  const next = join(daemon.scratch, "next.qcow2");
+  copyFileSync(image, next);
+  project.setConfig({ image: next, release: "2027-01" });
+  const applied = await project.cli("apply", "--yes", "--allow-removals");
+  expect(applied.code, applied.output).toBe(0);
+  expect(finishes()).toEqual([2, 2, 2]);
+  expect(readdirSync(poolPath).filter((name) => name.startsWith("base"))).toEqual(["base-2027-01.qcow2"]);
+  await project.preview("--expect-no-changes");
+  await project.destroy();
+});
