@@ -24,6 +24,7 @@ import { remove } from "./delete";
 import { type Diff, type Difference, diff } from "./diff";
 import { expectedView, previewCreate, previewRemoval, previewUpdate } from "./preview";
 import { importedInputs, importObject, recover, refresh } from "./read";
+import { Slots } from "./slots";
 import { update } from "./update";
 
 /** Inputs and state are Pulumi's wire values: JSON, with its tags for secrets and unknowns. */
@@ -47,7 +48,7 @@ export interface Surroundings {
   /** Looks into the state of the stack that a URN belongs to. */
   inState?(urn: string): InState;
   /** Whether the engine runs `pulumi destroy`, and whether with no target or exclusion. In doubt it does not. */
-  command?(): { destroys: boolean; whole: boolean };
+  command?(): { destroys: boolean; whole: boolean; defaultSlots?: number };
   /** The `baremetal:` config that the stack of a URN has now, never what state handed over. */
   stackConfig?(urn: string): Promise<Bag | undefined>;
   /** Our resources in the state of the stack that a URN belongs to. Asked only where a delete depends on another. */
@@ -87,6 +88,7 @@ export class Handlers {
   private readonly ledger: Ledger;
   private readonly journal: Journal | undefined;
   private readonly cancellation = new AbortController();
+  private readonly slots = new Slots(() => this.surroundings.command?.().defaultSlots);
 
   constructor(
     private readonly catalog: Module,
@@ -324,7 +326,8 @@ export class Handlers {
     });
     try {
       return await this.operate(options, secretsOf(resource, call.urn, given), async (operation, clean) => {
-        const result = await work(new ResourceContext(resource, call.urn, operation, this.run, clean, given[0]));
+        const run = () => work(new ResourceContext(resource, call.urn, operation, this.run, clean, given[0]));
+        const result = await (options.readOnly ? run() : this.slots.hold((text) => operation.warn(text), run));
         return "record" in result ? encode(result, secretIn) : result;
       });
     } catch (error) {
