@@ -195,7 +195,7 @@ export async function apply(stack: automation.Stack, options: ApplyOptions = {})
   if (!confirm && removals.length > 0) {
     throw new Error(
       `Nothing was changed: nobody has named these removals.\n${listed(removals)}` +
-        "If they are meant, give allowRemovals or confirm. A resource that the program no longer declares can also be listed in baremetal:remove.",
+        "If you intend them, give allowRemovals or confirm. A resource that the program no longer declares can also be listed in baremetal:remove.",
     );
   }
   await inFolder(async (folder) => {

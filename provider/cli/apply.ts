@@ -57,7 +57,7 @@ function assertNeedsNoPerson(plan: PlanFile, allowRemovals: boolean): void {
   refuse(
     "--yes names no removal",
     removals,
-    "If that is meant, add --allow-removals, or confirm it in a terminal without --yes. A resource that the program no longer declares can also be listed in baremetal:remove.",
+    "If you intend that, add --allow-removals, or confirm it in a terminal without --yes. A resource that the program no longer declares can also be listed in baremetal:remove.",
   );
 }
 
@@ -138,8 +138,8 @@ async function runBound(plan: PlanFile, request: Request, flags: string[], invoc
 export const apply: Command = {
   summary: "plan, ask, and run `pulumi up` or `pulumi destroy` bound to that plan",
   description: [
-    "Makes the plan that `pulumi-baremetal plan` makes, shows it, and asks. Then it runs Pulumi, which may do the harm that",
-    "the plan lists and no other. With --destroy it also removes what killed runs left. The exit code is Pulumi's.",
+    "Makes the plan that `pulumi-baremetal plan` makes, shows it, and asks. Then it runs Pulumi, which may erase or interrupt",
+    "only what the plan lists. With --destroy it also removes what killed runs left. The exit code is Pulumi's.",
   ].join("\n"),
   options: {
     yes: { short: "y", help: "do not ask; needed where there is no terminal" },

@@ -106,7 +106,8 @@ async function checkGuard(report: Report, name: string | undefined): Promise<voi
       return count > 0 ? [`${count} ${noun}${count === 1 ? "" : "s"}`] : [];
     });
     if (holding.length === 0) report.line("ok", "guard", "the stack has no deployed machines or volumes");
-    else if (open.length === 0) report.line("ok", "guard", "requirePlan is set: only a saved plan permits harm");
+    else if (open.length === 0)
+      report.line("ok", "guard", "requirePlan is set: only a saved plan permits an erase or an interrupt");
     else if (!removalSettings(config).allowRemovals) {
       report.line("ok", "guard", "`pulumi up` erases only for an edit that allows it, or a removal that is named");
     } else {

@@ -19,7 +19,10 @@ async function withPlugin(file: string, path: string): Promise<string | undefine
   const [error] = document.errors;
   if (error) throw new ProviderError(`${file} cannot be read, so it was left alone: ${error.message.split(":\n")[0]}`);
   const manifest: unknown = document.toJS();
-  if (!isBag(manifest) || !isMap(document.contents)) throw new ProviderError(`${file} does not describe a project.`);
+  if (!isBag(manifest) || !isMap(document.contents))
+    throw new ProviderError(
+      `${file} does not describe a project. Correct it, or make a project with \`pulumi new typescript\`.`,
+    );
 
   const at = ["plugins", "providers"];
   const entry = { name: PLUGIN, path };

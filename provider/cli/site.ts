@@ -150,9 +150,9 @@ export const site: Command = {
     table(
       [
         ["up", "installs and starts the site; it remembers its options, and running it again changes nothing"],
-        ["down", "stops it, unless nodes are busy"],
-        ["status", "tells how it is; the exit code is 1 unless it runs"],
-        ["logs", "prints the end of its logs"],
+        ["down", "stops the site, unless nodes are busy"],
+        ["status", "shows the site's state; the exit code is 1 unless it runs"],
+        ["logs", "prints the end of the site's logs"],
         ["add", "serves an image, and prints the source and checksum for a Deployment's `image`"],
       ],
       "  ",

@@ -20,18 +20,18 @@ const reported = {
   driver: required(z.string(), "Its hardware type."),
   provisionState: required(z.string(), "Its provision state."),
   powerState: optional(z.string(), '"power on" or "power off", if known.'),
-  maintenance: required(z.boolean(), "Whether it is in maintenance."),
-  maintenanceReason: optional(z.string(), "Why it is in maintenance."),
-  fault: optional(z.string(), "Why Ironic itself put it in maintenance."),
-  lastError: optional(z.string(), "The last error that Ironic met with it."),
+  maintenance: required(z.boolean(), "Whether the node is in maintenance."),
+  maintenanceReason: optional(z.string(), "Why the node is in maintenance."),
+  fault: optional(z.string(), "Why Ironic itself put the node in maintenance."),
+  lastError: optional(z.string(), "The node's last error in Ironic."),
   resourceClass: optional(z.string(), "Its resource class."),
   conductorGroup: optional(z.string(), "Its conductor group."),
-  owner: optional(z.string(), "The project that owns it in Ironic."),
+  owner: optional(z.string(), "The project that owns the node in Ironic."),
   traits: required(z.array(z.string()), "Its traits."),
   properties: required(jsonMap, "Its hardware properties."),
   extra: required(jsonMap, "Its free-form data."),
 };
-const summary = { ...reported, managedBy: optional(z.string(), "The stack whose ownership mark it carries.") };
+const summary = { ...reported, managedBy: optional(z.string(), "The stack whose ownership mark the node carries.") };
 
 function summarise(node: Node): Values<typeof summary> {
   return { ...(fromWire(node, reported) as Values<typeof reported>), managedBy: markOf(node)?.owner };
@@ -103,7 +103,7 @@ const getInventory = defineFunction({
     pluginData: required(jsonMap, "What the inspection's plugins added."),
     pending: optional(
       z.boolean(),
-      "True in a preview whose run will first inspect the node. The other two are then empty, and TypeScript's `getInventoryOutput` is unknown.",
+      "True in a preview whose run will first inspect the node. `inventory` and `pluginData` are then empty, and TypeScript's `getInventoryOutput` is unknown.",
     ),
   },
   async invoke(inputs, operation) {

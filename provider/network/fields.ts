@@ -37,10 +37,13 @@ const addressing = {
 const nicRule = object(
   "NicRule",
   {
-    carrier: optional(z.boolean(), "If true, it has a link."),
-    fastest: optional(z.boolean(), "If true, it is the fastest of those that have a link."),
-    switchName: optional(z.string(), "It is wired to this switch, by LLDP."),
-    switchPort: optional(z.string(), 'It is wired to this port of a switch, such as "Ethernet7", by LLDP.'),
+    carrier: optional(z.boolean(), "If true, matches a NIC that has a link."),
+    fastest: optional(z.boolean(), "If true, matches the fastest NIC that has a link."),
+    switchName: optional(z.string(), "Matches a NIC that is wired to this switch, according to LLDP."),
+    switchPort: optional(
+      z.string(),
+      'Matches a NIC that is wired to this switch port, such as "Ethernet7", according to LLDP.',
+    ),
   },
   (rule, complain) => {
     if (!Object.values(rule).some(Boolean)) complain([], "needs carrier, fastest, switchName or switchPort");
@@ -50,7 +53,10 @@ const nicRule = object(
 const ethernet = object("HostInterface", {
   mac: optional(mac, "The MAC address by which the interface is found."),
   match: optional(nicRule, "On metal, finds the interface in the node's inventory, in place of `mac`."),
-  name: optional(linkName, "The name to give it. Without `mac`, the name that the operating system gives it."),
+  name: optional(
+    linkName,
+    "The name to give the interface. Without `mac`, the name that the operating system gives it.",
+  ),
   ...addressing,
 });
 
@@ -79,7 +85,7 @@ const bond = object("HostBond", {
 
 const vlan = object("HostVlan", {
   id: required(z.int().min(1).max(4094), "The VLAN's tag."),
-  link: required(z.string(), "The name or MAC of the interface or bond that carries it."),
+  link: required(z.string(), "The name or MAC of the interface or bond that carries the VLAN."),
   ...addressing,
 });
 
@@ -89,7 +95,10 @@ const dns = object("HostDns", {
 });
 
 export const networkFields = {
-  interfaces: required(z.array(ethernet).min(1, "must not be empty"), "Ethernet interfaces, those in bonds too."),
+  interfaces: required(
+    z.array(ethernet).min(1, "must not be empty"),
+    "Ethernet interfaces, including the members of bonds.",
+  ),
   bonds: optional(z.array(bond), "Bonds of interfaces."),
   vlans: optional(z.array(vlan), "Tagged VLANs."),
   dns: optional(dns, "Name resolution."),

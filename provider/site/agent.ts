@@ -50,7 +50,10 @@ async function download(url: string): Promise<Answer> {
 
 function digestIn(text: string, where: string): string {
   const [digest] = /\b[\da-f]{64}\b/i.exec(text) ?? [];
-  if (!digest) throw new ProviderError(`${where} holds no SHA-256 digest.`);
+  if (!digest)
+    throw new ProviderError(
+      `${where} holds no SHA-256 digest, so the agent's file cannot be checked. Correct that checksum file, or give another --agent.`,
+    );
   return digest.toLowerCase();
 }
 
@@ -80,7 +83,7 @@ async function partIn(folder: string, kind: Kind): Promise<Part[]> {
 function checkDigest({ location, sha256 }: Part, found: string): void {
   if (found === sha256) return;
   throw new ProviderError(
-    `${location} has the SHA-256 digest ${found}, but should have ${sha256}, so it was not used. It is damaged, or was replaced while it was read.`,
+    `${location} has the SHA-256 digest ${found}, but should have ${sha256}, so it was not used. It is damaged, or was replaced while it was read. Run the command again, or give another --agent.`,
   );
 }
 

@@ -113,7 +113,7 @@ export class SiteFolder {
     const lock = await this.tryLock("change");
     if (!lock) {
       throw new ProviderError(
-        `Another \`site up\` or \`site down\` is at work in ${this.root}. Wait for it to end. A second site needs a folder of its own, given with --dir.`,
+        `Another \`site up\` or \`site down\` is running in ${this.root}. Wait for it to end. A second site needs a folder of its own, given with --dir.`,
       );
     }
     try {

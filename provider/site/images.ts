@@ -47,7 +47,7 @@ export async function addImage(site: SiteFolder, file: string, progress: Progres
 
   removePartialCopies(folder);
   requireSpace(folder, file, stats.size);
-  progress("Copying it into the site");
+  progress("Copying the image into the site");
   const partial = join(folder, `partial-${process.pid}`);
   try {
     if ((await store(createReadStream(file), partial)) !== checksum) {

@@ -101,7 +101,9 @@ async function switchTo(site: SiteFolder, settings: Settings, saved: Settings | 
     if (saved) site.save(saved);
     if (saved && outdated.length > 0) {
       progress("Going back to the earlier settings");
-      await startServices(site, saved, progress).catch(() => progress("That failed too, so the site is down"));
+      await startServices(site, saved, progress).catch(() =>
+        progress("The earlier settings failed too, so the site is down"),
+      );
     }
     throw error;
   }
@@ -174,7 +176,7 @@ export async function upInForeground(
     ends.push(...started.map(async (child) => child.exitCode ?? child.signalCode ?? once(child, "exit")));
     await whenUp(settings);
     await Promise.race(ends);
-    if (shouldBeUp(site)) throw new ProviderError("A service of the site ended by itself. `site logs` may tell why.");
+    if (shouldBeUp(site)) throw new ProviderError("A service of the site ended by itself. Run `site logs` to see why.");
   } finally {
     await stop(site);
     lock?.close();

@@ -36,9 +36,9 @@ export interface NodePortArgs {
   description?: pulumi.Input<string>;
   /** Whether the node may boot from the network through this port. Defaults to `true`. */
   pxeEnabled?: pulumi.Input<boolean>;
-  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  /** The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
   localLinkConnection?: pulumi.Input<Record<string, Json>>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: pulumi.Input<string>;
   /** Whether the port is a smart NIC. Defaults to `false`. */
   isSmartnic?: pulumi.Input<boolean>;
@@ -63,7 +63,7 @@ export interface NodePortGroupArgs {
   properties?: pulumi.Input<Record<string, Json>>;
   /** Whether its ports also work on their own. Defaults to `true`. */
   standalonePortsSupported?: pulumi.Input<boolean>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: pulumi.Input<string>;
   /** A free-form class, which traits can select by. */
   category?: pulumi.Input<string>;
@@ -176,7 +176,7 @@ export interface RolloutHookArgs {
   command?: pulumi.Input<pulumi.Input<string>[]>;
   /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
   url?: pulumi.Input<string>;
-  /** How long it may take. Defaults to `"30m"`. */
+  /** How long the hook may take. Defaults to `"30m"`. */
   timeout?: pulumi.Input<string | number>;
 }
 
@@ -210,7 +210,7 @@ export interface ImageArgs {
 }
 
 export interface HostNetworkArgs {
-  /** Ethernet interfaces, those in bonds too. */
+  /** Ethernet interfaces, including the members of bonds. */
   interfaces: pulumi.Input<pulumi.Input<HostInterfaceArgs>[]>;
   /** Bonds of interfaces. */
   bonds?: pulumi.Input<pulumi.Input<HostBondArgs>[]>;
@@ -225,7 +225,7 @@ export interface HostInterfaceArgs {
   mac?: pulumi.Input<string>;
   /** On metal, finds the interface in the node's inventory, in place of `mac`. */
   match?: pulumi.Input<NicRuleArgs>;
-  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  /** The name to give the interface. Without `mac`, the name that the operating system gives it. */
   name?: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: pulumi.Input<boolean>;
@@ -246,13 +246,13 @@ export interface HostInterfaceArgs {
 }
 
 export interface NicRuleArgs {
-  /** If true, it has a link. */
+  /** If true, matches a NIC that has a link. */
   carrier?: pulumi.Input<boolean>;
-  /** If true, it is the fastest of those that have a link. */
+  /** If true, matches the fastest NIC that has a link. */
   fastest?: pulumi.Input<boolean>;
-  /** It is wired to this switch, by LLDP. */
+  /** Matches a NIC that is wired to this switch, according to LLDP. */
   switchName?: pulumi.Input<string>;
-  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  /** Matches a NIC that is wired to this switch port, such as "Ethernet7", according to LLDP. */
   switchPort?: pulumi.Input<string>;
 }
 
@@ -301,7 +301,7 @@ export interface HostBondArgs {
 export interface HostVlanArgs {
   /** The VLAN's tag. */
   id: pulumi.Input<number>;
-  /** The name or MAC of the interface or bond that carries it. */
+  /** The name or MAC of the interface or bond that carries the VLAN. */
   link: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: pulumi.Input<boolean>;
@@ -421,19 +421,19 @@ export interface NodeSummary {
   provisionState: string;
   /** "power on" or "power off", if known. */
   powerState?: string;
-  /** Whether it is in maintenance. */
+  /** Whether the node is in maintenance. */
   maintenance: boolean;
-  /** Why it is in maintenance. */
+  /** Why the node is in maintenance. */
   maintenanceReason?: string;
-  /** Why Ironic itself put it in maintenance. */
+  /** Why Ironic itself put the node in maintenance. */
   fault?: string;
-  /** The last error that Ironic met with it. */
+  /** The node's last error in Ironic. */
   lastError?: string;
   /** Its resource class. */
   resourceClass?: string;
   /** Its conductor group. */
   conductorGroup?: string;
-  /** The project that owns it in Ironic. */
+  /** The project that owns the node in Ironic. */
   owner?: string;
   /** Its traits. */
   traits: string[];
@@ -441,7 +441,7 @@ export interface NodeSummary {
   properties: Record<string, Json>;
   /** Its free-form data. */
   extra: Record<string, Json>;
-  /** The stack whose ownership mark it carries. */
+  /** The stack whose ownership mark the node carries. */
   managedBy?: string;
 }
 
@@ -475,9 +475,9 @@ export interface NodePort {
   description?: string;
   /** Whether the node may boot from the network through this port. Defaults to `true`. */
   pxeEnabled?: boolean;
-  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  /** The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
   localLinkConnection?: Record<string, Json>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: string;
   /** Whether the port is a smart NIC. Defaults to `false`. */
   isSmartnic?: boolean;
@@ -502,7 +502,7 @@ export interface NodePortGroup {
   properties?: Record<string, Json>;
   /** Whether its ports also work on their own. Defaults to `true`. */
   standalonePortsSupported?: boolean;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: string;
   /** A free-form class, which traits can select by. */
   category?: string;
@@ -615,7 +615,7 @@ export interface RolloutHook {
   command?: string[];
   /** A URL that is sent a POST which names the machine, and must answer with a 2xx status. */
   url?: string;
-  /** How long it may take. Defaults to `"30m"`. */
+  /** How long the hook may take. Defaults to `"30m"`. */
   timeout?: string | number;
 }
 
@@ -649,7 +649,7 @@ export interface Image {
 }
 
 export interface HostNetwork {
-  /** Ethernet interfaces, those in bonds too. */
+  /** Ethernet interfaces, including the members of bonds. */
   interfaces: HostInterface[];
   /** Bonds of interfaces. */
   bonds?: HostBond[];
@@ -664,7 +664,7 @@ export interface HostInterface {
   mac?: string;
   /** On metal, finds the interface in the node's inventory, in place of `mac`. */
   match?: NicRule;
-  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  /** The name to give the interface. Without `mac`, the name that the operating system gives it. */
   name?: string;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: boolean;
@@ -685,13 +685,13 @@ export interface HostInterface {
 }
 
 export interface NicRule {
-  /** If true, it has a link. */
+  /** If true, matches a NIC that has a link. */
   carrier?: boolean;
-  /** If true, it is the fastest of those that have a link. */
+  /** If true, matches the fastest NIC that has a link. */
   fastest?: boolean;
-  /** It is wired to this switch, by LLDP. */
+  /** Matches a NIC that is wired to this switch, according to LLDP. */
   switchName?: string;
-  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  /** Matches a NIC that is wired to this switch port, such as "Ethernet7", according to LLDP. */
   switchPort?: string;
 }
 
@@ -738,7 +738,7 @@ export interface HostBond {
 export interface HostVlan {
   /** The VLAN's tag. */
   id: number;
-  /** The name or MAC of the interface or bond that carries it. */
+  /** The name or MAC of the interface or bond that carries the VLAN. */
   link: string;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: boolean;
@@ -846,34 +846,34 @@ export interface NodeArgs {
   extra?: pulumi.Input<Record<string, Json>>;
   /** The class that allocations select by. */
   resourceClass?: pulumi.Input<string>;
-  /** The group of conductors that serves it. */
+  /** The group of conductors that serves the node. */
   conductorGroup?: pulumi.Input<string>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the node in Ironic. This is not the provider's `owner`. */
   owner?: pulumi.Input<string>;
-  /** The project that leases it. */
+  /** The project that leases the node. */
   lessee?: pulumi.Input<string>;
-  /** The shard that it belongs to. */
+  /** The shard that the node belongs to. */
   shard?: pulumi.Input<string>;
-  /** The name of what runs on it. */
+  /** The name of the instance that runs on the node. */
   instanceName?: pulumi.Input<string>;
-  /** The UUID of the node that it is a part of. */
+  /** The UUID of the parent node, for a device such as a DPU. */
   parentNode?: pulumi.Input<string>;
-  /** The chassis that holds it. */
+  /** The chassis that holds the node. */
   chassisUuid?: pulumi.Input<string>;
-  /** Whether Ironic must reboot it where it would power it off. Defaults to `false`. */
+  /** Whether Ironic must never power the machine off, and reboots it instead. Defaults to `false`. */
   disablePowerOff?: pulumi.Input<boolean>;
   /** Static network settings for the agent, in OpenStack's network_data format. */
   networkData?: pulumi.Input<Record<string, Json>>;
   /** Whether Ironic erases the disks before each deployment. If unset, the site decides. */
   automatedClean?: pulumi.Input<boolean>;
-  /** Whether it is kept from becoming available again. Not managed if unset. */
+  /** Whether the node is retired, which keeps it from becoming available again. Not managed if unset. */
   retired?: pulumi.Input<boolean>;
-  /** Why it is retired. */
+  /** Why the node is retired. */
   retiredReason?: pulumi.Input<string>;
-  /** The UUID to create it with, or to find it by. */
+  /** The UUID to create the node with, or to find it by. */
   uuid?: pulumi.Input<string>;
   /**
-   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * The name or UUID of an idle node that replaces this machine. Setting or changing it deletes the old machine's
    * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
    * enrolled from `bmc`. Taking it out changes nothing.
    */
@@ -902,8 +902,8 @@ export interface NodeArgs {
   /** Traits. Those that are not listed are left alone. */
   traits?: pulumi.Input<pulumi.Input<string>[]>;
   /**
-   * How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next
-   * re-image.
+   * The machine's boot mode. Kept in `properties.capabilities`, which on a running machine are changed only with
+   * its next re-image.
    */
   bootMode?: pulumi.Input<"uefi" | "uefi-secure" | "bios">;
   /**
@@ -920,7 +920,10 @@ export interface NodeArgs {
   raid?: pulumi.Input<RaidArgs>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   bios?: pulumi.Input<Record<string, Json>>;
-  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  /**
+   * The firmware that the machine must run. A component that differs is flashed by a manual cleaning, or as
+   * `serviceOnChange` says.
+   */
   firmware?: pulumi.Input<pulumi.Input<FirmwareArgs>[]>;
   /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
   cleanSteps?: pulumi.Input<pulumi.Input<CleanStepArgs>[]>;
@@ -938,8 +941,8 @@ export interface NodeArgs {
   readyWhen?: pulumi.Input<ReadyWhenArgs>;
   /**
    * The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks.
-   * If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other
-   * stays where it is.
+   * If unset, a node that this stack created, or a nameless discovered one, is made "available", and any other
+   * node stays in its state.
    */
   provisionState?: pulumi.Input<"enroll" | "manageable" | "available">;
   /**
@@ -948,11 +951,11 @@ export interface NodeArgs {
    * machine that is found powered on.
    */
   alreadyDeployed?: pulumi.Input<boolean>;
-  /** Whether to inspect it, once, if it has never been inspected. */
+  /** Whether to inspect the node, once, if it has never been inspected. */
   inspect?: pulumi.Input<boolean>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   inspectTrigger?: pulumi.Input<string | number>;
-  /** Whether it is powered. Not managed if unset. */
+  /** The machine's power state. Not managed if unset. */
   powerState?: pulumi.Input<"on" | "off" | "power on" | "power off">;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   rebootTrigger?: pulumi.Input<string | number>;
@@ -961,18 +964,18 @@ export interface NodeArgs {
    * Otherwise they cut the power. Defaults to `false`.
    */
   softPower?: pulumi.Input<boolean>;
-  /** How long the operating system may take. If unset, the site decides. */
+  /** How long the operating system may take to shut down. If unset, the site decides. */
   softPowerTimeout?: pulumi.Input<string | number>;
-  /** Whether it is in maintenance. Not managed if unset. */
+  /** Whether the node is in maintenance. Not managed if unset. */
   maintenance?: pulumi.Input<boolean>;
-  /** Why it is in maintenance. */
+  /** Why the node is in maintenance. */
   maintenanceReason?: pulumi.Input<string>;
   /**
-   * Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if
-   * unset.
+   * Whether Ironic refuses to undeploy, re-image or delete the node, from the moment it is deployed. Not managed
+   * if unset.
    */
   protected?: pulumi.Input<boolean>;
-  /** Why it is protected. */
+  /** Why the node is protected. */
   protectedReason?: pulumi.Input<string>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -1049,34 +1052,34 @@ export class Node extends pulumi.CustomResource {
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
   /** The class that allocations select by. */
   declare readonly resourceClass: pulumi.Output<string | undefined>;
-  /** The group of conductors that serves it. */
+  /** The group of conductors that serves the node. */
   declare readonly conductorGroup: pulumi.Output<string | undefined>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the node in Ironic. This is not the provider's `owner`. */
   declare readonly owner: pulumi.Output<string | undefined>;
-  /** The project that leases it. */
+  /** The project that leases the node. */
   declare readonly lessee: pulumi.Output<string | undefined>;
-  /** The shard that it belongs to. */
+  /** The shard that the node belongs to. */
   declare readonly shard: pulumi.Output<string | undefined>;
-  /** The name of what runs on it. */
+  /** The name of the instance that runs on the node. */
   declare readonly instanceName: pulumi.Output<string | undefined>;
-  /** The UUID of the node that it is a part of. */
+  /** The UUID of the parent node, for a device such as a DPU. */
   declare readonly parentNode: pulumi.Output<string | undefined>;
-  /** The chassis that holds it. */
+  /** The chassis that holds the node. */
   declare readonly chassisUuid: pulumi.Output<string | undefined>;
-  /** Whether Ironic must reboot it where it would power it off. Defaults to `false`. */
+  /** Whether Ironic must never power the machine off, and reboots it instead. Defaults to `false`. */
   declare readonly disablePowerOff: pulumi.Output<boolean | undefined>;
   /** Static network settings for the agent, in OpenStack's network_data format. */
   declare readonly networkData: pulumi.Output<Record<string, Json> | undefined>;
   /** Whether Ironic erases the disks before each deployment. If unset, the site decides. */
   declare readonly automatedClean: pulumi.Output<boolean | undefined>;
-  /** Whether it is kept from becoming available again. Not managed if unset. */
+  /** Whether the node is retired, which keeps it from becoming available again. Not managed if unset. */
   declare readonly retired: pulumi.Output<boolean | undefined>;
-  /** Why it is retired. */
+  /** Why the node is retired. */
   declare readonly retiredReason: pulumi.Output<string | undefined>;
   /** The node's UUID. */
   declare readonly uuid: pulumi.Output<string>;
   /**
-   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * The name or UUID of an idle node that replaces this machine. Setting or changing it deletes the old machine's
    * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
    * enrolled from `bmc`. Taking it out changes nothing.
    */
@@ -1105,8 +1108,8 @@ export class Node extends pulumi.CustomResource {
   /** Traits. Those that are not listed are left alone. */
   declare readonly traits: pulumi.Output<string[] | undefined>;
   /**
-   * How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next
-   * re-image.
+   * The machine's boot mode. Kept in `properties.capabilities`, which on a running machine are changed only with
+   * its next re-image.
    */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
   /**
@@ -1123,7 +1126,10 @@ export class Node extends pulumi.CustomResource {
   declare readonly raid: pulumi.Output<Raid | undefined>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   declare readonly bios: pulumi.Output<Record<string, Json> | undefined>;
-  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  /**
+   * The firmware that the machine must run. A component that differs is flashed by a manual cleaning, or as
+   * `serviceOnChange` says.
+   */
   declare readonly firmware: pulumi.Output<Firmware[] | undefined>;
   /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
   declare readonly cleanSteps: pulumi.Output<CleanStep[] | undefined>;
@@ -1141,8 +1147,8 @@ export class Node extends pulumi.CustomResource {
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
    * The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks.
-   * If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other
-   * stays where it is.
+   * If unset, a node that this stack created, or a nameless discovered one, is made "available", and any other
+   * node stays in its state.
    */
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
   /**
@@ -1151,11 +1157,11 @@ export class Node extends pulumi.CustomResource {
    * machine that is found powered on.
    */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
-  /** Whether to inspect it, once, if it has never been inspected. */
+  /** Whether to inspect the node, once, if it has never been inspected. */
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   declare readonly inspectTrigger: pulumi.Output<string | number | undefined>;
-  /** Whether it is powered. Not managed if unset. */
+  /** The machine's power state. Not managed if unset. */
   declare readonly powerState: pulumi.Output<"on" | "off" | "power on" | "power off" | undefined>;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   declare readonly rebootTrigger: pulumi.Output<string | number | undefined>;
@@ -1164,18 +1170,18 @@ export class Node extends pulumi.CustomResource {
    * Otherwise they cut the power. Defaults to `false`.
    */
   declare readonly softPower: pulumi.Output<boolean | undefined>;
-  /** How long the operating system may take. If unset, the site decides. */
+  /** How long the operating system may take to shut down. If unset, the site decides. */
   declare readonly softPowerTimeout: pulumi.Output<string | number | undefined>;
-  /** Whether it is in maintenance. Not managed if unset. */
+  /** Whether the node is in maintenance. Not managed if unset. */
   declare readonly maintenance: pulumi.Output<boolean | undefined>;
-  /** Why it is in maintenance. */
+  /** Why the node is in maintenance. */
   declare readonly maintenanceReason: pulumi.Output<string | undefined>;
   /**
-   * Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if
-   * unset.
+   * Whether Ironic refuses to undeploy, re-image or delete the node, from the moment it is deployed. Not managed
+   * if unset.
    */
   declare readonly protected: pulumi.Output<boolean | undefined>;
-  /** Why it is protected. */
+  /** Why the node is protected. */
   declare readonly protectedReason: pulumi.Output<string | undefined>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -1194,7 +1200,7 @@ export class Node extends pulumi.CustomResource {
    * and what it adopted is released.
    */
   declare readonly onDelete: pulumi.Output<"delete" | "release" | "undeploy" | "unregister" | undefined>;
-  /** Its provision state when last seen. */
+  /** The node's provision state when last seen. */
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** The provision state that this stack keeps the node in while it is not deployed, if any. */
   declare readonly restingState: pulumi.Output<string | undefined>;
@@ -1211,11 +1217,11 @@ export class Node extends pulumi.CustomResource {
   declare readonly disks: pulumi.Output<Disk[] | undefined>;
   /** The network interfaces that its last inspection found. */
   declare readonly nics: pulumi.Output<Nic[] | undefined>;
-  /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
+  /** The health of the hardware, as the BMC last reported it: "OK", "Warning" or "Critical". Redfish only. */
   declare readonly health: pulumi.Output<string | undefined>;
-  /** Why Ironic itself put it in maintenance, such as "power failure". */
+  /** Why Ironic itself put the node in maintenance, such as "power failure". */
   declare readonly fault: pulumi.Output<string | undefined>;
-  /** The last error that Ironic met with it. */
+  /** The node's last error in Ironic. */
   declare readonly lastError: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: NodeArgs = {}, opts?: pulumi.CustomResourceOptions) {
@@ -1338,9 +1344,9 @@ export interface PortArgs {
   description?: pulumi.Input<string>;
   /** Whether the node may boot from the network through this port. Defaults to `true`. */
   pxeEnabled?: pulumi.Input<boolean>;
-  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  /** The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
   localLinkConnection?: pulumi.Input<Record<string, Json>>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: pulumi.Input<string>;
   /** Whether the port is a smart NIC. Defaults to `false`. */
   isSmartnic?: pulumi.Input<boolean>;
@@ -1350,7 +1356,7 @@ export interface PortArgs {
   category?: pulumi.Input<string>;
   /** Free-form data. Only the keys given here are managed. */
   extra?: pulumi.Input<Record<string, Json>>;
-  /** The UUID or name of the port group that it is bonded into. */
+  /** The UUID or name of the port group that the port is bonded into. */
   portGroup?: pulumi.Input<string>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -1392,9 +1398,9 @@ export class Port extends pulumi.CustomResource {
   declare readonly description: pulumi.Output<string | undefined>;
   /** Whether the node may boot from the network through this port. Defaults to `true`. */
   declare readonly pxeEnabled: pulumi.Output<boolean | undefined>;
-  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  /** The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
   declare readonly localLinkConnection: pulumi.Output<Record<string, Json> | undefined>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   declare readonly physicalNetwork: pulumi.Output<string | undefined>;
   /** Whether the port is a smart NIC. Defaults to `false`. */
   declare readonly isSmartnic: pulumi.Output<boolean | undefined>;
@@ -1404,7 +1410,7 @@ export class Port extends pulumi.CustomResource {
   declare readonly category: pulumi.Output<string | undefined>;
   /** Free-form data. Only the keys given here are managed. */
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
-  /** The UUID or name of the port group that it is bonded into. */
+  /** The UUID or name of the port group that the port is bonded into. */
   declare readonly portGroup: pulumi.Output<string | undefined>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -1475,7 +1481,7 @@ export interface PortGroupArgs {
   properties?: pulumi.Input<Record<string, Json>>;
   /** Whether its ports also work on their own. Defaults to `true`. */
   standalonePortsSupported?: pulumi.Input<boolean>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   physicalNetwork?: pulumi.Input<string>;
   /** A free-form class, which traits can select by. */
   category?: pulumi.Input<string>;
@@ -1523,7 +1529,7 @@ export class PortGroup extends pulumi.CustomResource {
   declare readonly properties: pulumi.Output<Record<string, Json> | undefined>;
   /** Whether its ports also work on their own. Defaults to `true`. */
   declare readonly standalonePortsSupported: pulumi.Output<boolean | undefined>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   declare readonly physicalNetwork: pulumi.Output<string | undefined>;
   /** A free-form class, which traits can select by. */
   declare readonly category: pulumi.Output<string | undefined>;
@@ -1896,17 +1902,17 @@ export interface RunbookArgs {
   name?: pulumi.Input<string>;
   /** A description. */
   description?: pulumi.Input<string>;
-  /** Whether it runs without booting the agent. Defaults to `false`. */
+  /** Whether the runbook runs without booting the agent. Defaults to `false`. */
   disableRamdisk?: pulumi.Input<boolean>;
-  /** Whether every project may read it. Defaults to `false`. */
+  /** Whether every project may read the runbook. Defaults to `false`. */
   public?: pulumi.Input<boolean>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the runbook in Ironic. This is not the provider's `owner`. */
   owner?: pulumi.Input<string>;
   /** Free-form data. Only the keys given here are managed. */
   extra?: pulumi.Input<Record<string, Json>>;
   /** The steps. */
   steps: pulumi.Input<pulumi.Input<RunbookStepArgs>[]>;
-  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  /** A node needs one of these traits to run the runbook. Traits that are not listed are left alone. */
   traits?: pulumi.Input<pulumi.Input<string>[]>;
   /**
    * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults
@@ -1937,17 +1943,17 @@ export class Runbook extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
   /** A description. */
   declare readonly description: pulumi.Output<string | undefined>;
-  /** Whether it runs without booting the agent. Defaults to `false`. */
+  /** Whether the runbook runs without booting the agent. Defaults to `false`. */
   declare readonly disableRamdisk: pulumi.Output<boolean | undefined>;
-  /** Whether every project may read it. Defaults to `false`. */
+  /** Whether every project may read the runbook. Defaults to `false`. */
   declare readonly public: pulumi.Output<boolean | undefined>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the runbook in Ironic. This is not the provider's `owner`. */
   declare readonly owner: pulumi.Output<string | undefined>;
   /** Free-form data. Only the keys given here are managed. */
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
   /** The steps. */
   declare readonly steps: pulumi.Output<RunbookStep[]>;
-  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  /** A node needs one of these traits to run the runbook. Traits that are not listed are left alone. */
   declare readonly traits: pulumi.Output<string[] | undefined>;
   /**
    * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults
@@ -2090,19 +2096,19 @@ export interface GetNodeResult {
   provisionState: string;
   /** "power on" or "power off", if known. */
   powerState?: string;
-  /** Whether it is in maintenance. */
+  /** Whether the node is in maintenance. */
   maintenance: boolean;
-  /** Why it is in maintenance. */
+  /** Why the node is in maintenance. */
   maintenanceReason?: string;
-  /** Why Ironic itself put it in maintenance. */
+  /** Why Ironic itself put the node in maintenance. */
   fault?: string;
-  /** The last error that Ironic met with it. */
+  /** The node's last error in Ironic. */
   lastError?: string;
   /** Its resource class. */
   resourceClass?: string;
   /** Its conductor group. */
   conductorGroup?: string;
-  /** The project that owns it in Ironic. */
+  /** The project that owns the node in Ironic. */
   owner?: string;
   /** Its traits. */
   traits: string[];
@@ -2110,7 +2116,7 @@ export interface GetNodeResult {
   properties: Record<string, Json>;
   /** Its free-form data. */
   extra: Record<string, Json>;
-  /** The stack whose ownership mark it carries. */
+  /** The stack whose ownership mark the node carries. */
   managedBy?: string;
   /** The MAC addresses of its ports. */
   macs: string[];
@@ -2221,8 +2227,8 @@ export interface GetInventoryResult {
   /** What the inspection's plugins added. */
   pluginData: Record<string, Json>;
   /**
-   * True in a preview whose run will first inspect the node. The other two are then empty, and TypeScript's
-   * `getInventoryOutput` is unknown.
+   * True in a preview whose run will first inspect the node. `inventory` and `pluginData` are then empty, and
+   * TypeScript's `getInventoryOutput` is unknown.
    */
   pending?: boolean;
 }

@@ -203,7 +203,7 @@ export interface DnsHostArgs {
 }
 
 export interface HostNetworkArgs {
-  /** Ethernet interfaces, those in bonds too. */
+  /** Ethernet interfaces, including the members of bonds. */
   interfaces: pulumi.Input<pulumi.Input<HostInterfaceArgs>[]>;
   /** Bonds of interfaces. */
   bonds?: pulumi.Input<pulumi.Input<HostBondArgs>[]>;
@@ -218,7 +218,7 @@ export interface HostInterfaceArgs {
   mac?: pulumi.Input<string>;
   /** On metal, finds the interface in the node's inventory, in place of `mac`. */
   match?: pulumi.Input<NicRuleArgs>;
-  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  /** The name to give the interface. Without `mac`, the name that the operating system gives it. */
   name?: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: pulumi.Input<boolean>;
@@ -239,13 +239,13 @@ export interface HostInterfaceArgs {
 }
 
 export interface NicRuleArgs {
-  /** If true, it has a link. */
+  /** If true, matches a NIC that has a link. */
   carrier?: pulumi.Input<boolean>;
-  /** If true, it is the fastest of those that have a link. */
+  /** If true, matches the fastest NIC that has a link. */
   fastest?: pulumi.Input<boolean>;
-  /** It is wired to this switch, by LLDP. */
+  /** Matches a NIC that is wired to this switch, according to LLDP. */
   switchName?: pulumi.Input<string>;
-  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  /** Matches a NIC that is wired to this switch port, such as "Ethernet7", according to LLDP. */
   switchPort?: pulumi.Input<string>;
 }
 
@@ -294,7 +294,7 @@ export interface HostBondArgs {
 export interface HostVlanArgs {
   /** The VLAN's tag. */
   id: pulumi.Input<number>;
-  /** The name or MAC of the interface or bond that carries it. */
+  /** The name or MAC of the interface or bond that carries the VLAN. */
   link: pulumi.Input<string>;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: pulumi.Input<boolean>;
@@ -553,7 +553,7 @@ export interface DnsHost {
 }
 
 export interface HostNetwork {
-  /** Ethernet interfaces, those in bonds too. */
+  /** Ethernet interfaces, including the members of bonds. */
   interfaces: HostInterface[];
   /** Bonds of interfaces. */
   bonds?: HostBond[];
@@ -568,7 +568,7 @@ export interface HostInterface {
   mac?: string;
   /** On metal, finds the interface in the node's inventory, in place of `mac`. */
   match?: NicRule;
-  /** The name to give it. Without `mac`, the name that the operating system gives it. */
+  /** The name to give the interface. Without `mac`, the name that the operating system gives it. */
   name?: string;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: boolean;
@@ -589,13 +589,13 @@ export interface HostInterface {
 }
 
 export interface NicRule {
-  /** If true, it has a link. */
+  /** If true, matches a NIC that has a link. */
   carrier?: boolean;
-  /** If true, it is the fastest of those that have a link. */
+  /** If true, matches the fastest NIC that has a link. */
   fastest?: boolean;
-  /** It is wired to this switch, by LLDP. */
+  /** Matches a NIC that is wired to this switch, according to LLDP. */
   switchName?: string;
-  /** It is wired to this port of a switch, such as "Ethernet7", by LLDP. */
+  /** Matches a NIC that is wired to this switch port, such as "Ethernet7", according to LLDP. */
   switchPort?: string;
 }
 
@@ -642,7 +642,7 @@ export interface HostBond {
 export interface HostVlan {
   /** The VLAN's tag. */
   id: number;
-  /** The name or MAC of the interface or bond that carries it. */
+  /** The name or MAC of the interface or bond that carries the VLAN. */
   link: string;
   /** Whether to get an IPv4 address by DHCP. */
   dhcp4?: boolean;

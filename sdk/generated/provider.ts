@@ -61,18 +61,18 @@ export interface ProviderArgs {
    */
   requirePlan?: pulumi.Input<boolean>;
   /**
-   * The resources that `pulumi up` may delete though that erases or interrupts, each as the end of its URN: "m1"
-   * or "Volume::db.raw". It counts only in the stack's config, and there for every provider.
+   * The resources that `pulumi up` may delete even if that erases or interrupts something, each as the end of its
+   * URN: "m1" or "Volume::db.raw". It counts only in the stack's config, and there for every provider.
    */
   remove?: pulumi.Input<pulumi.Input<string>[]>;
   /**
    * The UUIDs of the nodes whose machines will never answer again. Deleting one takes it out of Ironic, and cleans
-   * no disk. It counts only in the stack's config, and there for every provider.
+   * no disk. Set it in the stack's config, where it applies to every provider.
    */
   writeOff?: pulumi.Input<pulumi.Input<string>[]>;
   /**
-   * Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. It counts only
-   * in the stack's config, and there for every provider. Defaults to `false`.
+   * Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. Set it in the
+   * stack's config, where it applies to every provider. Defaults to `false`.
    */
   allowRemovals?: pulumi.Input<boolean>;
 }

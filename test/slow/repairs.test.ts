@@ -126,7 +126,7 @@ test("a running host is renamed in the host file, with no reboot", async () => {
   const { project, list, refused, actions, host, uuid } = await running();
   const name = unique("renamed");
   list({ [name]: host });
-  expect(await refused("preview")).toContain(`To rename it, with no reboot, also give it uuid: "${uuid}"`);
+  expect(await refused("preview")).toContain(`To rename the node, with no reboot, also give its Node uuid: "${uuid}"`);
   list({ [name]: { ...host, uuid } });
   await project.pulumi("up", "--yes");
   expect([await ironic.api.node(uuid), actions()]).toMatchObject([{ name, provision_state: "active" }, []]);

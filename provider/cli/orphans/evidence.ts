@@ -64,7 +64,7 @@ function evidenceOf({ pending: all, lastRunEnded }: Records, { type, mark, unfin
   if (!pending) return verdict(false, "it was retained or dropped from state, or the state was lost");
   // Pulumi keeps a pending create even after a later run has finished that resource.
   if (lastRunEnded !== undefined && lastRunEnded >= (claimedAt(mark.claim) ?? 0)) {
-    return verdict(false, "its create is pending, but a later run may have recorded it and let it go");
+    return verdict(false, "its create is pending, but a later run may have recorded it and then dropped it from state");
   }
   return verdict(true, "its create is pending");
 }

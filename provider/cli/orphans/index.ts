@@ -34,7 +34,7 @@ function report(listed: ListedOrphan[]): string {
   const commands = listed.flatMap((one) => (one.import ? [`  ${oneLine(one.import)}`] : []));
   return [
     orphanTable(listed),
-    "CLEANUP is what `pulumi-baremetal apply --destroy` does with each.",
+    "CLEANUP is what `pulumi-baremetal apply --destroy` does with each object.",
     ...(commands.length > 0 ? [["To put one into the state:", ...commands].join("\n")] : []),
   ].join("\n\n");
 }
@@ -43,7 +43,7 @@ export const orphans: Command = {
   summary: "list what carries this stack's mark and is not in its state",
   description: [
     "Searches each Ironic and libvirt host of the stack for objects that carry its ownership mark and are not in its state:",
-    "what a killed run created, and what `retainOnDelete` or `pulumi state delete` let go. It changes nothing.",
+    "what a killed run created, and what `retainOnDelete` or `pulumi state delete` dropped from state. It changes nothing.",
     "The exit code is 1 if a server could not be searched.",
   ].join("\n"),
   options: {

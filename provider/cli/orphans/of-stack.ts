@@ -70,7 +70,7 @@ export async function searchStack(stack: Stack): Promise<Search> {
 
   const search: Search = { orphans: [], gaps: [] };
   for (const name of new Set(pending.filter(lacksProvider).map(providerName))) {
-    const message = `A killed run used the Provider "${name}", which neither the state nor a preview of the program has now.`;
+    const message = `A killed run used the Provider "${name}", which neither the state nor a preview of the program has now. Declare that Provider again, so that its server can be searched.`;
     search.gaps.push({ message, suspect: true });
   }
   const [config, records] = [await stack.dynamicConfig(), await recordsOf(stack)];

@@ -146,7 +146,7 @@ export const plan: Command = {
   description: [
     "Runs Pulumi's preview of the project here, and lists each machine, volume and guest that the run would erase or",
     "interrupt, and why. Deletes are included. It changes nothing on any server.",
-    "Save it with --out, and `BAREMETAL_PLAN=FILE pulumi up` does the harm that it lists and no other.",
+    "Save it with --out, and `BAREMETAL_PLAN=FILE pulumi up` erases and interrupts only what the plan lists.",
   ].join("\n"),
   options: PLAN_OPTIONS,
   connects: false,

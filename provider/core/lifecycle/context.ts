@@ -133,7 +133,7 @@ export class ResourceContext {
       sameScope || !scope ? server : `${server} (${scope === SEES_ALL ? "all projects" : scope})`;
     throw new Refusal(
       `${place(now)} has ${found === undefined ? "no" : "another"} ${this.resource.noun} ${id}, but it was last seen at ${place(then)}, so it stays in state. ` +
-        "Nothing is moved between servers. Point the provider back there, or drop the resource with `pulumi state delete` if it is truly gone.",
+        "Nothing is moved between servers. Point the provider back at that server. If the object is gone for good, drop the resource with `pulumi state delete`.",
     );
   }
 

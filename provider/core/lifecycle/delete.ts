@@ -99,7 +99,7 @@ export async function remove(context: ResourceContext, id: string, stored: Store
   ledger.dropped.add(context.urn);
   // The keeper may be the resource itself: under `--replace`, or when it turns into a `get`.
   const keeper = keeperOf(context, resource.token, id);
-  if (keeper) return operation.info(`kept the ${resource.noun}, which "${parseUrn(keeper).name}" now stands for`);
+  if (keeper) return operation.info(`kept the ${resource.noun}, which "${parseUrn(keeper).name}" now manages`);
 
   if (await isAdoptedNext(context, id)) return operation.info(`kept the ${resource.noun}, which is still declared`);
 

@@ -171,9 +171,9 @@ export async function previewRemoval(
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // The steps that come before a delete may lift what forbids it now.
-      const doubt = `as things stand that is refused. ${error.message}`;
+      const doubt = `the delete would be refused now. ${error.message}`;
       const effects = blind().map((effect) => ({ ...effect, doubt }));
-      return { effects, notes: effects.length > 0 ? [] : [`As things stand, the delete is refused. ${error.message}`] };
+      return { effects, notes: effects.length > 0 ? [] : [`The delete would be refused now. ${error.message}`] };
     }
   }
   const blind = () => resource.removal.worstCase?.(id, stored.view, { policy, because: causeOfRemoval(context) }) ?? [];

@@ -86,7 +86,7 @@ export class Gate {
     if (this.saved) {
       const objection = this.saved.objectionTo(effect);
       if (objection)
-        throw new Refusal(`Refused to ${phraseOf(effect)}: ${objection}. If it is meant, run ${SAVE_A_PLAN}.`);
+        throw new Refusal(`Refused to ${phraseOf(effect)}: ${objection}. If you intend this, run ${SAVE_A_PLAN}.`);
     } else if ("removal" in grounds) {
       if (isUnnamed(effect, grounds)) throw unnamedRemoval(effect, grounds.removal);
     } else if (effect.poweredOn && isHarmful(effect)) {

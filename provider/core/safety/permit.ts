@@ -48,7 +48,10 @@ export async function permit<C extends Call>(operation: WriteOperation, call: C)
   const effects = [(await call.assess()) ?? []].flat();
   const authorization = authorizations.get(operation);
   for (const effect of effects.filter(isHarmful)) {
-    if (!authorization) throw new Refusal(`Refused to ${phraseOf(effect)}: no plan of this run names that.`);
+    if (!authorization)
+      throw new Refusal(
+        `Refused to ${phraseOf(effect)}: no plan of this run names that step. Preview again, and report a bug if this repeats.`,
+      );
     admitPlanned(authorization, effect);
   }
   if (authorization)

@@ -12,15 +12,15 @@ import { shellWord } from "./ownership";
 export const removalConfig = z.object({
   remove: optional(
     z.array(text, 'must be a list, such as ["m1", "Volume::db.raw"]'),
-    'The resources that `pulumi up` may delete though that erases or interrupts, each as the end of its URN: "m1" or "Volume::db.raw". It counts only in the stack\'s config, and there for every provider.',
+    'The resources that `pulumi up` may delete even if that erases or interrupts something, each as the end of its URN: "m1" or "Volume::db.raw". It counts only in the stack\'s config, and there for every provider.',
   ),
   writeOff: optional(
     z.array(z.guid("must be a node's UUID"), "must be a list of node UUIDs"),
-    "The UUIDs of the nodes whose machines will never answer again. Deleting one takes it out of Ironic, and cleans no disk. It counts only in the stack's config, and there for every provider.",
+    "The UUIDs of the nodes whose machines will never answer again. Deleting one takes it out of Ironic, and cleans no disk. Set it in the stack's config, where it applies to every provider.",
   ),
   allowRemovals: optional(
     z.boolean(),
-    "Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. It counts only in the stack's config, and there for every provider.",
+    "Whether `pulumi up` may erase whatever the program no longer declares, as other providers do. Set it in the stack's config, where it applies to every provider.",
     { default: false },
   ),
 });
@@ -64,12 +64,12 @@ export function unnamedRemoval(effect: ListedEffect, { replacedFor }: RemovalReq
   if (replacedFor !== undefined) {
     return new Refusal(
       `${refused}: Pulumi replaces "${name}"${replacedFor && `, because ${replacedFor}`}, and nobody has confirmed that loss. It stays in state.\n` +
-        "If the replacement is not meant, undo the change. If it is, run `pulumi-baremetal apply`, or set baremetal:allowRemovals to true.",
+        "If you did not intend the replacement, undo the change. If you did, run `pulumi-baremetal apply`, or set baremetal:allowRemovals to true.",
     );
   }
   return new Refusal(
     `${refused}: Pulumi asks to delete "${name}", and nobody has named that removal. It stays in state.\n` +
-      "If you renamed it in code, put the old name back; an alias comes too late now. If it is still declared, check whether the program ended early.\n" +
+      "If you renamed it in code, put the old name back: it is too late to add an alias. If it is still declared, check whether the program ended early.\n" +
       "To remove it, do one of these:\n" +
       `  add ${JSON.stringify(shortUrn(effect.resource))} to the list baremetal:remove in the stack's config\n` +
       "  pulumi-baremetal apply\n" +

@@ -18,7 +18,10 @@ export class Request {
 
   constructor(private readonly properties: Bag) {
     const encoded = properties[CONTEXT_KEY];
-    if (typeof encoded !== "string") throw new ProviderError(`The resource's properties lack "${CONTEXT_KEY}".`);
+    if (typeof encoded !== "string")
+      throw new ProviderError(
+        `The resource's properties lack "${CONTEXT_KEY}". Declare the resource with a class from pulumi-baremetal/dynamic.`,
+      );
     this.context = JSON.parse(encoded);
     this.carried = filterValues(properties, (_, key) => CARRIED.includes(key));
     this.urn = pluginUrn(this.context.urn);

@@ -28,7 +28,7 @@ function variableFiles(folder: string, files: Files, roster: Roster): (name: str
   }
   const read = (file: string): [string, Item][] => {
     const text = files.text(file);
-    if (isVault(text)) roster.report("passed over, as it is encrypted", file);
+    if (isVault(text)) roster.report("skipped, as it is encrypted", file);
     return isVault(text) ? [] : documentsOf(file, text).flatMap((document) => [...document.fields()]);
   };
   const known = new Map<string, Variables>();
@@ -92,7 +92,7 @@ export function addAnsibleHosts(groups: Groups, folder: string, files: Files, ro
       readFlatHost(layout, fields, host.where, roster, { name, vars, omitted: lendersOfSecrets(variables) });
     } else
       roster.report(
-        `passed over, as no variable such as bmc_address or ipmi_address gives it a BMC; name another with ${mapping("its name", "bmcAddress")}`,
+        `skipped, as no variable such as bmc_address or ipmi_address gives it a BMC; name another with ${mapping("its name", "bmcAddress")}`,
         name,
       );
   }

@@ -20,7 +20,8 @@ export function declarable(map: Item, roster: Roster): Item {
     if (value.isScalar && value.verbatim() === MASK) {
       const isReplaced = roster.options.login && /_password$/.test(key);
       if (isReplaced) fields.set(key, value);
-      else roster.warn(`Ironic has masked ${key}, so it is left out, and a node that Ironic has keeps its own`);
+      else
+        roster.warn(`Ironic has masked ${key}, so it is left out, and a node that is already enrolled keeps its value`);
     } else if (key !== MARK_KEY && !isLinks(value)) fields.set(key, value.isMap ? declarable(value, roster) : value);
   }
   return new Item(map.file, map.line, map.label, { kind: "map", fields });

@@ -47,7 +47,7 @@ class Collector {
       const objects = objectsOf(this.read(file));
       for (const object of objects) if (kindOf(object) === "Secret") this.documents.unshift(object);
       if (objects.some((object) => OF_HOSTS.test(kindOf(object) ?? "")))
-        this.roster.report("passed over, as its kustomization does not list it", file);
+        this.roster.report("skipped, as its kustomization does not list it", file);
     }
   }
 
@@ -65,7 +65,7 @@ class Collector {
       const path = join(folder, entry.required());
       if (kindAt(path)) this.add(path);
       else if (/:\/\/|^git@|^github\.com\/|\n/.test(entry.required()))
-        this.roster.report("lists what is not on this machine, which is passed over", file);
+        this.roster.report("lists a remote or inline resource, which is skipped", file);
       else if (/secret|cred|login/i.test(path)) this.roster.report("listed in a kustomization, but not there", path);
       else entry.fail("names a file that is not there");
     }

@@ -184,7 +184,7 @@ export class Layout {
     else if (!rival && hasLogin && !isRouted && (!isOfSystem || isTold)) {
       this.single.set("bmcAddress", first);
       this.warnings.push(
-        `"${first.heading}" is taken for the BMC address, as the login stands beside it; confirm that with ${mapping(first.heading, "bmcAddress")}`,
+        `"${first.heading}" is taken for the BMC address, as the login is next to it; confirm that with ${mapping(first.heading, "bmcAddress")}`,
       );
     } else {
       const subject = rival ? `"${first.heading}" or "${rival.heading}"` : `"${first.heading}"`;

@@ -169,7 +169,7 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
 
   if (isNetBox(layout) && (!filled(cell("bmcAddress")).present || isNoServer(cell("role").loose() ?? ""))) {
     roster.report(
-      "passed over, as no server with an out-of-band address",
+      "skipped, as it is not a server with an out-of-band address",
       cell("name").loose() ?? "a device without a name",
     );
     return;

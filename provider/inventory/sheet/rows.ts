@@ -116,7 +116,7 @@ function checkRow(row: Row, header: Header, layout: Layout): void {
   if (row.cells.length > header.terms.length && row.cells.slice(width).some(Boolean)) failOverlong(row, header);
   for (const item of [cell("name"), cell("bmcAddress"), cell("username"), cell("password")]) {
     const text = item?.loose() ?? "";
-    if (text.includes("\n")) item?.fail("goes on in the next line; is a quote out of place?");
+    if (text.includes("\n")) item?.fail("continues on the next line; is a quote out of place?");
     if (row.cells.length < width && /[:-]/.test(text) && tryMac(text))
       item?.fail("holds a MAC address; a value before it is missing");
   }

@@ -40,7 +40,7 @@ function readHostRows(rows: Row[], header: Header, roster: Roster): void {
     return;
   }
   const lack = (what: string, heading: string) =>
-    layout.fail(`the header has no column "${what}"; rename the one that is it, or give ${heading}`);
+    layout.fail(`the header has no column "${what}"; give the right column that heading, or give ${heading}`);
   if (!layout.get("name") && !layout.isNameless) lack("Name", mapping("its heading", "name"));
   // Some tools write these columns for machines that have no BMC too. A gap in a filled column stays an error.
   if (rows.every((row) => hasEmptyBmc(layout, (column) => cellOf(row, column, header)))) layout.dropBmc();

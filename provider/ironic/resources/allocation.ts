@@ -102,7 +102,7 @@ function planLost({ mark, state }: Change<Inputs, Found>, node: Node | undefined
   if (node?.provision_state === "active" && markOf(node, "instance_info")?.owner === mark.owner)
     return { steps: [{ do: "allocate", backfill: node }] };
   const name = state?.nodeName ?? state?.node;
-  const note = `Ironic lost the allocation of node ${name}. It is restored by the first run that finds the node active; --replace picks another node.`;
+  const note = `Ironic lost the allocation of node ${name}. The first \`pulumi up\` that finds the node active restores the allocation. To pick another node, run with --replace.`;
   return { steps: [], notes: [note] };
 }
 

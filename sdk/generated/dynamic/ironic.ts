@@ -130,34 +130,34 @@ export class Node extends DynamicResource {
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
   /** The class that allocations select by. */
   declare readonly resourceClass: pulumi.Output<string | undefined>;
-  /** The group of conductors that serves it. */
+  /** The group of conductors that serves the node. */
   declare readonly conductorGroup: pulumi.Output<string | undefined>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the node in Ironic. This is not the provider's `owner`. */
   declare readonly owner: pulumi.Output<string | undefined>;
-  /** The project that leases it. */
+  /** The project that leases the node. */
   declare readonly lessee: pulumi.Output<string | undefined>;
-  /** The shard that it belongs to. */
+  /** The shard that the node belongs to. */
   declare readonly shard: pulumi.Output<string | undefined>;
-  /** The name of what runs on it. */
+  /** The name of the instance that runs on the node. */
   declare readonly instanceName: pulumi.Output<string | undefined>;
-  /** The UUID of the node that it is a part of. */
+  /** The UUID of the parent node, for a device such as a DPU. */
   declare readonly parentNode: pulumi.Output<string | undefined>;
-  /** The chassis that holds it. */
+  /** The chassis that holds the node. */
   declare readonly chassisUuid: pulumi.Output<string | undefined>;
-  /** Whether Ironic must reboot it where it would power it off. Defaults to `false`. */
+  /** Whether Ironic must never power the machine off, and reboots it instead. Defaults to `false`. */
   declare readonly disablePowerOff: pulumi.Output<boolean | undefined>;
   /** Static network settings for the agent, in OpenStack's network_data format. */
   declare readonly networkData: pulumi.Output<Record<string, Json> | undefined>;
   /** Whether Ironic erases the disks before each deployment. If unset, the site decides. */
   declare readonly automatedClean: pulumi.Output<boolean | undefined>;
-  /** Whether it is kept from becoming available again. Not managed if unset. */
+  /** Whether the node is retired, which keeps it from becoming available again. Not managed if unset. */
   declare readonly retired: pulumi.Output<boolean | undefined>;
-  /** Why it is retired. */
+  /** Why the node is retired. */
   declare readonly retiredReason: pulumi.Output<string | undefined>;
   /** The node's UUID. */
   declare readonly uuid: pulumi.Output<string>;
   /**
-   * The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's
+   * The name or UUID of an idle node that replaces this machine. Setting or changing it deletes the old machine's
    * Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is
    * enrolled from `bmc`. Taking it out changes nothing.
    */
@@ -186,8 +186,8 @@ export class Node extends DynamicResource {
   /** Traits. Those that are not listed are left alone. */
   declare readonly traits: pulumi.Output<string[] | undefined>;
   /**
-   * How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next
-   * re-image.
+   * The machine's boot mode. Kept in `properties.capabilities`, which on a running machine are changed only with
+   * its next re-image.
    */
   declare readonly bootMode: pulumi.Output<"uefi" | "uefi-secure" | "bios" | undefined>;
   /**
@@ -204,7 +204,10 @@ export class Node extends DynamicResource {
   declare readonly raid: pulumi.Output<Raid | undefined>;
   /** BIOS settings by name. They are applied by a manual cleaning, or as `serviceOnChange` says. */
   declare readonly bios: pulumi.Output<Record<string, Json> | undefined>;
-  /** The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says. */
+  /**
+   * The firmware that the machine must run. A component that differs is flashed by a manual cleaning, or as
+   * `serviceOnChange` says.
+   */
   declare readonly firmware: pulumi.Output<Firmware[] | undefined>;
   /** Steps of a manual cleaning, run once and again when they change, after `raid`, `bios` and `firmware`. */
   declare readonly cleanSteps: pulumi.Output<CleanStep[] | undefined>;
@@ -222,8 +225,8 @@ export class Node extends DynamicResource {
   declare readonly readyWhen: pulumi.Output<ReadyWhen | undefined>;
   /**
    * The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks.
-   * If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other
-   * stays where it is.
+   * If unset, a node that this stack created, or a nameless discovered one, is made "available", and any other
+   * node stays in its state.
    */
   declare readonly provisionState: pulumi.Output<"enroll" | "manageable" | "available" | undefined>;
   /**
@@ -232,11 +235,11 @@ export class Node extends DynamicResource {
    * machine that is found powered on.
    */
   declare readonly alreadyDeployed: pulumi.Output<boolean | undefined>;
-  /** Whether to inspect it, once, if it has never been inspected. */
+  /** Whether to inspect the node, once, if it has never been inspected. */
   declare readonly inspect: pulumi.Output<boolean | undefined>;
   /** Changing this value inspects the node again, once. Its first value at create does nothing. */
   declare readonly inspectTrigger: pulumi.Output<string | number | undefined>;
-  /** Whether it is powered. Not managed if unset. */
+  /** The machine's power state. Not managed if unset. */
   declare readonly powerState: pulumi.Output<"on" | "off" | "power on" | "power off" | undefined>;
   /** Changing this value power-cycles the node, once. Its first value at create does nothing. */
   declare readonly rebootTrigger: pulumi.Output<string | number | undefined>;
@@ -245,18 +248,18 @@ export class Node extends DynamicResource {
    * Otherwise they cut the power. Defaults to `false`.
    */
   declare readonly softPower: pulumi.Output<boolean | undefined>;
-  /** How long the operating system may take. If unset, the site decides. */
+  /** How long the operating system may take to shut down. If unset, the site decides. */
   declare readonly softPowerTimeout: pulumi.Output<string | number | undefined>;
-  /** Whether it is in maintenance. Not managed if unset. */
+  /** Whether the node is in maintenance. Not managed if unset. */
   declare readonly maintenance: pulumi.Output<boolean | undefined>;
-  /** Why it is in maintenance. */
+  /** Why the node is in maintenance. */
   declare readonly maintenanceReason: pulumi.Output<string | undefined>;
   /**
-   * Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if
-   * unset.
+   * Whether Ironic refuses to undeploy, re-image or delete the node, from the moment it is deployed. Not managed
+   * if unset.
    */
   declare readonly protected: pulumi.Output<boolean | undefined>;
-  /** Why it is protected. */
+  /** Why the node is protected. */
   declare readonly protectedReason: pulumi.Output<string | undefined>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -275,7 +278,7 @@ export class Node extends DynamicResource {
    * and what it adopted is released.
    */
   declare readonly onDelete: pulumi.Output<"delete" | "release" | "undeploy" | "unregister" | undefined>;
-  /** Its provision state when last seen. */
+  /** The node's provision state when last seen. */
   declare readonly currentProvisionState: pulumi.Output<string>;
   /** The provision state that this stack keeps the node in while it is not deployed, if any. */
   declare readonly restingState: pulumi.Output<string | undefined>;
@@ -292,11 +295,11 @@ export class Node extends DynamicResource {
   declare readonly disks: pulumi.Output<Disk[] | undefined>;
   /** The network interfaces that its last inspection found. */
   declare readonly nics: pulumi.Output<Nic[] | undefined>;
-  /** What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only. */
+  /** The health of the hardware, as the BMC last reported it: "OK", "Warning" or "Critical". Redfish only. */
   declare readonly health: pulumi.Output<string | undefined>;
-  /** Why Ironic itself put it in maintenance, such as "power failure". */
+  /** Why Ironic itself put the node in maintenance, such as "power failure". */
   declare readonly fault: pulumi.Output<string | undefined>;
-  /** The last error that Ironic met with it. */
+  /** The node's last error in Ironic. */
   declare readonly lastError: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: NodeArgs = {}, opts?: pulumi.CustomResourceOptions) {
@@ -413,9 +416,9 @@ export class Port extends DynamicResource {
   declare readonly description: pulumi.Output<string | undefined>;
   /** Whether the node may boot from the network through this port. Defaults to `true`. */
   declare readonly pxeEnabled: pulumi.Output<boolean | undefined>;
-  /** Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
+  /** The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`. */
   declare readonly localLinkConnection: pulumi.Output<Record<string, Json> | undefined>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   declare readonly physicalNetwork: pulumi.Output<string | undefined>;
   /** Whether the port is a smart NIC. Defaults to `false`. */
   declare readonly isSmartnic: pulumi.Output<boolean | undefined>;
@@ -425,7 +428,7 @@ export class Port extends DynamicResource {
   declare readonly category: pulumi.Output<string | undefined>;
   /** Free-form data. Only the keys given here are managed. */
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
-  /** The UUID or name of the port group that it is bonded into. */
+  /** The UUID or name of the port group that the port is bonded into. */
   declare readonly portGroup: pulumi.Output<string | undefined>;
   /**
    * Whether the node may be put in maintenance for the length of an edit that Ironic allows only there: an
@@ -490,7 +493,7 @@ export class PortGroup extends DynamicResource {
   declare readonly properties: pulumi.Output<Record<string, Json> | undefined>;
   /** Whether its ports also work on their own. Defaults to `true`. */
   declare readonly standalonePortsSupported: pulumi.Output<boolean | undefined>;
-  /** The physical network that it is cabled to. */
+  /** The physical network that the port or bond is cabled to. */
   declare readonly physicalNetwork: pulumi.Output<string | undefined>;
   /** A free-form class, which traits can select by. */
   declare readonly category: pulumi.Output<string | undefined>;
@@ -740,17 +743,17 @@ export class Runbook extends DynamicResource {
   declare readonly name: pulumi.Output<string>;
   /** A description. */
   declare readonly description: pulumi.Output<string | undefined>;
-  /** Whether it runs without booting the agent. Defaults to `false`. */
+  /** Whether the runbook runs without booting the agent. Defaults to `false`. */
   declare readonly disableRamdisk: pulumi.Output<boolean | undefined>;
-  /** Whether every project may read it. Defaults to `false`. */
+  /** Whether every project may read the runbook. Defaults to `false`. */
   declare readonly public: pulumi.Output<boolean | undefined>;
-  /** The project that owns it in Ironic. This is not the provider's `owner`. */
+  /** The project that owns the runbook in Ironic. This is not the provider's `owner`. */
   declare readonly owner: pulumi.Output<string | undefined>;
   /** Free-form data. Only the keys given here are managed. */
   declare readonly extra: pulumi.Output<Record<string, Json> | undefined>;
   /** The steps. */
   declare readonly steps: pulumi.Output<RunbookStep[]>;
-  /** A node needs one of these to run it. Those that are not listed are left alone. */
+  /** A node needs one of these traits to run the runbook. Traits that are not listed are left alone. */
   declare readonly traits: pulumi.Output<string[] | undefined>;
   /**
    * Whether to take on an existing runbook: "unowned" unless another stack owns it, "never", or "always". Defaults

@@ -80,7 +80,9 @@ test("a spare takes the name of an adopted machine that is written off, and gets
 test("a running machine is renamed as its error says", async () => {
   const { stack, declare, node, deployment, uuid, inputs, running, api, verbs } = await machine();
   const renamed = declare();
-  await expect(renamed.preview(inputs)).rejects.toThrow(`To rename it, with no reboot, also give it uuid: "${uuid}"`);
+  await expect(renamed.preview(inputs)).rejects.toThrow(
+    `To rename the node, with no reboot, also give its Node uuid: "${uuid}"`,
+  );
   await renamed.up({ ...inputs, uuid });
   await stack.resource("ironic:Deployment").up(running);
   for (const resource of [deployment, node]) await resource.remove();

@@ -14,7 +14,7 @@ test("a host's variables outrank its group's, and those its parent's", () => {
     node: { ports: [{ address: "52:54:00:aa:bb:71" }], rootDevice: { name: "s== /dev/nvme1n1" } },
     vars: { ansible_host: "192.168.7.10", group_names: ["fleet", "gpu"] },
   });
-  expect(warningsOf(sample("ansible.ini"))).toMatch(/^door: passed over/);
+  expect(warningsOf(sample("ansible.ini"))).toMatch(/^door: skipped/);
 });
 
 test("ranges are written out, references are filled in, and nested interfaces give ports", () => {
@@ -72,7 +72,7 @@ test.each([
   ["an open quote", '[g]\na bmc_ip=h bmc_password="hunter2', /^hosts:2: .*never closed/],
   ["a password on a line of its own", "[g:vars]\nbmc_password=\nhunter2", /^hosts:3: .*not key=value/],
   ["a login that may be the system's", "[g]\na bmc_ip=h user=u password=hunter2", /"user" looks like a BMC's user/],
-  ["no BMC at all", "[g]\na ansible_host=192.168.0.1 ansible_password=hunter2", /no hosts; a: passed over/],
+  ["no BMC at all", "[g]\na ansible_host=192.168.0.1 ansible_password=hunter2", /no hosts; a: skipped/],
   ["a circle of groups", "[a:children]\nb\n[b:children]\na\n[a]\nh bmc_ip=h", /its own child/],
   ["too wide a range", "[g]\nn[1:999][1:999] bmc_ip=h", /limit of 200,000 hosts/],
 ])("%s is refused without the password", (_, text, message) => {

@@ -77,7 +77,7 @@ test("NetBox's export gives the servers that have an out-of-band address, and sp
     { name: "web-0", bmc: { address: "redfish://10.0.0.111" }, alreadyDeployed: true },
     { name: "web-1", bmc: { address: "redfish://10.0.0.112" } },
   ]);
-  expect(warningsOf(sample("devices.csv"))).toMatch(/tor-4, a device without a name: passed over/);
+  expect(warningsOf(sample("devices.csv"))).toMatch(/tor-4, a device without a name: skipped/);
 });
 
 const device = (name, more) => ({

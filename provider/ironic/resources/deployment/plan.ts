@@ -139,7 +139,7 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
   const deferred = diskAction.do === "keep" ? diskAction.deferred : [];
   if (!isMoving(seen.node)) return { steps, notes, deferred };
   const stalled = whyStalled(seen.node);
-  if (stalled) notes.push(`as things stand the wait for node ${labelOf(node)} will fail: ${stalled}`);
+  if (stalled) notes.push(`unless something changes, the wait for node ${labelOf(node)} will fail: ${stalled}`);
   // A machine that is still being imaged has no fingerprint yet.
   const doubt = isDeployed(node) ? `it is still in state "${seen.node.provision_state}"` : undefined;
   const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
@@ -307,6 +307,6 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
     ...(inputs.vifs?.length && lacksMtu(inputs.networkData)
       ? ["Ironic will replace networkData with what Neutron says of the VIFs, since a link in it has no mtu"]
       : []),
-    ...(blocked ? [`as things stand that will fail: ${blocked}`] : []),
+    ...(blocked ? [`unless something changes, that will fail: ${blocked}`] : []),
   ];
 }

@@ -34,7 +34,7 @@ const MOVES = [
 
 export const nodeOutputs = {
   uuid: required(z.string(), "The node's UUID."),
-  currentProvisionState: required(z.string(), "Its provision state when last seen.", { follows: MOVES }),
+  currentProvisionState: required(z.string(), "The node's provision state when last seen.", { follows: MOVES }),
   restingState: optional(
     z.string(),
     "The provision state that this stack keeps the node in while it is not deployed, if any.",
@@ -58,9 +58,12 @@ export const nodeOutputs = {
   ),
   disks: optional(z.array(disk), "The disks that the agent found at its last inspection.", { follows: INSPECTS }),
   nics: optional(z.array(nic), "The network interfaces that its last inspection found.", { follows: INSPECTS }),
-  health: optional(z.string(), 'What its BMC last said of the hardware: "OK", "Warning" or "Critical". Redfish only.'),
-  fault: optional(z.string(), 'Why Ironic itself put it in maintenance, such as "power failure".'),
-  lastError: optional(z.string(), "The last error that Ironic met with it.", { secret: true }),
+  health: optional(
+    z.string(),
+    'The health of the hardware, as the BMC last reported it: "OK", "Warning" or "Critical". Redfish only.',
+  ),
+  fault: optional(z.string(), 'Why Ironic itself put the node in maintenance, such as "power failure".'),
+  lastError: optional(z.string(), "The node's last error in Ironic.", { secret: true }),
 };
 
 export type NodeState = Partial<NodeInputs & Values<typeof nodeOutputs>>;

@@ -68,7 +68,7 @@ function chooseKept({ inputs, causes, found, unknown }: NodeChange, before: Disk
       );
     } else if (nameless.length > 0) {
       problems.push(
-        `keepDisks cannot keep ${listOf(nameless)}: only a serial number or a WWN keeps the agent off a disk's partitions, and it has neither`,
+        `keepDisks cannot keep ${listOf(nameless)}: the agent protects a disk's partitions only by its serial number or WWN, and this disk has neither`,
       );
     }
     const named = present.filter((disk) => !nameless.includes(disk));
@@ -108,7 +108,7 @@ function chooseRoot(change: NodeChange, node: Node, before: DiskChoice, kept: Di
   };
   const same = onlyMatch(earlier?.hint) ?? free.find((disk) => disk === onlyMatch(node.properties.root_device));
   if (same && isSkipped(same, kept) && isDeployed(node))
-    return failing(`stands for ${labelOfDisk(same)}, which keepDisks matches too. Correct one of them`);
+    return failing(`resolves to ${labelOfDisk(same)}, which keepDisks matches too. Correct one of them`);
   const disk = same && !isSkipped(same, kept) ? same : free[0];
   if (!disk && matching.length > 0)
     return failing(`matches only ${listOf(matching)}, which keepDisks keeps. Correct one of them`);

@@ -75,7 +75,7 @@ export async function findNode(
   }
   if (byUuid && byName && byUuid.uuid !== byName.uuid) {
     throw new Refusal(
-      `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed.`,
+      `The name ${inputs.name} belongs to node ${byName.uuid}, and the UUID ${inputs.uuid} to node ${labelOf(byUuid)}. Neither was changed. Correct \`name\` or \`uuid\`.`,
     );
   }
   let node = byUuid ?? byName;
@@ -91,9 +91,9 @@ export async function findNode(
 /** The repair that may be meant where a Node is declared with `other`'s MAC or BMC. `own` is the node that it has. */
 export function repairFor(other: Node, own: Node | undefined, { spare }: NodeInputs): string {
   if (!own)
-    return `If they are one machine, declare it under the name that it has. To rename it, with no reboot, also give it uuid: "${other.uuid}", which a host file takes as a column or key (see docs/repairs.md).`;
+    return `If they are one machine, declare it under the name that it has in Ironic. To rename the node, with no reboot, also give its Node uuid: "${other.uuid}", which a host file takes as a column or key (see docs/repairs.md).`;
   const reference = other.name && other.name !== spare ? other.name : other.uuid;
-  return `If that node is a spare that is to take this one's place, set spare: "${reference}" (see docs/repairs.md).`;
+  return `If that node is a spare that is to replace this machine, set spare: "${reference}" (see docs/repairs.md).`;
 }
 
 export function macConflict(port: Port, holder: Node, own: Node | undefined, inputs: NodeInputs): Refusal {

@@ -37,7 +37,10 @@ async function check({ component, url, checksum }: Image, node: Node, operation:
       `${file} cannot be fetched from here to check its checksum (${verdict.reason}). Correct its url${unchecked}`,
     );
   }
-  if (!verdict.matches) throw refusal(`${file} does not match its checksum (its SHA-256 is ${verdict.sha256})`);
+  if (!verdict.matches)
+    throw refusal(
+      `${file} does not match its checksum (its SHA-256 is ${verdict.sha256}). Correct its url or its checksum`,
+    );
   return [];
 }
 

@@ -63,16 +63,16 @@ export const plainFields = {
   ),
   extra: optional(markedMap, "Free-form data. Only the keys given here are managed."),
   resourceClass: optional(text.max(80), "The class that allocations select by."),
-  conductorGroup: optional(text, "The group of conductors that serves it.", {
+  conductorGroup: optional(text, "The group of conductors that serves the node.", {
     canonical: (group) => group.toLowerCase(),
   }),
-  owner: optional(text, "The project that owns it in Ironic. This is not the provider's `owner`."),
-  lessee: optional(text, "The project that leases it."),
-  shard: optional(text, "The shard that it belongs to."),
-  instanceName: optional(text, "The name of what runs on it.", { optIn: true }),
-  parentNode: optional(reference, "The UUID of the node that it is a part of."),
-  chassisUuid: optional(uuid, "The chassis that holds it."),
-  disablePowerOff: optional(z.boolean(), "Whether Ironic must reboot it where it would power it off.", {
+  owner: optional(text, "The project that owns the node in Ironic. This is not the provider's `owner`."),
+  lessee: optional(text, "The project that leases the node."),
+  shard: optional(text, "The shard that the node belongs to."),
+  instanceName: optional(text, "The name of the instance that runs on the node.", { optIn: true }),
+  parentNode: optional(reference, "The UUID of the parent node, for a device such as a DPU."),
+  chassisUuid: optional(uuid, "The chassis that holds the node."),
+  disablePowerOff: optional(z.boolean(), "Whether Ironic must never power the machine off, and reboots it instead.", {
     default: false,
   }),
   networkData: optional(jsonMap, "Static network settings for the agent, in OpenStack's network_data format."),
@@ -80,11 +80,15 @@ export const plainFields = {
     z.boolean(),
     "Whether Ironic erases the disks before each deployment. If unset, the site decides.",
   ),
-  retired: optional(z.boolean(), "Whether it is kept from becoming available again. Not managed if unset.", {
-    optIn: true,
-    harm: provisionsIf("retired", false),
-  }),
-  retiredReason: optional(text, "Why it is retired.", { optIn: true }),
+  retired: optional(
+    z.boolean(),
+    "Whether the node is retired, which keeps it from becoming available again. Not managed if unset.",
+    {
+      optIn: true,
+      harm: provisionsIf("retired", false),
+    },
+  ),
+  retiredReason: optional(text, "Why the node is retired.", { optIn: true }),
 };
 
 /** The inputs that are keys of `driver_info`, under the same name in snake case. */
@@ -123,10 +127,10 @@ const powerState = flagged(z.enum(["on", "off", "power on", "power off"]), {
 
 export const nodeFields = {
   ...plainFields,
-  uuid: optional(uuid, "The UUID to create it with, or to find it by.", { optIn: true }),
+  uuid: optional(uuid, "The UUID to create the node with, or to find it by.", { optIn: true }),
   spare: optional(
     reference,
-    "The name or UUID of an idle node that takes this one's place. Setting or changing it deletes the old machine's Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is enrolled from `bmc`. Taking it out changes nothing.",
+    "The name or UUID of an idle node that replaces this machine. Setting or changing it deletes the old machine's Deployment and Node, and then gives the spare this Node's name. If Ironic has no such node, the spare is enrolled from `bmc`. Taking it out changes nothing.",
     { optIn: true, replaces: true },
   ),
   bmc: optional(bmc, "The BMC. It implies `driver` and `driverInfo`, and at create the interfaces."),
@@ -144,7 +148,7 @@ export const nodeFields = {
   traits: optional(z.array(trait), "Traits. Those that are not listed are left alone.", { key: (item) => item }),
   bootMode: optional(
     z.enum(["uefi", "uefi-secure", "bios"]),
-    "How it boots. Kept in `properties.capabilities`, which on a running machine are changed only with its next re-image.",
+    "The machine's boot mode. Kept in `properties.capabilities`, which on a running machine are changed only with its next re-image.",
     {
       optIn: true,
     },
@@ -169,7 +173,7 @@ export const nodeFields = {
   ),
   firmware: optional(
     z.array(firmwareImage),
-    "The firmware that it runs. What differs is flashed by a manual cleaning, or as `serviceOnChange` says.",
+    "The firmware that the machine must run. A component that differs is flashed by a manual cleaning, or as `serviceOnChange` says.",
     { key: ({ component }) => component, harm: [provisions, services] },
   ),
   cleanSteps: optional(
@@ -194,7 +198,7 @@ export const nodeFields = {
   ),
   provisionState: optional(
     z.enum(["enroll", "manageable", "available"]),
-    'The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, goes on to "available", and any other stays where it is.',
+    'The provision state that the node is kept in while it is not deployed. Becoming "available" cleans the disks. If unset, a node that this stack created, or a nameless discovered one, is made "available", and any other node stays in its state.',
     { optIn: true, harm: [provisions] },
   ),
   alreadyDeployed: optional(
@@ -202,12 +206,12 @@ export const nodeFields = {
     "Whether the machine already runs something. If true, this Node never cleans or inspects the machine, even after you remove this input. Only an explicit `false` allows cleaning again. `false` also allows erasing a new machine that is found powered on.",
     { local: true, harm: provisionsIf("alreadyDeployed", false) },
   ),
-  inspect: optional(z.boolean(), "Whether to inspect it, once, if it has never been inspected.", {
+  inspect: optional(z.boolean(), "Whether to inspect the node, once, if it has never been inspected.", {
     local: true,
     harm: provisionsIf("inspect", true),
   }),
   inspectTrigger: trigger("inspects the node again", PROVISIONING),
-  powerState: optional(powerState, "Whether it is powered. Not managed if unset.", {
+  powerState: optional(powerState, "The machine's power state. Not managed if unset.", {
     optIn: true,
     harm: [{ may: ["power off"], when: "always", drift: true }],
   }),
@@ -217,17 +221,21 @@ export const nodeFields = {
     "Whether `powerState` and `rebootTrigger` ask the operating system to shut down, and fail if it does not. Otherwise they cut the power.",
     { local: true, default: false },
   ),
-  softPowerTimeout: optional(duration, "How long the operating system may take. If unset, the site decides.", {
-    local: true,
-  }),
-  maintenance: optional(z.boolean(), "Whether it is in maintenance. Not managed if unset.", { optIn: true }),
-  maintenanceReason: optional(text, "Why it is in maintenance.", { optIn: true }),
+  softPowerTimeout: optional(
+    duration,
+    "How long the operating system may take to shut down. If unset, the site decides.",
+    {
+      local: true,
+    },
+  ),
+  maintenance: optional(z.boolean(), "Whether the node is in maintenance. Not managed if unset.", { optIn: true }),
+  maintenanceReason: optional(text, "Why the node is in maintenance.", { optIn: true }),
   protected: optional(
     z.boolean(),
-    "Whether Ironic refuses to undeploy, re-image or delete it, from the moment it is deployed. Not managed if unset.",
+    "Whether Ironic refuses to undeploy, re-image or delete the node, from the moment it is deployed. Not managed if unset.",
     { optIn: true },
   ),
-  protectedReason: optional(text, "Why it is protected.", { optIn: true }),
+  protectedReason: optional(text, "Why the node is protected.", { optIn: true }),
   maintenanceForUpdates,
 };
 

@@ -71,7 +71,9 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
           `Ironic lost node ${inputs.name}; enrolling it takes \`bmc\` or \`driver\`. Add one of them to its Node.`,
         ],
       };
-    throw new Refusal(`Node ${inputs.name} does not exist, and creating it takes \`bmc\` or \`driver\`.`);
+    throw new Refusal(
+      `Node ${inputs.name} does not exist, and creating it takes \`bmc\` or \`driver\`. Add one of them, or correct the node's name.`,
+    );
   }
   const node = edited(change, seen.isEnabled);
   const provisioning = provisioningFor(change, node, seen);

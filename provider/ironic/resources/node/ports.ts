@@ -133,7 +133,7 @@ export async function assertPortsFree(change: NodeChange, found: FoundNode, oper
     const owner = existing && markOf(existing)?.owner;
     if (existing && owner && owner !== change.mark.owner) {
       throw new Refusal(
-        `The ${portTitle(kind, existing)} is owned by ${flatten(owner)}, so node ${labelOf(found.node)} cannot list it.`,
+        `The ${portTitle(kind, existing)} is owned by ${flatten(owner)}, so node ${labelOf(found.node)} cannot list it. Take it out of the Node, or release it from that stack first.`,
       );
     }
     // At create, the search by MAC has seen to this.

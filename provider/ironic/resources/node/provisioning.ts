@@ -109,7 +109,7 @@ function whileIdle(change: NodeChange, node: Node, triggered: boolean, missing: 
       : []),
     ...(uninspected && !inspect
       ? [
-          `will not inspect it, since that would ${available ? "clean it again" : "reboot it"}; change inspectTrigger to do so`,
+          `will not inspect it, since that would ${available ? "clean it again" : "reboot it"}; change inspectTrigger to inspect the node anyway`,
         ]
       : []),
     ...unapplied.map((setting) =>
@@ -129,8 +129,8 @@ function whilePreserved(change: NodeChange, node: Node, triggered: boolean, miss
   const rest = inputs.provisionState === "manageable" && node.provision_state === "enroll" ? "manageable" : undefined;
   if (whyPreserved(node) === "lost") {
     const remark =
-      "Ironic lost it, so it is enrolled again and not cleaned. On its Deployment, alreadyDeployed: true records it as running, " +
-      "and a changed rebuildTrigger deploys it. Removing both forgets it, and setting alreadyDeployed: false here erases it";
+      "Ironic lost it, so it is enrolled again and not cleaned. To record the machine as running, set alreadyDeployed: true on its Deployment. " +
+      "To deploy it again, change rebuildTrigger. To forget it, remove both resources. To erase it, set alreadyDeployed: false on this Node";
     return { ...NOTHING, rest, skipped: [remark] };
   }
   const unapplied = [
@@ -186,6 +186,8 @@ function whileDeployed(change: NodeChange, node: Node, triggered: boolean, missi
   const restore = failed && service.length === 0;
   const caused = causes.hasBegun("service") || causes.for("service").length > 0;
   if (restore && !caused)
-    skipped.push('it stays in "service failed", since ending that reboots it; run `baremetal node abort`');
+    skipped.push(
+      'it stays in "service failed", since leaving that state reboots the machine; run `baremetal node abort`',
+    );
   return { ...NOTHING, service, restore: restore && caused, skipped };
 }

@@ -160,7 +160,7 @@ async function deleteIdle(machine: Machine, removal: NodeRemoval): Promise<void>
   }
   if (machine.node.power_state === "power on")
     machine.operation.warn(
-      `The machine of ${machine.title} is left powered on, and Ironic can no longer switch it off.`,
+      `The machine of ${machine.title} is left powered on, and Ironic can no longer switch it off. Use its BMC for that.`,
     );
 }
 

@@ -28,7 +28,7 @@ export function repairRemarks(change: NodeChange): string[] {
   ) {
     remarks.push(
       "its new MACs are assumed to be those of a new NIC or board, and the disks are kept, so the system on them may still expect the old MACs. " +
-        "If another machine takes this one's place, set `spare` (see docs/repairs.md)",
+        "If another machine replaces this one, set `spare` (see docs/repairs.md)",
     );
   }
   const [hints, oldHints] = [inputs, written].map((one) => one.rootDevice ?? one.properties?.root_device);

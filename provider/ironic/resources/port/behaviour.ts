@@ -107,7 +107,7 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       if (!found || [found.node.uuid, found.node.name].includes(inputs.node)) return found;
       const declared = await readObject("nodes", inputs.node, operation);
       throw new Refusal(
-        `The ${portTitle(kind, found.port)} is on node ${labelOf(found.node)}, but is declared on node ${declared ? labelOf(declared) : inputs.node}. Neither was changed.`,
+        `The ${portTitle(kind, found.port)} is on node ${labelOf(found.node)}, but is declared on node ${declared ? labelOf(declared) : inputs.node}. Neither was changed. Correct \`node\`, or delete it from the other node first.`,
       );
     },
 
@@ -125,7 +125,9 @@ export function portBehaviour<K extends PortKind, In extends PortInputs>(
       const node = await (operation.preview ? nodeIfAny : nodeFor)(inputs.node, operation);
       const group = inputs.portGroup ? await readObject("portgroups", inputs.portGroup, operation) : undefined;
       if (inputs.portGroup && !group && !operation.preview)
-        throw new Refusal(`There is no port group ${inputs.portGroup}.`);
+        throw new Refusal(
+          `There is no port group ${inputs.portGroup}. If this program declares it, pass its \`id\`, so that it is made first.`,
+        );
       const maintenanceAllowed = inputs.maintenanceForUpdates ?? (node && allowsMaintenance(node, operation));
       return { node, group, maintenanceAllowed };
     },

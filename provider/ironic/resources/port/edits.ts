@@ -30,7 +30,7 @@ export async function patchPort<K extends PortKind>(
   const patched = await machine.write<Collections[K]>(async (again) => {
     const read = again ? await readObject(kind, port.uuid, machine.operation) : port;
     if (!read)
-      throw new Vanished(`The ${title} was deleted while this run was at work on it. Run \`pulumi up --refresh\`.`);
+      throw new Vanished(`The ${title} was deleted while this run was changing it. Run \`pulumi up --refresh\`.`);
     latest = read;
     // Ironic notices a change of group only in a patch's first step.
     const body = decide(latest)

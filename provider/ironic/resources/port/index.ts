@@ -22,7 +22,7 @@ export const port = defineResource(
     inputs: {
       node: required(reference, "The node's UUID or name.", { harm: disconnects }),
       ...portFields,
-      portGroup: optional(reference, "The UUID or name of the port group that it is bonded into."),
+      portGroup: optional(reference, "The UUID or name of the port group that the port is bonded into."),
       maintenanceForUpdates,
     },
     outputs: { uuid: required(z.string(), "The port's UUID."), nodeName },
@@ -39,7 +39,7 @@ export const port = defineResource(
       ]);
       if (byAddress && byName && byAddress.uuid !== byName.uuid) {
         throw new Refusal(
-          `The port named ${name} has the MAC ${byName.address}, and ${address} is on port ${byAddress.uuid}. Neither was changed.`,
+          `The port named ${name} has the MAC ${byName.address}, and ${address} is on port ${byAddress.uuid}. Neither was changed. Correct \`name\` or \`address\`.`,
         );
       }
       return byAddress ?? byName;

@@ -11,7 +11,7 @@ import { name } from "../../client/names";
 export const disconnects: HarmRule[] = [{ may: ["disconnect"], when: "always" }];
 
 const extra = optional(markedMap, "Free-form data. Only the keys given here are managed.");
-const physicalNetwork = optional(text.max(64), "The physical network that it is cabled to.");
+const physicalNetwork = optional(text.max(64), "The physical network that the port or bond is cabled to.");
 const category = optional(text.max(80), "A free-form class, which traits can select by.");
 
 /** Ironic stores a switch's MAC or datapath id in lower case. */
@@ -26,7 +26,7 @@ export const portFields = {
   pxeEnabled: optional(z.boolean(), "Whether the node may boot from the network through this port.", { default: true }),
   localLinkConnection: optional(
     jsonMap,
-    "Where it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`.",
+    "The switch port that it is cabled to, in Ironic's keys: `switch_id`, `port_id`, `switch_info`.",
     { canonical: canonicalLink },
   ),
   physicalNetwork,

@@ -11,7 +11,7 @@ const hook = object(
       "A program and its arguments, run without a shell. `BAREMETAL_NODE` and `BAREMETAL_NODE_UUID` in its environment name the machine.",
     ),
     url: optional(httpUrl, "A URL that is sent a POST which names the machine, and must answer with a 2xx status."),
-    timeout: optional(duration, "How long it may take.", { default: "30m" }),
+    timeout: optional(duration, "How long the hook may take.", { default: "30m" }),
   },
   ({ command, url }, complain) => {
     if ((command === undefined) === (url === undefined)) complain([], "needs either command or url");

@@ -109,7 +109,7 @@ export function termsFor(membership: Membership, node: Node, takesDown = true) {
   const ready = membership.leaving ? undefined : (own ?? other.ready);
   if (takesDown && rollout && !ready && !rollout.skipReadyCheck && !membership.leaving && !stoppage(node)) {
     throw new Refusal(
-      `Node ${labelOf(node)} was not taken down: rollout "${rollout.group}" cannot tell when it is back, so the next member would go down while it still boots. ` +
+      `Node ${labelOf(node)} was not taken down: rollout "${rollout.group}" cannot tell when it is back, so the next member would go down while this one still boots. ` +
         "Give it `readyWhen`, or set rollout.skipReadyCheck: true.",
     );
   }

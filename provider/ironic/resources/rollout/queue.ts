@@ -124,7 +124,9 @@ async function awaitPlace(request: Request, place: Place): Promise<void> {
   const untouched = (why: string) => new ProviderError(`The ${title} was left untouched: ${why}.`);
   for (; ; await operation.sleep(POLL_MS)) {
     if (state.failed.size >= maxFailures)
-      throw untouched(`rollout "${group}" stopped after ${[...state.failed.values()].join(", ")} failed`);
+      throw untouched(
+        `rollout "${group}" stopped after ${[...state.failed.values()].join(", ")} failed. Fix that failure, and run \`pulumi up\` again`,
+      );
     if (state.working.size >= maxUnavailable || state.working.has(node.uuid)) continue;
 
     // If this machine fails the probe too, the fault may be in the network path from Pulumi, and not in the other members.
@@ -142,7 +144,7 @@ async function awaitPlace(request: Request, place: Place): Promise<void> {
       const reasons = down.map(({ member, why }) => `${labelOf(member)}: ${why}`).join("; ");
       const left = group === allNotes(node).formerRollout?.group;
       throw untouched(
-        `in rollout "${group}", ${names} must be up first (${reasons}). Bring those members up, with --target if need be` +
+        `in rollout "${group}", ${names} must be up first (${reasons}). Bring those members up, with --target if needed` +
           (left ? ", or change this machine's rollout in a run that does not take it down" : ""),
       );
     }
@@ -186,7 +188,7 @@ export async function withTurn(request: Request, work: () => Promise<void>): Pro
     } else {
       for (const { state } of places) {
         while (state.working.has(node.uuid)) {
-          operation.progress(`waiting for another resource of this run, which is at work on ${machine.title}`);
+          operation.progress(`waiting for another resource of this run, which is changing ${machine.title}`);
           await operation.untimed(operation.sleep(POLL_MS));
         }
         state.working.add(node.uuid);

@@ -54,7 +54,7 @@ export function stepListBehaviour<In extends Inputs>(
       const latest = again ? await read(found.uuid, operation) : found;
       if (!latest)
         throw new ProviderError(
-          `The ${noun} ${labelOf(found)} was deleted while this run was at work on it. Run \`pulumi up --refresh\`.`,
+          `The ${noun} ${labelOf(found)} was deleted while this run was changing it. Run \`pulumi up --refresh\`.`,
         );
       const [action, path, body] = [`update ${noun} ${labelOf(found)}`, [collection, found.uuid], decide(latest)];
       return body.length > 0 ? client.attempt<StepList>({ action, method: "PATCH", path, body }, operation) : latest;

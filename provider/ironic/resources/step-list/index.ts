@@ -29,9 +29,9 @@ const runbookFields = {
     "Its name. Before API 1.112, the trait that a node needs to run it. Defaults to the Pulumi name.",
   ),
   description: optional(text.max(255), "A description."),
-  disableRamdisk: optional(z.boolean(), "Whether it runs without booting the agent.", { default: false }),
-  public: optional(z.boolean(), "Whether every project may read it.", { default: false }),
-  owner: optional(text.max(255), "The project that owns it in Ironic. This is not the provider's `owner`."),
+  disableRamdisk: optional(z.boolean(), "Whether the runbook runs without booting the agent.", { default: false }),
+  public: optional(z.boolean(), "Whether every project may read the runbook.", { default: false }),
+  owner: optional(text.max(255), "The project that owns the runbook in Ironic. This is not the provider's `owner`."),
   extra,
 };
 
@@ -49,7 +49,7 @@ export const runbook = defineResource(
       steps: required(z.array(runbookStep), "The steps."),
       traits: optional(
         z.array(trait),
-        "A node needs one of these to run it. Those that are not listed are left alone.",
+        "A node needs one of these traits to run the runbook. Traits that are not listed are left alone.",
         {
           key: (item) => item,
         },
