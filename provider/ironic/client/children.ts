@@ -7,7 +7,6 @@ import { Denied } from "./answers";
 import { clientOf } from "./client";
 import { effectOf, mayRunUnknownSystem } from "./effects";
 import { readObject } from "./objects";
-import { sharedNodeList } from "./shared-list";
 import type { Node } from "./types";
 
 /** Ironic powers a machine off to boot its agent, and again when the agent is done. */
@@ -18,13 +17,13 @@ const CUTS_POWER: Action[] = [
 
 export const cutsPower = ({ action, object }: Effect) => CUTS_POWER.includes(action) && object.id !== undefined;
 
-// Most sites have no child nodes, so one list for the run is cheaper than a request for each parent.
-const parentage = sharedNodeList("uuid,parent_node", 30_000);
-
 /** The children that share a node's power, and theirs, freshly read. */
 export async function readChildren(parent: string, operation: Operation): Promise<Node[]> {
-  if (!(await clientOf(operation).version(operation)).has("nodes", "parent_node")) return [];
-  const all = (await parentage(operation).catch(Denied.ignore)) ?? [];
+  const client = clientOf(operation);
+  if (!(await client.version(operation)).has("nodes", "parent_node")) return [];
+  // Most sites have no child nodes, so one shared list is cheaper than a request for each parent.
+  const list = () => client.list("nodes", { query: { fields: "uuid,parent_node" } }, operation);
+  const all = (await client.cache.share("parents", "", operation, list).catch(Denied.ignore)) ?? [];
   const family = new Map<string, Node | undefined>([[parent, undefined]]);
   for (const member of family.keys()) {
     for (const { uuid } of all.filter((node) => node.parent_node === member && !family.has(node.uuid))) {

@@ -5,6 +5,7 @@ import type { Session } from "../../core/runtime/session";
 import { type Bag, child, compact } from "../../core/runtime/values";
 import type { Call, Permit } from "../../core/safety/permit";
 import { Denied, Inconclusive, interpret, isRejected, NoConductor, Rejected, RetryableStatus } from "./answers";
+import { Cache } from "./cache";
 import { CapacityQueue } from "./capacity-queue";
 import { type Connection, ConnectionLost, connection, type HttpResponse } from "./connection";
 import { Limiter } from "./limiter";
@@ -57,9 +58,8 @@ const PAGE = 1000;
 
 /** Ironic's REST API: versions, retries and a bound on requests in flight. */
 export class Client {
-  /** Counts writes, so that a snapshot can tell that it is out of date. */
-  writes = 0;
   private readonly connection: Connection;
+  readonly cache = new Cache();
   readonly limiter = new Limiter();
   readonly capacityQueue = new CapacityQueue();
   private negotiation?: Promise<Version>;
@@ -105,7 +105,7 @@ export class Client {
         else if (overloaded || error instanceof ConnectionLost) this.limiter.overloaded();
         throw error;
       } finally {
-        if (request.method) this.writes++;
+        if (request.method) this.cache.clear("listing");
       }
     };
     const queued = { object: request.path[1], write: request.method !== undefined };

@@ -107,18 +107,15 @@ export function readInventory(node: Node, operation: Operation): Promise<Invento
   return clientOf(operation).callIfThere<Inventory>(request, operation);
 }
 
-/** By node and time of inspection. Each inspection's inventory is read once a run. */
-const inspections = () => new Map<string, Hardware | undefined>();
-
 /** Absent until an inspection has finished, where Ironic keeps no inventories, and where the login may not read them. */
 export async function readHardware(node: Node, operation: Operation): Promise<Hardware | undefined> {
   if (!node.uuid || !node.inspection_finished_at) return undefined;
-  const [known, key] = [operation.session.service(inspections), `${node.uuid} ${node.inspection_finished_at}`];
-  if (!known.has(key) && (await clientOf(operation).version(operation)).minor >= INVENTORY_SINCE) {
+  const client = clientOf(operation);
+  if ((await client.version(operation)).minor < INVENTORY_SINCE) return undefined;
+  return client.cache.share("inventory", `${node.uuid} ${node.inspection_finished_at}`, operation, async () => {
     const stored = await readInventory(node, operation).catch(Denied.ignore);
-    known.set(key, stored && hardwareIn(stored));
-  }
-  return known.get(key);
+    return stored && hardwareIn(stored);
+  });
 }
 
 const details = (...parts: unknown[]) => parts.filter(Boolean).join(", ");

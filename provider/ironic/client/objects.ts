@@ -3,39 +3,43 @@ import { LookAgain } from "../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
 import { isRejected } from "./answers";
-import { Batches } from "./batch";
 import { clientOf } from "./client";
+import { cachedListing, fleetListing, type Listing } from "./listing";
 import { canonicalReference, isReference, UNROUTED } from "./names";
-import { Snapshot } from "./snapshot";
 import type { Collection, Collections, Node, Port } from "./types";
-
-const snapshots = (): { [C in Collection]?: Snapshot<C> } => ({
-  nodes: new Snapshot("nodes", ({ uuid, name }) => [uuid, name]),
-  ports: new Snapshot("ports", ({ uuid, name, address, node_uuid }) => [
-    uuid,
-    name,
-    `at ${address}`,
-    `on ${node_uuid}`,
-  ]),
-  portgroups: new Snapshot("portgroups", ({ uuid, name, node_uuid }) => [uuid, name, `on ${node_uuid}`]),
-  allocations: new Snapshot("allocations", ({ uuid, name }) => [uuid, name]),
-});
-
-function recall<C extends Collection>(collection: C, key: string, operation: Operation) {
-  return operation.session.service(snapshots)[collection]?.lookup(key, operation);
-}
 
 /** The object with this name or UUID, if Ironic has one. */
 export async function readObject<C extends Collection>(
   collection: C,
+  reference: string,
+  operation: Operation,
+): Promise<Collections[C] | undefined> {
+  return readFrom(await cachedListing(collection, operation), collection, reference, operation, operation.preview);
+}
+
+/** As `readObject`, for the read that each node of a fleet begins with. With `trustMiss`, a fresh list may say that there is none. */
+export async function readNodeOfMany(
+  reference: string,
+  operation: Operation,
+  trustMiss = false,
+): Promise<Node | undefined> {
+  const listing = await fleetListing("nodes", operation);
+  return readFrom(listing, "nodes", reference, operation, operation.readOnly ? operation.preview : trustMiss);
+}
+
+/** Only Ironic's own 404 may drop a resource from state, so an object that the listing lacks is read, unless `trustMiss`. */
+async function readFrom<C extends Collection>(
+  listing: Listing<C> | undefined,
+  collection: C,
   given: string,
   operation: Operation,
+  trustMiss: boolean,
 ): Promise<Collections[C] | undefined> {
   const reference = canonicalReference(given);
   if (!isReference(reference)) return undefined;
-  const recalled = await recall(collection, reference, operation);
-  // Only Ironic's word may drop a resource from state, so outside a preview a miss is checked.
-  if (recalled?.[0] || (recalled && operation.preview)) return recalled[0];
+  const alike = listing?.lookup(reference) ?? [];
+  const listed = alike.find(({ uuid, name }) => reference === uuid || reference === name);
+  if (listed || (trustMiss && listing?.complete && alike.length === 0)) return listed;
   if (collection === "nodes" && UNROUTED.includes(reference)) {
     const nodes = await clientOf(operation).list("nodes", { query: { fields: "uuid,name" } }, operation);
     const uuid = nodes.find(({ name }) => name === reference)?.uuid;
@@ -48,33 +52,11 @@ export async function readObject<C extends Collection>(
   return matches ? found : undefined;
 }
 
-const batches = (): { [C in "nodes" | "ports"]: Batches<C> } => ({
-  nodes: new Batches("nodes"),
-  ports: new Batches("ports"),
-});
-
-/** A run that only reads has its snapshot instead. */
-const joinBatch = <C extends "nodes" | "ports">(collection: C, operation: Operation) =>
-  operation.readOnly ? undefined : operation.session.service(batches)[collection].join(operation);
-
-/** As `readObject`, for the read that each node of a fleet begins with. With `trustMiss`, a list may say that there is none. */
-export async function readNodeOfMany(
-  given: string,
-  operation: Operation,
-  trustMiss = false,
-): Promise<Node | undefined> {
-  const listed = await joinBatch("nodes", operation);
-  const reference = canonicalReference(given);
-  const node = listed?.items.find(({ uuid, name }) => reference === uuid || reference === name);
-  const spelt = listed?.items.some(({ name }) => name?.toLowerCase() === reference.toLowerCase());
-  return node || (trustMiss && listed?.complete && !spelt) ? node : readObject("nodes", given, operation);
-}
-
 export async function portAt(address: string, operation: Operation): Promise<Port | undefined> {
-  const listed = await joinBatch("ports", operation);
-  const ports =
-    (listed?.complete ? listed.items : await recall("ports", `at ${address}`, operation)) ??
-    (await clientOf(operation).list("ports", { query: { address } }, operation));
+  const listing = await fleetListing("ports", operation);
+  const ports = listing?.complete
+    ? listing.lookup(`at ${address}`)
+    : await clientOf(operation).list("ports", { query: { address } }, operation);
   return ports.find((port) => port.address === address);
 }
 
@@ -84,8 +66,8 @@ export async function portsOf<C extends "ports" | "portgroups">(
   node: string,
   operation: Operation,
 ): Promise<Collections[C][]> {
-  const recalled = await recall(collection, `on ${node}`, operation);
-  if (recalled) return recalled;
+  const listing = await cachedListing(collection, operation);
+  if (listing) return listing.lookup(`on ${node}`);
   return clientOf(operation)
     .list(collection, { query: { node } }, operation)
     .catch((error) => {

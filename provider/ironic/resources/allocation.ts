@@ -8,7 +8,6 @@ import { optional, required, text } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
 import { futureNode } from "../client/effects";
 import { expectNode } from "../client/expected";
-import { distrustLastReplies } from "../client/last-reply";
 import { Machine } from "../client/machine";
 import { claimPatch, markEntry, markedMap, markOf } from "../client/marks";
 import { name, reference, trait } from "../client/names";
@@ -113,22 +112,20 @@ function unreserve(node: Node, operation: WriteOperation): Promise<void> {
   );
 }
 
-const pools = () => new Map<string | undefined, Promise<Node[]>>();
-
 /** Tells a preview's Deployments, which do not know the node yet, whether it may be one that is never cleaned. */
 async function expectCandidate({ inputs: declared, mark }: Change<Inputs, Found>, operation: Operation): Promise<void> {
   const { name, resourceClass } = declared;
   const query = { resource_class: resourceClass, provision_state: "available", fields: "uuid,automated_clean,extra" };
-  const listed = operation.session.service(pools);
-  const pool = listed.get(resourceClass) ?? clientOf(operation).list("nodes", { query }, operation);
-  listed.set(resourceClass, pool);
-  const uncleaned = (await pool).some((node) => node.automated_clean === false);
+  const client = clientOf(operation);
+  const list = () => client.list("nodes", { query }, operation);
+  const pool = await client.cache.share("pool", resourceClass ?? "", operation, list);
+  const uncleaned = pool.some((node) => node.automated_clean === false);
   const fields = { name: `of allocation ${name}`, provision_state: "available", automated_clean: !uncleaned };
   expectNode(
     operation,
     futureNode(fields),
     [],
-    (await pool).every((node) => isCleanedBy(mark.owner, node)),
+    pool.every((node) => isCleanedBy(mark.owner, node)),
   );
 }
 
@@ -273,7 +270,8 @@ export const allocation = defineResource(
     // An allocation only reserves a node.
 
     async apply(change, [step], operation) {
-      distrustLastReplies(operation);
+      // Ironic reserves the node in the background, so an earlier reply may not show the reservation.
+      clientOf(operation).cache.disable("enrolled");
       const { inputs: declared, written } = change;
       let allocation = change.found?.allocation;
       if (!allocation || step?.do === "allocate")

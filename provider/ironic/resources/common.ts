@@ -49,18 +49,16 @@ export function sameNode(inputs: { node?: string }, state: { nodeName?: string }
   return inputs.node !== undefined && inputs.node === state.nodeName ? ["node"] : [];
 }
 
-const lastRead = new WeakMap<Operation, Node | undefined>();
-
 /** Reads the node that a resource is declared on, and keeps it for `nodeFor`. */
-export async function readNode(reference: string, operation: Operation, lastReply?: Node): Promise<Node | undefined> {
-  const node = lastReply ?? (await readNodeOfMany(reference, operation));
-  lastRead.set(operation, node);
+export async function readNode(reference: string, operation: Operation, known?: Node): Promise<Node | undefined> {
+  const node = known ?? (await readNodeOfMany(reference, operation));
+  clientOf(operation).cache.found.set(operation, node);
   return node;
 }
 
 /** The node as this operation just read it. In a preview it may be yet to be created. */
 export async function nodeIfAny(reference: string, operation: Operation): Promise<Node | undefined> {
-  const node = lastRead.get(operation);
+  const node = clientOf(operation).cache.found.get(operation);
   return node && [node.uuid, node.name].includes(reference) ? node : readNode(reference, operation);
 }
 

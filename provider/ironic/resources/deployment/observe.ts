@@ -3,7 +3,6 @@ import { clientOf } from "../../client/client";
 import { expectedNode } from "../../client/expected";
 import { imageServers, isHttp } from "../../client/image-servers";
 import { readHardware } from "../../client/inventory";
-import { takeLastReply } from "../../client/last-reply";
 import { markOf } from "../../client/marks";
 import { isDeployed, isRunning } from "../../client/states";
 import type { Node } from "../../client/types";
@@ -24,7 +23,7 @@ import { listVifs, needsVif, withVifs } from "./vifs";
 
 /** A deployment is no object in Ironic. There is one where a node runs something, or is marked as about to. */
 export async function deploymentOn(reference: string, operation: Operation): Promise<Node | undefined> {
-  const node = await readNode(reference, operation, takeLastReply(reference, operation));
+  const node = await readNode(reference, operation, clientOf(operation).cache.take<Node>("enrolled", reference));
   return node && node.provision_state !== "deleting" && (isRunning(node) || markOf(node, "instance_info"))
     ? node
     : undefined;

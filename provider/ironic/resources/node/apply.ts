@@ -1,7 +1,7 @@
 import { LookAgain } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
+import { clientOf } from "../../client/client";
 import { readHardware } from "../../client/inventory";
-import { passOn } from "../../client/last-reply";
 import { withMaintenance } from "../../client/maintenance";
 import { patchFor } from "../../client/patch";
 import { isDeployed } from "../../client/states";
@@ -175,6 +175,7 @@ export async function applyNode(
   found.bios = seen.bios ?? found.bios;
   change.saw(found);
   await new NodeRun(change, found, seen, operation).run(steps);
-  if (!change.found && found.node.provision_state === "available") passOn(found.node, operation);
+  if (!change.found && found.node.provision_state === "available")
+    clientOf(operation).cache.set("enrolled", found.node.uuid, found.node);
   return found;
 }

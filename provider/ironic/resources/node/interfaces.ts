@@ -14,7 +14,6 @@ import type { NodeInputs } from "./inputs";
 /** Whether the site has enabled an interface for the node's driver. True where that is not known. */
 export type IsEnabled = (kind: string, name: string) => boolean;
 
-const drivers = () => new Map<string, Promise<Bag | undefined>>();
 /** What Ironic has turned down in this run, as "driver kind name". A project's login can learn it no other way. */
 const refused = () => new Set<string>();
 
@@ -23,11 +22,11 @@ export const driverOf = ({ driver, bmc }: NodeInputs, node?: Node) =>
 
 export async function enabledInterfaces(driver: string | undefined, operation: Operation): Promise<IsEnabled> {
   if (!driver) return () => true;
-  const cache = operation.session.service(drivers);
+  const client = clientOf(operation);
   const request = { action: `read driver ${driver}`, path: ["drivers", driver] };
-  const read = () => clientOf(operation).callIfThere<Bag>(request, operation).catch(Denied.ignore);
-  const details = await (cache.get(driver)?.catch(read) ?? cache.set(driver, read()).get(driver));
-  const version = await clientOf(operation).version(operation);
+  const read = () => client.callIfThere<Bag>(request, operation).catch(Denied.ignore);
+  const details = await client.cache.share("driver", driver, operation, read);
+  const version = await client.version(operation);
   return (kind, name) =>
     version.has("nodes", `${kind}_interface`) &&
     !operation.session.service(refused).has(`${driver} ${kind} ${name}`) &&

@@ -2,7 +2,7 @@ import { Refusal } from "../../../core/runtime/errors";
 import type { Operation } from "../../../core/runtime/operation";
 import type { Bag } from "../../../core/runtime/values";
 import { isSameMachine, locateMachine } from "../../client/bmc-identity";
-import { sharedNodeList } from "../../client/shared-list";
+import { clientOf } from "../../client/client";
 import { isDeployed } from "../../client/states";
 import { labelOf, type Node } from "../../client/types";
 import { type NodeChange, repairFor } from "./find";
@@ -13,7 +13,11 @@ import { wireFields } from "./wire";
 // Ironic lets two nodes name one BMC. Cleaning the second then erases what the first runs.
 
 /** Nodes that are made together share one list. */
-const allNodes = sharedNodeList("uuid,name,provision_state,driver_info,extra,instance_info", 10_000);
+function allNodes(operation: Operation): Promise<Node[]> {
+  const client = clientOf(operation);
+  const query = { fields: "uuid,name,provision_state,driver_info,extra,instance_info" };
+  return client.cache.share("bmcs", "", operation, () => client.list("nodes", { query }, operation));
+}
 
 const mayHoldData = (node: Node) => node.provision_state !== "available" && !isOursFromEmpty(node);
 
