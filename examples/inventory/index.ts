@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { ironic } from "pulumi-baremetal";
 import { loadInventory } from "pulumi-baremetal/inventory";
 
-// `pulumi config set file <path>` names your own: any of the formats in docs/inventory.md.
+// `pulumi config set file <path>` names your own: any of the formats in docs/reference/host-files.md.
 // `npx pulumi-baremetal hosts <path>` shows what is understood of it.
 const config = new pulumi.Config();
 const password = config.getSecret("bmcPassword");

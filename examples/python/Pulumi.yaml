@@ -1,5 +1,5 @@
 name: python
-description: A node, declared in Python with an SDK that is generated from the schema (see docs/languages.md)
+description: A node, declared in Python with an SDK that is generated from the schema (see docs/reference/languages.md)
 runtime:
   name: python
   options:

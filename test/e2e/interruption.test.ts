@@ -1,4 +1,4 @@
-// Each test types what docs/guarantees.md says to type.
+// Each test types what docs/reference/guarantees.md says to type.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -1,4 +1,4 @@
-// Each recipe of docs/repairs.md, as a user follows it: the error on the way, an edit, and one command.
+// Each recipe of docs/troubleshooting/repairs.md, as a user follows it: the error on the way, an edit, and one command.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { startHttpProxy } from "../../tools/lab/http-proxy";

@@ -4,7 +4,7 @@ import { packageSchema, splitToken } from "../../provider/core/resource/package-
 import { moduleReference, providerReference } from "./reference";
 import { dynamicModuleSource, moduleSource, providerSource } from "./sdk";
 
-/** The folders that hold nothing but generated files. */
+/** The folders that hold generated files. Each such file says so in its first line. */
 export const GENERATED_FOLDERS = ["sdk/generated", "docs/reference"];
 
 /** Formats a file, and sorts its imports, as the linter wants. */

@@ -102,7 +102,7 @@ const fieldsOf = (schema: Resource["inputs"]) => Object.values(shapeOf(schema).f
 export function providerReference({ config }: Module): string {
   return page(
     "# Reference: provider settings",
-    "Set these with `pulumi config set`, or give them, without the prefix, to a `Provider`. See [Configuration](../configuration.md).",
+    "Set these with `pulumi config set`, or give them, without the prefix, to a `Provider`. See [Configuration](configuration.md).",
     table("Setting", shapeOf(config).fields, `${PACKAGE}:`),
   );
 }

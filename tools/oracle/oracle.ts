@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describeHarm, describePlan, type Harm, type Judge, type Named, unnamedIn } from "./harm";
 
-/** Watches the lab's proxies for requests that erase or interrupt. docs/testing.md has the method. */
+/** Watches the lab's proxies for requests that erase or interrupt. docs/contributing/testing.md has the method. */
 export class Oracle {
   /** Since it began: the harmful requests that a server accepted. */
   readonly tally = { erase: 0, interrupt: 0 };

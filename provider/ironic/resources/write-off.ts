@@ -13,7 +13,7 @@ export const notCleaned = (node: Node) =>
 
 function addAdvice(error: unknown, node: Node | undefined): unknown {
   if (node && error instanceof ProviderError && !(error instanceof LookAgain)) {
-    error.message += `\nIf the machine will never answer again, add "${node.uuid}" to the list baremetal:writeOff in the stack's config. The node is then deleted from Ironic with its disks not cleaned: see docs/repairs.md.`;
+    error.message += `\nIf the machine will never answer again, add "${node.uuid}" to the list baremetal:writeOff in the stack's config. The node is then deleted from Ironic with its disks not cleaned: see docs/troubleshooting/repairs.md.`;
   }
   return error;
 }

@@ -1,4 +1,4 @@
-// The recipes of docs/repairs.md, at the handlers. test/slow/repairs.test.ts follows each with the real CLI.
+// The recipes of docs/troubleshooting/repairs.md, at the handlers. test/slow/repairs.test.ts follows each with the real CLI.
 import { expect, test } from "vitest";
 import { createStack } from "../../../tools/lab/handlers";
 import { forceNode } from "../../../tools/lab/ironic-states";

@@ -90,7 +90,7 @@ test("the README leads to every page", () => {
 
 test("troubleshooting quotes only messages that the source has", () => {
   const source = [...within("provider", ".ts"), ...within("sdk", ".ts")].map(read).join().replaceAll("\\`", "`");
-  const quotes = [...read("docs/troubleshooting.md").matchAll(/^\| `([^`]+)`/gm)].map(([, quote]) => quote);
+  const quotes = [...read("docs/troubleshooting/errors.md").matchAll(/^\| `([^`]+)`/gm)].map(([, quote]) => quote);
   expect(quotes.length).toBeGreaterThan(20);
   const parts = quotes.flatMap((quote) => quote.split("…").map((part) => part.trim()));
   expect(parts.filter((part) => !source.includes(part))).toEqual([]);
@@ -98,7 +98,7 @@ test("troubleshooting quotes only messages that the source has", () => {
 
 test("each guarantee quotes a test that exists", () => {
   const tests = within("test", ".ts").map(read).join();
-  const [, guaranteed] = read("docs/guarantees.md").split(/^## What is (?:guaranteed|not)$/m);
+  const [, guaranteed] = read("docs/reference/guarantees.md").split(/^## What is (?:guaranteed|not)$/m);
   const quotes = [...guaranteed.matchAll(/^\|(?! Guarantee |-).*\| "?(.*?)"? \|$/gm)].map(([, quote]) => quote);
   expect(quotes.length).toBeGreaterThan(30);
   expect(quotes.filter((quote) => !tests.includes(quote))).toEqual([]);

@@ -12,7 +12,8 @@ test("no generated file is stale", () => {
   const present = GENERATED_FOLDERS.flatMap((folder) =>
     readdirSync(join(CHECKOUT, folder), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
-      .map((entry) => relative(CHECKOUT, join(entry.parentPath, entry.name))),
+      .map((entry) => relative(CHECKOUT, join(entry.parentPath, entry.name)))
+      .filter((path) => /^.*Generated from the definitions/.test(readFileSync(join(CHECKOUT, path), "utf8"))),
   ).concat("schema.json");
   const stale = [...new Set([...present, ...Object.keys(wanted)])].filter(
     (path) => !present.includes(path) || readFileSync(join(CHECKOUT, path), "utf8") !== wanted[path],

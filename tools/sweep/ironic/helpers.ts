@@ -8,7 +8,7 @@ export const image = (digit: number) => ({
 });
 export const UNUSED = { provision_state: "available", instance_uuid: null, maintenance: false };
 
-/** Where the mark is, as docs/guarantees.md tells users. */
+/** Where the mark is, as docs/reference/guarantees.md tells users. */
 export const MARK = "pulumi_baremetal";
 
 export function lifecycle(

@@ -259,7 +259,7 @@ export async function applyDeployment(
     await operation.aside(LAST_WRITE_MS, (aside) => noteRecorded(change, machine.node, aside)).catch(() => {});
     if (error.message.includes("No suitable device was found"))
       error.message +=
-        " After a new root disk, correct rootDevice on its Node and change rebuildTrigger: see docs/repairs.md.";
+        " After a new root disk, correct rootDevice on its Node and change rebuildTrigger: see docs/troubleshooting/repairs.md.";
     const down =
       steps.some((step) => step.do === "rebuild") && !isSameImage(runningImage(node), runningImage(machine.node));
     if (down && !operation.signal.aborted) error.message += await describeOthers(change, operation).catch(() => "");

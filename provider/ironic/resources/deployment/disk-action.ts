@@ -83,7 +83,7 @@ function whileRunning({ inputs, causes }: DeploymentChange, declared: Declared, 
     `Node ${labelOf(node)} is running, and the change to ${refused.join(" and ")} needs a re-image, which erases its root disk. ` +
       'Set onChange: "rebuild" or change rebuildTrigger to allow that, or onChange: "defer" to leave it for later.' +
       (refused.some((input) => input.startsWith("network"))
-        ? ' After a new NIC or board, choose "defer", which keeps the disks: see docs/repairs.md.'
+        ? ' After a new NIC or board, choose "defer", which keeps the disks: see docs/troubleshooting/repairs.md.'
         : ""),
   );
 }

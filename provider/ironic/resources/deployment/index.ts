@@ -51,7 +51,7 @@ export const deployment = defineResource(
       "What runs on a node: an image and its config drive. Deleting it undeploys the node and waits until its disks are clean.",
     importId: "its node's name or UUID",
     named: false,
-    handover: "To hand a running machine over, set that on its Node too: see docs/repairs.md.",
+    handover: "To hand a running machine over, set that on its Node too: see docs/troubleshooting/repairs.md.",
     timeouts: { create: 120, update: 120, delete: 120 },
     provisioning: ["clean", "deploy", "re-image"],
     inputs: deploymentFields,

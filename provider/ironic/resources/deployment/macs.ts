@@ -67,7 +67,7 @@ export function checkMacs(match: MacMatch | undefined, node: Node, action: "depl
       action === "rebuild" ? "rebuilt" : "active",
       node,
       `its network has the MAC ${lost.join(", ")}, which none of the node's ports has, so that interface would stay down. ` +
-        "After a new NIC or board, put the new MACs in the network: see docs/repairs.md. If the machine has that NIC, add it to the Node's ports",
+        "After a new NIC or board, put the new MACs in the network: see docs/troubleshooting/repairs.md. If the machine has that NIC, add it to the Node's ports",
     );
   }
   if (match.present.length > 0) return [];

@@ -40,7 +40,7 @@ async function findSpare({ name, spare = "" }: NodeInputs, named: Node | undefin
     throw new Refusal(
       `The spare ${spare} cannot take the name ${name}: node ${named.uuid} has it, and this run does not delete that node. ` +
         "If that node is the spare, take `spare` out. Otherwise add its UUID to baremetal:writeOff, or give its Node and Deployment " +
-        'onDelete: "delete" and run `pulumi up` before you set `spare`: see docs/repairs.md.',
+        'onDelete: "delete" and run `pulumi up` before you set `spare`: see docs/troubleshooting/repairs.md.',
     );
   }
   if (node && !named && (isTaken(node) || whyPreserved(node)))
@@ -91,9 +91,9 @@ export async function findNode(
 /** The repair that may be meant where a Node is declared with `other`'s MAC or BMC. `own` is the node that it has. */
 export function repairFor(other: Node, own: Node | undefined, { spare }: NodeInputs): string {
   if (!own)
-    return `If they are one machine, declare it under the name that it has in Ironic. To rename the node, with no reboot, also give its Node uuid: "${other.uuid}", which a host file takes as a column or key (see docs/repairs.md).`;
+    return `If they are one machine, declare it under the name that it has in Ironic. To rename the node, with no reboot, also give its Node uuid: "${other.uuid}", which a host file takes as a column or key (see docs/troubleshooting/repairs.md).`;
   const reference = other.name && other.name !== spare ? other.name : other.uuid;
-  return `If that node is a spare that is to replace this machine, set spare: "${reference}" (see docs/repairs.md).`;
+  return `If that node is a spare that is to replace this machine, set spare: "${reference}" (see docs/troubleshooting/repairs.md).`;
 }
 
 export function macConflict(port: Port, holder: Node, own: Node | undefined, inputs: NodeInputs): Refusal {

@@ -36,7 +36,7 @@ export const node = defineResource(
       "A machine enrolled in Ironic, with its BMC and its ports. An existing one is found by name, UUID or MAC address.",
     importId: "name, UUID, or the MAC address of one of its ports",
     named: true,
-    handover: "To hand a running machine over, set that on its Deployment too: see docs/repairs.md.",
+    handover: "To hand a running machine over, set that on its Deployment too: see docs/troubleshooting/repairs.md.",
     timeouts: { create: 120, update: 120, delete: 120 },
     deletePolicies: {
       undeploy: "also deletes a node that runs something this stack did not deploy, after erasing it",

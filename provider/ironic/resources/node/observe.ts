@@ -36,7 +36,7 @@ async function assertSameNode(change: NodeChange, operation: Operation): Promise
   const uuid = found?.node.uuid ?? change.id;
   if (uuid && inputs.uuid && inputs.uuid !== uuid)
     throw new Refusal(
-      `Node ${inputs.name} has the UUID ${uuid}, which cannot change. Correct \`uuid\`, or leave it out. If a spare is to take its place, set \`spare\`: see docs/repairs.md.`,
+      `Node ${inputs.name} has the UUID ${uuid}, which cannot change. Correct \`uuid\`, or leave it out. If a spare is to take its place, set \`spare\`: see docs/troubleshooting/repairs.md.`,
     );
   if (found) return assertPortsFree(change, found, operation);
   if (lost && inputs.name && (await readObject("nodes", inputs.name, operation))) {

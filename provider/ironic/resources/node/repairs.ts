@@ -17,7 +17,7 @@ export function repairRemarks(change: NodeChange): string[] {
       flatten(
         `its deployment belongs to ${deployment.owner} (as "${deployment.resource}"), which can still re-image or erase it. `,
       ) +
-        ' To take the running machine over, also declare its Deployment here, with adopt: "always" (see docs/repairs.md)',
+        ' To take the running machine over, also declare its Deployment here, with adopt: "always" (see docs/troubleshooting/repairs.md)',
     );
   }
   const [before, after] = [found.ports.map(({ address }) => address), macsAfter(change)];
@@ -28,13 +28,13 @@ export function repairRemarks(change: NodeChange): string[] {
   ) {
     remarks.push(
       "its new MACs are assumed to be those of a new NIC or board, and the disks are kept, so the system on them may still expect the old MACs. " +
-        "If another machine replaces this one, set `spare` (see docs/repairs.md)",
+        "If another machine replaces this one, set `spare` (see docs/troubleshooting/repairs.md)",
     );
   }
   const [hints, oldHints] = [inputs, written].map((one) => one.rootDevice ?? one.properties?.root_device);
   if (isDeployed(found.node) && written.name !== undefined && !isDeepStrictEqual(hints, oldHints)) {
     remarks.push(
-      "rootDevice reaches the machine at its next re-image; after a new root disk, also change rebuildTrigger on its Deployment (see docs/repairs.md)",
+      "rootDevice reaches the machine at its next re-image; after a new root disk, also change rebuildTrigger on its Deployment (see docs/troubleshooting/repairs.md)",
     );
   }
   return remarks;

@@ -52,6 +52,6 @@ export function disconnection(
 export function assertDeletable(kind: PortKind, port: Port | PortGroup, node: Node): void {
   if (kind !== "ports" || !vifOf(port) || node.maintenance) return;
   throw new Refusal(
-    `The ${portTitle(kind, port)} of node ${labelOf(node)} carries the VIF ${vifOf(port)}, so Ironic will not delete it. Detach the VIF first. For a new NIC, give the port a name, and then change its address under that name: see docs/repairs.md.`,
+    `The ${portTitle(kind, port)} of node ${labelOf(node)} carries the VIF ${vifOf(port)}, so Ironic will not delete it. Detach the VIF first. For a new NIC, give the port a name, and then change its address under that name: see docs/troubleshooting/repairs.md.`,
   );
 }
