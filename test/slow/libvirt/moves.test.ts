@@ -26,6 +26,24 @@ describe("a rename", () => {
     await renamed.destroy();
   });
 
+  test("is also known by the guest's declared MAC", async () => {
+    const stack = newStack();
+    const inputs = { ...STOPPED, interfaces: [{ user: true, mac: "52:54:00:AB:00:01" }] };
+    await created(inputs, stack);
+    await expect(stack.resource("libvirt:Domain").preview(inputs)).rejects.toThrow("has the address 52:54:00:ab:00:01");
+  });
+
+  test("with a new root disk is refused in the preview while the old guest keeps the data disk", async () => {
+    const { stack, volume } = await withPool();
+    const disk = async () => ({ volume: (await volume({ size: "1MiB" })).id });
+    const [root, newRoot, data] = [await disk(), await disk(), await disk()];
+    const old = await created({ ...BARE, disks: [root, data] }, stack);
+    const preview = () => stack.resource("libvirt:Domain").preview({ ...BARE, disks: [newRoot, data] });
+    await expect(preview()).rejects.toThrow(`the running domain ${old.name} writes to`);
+    await stack.run(() => old.preview({ ...BARE, disks: [root] }).then(preview));
+    await old.destroy();
+  });
+
   test("is also known by the guest's fixed address", async () => {
     const [stack, net] = [newStack(), subnet()];
     const network = stack.resource("libvirt:Network");
@@ -111,7 +129,7 @@ describe("with a second host", () => {
   async function onFirstHost() {
     const { stack, volume, resource: pool } = await withPool();
     stack.providers = [{ libvirtUri: daemon.uri }, { libvirtUri: second.daemon.uri }];
-    const disk = await volume({ size: "1MiB" });
+    const disk = await volume({ size: "1MiB", rebuildTrigger: 1 });
     const inputs = { ...BARE, disks: [{ volume: disk.id }] };
     const move = () => Object.assign(stack.config, stack.providers[1]);
     return { stack, pool, disk, inputs, move, domain: await created(inputs, stack) };
@@ -145,6 +163,43 @@ describe("with a second host", () => {
     expect(await second.virsh("list", "--persistent")).toContain(domain.name);
     await domain.destroy();
     expect(await second.virsh("list", "--all")).toBe("");
+  });
+
+  test("a guest is not made anew on the other host while it runs from the same disk", async () => {
+    const { domain, disk, inputs, move } = await onFirstHost();
+    move();
+    await expect(domain.replace({ ...inputs, disks: [{ path: disk.outputs.path }] })).rejects.toThrow(
+      "two guests would share that disk",
+    );
+    expect(await second.virsh("list", "--all")).toBe("");
+    await virsh("destroy", domain.id);
+  });
+
+  test("the disk of a guest that runs on the other host is neither rebuilt nor grown", async () => {
+    const { domain, disk } = await onFirstHost();
+    await migrate(domain, "--persistent", "--undefinesource");
+    const edits = [{ rebuildTrigger: 2 }, { size: "2MiB" }].map((edit) => ({ ...disk.inputs, ...edit }));
+    for (const edit of edits) {
+      for (const step of ["preview", "up"]) {
+        await expect(disk[step](edit)).rejects.toThrow(`the domain ${domain.name} runs on it at`);
+      }
+    }
+    await second.virsh("destroy", domain.id);
+    await settle(disk, edits[0]);
+    await second.virsh("undefine", domain.id);
+  });
+
+  test("a guest on the other host's own volume of the same path is not taken for a user", async () => {
+    const { stack, domain, disk, pool, inputs, move } = await onFirstHost();
+    await domain.destroy();
+    await second.daemon.inside("mount", "-t", "tmpfs", "local", pool.outputs.path);
+    move();
+    await stack.resource("libvirt:Pool").up(pool.inputs);
+    await stack.resource("libvirt:Volume").up(disk.inputs);
+    const neighbour = await created(inputs, stack);
+    Object.assign(stack.config, stack.providers[0]);
+    await settle(disk, { ...disk.inputs, rebuildTrigger: 2 });
+    await second.virsh(`destroy ${neighbour.id}; undefine ${neighbour.id}`);
   });
 
   test("a guest that was migrated to a host outside the stack is not started here", async () => {

@@ -5,6 +5,7 @@ import type { Host } from "../../client/host";
 import { resolveChecksum } from "../storage/checksum-file";
 import { withImage } from "../storage/image";
 import { isReady, type ReadyVolume } from "../storage/lifecycle";
+import { assertNoRemoteUser } from "../storage/remote-users";
 import { assertFreedBy, restartable } from "../storage/restart";
 import { sourceLabel } from "../storage/source";
 import { readStart } from "../storage/transfer";
@@ -30,6 +31,9 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
   const rebuild = planVolume(change, seen).steps.find(({ effect }) => effect)?.effect;
   const attachments = rebuild ? await attachmentsOf(host, fileOf(found)) : [];
   const guests = await restartable(host, attachments, mark);
+  const rebuilds = rebuild?.harm === "erase" && rebuild.doubt === undefined;
+  const grows = !rebuild && isReady(found) && mustGrow(inputs, found.facts);
+  if (rebuilds || grows) await assertNoRemoteUser(host, found, mark, grows ? "grow" : "rebuild");
   // A run searches in a step of its own, which sees more.
   if (host.operation.preview && found.facts) {
     if (rebuild && rebuild.doubt === undefined) {
@@ -37,7 +41,7 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
       assertFreedBy(guests, found, users, users.overlays.length > 0 ? STALE_LIST : "");
       const format = inputs.backingVolume ? "qcow2" : inputs.content === undefined ? inputs.format : "raw";
       if (format) assertAttachedAs(found, users, driverFormat({ format }));
-    } else if (!rebuild && isReady(found) && mustGrow(inputs, found.facts)) {
+    } else if (grows) {
       await assertGuestsWouldSee(host, found, await listedUsers(host, found));
     }
   }
