@@ -110,6 +110,39 @@ test("after a restart into a kernel panic the old lease is no sign of life, also
   await domain.destroy();
 });
 
+test("a re-image waits for a lease of the new system, and the old lease stays out of the outputs", async () => {
+  const { stack, pool, volume, network } = await withNetwork();
+  const on = async (clientId) => {
+    const base = await volume({ source: file(clientId.padEnd(1 << 20)) });
+    return { pool, backingVolume: base.id, onChange: "rebuild" };
+  };
+  const [disk, seed] = [await volume(await on("aa01")), stack.resource("libvirt:CloudInitDisk")];
+  // The disk holds the system's DHCP client id. With "none" the system talks, but asks for no lease.
+  const script =
+    'id=$(head -c 4 /dev/vda); echo "client $id"; [ $id = none ] || udhcpc -i eth0 -s /lease -T 1 -C -x 61:$id';
+  await seed.up({ pool, userData: `#!/bin/sh\n${script}\n` });
+  const domain = stack.resource("libvirt:Domain");
+  const inputs = {
+    ...linux("lab_address=192.0.2.7/24"),
+    ...{ restartOnChange: true, disks: [{ volume: disk.id }], cloudInit: seed.id },
+    interfaces: [{ network, waitForIp: "lease" }],
+  };
+  await domain.up(inputs);
+  const { ipv4 } = domain.outputs;
+
+  const silent = await on("none");
+  await expect(disk.up(silent, { timeoutSeconds: 15 })).rejects.toThrow("waiting for an IP address");
+  await until("the boot", () => readFileSync(inputs.console.logFile, "utf8").includes("client none"));
+  await expect(disk.up(silent, { timeoutSeconds: 10 })).rejects.toThrow(/client none[\s\S]*To stop waiting/);
+
+  await disk.up(await on("aa02"));
+  await domain.refresh();
+  expect(await virsh("net-dhcp-leases", network)).toContain(`${ipv4}/`);
+  expect(Object.values(domain.outputs.addresses)).toEqual([[domain.outputs.ipv4]]);
+  expect(disk.messages.join()).toContain(`now has ${domain.outputs.ipv4} in place of ${ipv4}`);
+  await domain.destroy();
+});
+
 test("a new guest gets the fixed address of a deleted one, or says whose lease keeps it from that", async () => {
   const { stack, network, net } = await withNetwork();
   const nic = { network, ip: `${net}.10`, waitForIp: true };

@@ -50,7 +50,7 @@ export const domainNotes = z.object({
   readyWhen: readyWhen.optional().catch(undefined),
   /** The id of the volume whose rebuild started the guest, and has yet to see it ready. */
   awaitedBy: z.string().optional(),
-  /** The leases that the guest had before it last booted, until a wait for it has succeeded. */
+  /** The leases that the guest had before it last booted. A wait that succeeds drops those that were renewed. */
   oldLeases: z.array(z.object({ mac: z.string(), address: z.string(), expires: z.number() })).optional(),
 });
 

@@ -9,13 +9,15 @@ import { agentChannelOf, cloudInitCheck } from "./cloud-init";
 import { endOfConsoleLog } from "./console-log";
 import { type DomainNotes, type FoundDomain, isRunning } from "./found";
 import type { GuestReadyWhen } from "./inputs";
-import { leasesOf } from "./leases";
+import { leasesOf, staleAddresses } from "./leases";
 import { loadDomain } from "./load";
 import { writeNotes } from "./mark";
 import { start } from "./power";
 import { macOf } from "./xml/interfaces";
 
-/** Before a boot it notes the guest's leases, since only their renewal is a sign of life. Returns the new notes. */
+export class GuestNotReady extends ProviderError {}
+
+/** Starts the guest, and first notes its leases, since only their renewal is a sign of life. Returns the new notes. */
 export async function boot(host: WriteHost, found: FoundDomain): Promise<DomainNotes> {
   const notes = { ...found.notes };
   const { awaited = [], readyWhen } = found.notes;
@@ -73,10 +75,14 @@ export async function awaitGuest(
   } catch (error) {
     const passes = error instanceof Transient || (error instanceof Interrupted && !(error instanceof TimedOut));
     if (passes || !(error instanceof ProviderError)) throw error;
-    throw new ProviderError(`${error.message}\n${await endOfConsoleLog(host.operation, found.live ?? found.xml)}`);
+    throw new GuestNotReady(`${error.message}\n${await endOfConsoleLog(host.operation, found.live ?? found.xml)}`);
   }
   const ready = (await loadDomain(host, found)) ?? found;
   if (!ready.notes.oldLeases) return ready;
-  await writeNotes(host, ready, { oldLeases: undefined });
-  return { ...ready, notes: { ...ready.notes, oldLeases: undefined } };
+  // A system with a new DHCP client id gets a new address, and its old lease must stay out of the outputs until it ends.
+  const stale = await staleAddresses(host, ready.xml, ready.notes);
+  const kept = ready.notes.oldLeases.filter(({ address }) => stale.includes(address));
+  const notes = { ...ready.notes, oldLeases: kept.length > 0 ? kept : undefined };
+  if (kept.length < ready.notes.oldLeases.length) await writeNotes(host, ready, notes);
+  return { ...ready, notes };
 }

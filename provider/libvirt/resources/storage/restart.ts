@@ -1,10 +1,11 @@
 // Stopping the guests of a volume for its rebuild, and starting them again.
 // Between the two, the domain's mark says `restarting`, so whichever run comes next knows that a start is owed.
 
+import { isIPv4 } from "node:net";
 import type { Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, messageOf } from "../../../core/runtime/errors";
+import { LookAgain, messageOf, ProviderError } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import { changeHost, type Host, type WriteHost } from "../../client/host";
@@ -16,7 +17,7 @@ import { type DomainNotes, domainNotes, type FoundDomain } from "../domain/found
 import { loadDomain, storedMarkOf } from "../domain/load";
 import { writeNotes } from "../domain/mark";
 import { shutDown } from "../domain/power";
-import { awaitGuest, boot } from "../domain/ready";
+import { awaitGuest, boot, GuestNotReady } from "../domain/ready";
 import { type Attachment, titlesOf } from "./attachments";
 import { filesNamedBy } from "./named-files";
 import { volumeSlot } from "./notes";
@@ -128,6 +129,23 @@ async function startGuests(host: WriteHost, volume: StoredVolume, { owner }: Mar
   await Promise.all(owed.map(({ domain }) => withGuest(host, domain, startAgain)));
 }
 
+function explainWait(error: unknown): never {
+  if (!(error instanceof GuestNotReady)) throw error;
+  throw new ProviderError(
+    `${error.message}\nThe volume is rebuilt. The next \`pulumi up\` waits for the guest again, before it applies any edit of the Domain. To stop waiting, shut the guest down with virsh.`,
+  );
+}
+
+function warnOfNewAddresses(host: Host, { name, notes, addresses }: FoundDomain): void {
+  for (const { mac, address } of notes.oldLeases ?? []) {
+    const now = (addresses[mac] ?? []).filter((one) => isIPv4(one));
+    if (!isIPv4(address) || now.length === 0 || now.includes(address)) continue;
+    host.operation.warn(
+      `The domain ${name} now has ${now.join(", ")} in place of ${address}. Run \`pulumi up --refresh\` to update its outputs, or give the interface a fixed ip.`,
+    );
+  }
+}
+
 /** The Domain has no update in a re-image, so the volume that started the guest waits for it, and its dependants follow. */
 async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void> {
   const isOwed = ({ awaitedBy }: DomainNotes) => awaitedBy === volumeId(volume);
@@ -136,7 +154,8 @@ async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void>
   );
   async function wait(guest: Ref) {
     const found = await loadDomain(host, guest);
-    if (found) await awaitGuest(host, found, true);
+    const ready = found && (await awaitGuest(host, found, true).catch(explainWait));
+    if (ready) warnOfNewAddresses(host, ready);
     await withGuest(host, guest, async (now) => {
       if (isOwed(now.notes)) await writeNotes(host, now, { awaitedBy: undefined });
     });
