@@ -13,7 +13,7 @@ import { macOf } from "./xml/interfaces";
 
 // On a network with both families, an IPv6 address often comes first.
 const IPV4_PATIENCE_MS = 10_000;
-/** Why a domain runs: QEMU booted it, and did not restore its memory. */
+/** libvirt's reason for a running domain that was booted, and not restored from saved memory. */
 const BOOTED = 1;
 
 const HINTS = {
@@ -62,7 +62,7 @@ export function firstAddresses(addresses: string[]) {
   return { ipv4: addresses.find((one) => isIPv4(one)), ipv6: addresses.find((one) => !isIPv4(one)) };
 }
 
-/** The guest's addresses, less those that only a lease from before its last boot tells. */
+/** The guest's addresses, without those that are known only from a lease older than its last boot. */
 export async function currentAddresses(
   host: Caller,
   domain: Ref & { notes: DomainNotes },

@@ -31,7 +31,7 @@ export function applyDomain(
   );
 }
 
-/** Once the domain is about to be in state, no destroy may take it for what a killed run left. */
+/** Clears `creating`, the note by which a destroy recognises a domain that a killed run left out of state. */
 async function finishCreating(host: WriteHost, found: FoundDomain): Promise<FoundDomain> {
   if (!found.notes.creating) return found;
   await writeNotes(host, found, { creating: undefined });
@@ -86,12 +86,12 @@ async function perform(
     },
     reboot: async (host, index) => {
       const pending = pendingChanges(found, leftToBmc);
-      // What waited before this run, with no edit behind it, is no reason to restart a guest that took the edit live.
+      // If the guest took this run's edit live, an older pending change is no reason to restart it.
       const due = inputsBehind(pending, found).some((input) => steps[index]?.effect?.because.includes(input));
       if (!due && found.state !== "crashed" && !hasStaleNvram(found)) return;
       if (pending.length > 0) operation.info(`rebooting domain ${found.name} for its new ${pending.join(", ")}`);
       rebooting = true;
-      // Should this run die before the start, the next one makes it, whatever `running` says.
+      // If this run dies before the start, the note makes the next run start the guest, even with `running` unset.
       const note = () => writeNotes(host, found, { restarting: true });
       await shutDown(host, found, "reboot", inputs.shutdownTimeout, note);
     },

@@ -8,7 +8,7 @@ import type { Xml } from "../../client/xml";
 
 const ANSWER_SECONDS = 10;
 const STATUS = { path: "cloud-init", arg: ["status", "--wait", "--long"], "capture-output": true };
-/** The agent's answers that no later try changes. */
+/** The errors of the guest agent that a retry cannot mend. */
 const HOPELESS = /has been disabled|is not allowed|No such file or directory|Permission denied/;
 
 const reply = z.object({
@@ -26,7 +26,7 @@ export const agentChannelOf = (xml: Xml) =>
 
 /** Judges what `cloud-init status --wait --long` printed. Exit code 2 means that cloud-init is done, with warnings. */
 export function verdictOn(exitCode: number, printed: string): { outcome: "done" | "warned" | "failed"; said: string } {
-  // While it waits, it prints dots.
+  // `cloud-init status --wait` prints dots while it waits.
   const said = printed.replace(/^\.*\s*/, "").trim();
   const status = /^status: (.*)/m.exec(said)?.[1] ?? "";
   // An administrator turns cloud-init off with this file, once it has done its work.
@@ -60,7 +60,7 @@ export function cloudInitCheck(host: WriteHost, domain: Ref): (live: Xml) => Pro
       pid ??= (await send("guest-exec", STATUS)).pid;
       const { exited, exitcode, "out-data": out, "err-data": err } = await send("guest-exec-status", { pid });
       if (exited) pid = undefined;
-      // With no exit code it was killed, as when the guest reboots.
+      // The command has no exit code while it runs, or if a reboot of the guest killed it.
       if (exitcode === undefined) return "cloud-init is still running";
       const { outcome, said } = verdictOn(exitcode, [out, err].map((data) => Buffer.from(data, "base64")).join(""));
       if (outcome === "failed")

@@ -85,7 +85,7 @@ export function describeDomain(found: FoundDomain, known: Declared): Declared & 
     extraXml: heldBy(xml, notes, DOMAIN, known.extraXml),
     autostart: found.autostart,
     running: isRunning(state),
-    // A volume's rebuild reads it from the mark, so a mark that lacks it needs an update.
+    // A volume's rebuild reads `restartOnChange` from the mark, so a mark without that value needs an update.
     ...(known.restartOnChange && { restartOnChange: notes.restartOnChange === true }),
     volumes: found.volumeIds,
     pendingRestart: pendingChanges(found, known.managedByBmc).length > 0 || notes.restarting === true,
@@ -94,7 +94,7 @@ export function describeDomain(found: FoundDomain, known: Declared): Declared & 
   return declarable(schema, described, known);
 }
 
-/** Where a domain made with earlier defaults boots from another disk than the first, it is left to do so. */
+/** A domain made with earlier defaults may boot from another disk than the first, and keeps that boot disk. */
 function bootDiskOf(found: FoundDomain, known: Declared): string | undefined {
   const booting = bootDeviceOf(found.xml, "hd");
   if (!booting || known.managedByBmc || setsBootOrder(known)) return undefined;

@@ -1,4 +1,4 @@
-// A preview changes no domain. So each Domain notes here what the run will leave, for the preview of its snapshots.
+// A preview changes no domain. So each Domain notes here what the run will leave, for the previews of its dependants.
 import type { Operation } from "../../../core/runtime/operation";
 import type { Xml } from "../../client/xml";
 

@@ -23,7 +23,7 @@ export const domainNotes = z.object({
   /** By MAC, the program's interfaces, each with where to look for its address. */
   interfaces: z.record(z.string(), z.enum([...ADDRESS_SOURCES, "any"])).default({}),
   ...reservedNotes.shape,
-  /** Which defaults it was made with, and keeps. Absent for the first ones, and for a domain made elsewhere. */
+  /** The version of the defaults that the domain was made with. Absent for the first version, and for a domain made elsewhere. */
   defaults: z.number().optional(),
   /** The `extraXml` that has been merged: the domain's under "", a device's under its path or MAC. */
   fragments: z.record(z.string(), appliedFragment).optional(),
@@ -40,7 +40,7 @@ export const domainNotes = z.object({
   coldEdits: z.array(z.string()).optional(),
   /** The run that made the domain has not finished with it. */
   creating: z.boolean().optional(),
-  /** It was stopped only to be started again. */
+  /** A run stopped the guest for a restart, and has not started it yet. */
   restarting: z.boolean().optional(),
   /** The program's `restartOnChange` and `shutdownTimeout`, for a volume whose rebuild has to stop the guest. */
   restartOnChange: z.boolean().optional(),
@@ -92,7 +92,7 @@ export interface FoundDomain extends Ref, Definition, Marked<DomainNotes> {
   live?: Xml;
   /** The XML of the guest whose memory was saved to disk, and that its next start restores. */
   saved?: Xml;
-  /** It has been undefined, and only its DHCP entries are left. */
+  /** The domain has been undefined, and only its DHCP entries are left. */
   gone?: boolean;
   state: State;
   autostart: boolean;

@@ -28,7 +28,7 @@ function atPath(path: string, format: string, block: boolean): Image {
   };
 }
 
-/** Takes a name at face value. */
+/** Guesses a disk's format and type from its path, for a file that no pool lists. */
 export const byName = (path: string) =>
   atPath(path, path.endsWith(".qcow2") ? "qcow2" : "raw", path.startsWith("/dev/"));
 
@@ -102,7 +102,7 @@ function backingInXml(element: Xml | undefined): string[] {
   return source ? [source, ...backingInXml(below)] : [];
 }
 
-/** What the disks in these views of one domain are. */
+/** The volume ids and backing chains of the disks in these views of one domain. */
 export async function readImages(
   host: Host,
   views: Xml[],

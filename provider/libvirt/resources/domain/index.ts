@@ -12,7 +12,7 @@ import { planDomain, worstCase } from "./plan";
 import { removal } from "./remove";
 
 function namesIn({ name, interfaces }: Partial<DomainInputs>): string[] {
-  // A list that is not known yet is no list.
+  // In a preview, `interfaces` may be the placeholder for an unknown value.
   const fixed = Array.isArray(interfaces) ? interfaces.filter(({ network, ip }) => network && ip) : [];
   return [
     ...(name ? [`domain ${name}`] : []),

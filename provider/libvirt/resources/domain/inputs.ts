@@ -212,7 +212,7 @@ export const DEVICE_INPUTS = { disks: ["disks", "cdroms", "cloudInit"], interfac
 /** The inputs whose edit may need a restart. */
 export const RESTART_INPUTS = harmfulInputs(domainInputs).filter((input) => input !== "running");
 
-/** Those of them that nothing but a restart applies. */
+/** The inputs whose edit always needs a restart. */
 export const SETTINGS = RESTART_INPUTS.filter(
   (input) =>
     !Object.values({ ...SIZE_INPUTS, ...DEVICE_INPUTS })

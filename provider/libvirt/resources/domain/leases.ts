@@ -63,7 +63,7 @@ export async function inheritedMacs(host: Host, { inputs, found }: DomainChange,
     if (!holder || holder === mac || own.includes(holder)) continue;
     const [users, definition] = await Promise.all([allDomains(host, holder), definitionOf(host, nameOf(network))]);
     const isUsed = users.some(({ xml }) => xml.all("devices/interface").some((one) => macOf(one) === holder));
-    // An entry for that MAC makes way, or is refused, when the address is reserved.
+    // `reserve` deals with a DHCP entry that gives this address to that MAC: it takes the entry over, or refuses.
     if (definition?.dhcpHosts.some((entry) => entry.mac === holder && entry.ip === ip)) continue;
     const isFree = !isUsed && !definition?.dhcpHosts.some((entry) => entry.mac === holder);
     if (isFree && !mac && index >= own.length && holder.startsWith(QEMU_MAC)) inherited.set(`${network} ${ip}`, holder);

@@ -28,13 +28,13 @@ async function markSnapshots(host: WriteHost, domain: FoundDomain, markView: (vi
   }
 }
 
-/** The stored definition comes last: it is the one that counts, so a run that dies in between does both again. */
+/** Ownership is read from the stored definition. That is written last, so after a killed run the next repeats every write. */
 export async function writeMark(host: WriteHost, found: FoundDomain, mark: Mark | undefined): Promise<void> {
   const sameOwner = found.mark?.owner === mark?.owner;
   const kept = (view: Xml) => {
     const { notes } = readMetadata(view, domainNotes);
     const { revision, defaults, nvramKeys } = notes;
-    // The devices that another owner declared are not this one's to remove.
+    // A new owner must not remove the devices that the old owner declared, so their notes are dropped.
     return sameOwner ? notes : { revision, defaults, nvramKeys };
   };
   if (!sameOwner) for (const reservation of found.notes.reserved) await disown(host, reservation);

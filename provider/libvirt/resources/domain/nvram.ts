@@ -8,7 +8,7 @@ import { allDomains } from "./all";
 import type { Definition } from "./found";
 import { isUefi } from "./xml/firmware";
 
-/** The `defaults` since which a domain has a file of its own. */
+/** From this version of `defaults` on, the file of UEFI variables is named after the domain's UUID. */
 const SINCE = 3;
 
 const pathOf = (xml: Xml) => xml.get("os/nvram")?.trim() || undefined;

@@ -54,7 +54,7 @@ export function planDomain(
   const steps: DomainStep[] = [{ do: "define" }];
   if (!found) {
     assertRunnable(inputs, capabilities);
-    // Drafted for the sake of its refusals.
+    // Drafting the definition now makes the preview refuse what the run would.
     if (unknown.length === 0) {
       assertWaitsCanEnd(change, draft(skeleton(inputs, change.mark.claim, capabilities), change, resolved), running);
     }
@@ -69,7 +69,7 @@ export function planDomain(
   const { cold, hot } = differences(wanted, guest, inputs.managedByBmc);
   const askedFor = (what: string[]) =>
     causes.inputsFor("reboot").filter((input) => inputsBehind(what, wanted).includes(input));
-  // A value that was only accepted at an adoption is neither an edit nor something to drift from.
+  // A `running: false` that was only accepted at an adoption does not stop the guest.
   const stops = running === false && (causes.isEdited("running") || causes.isApplied("running"));
   const effect = resettingNvram(found, causes.inputsFor("reset the firmware of"));
   const reset: DomainStep[] = hasStaleNvram(wanted) ? [{ do: "reset nvram", effect }] : [];
@@ -105,7 +105,7 @@ export function planDomain(
   if (!guest) return plan();
   if (!found.live && !running) return plan([...cold, ...hot]);
 
-  // What a reboot applies anyway is not forced on the guest before it.
+  // The reboot applies every change, so none is tried live first.
   if (askedFor(cold).length > 0) {
     steps.push({ do: "reboot", effect: stopping(found, "reboot", askedFor([...cold, ...hot])) }, ...reset, {
       do: "start",
@@ -153,7 +153,7 @@ function liveSteps({ inputs, causes }: DomainChange, found: FoundDomain, wanted:
   return { allowed, unasked };
 }
 
-/** In a preview, what hangs on inputs that are not known yet. */
+/** In a preview, the steps that may follow from inputs that are not known yet. */
 function guesses(change: DomainChange, steps: DomainStep[], wanted: Draft): DomainStep[] {
   const { found, inputs, unknown, causes } = change;
   if (!found || unknown.length === 0 || causes.accepts) return [];
@@ -191,7 +191,7 @@ function worstEffects(domain: Ref, { inputs, unknown, causes }: Guess, open: str
   ].filter((effect) => typeof effect === "object");
 }
 
-/** With no state, the run may meet a domain of that name, but adopting one takes nothing from it. */
+/** A create has no worst case: it may find a domain of that name, but an adoption harms nothing. */
 export function worstCase(change: BlindChange<DomainInputs, object>): Effect[] {
   const { old, unknown, causes } = change;
   if (!old) return [];

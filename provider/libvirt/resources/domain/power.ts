@@ -15,7 +15,7 @@ import { stateOf } from "./load";
 const ASK_EVERY_MS = 5000;
 const START = { paused: 1, resetNvram: 32 };
 
-/** From any state. Another client, or a call of ours whose connection broke, may be changing it meanwhile. */
+/** Starts or resumes the guest. Another client, or a call of ours whose connection broke, may change its state meanwhile. */
 export async function start(host: WriteHost, domain: Ref, seen: State): Promise<void> {
   for (let state = seen, tries = 0; !isRunning(state); state = await stateOf(host, domain)) {
     if (state === "shutting down") {

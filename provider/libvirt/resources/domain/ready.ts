@@ -58,8 +58,8 @@ async function awaitReadiness(host: WriteHost, found: FoundDomain, readyWhen: Gu
 }
 
 /**
- * Waits for a running guest, and returns it as it then is. `booted` says that it has just started, and so must have
- * been given its fixed addresses. The mark lacks a secret `readyWhen`, which only the Domain can pass.
+ * Waits for a running guest, and returns it reloaded. `booted` says that the guest has just started, and so must have
+ * been given its fixed addresses. A secret `readyWhen` is not in the mark, so the Domain passes its own.
  */
 export async function awaitGuest(
   host: WriteHost,

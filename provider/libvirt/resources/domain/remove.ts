@@ -31,7 +31,7 @@ function isTemplate({ xml }: FoundDomain): boolean {
 
 /** What a delete takes with the definition. */
 interface Losses {
-  /** Their names. Absent where a preview cannot see them. */
+  /** The snapshots' names. Absent where a preview cannot see them. */
   snapshots?: string[];
   uefi: boolean;
   tpm: boolean;
@@ -56,7 +56,7 @@ async function lossesOf(host: Host, found: FoundDomain): Promise<Losses> {
   };
 }
 
-/** Of a domain that was undefined by hand, the DHCP entries that it may have left behind. */
+/** The DHCP entries that a domain may have left behind when it was undefined by hand. */
 async function remainsOf(host: Host, uuid: string, { name = uuid, interfaces = [] }: Partial<DomainInputs>) {
   const reserved = [];
   for (const { network: reference, mac, ip } of interfaces) {

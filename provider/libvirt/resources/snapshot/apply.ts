@@ -33,7 +33,7 @@ async function take(host: WriteHost, { inputs, mark }: SnapshotChange, snapshot:
   });
 }
 
-/** Notes in the mark which snapshot and which trigger it stands for. */
+/** Records the snapshot's creation time and the applied `revertTrigger` in the mark. */
 async function settle(host: WriteHost, change: SnapshotChange, found: FoundSnapshot): Promise<FoundSnapshot> {
   const trigger = triggerOf(change, found);
   if (found.notes.trigger === trigger && found.notes.creationTime === creationTimeOf(found)) return found;

@@ -54,7 +54,7 @@ export function parseSnapshotId(id: string): [domain: string, name: string] {
 export const domainFor = (host: Host, reference: string) =>
   lookUpDomain(host, foreseen(host.operation, reference)?.uuid ?? reference);
 
-/** The snapshot, or else what is left of it. */
+/** Reads the snapshot and its mark. Either may be missing. */
 export async function loadSnapshot(host: Host, snapshot: SnapshotRef): Promise<FoundSnapshot> {
   const [xml, record] = await Promise.all([readSnapshot(host, snapshot), snapshotSlot(host, snapshot).read()]);
   const { name, domain } = snapshot;
@@ -86,7 +86,7 @@ export async function markSnapshot(host: WriteHost, found: FoundSnapshot, mark: 
   await slot.write(mark, notes, found.record?.secret);
 }
 
-/** From state alone. */
+/** The snapshot that an id and its state name, without asking the host. */
 export function snapshotIn(id: string, { domainName }: { domainName?: string }): SnapshotRef {
   const [uuid, name] = parseSnapshotId(id);
   return { name, domain: { name: domainName ?? uuid, uuid } };

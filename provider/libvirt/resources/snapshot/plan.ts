@@ -84,10 +84,10 @@ function obstacleTo({ xml, running, version }: Guest, memory: boolean | undefine
   if (!running) {
     const namesLoader = xml.get("os/loader@type") === "pflash";
     return namesLoader && version < SINCE.stoppedUefi
-      ? `${libvirt} cannot for a UEFI guest that names its loader`
+      ? `${libvirt} cannot take one of a UEFI guest whose definition names its <loader>. Let libvirt choose the firmware`
       : undefined;
   }
-  if (isUefi(xml) && version < SINCE.runningUefi) return `${libvirt} cannot for a running UEFI guest. ${STOP}`;
+  if (isUefi(xml) && version < SINCE.runningUefi) return `${libvirt} cannot take one of a running UEFI guest. ${STOP}`;
   if (isUefi(xml) && xml.get("os/nvram@format") !== "qcow2")
     return `its UEFI variables are not in a qcow2 file. ${STOP}`;
   if (xml.all("devices/hostdev").some((device) => device.get("@type") === "pci")) {
@@ -95,7 +95,7 @@ function obstacleTo({ xml, running, version }: Guest, memory: boolean | undefine
   }
   const shares = xml.all("devices/filesystem").some((folder) => folder.get("driver@type") === "virtiofs");
   return shares && version < SINCE.virtiofs
-    ? `${libvirt} cannot for a running guest with virtiofs. ${STOP}`
+    ? `${libvirt} cannot take one of a running guest with virtiofs. ${STOP}`
     : undefined;
 }
 
@@ -103,7 +103,7 @@ function obstacleToRollback({ xml, saved }: Guest, found: FoundSnapshot, owner: 
   const holder = readMetadata(xml, domainNotes).mark?.owner ?? owner;
   if (holder !== owner) return `it is owned by ${holder}`;
   if (saved) return "its memory is saved to disk, and would no longer match its disks. Start it first";
-  // libvirt would roll that disk back too, whoever has it now.
+  // libvirt would also roll back a disk that has been detached since, even if another guest now uses it.
   const present = writableDisks(xml).map(sourceOf);
   const parted = writableDisks(found.xml?.find("domain")).find((disk) => !present.includes(sourceOf(disk)));
   return (

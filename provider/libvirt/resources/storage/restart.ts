@@ -1,5 +1,5 @@
 // Stopping the guests of a volume for its rebuild, and starting them again.
-// Between the two, the domain's mark says `restarting`, so whichever run comes next knows that a start is owed.
+// Between the two, the domain's mark says `restarting`, so whichever run comes next knows to start the guest.
 
 import { isIPv4 } from "node:net";
 import type { Step } from "../../../core/resource/contract";
@@ -78,7 +78,7 @@ export function assertFreedBy(guests: Ref[], volume: VolumeRef, users: Users, hi
   assertUnused(volume, { ...users, attachments }, "rebuild", (attachments.some(runsOn) ? ALLOW_RESTART : "") + hint);
 }
 
-/** Two volumes of one guest take turns to stop and start it. */
+/** Holds a lock on the guest's power, so that the rebuilds of two of its volumes do not race. */
 function withGuest(host: WriteHost, guest: Ref, work: (found: FoundDomain) => Promise<void>): Promise<void> {
   return host.inTurn("alone", `power of ${guest.uuid}`, async () => {
     const found = await loadDomain(host, guest);
@@ -146,7 +146,7 @@ function warnOfNewAddresses(host: Host, { name, notes, addresses }: FoundDomain)
   }
 }
 
-/** The Domain has no update in a re-image, so the volume that started the guest waits for it, and its dependants follow. */
+/** A re-image does not update the Domain. So the volume waits for the guest, which also holds back the Domain's dependants. */
 async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void> {
   const isOwed = ({ awaitedBy }: DomainNotes) => awaitedBy === volumeId(volume);
   const owed = (await allDomains(host, "awaitedBy")).filter(
@@ -177,7 +177,7 @@ export async function thenStartGuests<T extends StoredVolume>(
   const changed = await change()
     .finally(() => busy.delete(volumeId(found)))
     .catch(async (error) => {
-      // A guest whose old disk is still whole goes back up on that.
+      // If the rebuild failed before the old disk was deleted, the guest is started on the old disk.
       if (rebuilds && !operation.signal.aborted)
         await startFor(found).catch((failure) => operation.warn(messageOf(failure)));
       throw error;
