@@ -50,6 +50,8 @@ test("Debian's cloud-init fails a guest with its own error, and a re-image waits
     /cloud-init did not succeed[\s\S]*status: error[\s\S]*scripts.user[\s\S]*end of its console log[\s\S]*the script gives up/,
   );
 
+  // Otherwise the power cut empties the files that cloud-init has just written, and its next run fails on those.
+  await inGuest(domain, "sync");
   await virsh("destroy", domain.id);
   await seed.up({
     pool,
