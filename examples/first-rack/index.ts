@@ -8,10 +8,11 @@ const config = new pulumi.Config();
 const image = config.requireObject<{ source: string; checksum: string }>("image");
 // Cleaning erases every disk but those that match one of these rules, such as [{ "size": ">= 1000" }].
 const keepDisks = config.getObject<ironic.NodeArgs["keepDisks"]>("keepDisks");
+const rootDevice = config.getObject<ironic.NodeArgs["rootDevice"]>("rootDevice");
 const userData = readFileSync("user-data.yaml", "utf8");
 
 export const machines = loadInventory("hosts.csv", { bmcScheme: "redfish-virtualmedia" }).map((host) => {
-  const node = new ironic.Node(host.name, { ...host.node, inspect: true, keepDisks });
+  const node = new ironic.Node(host.name, { rootDevice, ...host.node, inspect: true, keepDisks });
   new ironic.Deployment(host.name, {
     node: node.id,
     image,

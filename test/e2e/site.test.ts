@@ -254,6 +254,14 @@ describe("site up refuses", () => {
   });
 });
 
+test("a bare BMC address is refused with the form to write, and enrols nothing", async () => {
+  project.setProgram(`
+    import { ironic } from "pulumi-baremetal";
+    new ironic.Node("bare", { bmc: { address: "${ADDRESS}", ...${JSON.stringify(BMC_LOGIN)} } });`);
+  await expect(project.up()).rejects.toThrow(/has the drivers .*redfish.*means IPMI.*redfish-virtualmedia:/s);
+  expect((await api.nodes()).map(({ name }) => name)).toEqual(["kept"]);
+});
+
 describe("while a node waits for its agent", () => {
   let redfish;
   let iso;
