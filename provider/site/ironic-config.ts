@@ -122,6 +122,15 @@ export const policyConfig = (shred: boolean): IronicConfig => ({
   inspector: { add_ports: "all", update_pxe_enabled: false },
 });
 
+/** The boot ISO's menu for UEFI. Ironic's own shows its one entry for five seconds. */
+export const GRUB_MENU = `set timeout=0
+menuentry "boot_partition" {
+linux {{ linux }} {{ kernel_params }} --
+initrd {{ initrd }}
+}
+`;
+export const grubMenuConfig = (file: string): IronicConfig => ({ DEFAULT: { grub_config_template: file } });
+
 export const logConfig = (file: string): IronicConfig => ({
   DEFAULT: { log_file: file, log_rotation_type: "size", max_logfile_size_mb: 50, max_logfile_count: 3 },
 });

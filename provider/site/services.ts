@@ -11,6 +11,8 @@ import { makeFolder, readIfThere, remove, shortDigest, writeIfChanged } from "./
 import { endpointOf, filesUrlOf, type Progress, type Settings, type SiteFolder } from "./folder";
 import {
   databaseConfig,
+  GRUB_MENU,
+  grubMenuConfig,
   logConfig,
   policyConfig,
   renderConfig,
@@ -38,6 +40,8 @@ export function fileServerCommand(
   return [join(bin, "python"), "-I", shipped("file_server.py"), address, String(port), folder, database, log];
 }
 
+const grubMenuFile = (site: SiteFolder) => site.path("grub.template");
+
 function configOf(site: SiteFolder, settings: Settings): string {
   const urls = { endpoint: endpointOf(settings), filesUrl: filesUrlOf(settings) };
   return renderConfig([
@@ -46,6 +50,7 @@ function configOf(site: SiteFolder, settings: Settings): string {
     loginConfig(credentialsOf(site)),
     tlsConfig(credentialsOf(site)),
     virtualMediaConfig({ ...urls, agentFolder: agentFolder(site, settings.agent) }),
+    grubMenuConfig(grubMenuFile(site)),
     policyConfig(settings.shred),
     logConfig(logFile(site, "ironic")),
   ]);
@@ -96,6 +101,7 @@ export async function startServices(site: SiteFolder, settings: Settings, progre
   // A crash can leave half-built ISOs there.
   if (!pidOf(site, "ironic")) remove(site.path("tmp"));
   for (const name of WORK_FOLDERS) makeFolder(site.path(name));
+  writeIfChanged(grubMenuFile(site), GRUB_MENU);
   writeIfChanged(site.path("ironic.conf"), HEADER + configOf(site, settings));
 
   const services = servicesOf(site, settings);

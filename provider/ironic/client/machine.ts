@@ -186,13 +186,20 @@ export class Machine {
     if (spares) await this.keepFingerprint(true);
   }
 
-  private async follow(goal: Goal, payloads: Partial<Record<Verb, Bag>>): Promise<void> {
+  /** Follows the state machine to a goal, but stops at a node that waits in vain. Returns whether it got there. */
+  async reachUnless(goal: Goal, waitsInVain: (node: Node) => boolean): Promise<boolean> {
+    await this.follow(goal, {}, waitsInVain);
+    return !isMoving(this.node);
+  }
+
+  private async follow(goal: Goal, payloads: Partial<Record<Verb, Bag>>, stopsAt?: (node: Node) => boolean) {
     const sent: Verb[] = [];
     const before = this.node;
     for (;;) {
       const step = next(this.node, goal, sent);
       if (step.do === "done") return reportErasure(before, sent, this.node, this.operation);
       if (step.do === "fail") throw await this.failure(goal, sent, step.reason);
+      if (step.do === "wait" && stopsAt?.(this.node)) return;
       if (step.do !== "send") await this.wait();
       else if (await this.send(step.verb, payloads[step.verb], sent.length === 0)) sent.push(step.verb);
     }

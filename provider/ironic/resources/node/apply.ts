@@ -8,7 +8,7 @@ import { isDeployed } from "../../client/states";
 import { inRollout } from "../rollout";
 import { isTurnOpen } from "../rollout/members";
 import { keepFormerRollout } from "../rollout/queue";
-import { keepBootMode } from "./boot-mode";
+import { inspectInOwnMode, keepBootMode } from "./boot-mode";
 import { applySettings, recordOutcome, syncRaidTarget } from "./configure";
 import { verifyCredentials } from "./credentials";
 import { assertDisksFound } from "./disks";
@@ -109,7 +109,8 @@ class NodeRun {
     const returns = steps.some((step) => step.do === "rest" && step.goal === "available");
     if (returns && machine.node.provision_state === "available" && !isOursFromEmpty(machine.node))
       await machine.note({ returns: true });
-    if (steps.some((step) => ["configure", "inspect", "rest"].includes(step.do))) await keepBootMode(machine);
+    const first = steps.find((step) => ["configure", "inspect", "rest"].includes(step.do));
+    if (first) await keepBootMode(machine, first.do === "inspect");
     for (const step of steps) {
       if (step.do === "configure") await applySettings(machine, change, this.found, step);
       else if (step.do === "rest") await machine.reach(step.goal);
@@ -130,7 +131,7 @@ class NodeRun {
 
   private async inspect(): Promise<void> {
     const { machine, found } = this;
-    await machine.reach("inspected").catch(async (error) => {
+    await inspectInOwnMode(machine).catch(async (error) => {
       // Ironic's root-device hook fails on a hint that matches nothing, and the inventory that would say why is lost.
       if (!this.inputs.rootDevice || !/No disks satisfied root device hints/.test(machine.node.last_error ?? ""))
         throw error;

@@ -39,21 +39,48 @@ export function withDueBootMode(node: Node): Node {
   return { ...node, properties: compact({ ...node.properties, capabilities: due || undefined }) };
 }
 
+const lacksBootMode = (node: Node) => !heldBy(node).boot_mode && String(node.boot_interface).endsWith("virtual-media");
+
+/**
+ * Ironic records the BMC's mode only if the BMC also answers for secure boot, which some refuse in BIOS mode.
+ * It asks again once it has built a boot ISO, and keeps that answer until the next undeploy.
+ */
+const turnedOutBios = (node: Node) => lacksBootMode(node) && node.driver_internal_info.deploy_boot_mode === "bios";
+
+/** Neither the node nor its BMC has told Ironic the mode, and Ironic has not yet booted the machine. */
+const isUntried = (node: Node) =>
+  lacksBootMode(node) && node.boot_mode === null && !node.driver_internal_info.deploy_boot_mode;
+
+const warnOfDefault = ({ operation, title }: Machine) =>
+  operation.warn(
+    `Ironic has no boot mode from the BMC of ${title}, so it uses the site's default, which is usually UEFI. For a BIOS machine, set bootMode: "bios".`,
+  );
+
 /** Gives an idle node the mode that its BMC reports. Ironic builds a boot ISO for the site's default mode before it asks. */
-export async function keepBootMode(machine: Machine): Promise<void> {
-  const { boot_interface, driver_internal_info, provision_state } = machine.node;
-  const isKnown = heldBy(machine.node).boot_mode || driver_internal_info.deploy_boot_mode;
-  if (isKnown || !String(boot_interface).endsWith("virtual-media")) return;
+export async function keepBootMode(machine: Machine, inspectsFirst = false): Promise<void> {
+  if (!lacksBootMode(machine.node)) return;
   // Ironic asks the BMC when it verifies the node.
-  if (provision_state === "enroll") await machine.reach("manageable");
-  const { boot_mode } = machine.node;
-  if (typeof boot_mode === "string") {
-    await machine.patch((node) =>
-      patchFor(node, { now: { properties: { capabilities: formatCapabilities({ boot_mode, ...heldBy(node) }) } } }),
-    );
-  } else if (boot_mode === null) {
-    machine.operation.warn(
-      `The BMC of ${machine.title} reports no boot mode, so Ironic uses the site's default, which is usually UEFI. For a BIOS machine, set bootMode: "bios".`,
-    );
-  }
+  if (machine.node.provision_state === "enroll") await machine.reach("manageable");
+  if (isUntried(machine.node) && !inspectsFirst) warnOfDefault(machine);
+  const { boot_mode: reported, driver_internal_info: info } = machine.node;
+  const boot_mode = turnedOutBios(machine.node) ? "bios" : !info.deploy_boot_mode && reported;
+  if (typeof boot_mode !== "string") return;
+  await machine.patch((node) =>
+    patchFor(node, { now: { properties: { capabilities: formatCapabilities({ boot_mode, ...heldBy(node) }) } } }),
+  );
+}
+
+/** Inspects the node. A BIOS machine boots nothing from an ISO for UEFI, so its inspection begins again with the right one. */
+export async function inspectInOwnMode(machine: Machine): Promise<void> {
+  const untried = isUntried(machine.node);
+  const hasWrongIso = (node: Node) => node.provision_state === "inspect wait" && turnedOutBios(node);
+  const reached = await machine.reachUnless("inspected", hasWrongIso).finally(() => {
+    if (untried && lacksBootMode(machine.node) && !turnedOutBios(machine.node)) warnOfDefault(machine);
+  });
+  if (reached) return;
+  machine.operation.info(`${machine.title} boots by BIOS, so its inspection begins again with an ISO for that`);
+  // This goal aborts the inspection, and ends in "manageable".
+  await machine.reach("removable");
+  await keepBootMode(machine);
+  await machine.reach("inspected");
 }
