@@ -254,12 +254,23 @@ describe("site up refuses", () => {
   });
 });
 
-test("a bare BMC address is refused with the form to write, and enrols nothing", async () => {
-  project.setProgram(`
-    import { ironic } from "pulumi-baremetal";
-    new ironic.Node("bare", { bmc: { address: "${ADDRESS}", ...${JSON.stringify(BMC_LOGIN)} } });`);
-  await expect(project.up()).rejects.toThrow(/has the drivers .*redfish.*means IPMI.*redfish-virtualmedia:/s);
-  expect((await api.nodes()).map(({ name }) => name)).toEqual(["kept"]);
+describe("a BMC address", () => {
+  function enrol(address) {
+    const inputs = { bmc: { address, ...BMC_LOGIN }, provisionState: "enroll" };
+    project.setProgram(`import { ironic } from "pulumi-baremetal"; new ironic.Node("new", ${JSON.stringify(inputs)});`);
+    return project.up();
+  }
+
+  test("with no scheme is refused with the form to write, and enrols nothing", async () => {
+    await expect(enrol(ADDRESS)).rejects.toThrow(/has the drivers .*redfish.*means IPMI.*redfish-virtualmedia:/s);
+    expect(await api.node("new")).toBeUndefined();
+  });
+
+  test("of plain Redfish gets virtual media, as the site has no network boot", async () => {
+    await enrol(`redfish://${ADDRESS}`);
+    expect((await api.node("new")).boot_interface).toBe("redfish-virtual-media");
+    await api.removeNode("new");
+  });
 });
 
 describe("while a node waits for its agent", () => {
