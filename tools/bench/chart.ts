@@ -23,7 +23,7 @@ export function drawChart({ rows }: Results): string {
     shapes.push(`<text x="${Math.round(x)}" y="${y + 13}" ${style}>${words}</text>`);
 
   for (const { row, metric, title } of PANELS.filter(({ row }) => rows[row])) {
-    const bars = Object.entries(rows[row].figures).map(([contender, figures]) => ({ contender, ...figures[metric] }));
+    const bars = Object.entries(rows[row]!.figures).map(([contender, figures]) => ({ contender, ...figures[metric]! }));
     const scale = LONGEST_BAR / Math.max(...bars.map(({ max }) => max));
     const xOf = (value: number) => Math.round(LABELS + value * scale);
     text(MARGIN, title, 'font-weight="bold"');

@@ -87,6 +87,6 @@ try {
   // A row that failed may have left a server running. The lab ends those when this process does.
   main(readOptions()).then((complete) => process.stdout.write("", () => process.exit(complete ? 0 : 1)));
 } catch (error) {
-  console.error(`${error.message}\n${USAGE}`);
+  console.error(`${(error as Error).message}\n${USAGE}`);
   process.exitCode = 2;
 }

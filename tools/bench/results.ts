@@ -45,7 +45,7 @@ const METRICS: Record<string, string> = {
 };
 
 export const describeMachine = () =>
-  `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}`;
+  `${cpus().length} cores (${cpus()[0]!.model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}`;
 
 const rounded = (value: number) => Number(value.toFixed(3));
 
@@ -58,11 +58,11 @@ export function summarise({ work, targets }: Row, samples: Samples): RowResult {
   const figures = Object.fromEntries(
     Object.entries(samples).map(([contender, runs]) => [
       contender,
-      Object.fromEntries(Object.keys(runs[0]).map((metric) => [metric, figureOf(runs.map((run) => run[metric]))])),
+      Object.fromEntries(Object.keys(runs[0]!).map((metric) => [metric, figureOf(runs.map((run) => run[metric]!))])),
     ]),
   );
   const judged = targets.map((target) => {
-    const value = rounded(target.value((contender, metric) => figures[contender][metric].median));
+    const value = rounded(target.value((contender, metric) => figures[contender]![metric]!.median));
     return { ...target, value, met: value <= (target.atMost ?? Infinity) && value >= (target.atLeast ?? -Infinity) };
   });
   return { machine: describeMachine(), work, figures, targets: judged };
@@ -80,17 +80,17 @@ const table = (head: string[], lines: string[][]) =>
 function cell(figure: Figure | undefined): string {
   if (!figure) return "";
   const [median, min, max] = [figure.median, figure.min, figure.max].map(format);
-  return min === max ? median : `${median} (${min} to ${max})`;
+  return min === max ? median! : `${median} (${min} to ${max})`;
 }
 
 function details(name: string, { machine, work, figures }: RowResult): string {
   const metrics = [...new Set(Object.values(figures).flatMap(Object.keys))];
   const lines = Object.entries(figures).map(([contender, measured]) => [
     contender,
-    String(Object.values(measured)[0].runs.length),
+    String(Object.values(measured)[0]!.runs.length),
     ...metrics.map((metric) => cell(measured[metric])),
   ]);
-  return `### ${name}\n\n${work}.\nMeasured on ${machine}.\n\n${table(["", "Runs", ...metrics.map((metric) => METRICS[metric])], lines)}`;
+  return `### ${name}\n\n${work}.\nMeasured on ${machine}.\n\n${table(["", "Runs", ...metrics.map((metric) => METRICS[metric]!)], lines)}`;
 }
 
 /** The targets, and then each row's figures as "median (least to most)", in Markdown. */

@@ -36,7 +36,7 @@ export const sized = (count: number, { size }: Scale) => Math.max(1, Math.round(
 export function quantile(values: number[], fraction: number): number {
   const sorted = values.toSorted((a, b) => a - b);
   const place = (sorted.length - 1) * fraction;
-  const [below, above] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];
+  const [below, above] = [sorted[Math.floor(place)]!, sorted[Math.ceil(place)]!];
   return below + (above - below) * (place % 1);
 }
 
@@ -64,14 +64,14 @@ export async function interleave(
   const names = Object.keys(contenders);
   const samples: Samples = Object.fromEntries(names.map((name) => [name, []]));
   async function runOnce(name: string) {
-    const sample = await contenders[name]();
-    samples[name].push(sample);
+    const sample = await contenders[name]!();
+    samples[name]!.push(sample);
     const figures = Object.entries(sample).map(([metric, value]) => `${metric} ${Number(value.toPrecision(4))}`);
     console.error(`  ${name}: ${figures.join(", ")}`);
   }
   for (let round = 0; round < (scale.runs ?? runs); round++) {
     const due = names
-      .map((_, index) => names[(index + round) % names.length])
+      .map((_, index) => names[(index + round) % names.length]!)
       .filter((name) => round < (scale.runs ?? fewer[name] ?? runs));
     if (together) await Promise.all(due.map(runOnce));
     else for (const name of due) await runOnce(name);

@@ -18,7 +18,8 @@ export const ensureCeph = () =>
 /** One monitor and one OSD that stores in memory, on the loopback of a privileged libvirtd's own network. */
 export async function startCeph({ scratch, enter, inside }: LibvirtWitness, pool: string) {
   const folder = join(scratch, "ceph");
-  const [conf, keyring, map, osd] = ["ceph.conf", "keyring", "monmap", "osd"].map((name) => join(folder, name));
+  const at = (name: string) => join(folder, name);
+  const [conf, keyring, map, osd] = [at("ceph.conf"), at("keyring"), at("monmap"), at("osd")];
   const fsid = randomUUID();
   const settings = {
     fsid,

@@ -4,33 +4,64 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { catalog } from "../../provider/catalog";
-import { Handlers } from "../../provider/core/lifecycle/handlers";
+import { type Call, type Existing, Handlers } from "../../provider/core/lifecycle/handlers";
+import type { ListedEffect } from "../../provider/core/resource/effect";
 import { PartialFailure } from "../../provider/core/runtime/errors";
-import { formatPath } from "../../provider/core/runtime/values";
+import type { Log } from "../../provider/core/runtime/operation";
+import type { Environment } from "../../provider/core/runtime/session";
+import { type Bag, formatPath } from "../../provider/core/runtime/values";
+import type { Journal } from "../../provider/core/safety/journal";
 import { PLAN_FORMAT } from "../../provider/core/safety/saved-plan";
 import { reveal } from "../../provider/core/schema/secrets";
 import { describeFailures } from "../../provider/core/schema/validate";
+import type { Json } from "./ironic-api";
 
 const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
 
 /** The provider was killed: nothing that it had yet to report is known. */
 export class Killed extends Error {}
 
+/** One run's provider. `doomed` collects what a plan would delete. */
+export interface Provider {
+  handlers: Handlers;
+  killed: boolean;
+  destroys: boolean;
+  doomed: Parameters<Handlers["expect"]>[0] | undefined;
+}
+
+/** What the engine would keep of a resource. */
+interface Entry {
+  readonly urn: string;
+  id: string | undefined;
+  state: Bag | undefined;
+  retained: boolean;
+  doomed: boolean;
+}
+
+type StepOptions = Omit<Call, "urn"> & { ignoreChanges?: string[] };
+type StepCall = Call & StepOptions;
+
+export type Stack = ReturnType<typeof createStack>;
+
 /** `config` has the provider's keys without "baremetal:". It and `env` may be changed between runs. */
-export function createStack(config = {}, { project = unique("project"), stack = "dev", env = {} } = {}) {
-  let current;
-  const handles = [];
-  const inState = () => async (token, id) => handles.some((one) => one.id === id && one.urn.includes(`::${token}::`));
+export function createStack(
+  config: Bag = {},
+  { project = unique("project"), stack = "dev", env = {} as Environment } = {},
+) {
+  let current: Provider | undefined;
+  const handles: Entry[] = [];
+  const inState = () => async (token: string, id: string) =>
+    handles.some((one) => one.id === id && one.urn.includes(`::${token}::`));
 
   const stateOf = async () =>
     handles
       .filter(({ state }) => state)
-      .map(({ urn, id, state, retained, doomed }) => ({ urn, id, state, retained, spared: !doomed }));
+      .map(({ urn, id, state, retained, doomed }) => ({ urn, id: id!, state: state!, retained, spared: !doomed }));
 
   /** Gives all that `work` does one provider, as one `pulumi up` would. Outside it, each step gets its own. */
-  async function run(work, journal = undefined) {
+  async function run<T>(work: (provider: Provider) => T | Promise<T>, journal?: Journal): Promise<T> {
     if (current) return work(current);
-    const handlers = new Handlers(catalog, self.env, {
+    const handlers: Handlers = new Handlers(catalog, self.env, {
       journal,
       inState,
       stateOf,
@@ -38,7 +69,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
       command: () => ({ destroys: mine.destroys, whole: mine.destroys }),
       stackConfig: async () => self.config,
     });
-    const mine = { handlers, killed: false, destroys: false, doomed: journal && [] };
+    const mine: Provider = { handlers, killed: false, destroys: false, doomed: journal && [] };
     current = mine;
     try {
       handlers.configure(self.config);
@@ -50,12 +81,16 @@ export function createStack(config = {}, { project = unique("project"), stack = 
   }
 
   /** `type` is a token without its package, such as "ironic:Node". */
-  function resource(type, name = unique("r")) {
-    const urn = () => `urn:pulumi:${self.stack}::${project}::baremetal:${type}::${name}`;
+  function resource(type: string, name = unique("r")) {
+    const urn = (): string => `urn:pulumi:${self.stack}::${project}::baremetal:${type}::${name}`;
     /** Runs one call. What it returns goes to `keep`, unless the provider was killed meanwhile. */
-    const step = (options, call, keep = (_) => {}) =>
+    const step = <T>(
+      options: StepOptions,
+      call: (handlers: Handlers, call: StepCall) => Promise<T>,
+      keep = (_: T): unknown => undefined,
+    ): Promise<T> =>
       run(async (provider) => {
-        const log = (severity, text) => {
+        const log: Log = (severity, text) => {
           if (severity !== "progress") handle.messages.push(text);
           self.log.push(text);
         };
@@ -74,15 +109,20 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         }
         throw new Killed("The provider was killed.");
       });
-    const existing = () => ({ id: handle.id, state: handle.state });
-    const checked = async (handlers, given) => {
+    const existing = (): Existing => ({ id: handle.id!, state: handle.state! });
+    const checked = async (handlers: Handlers, given: object) => {
       const { inputs, failures } = await handlers.check(urn(), wire(given));
       if (failures.length > 0) throw new Error(describeFailures(failures));
       return inputs;
     };
 
     /** Creates, updates, replaces or does nothing, as the diff says. */
-    async function apply(handlers, call, given, record = (_) => {}) {
+    async function apply(
+      handlers: Handlers,
+      call: StepCall,
+      given: object,
+      record = (_: Existing) => {},
+    ): Promise<"same" | "update" | "replace" | "create"> {
       const inputs = await checked(handlers, given);
       const diff = handle.state && handlers.diff(call.urn, existing(), inputs, call.ignoreChanges);
       if (diff && !diff.changed) return "same";
@@ -101,32 +141,32 @@ export function createStack(config = {}, { project = unique("project"), stack = 
 
     const handle = {
       name,
-      id: undefined,
+      id: undefined as string | undefined,
       /** As the engine would store it, secrets tagged. */
-      state: undefined,
-      inputs: undefined,
+      state: undefined as Bag | undefined,
+      inputs: undefined as Bag | undefined,
       /** As `retainOnDelete`. */
       retained: false,
       /** Whether the run under way is going to send it a Delete. */
       doomed: false,
       /** What the last step said, less its progress lines. */
-      messages: [],
+      messages: [] as string[],
       get urn() {
         return urn();
       },
-      get outputs() {
+      get outputs(): Json {
         return reveal(handle.state);
       },
 
       /** Resolves to "create", "update", "replace" or "same". Options: timeoutSeconds, ignoreChanges, signal. */
-      up: (given = {}, options = {}) =>
+      up: (given: object = {}, options: StepOptions = {}) =>
         run((provider) => {
-          const record = (result) => provider.killed || Object.assign(handle, wire(result));
+          const record = (result: Existing) => provider.killed || Object.assign(handle, wire(result));
           return step(options, (handlers, call) => apply(handlers, call, given, record));
         }),
 
       /** As `pulumi up --replace`, whose delete of the old entry then only drops it. */
-      replace: (given = {}, options = {}) =>
+      replace: (given: object = {}, options: StepOptions = {}) =>
         step(
           options,
           async (handlers, call) => handlers.create(call, await checked(handlers, given)),
@@ -134,13 +174,13 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         ),
 
       /** Resolves to what the preview says, as one text. */
-      async preview(given = {}, options = {}) {
+      async preview(given: object = {}, options: StepOptions = {}) {
         await step({ ...options, preview: true }, (handlers, call) => apply(handlers, call, given));
         return handle.messages.join("\n");
       },
 
       /** The paths that differ. A last run that did not finish shows as "(unfinished)" if nothing else does. */
-      diff: (given = {}, options = {}) =>
+      diff: (given: object = {}, options: StepOptions = {}) =>
         step(options, async (handlers, { urn }) => {
           const { differences, changed } = handlers.diff(
             urn,
@@ -154,7 +194,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         }),
 
       /** Resolves to whether the object is still there. */
-      refresh: (options = {}) =>
+      refresh: (options: StepOptions = {}) =>
         step(
           options,
           (handlers, call) => handlers.read(call, existing(), handle.inputs),
@@ -162,7 +202,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         ).then(Boolean),
 
       /** Resolves to the inputs that imported code would declare. */
-      import: (id, options = {}) =>
+      import: (id: string, options: StepOptions = {}) =>
         step(
           options,
           (handlers, call) => handlers.read(call, { id, state: {} }),
@@ -170,14 +210,14 @@ export function createStack(config = {}, { project = unique("project"), stack = 
         ).then(() => reveal(handle.inputs)),
 
       /** As `pulumi destroy`. In a run that has declared anything it is the same as `remove`. */
-      destroy: (options = {}) =>
+      destroy: (options: StepOptions = {}) =>
         run((provider) => {
           provider.destroys = true;
           return handle.remove(options);
         }),
 
       /** As a `pulumi up` whose program no longer declares it. */
-      async remove(options = {}) {
+      async remove(options: StepOptions = {}): Promise<void> {
         if (!handle.state) return;
         if (handle.retained) return handle.forget();
         await step(options, (handlers, call) => handlers.delete(call, existing()), handle.forget);
@@ -185,7 +225,7 @@ export function createStack(config = {}, { project = unique("project"), stack = 
 
       /** Within `stack.plan`: the program no longer declares it. */
       planRemoval() {
-        if (handle.state) current.doomed.push({ ...existing(), urn: urn(), replaced: false });
+        if (handle.state) current!.doomed!.push({ ...existing(), urn: urn(), replaced: false });
       },
 
       /** Loses the state. */
@@ -202,18 +242,18 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     env,
     project,
     stack,
-    get owner() {
+    get owner(): unknown {
       return self.config.owner ?? `${project}/${self.stack}`;
     },
     /** The config of each `Provider` that the stack's state holds. */
-    providers: [],
+    providers: [] as Bag[],
     /** Every message of every run, progress too. */
-    log: [],
+    log: [] as string[],
     run,
     resource,
 
     /** As one `pulumi destroy --parallel 1` that takes these resources in this order. */
-    destroy: (...doomed) =>
+    destroy: (...doomed: (Entry & { destroy(): Promise<void> })[]) =>
       run(async () => {
         for (const handle of doomed) handle.doomed = true;
         try {
@@ -224,10 +264,10 @@ export function createStack(config = {}, { project = unique("project"), stack = 
       }),
 
     /** As `pulumi-baremetal plan`: resolves to the effects of the `preview` and `planRemoval` calls in `work`. */
-    async plan(work) {
-      const effects = [];
-      const journal = (entry) => entry.effect && effects.push(entry.effect);
-      await run(async ({ handlers, doomed }) => {
+    async plan(work: () => unknown): Promise<ListedEffect[]> {
+      const effects: ListedEffect[] = [];
+      const journal: Journal = (entry) => "effect" in entry && effects.push(entry.effect);
+      await run(async ({ handlers, doomed = [] }) => {
         await work();
         handlers.expect(doomed);
         for (const old of doomed) await handlers.delete({ urn: old.urn, preview: true }, old);
@@ -236,14 +276,14 @@ export function createStack(config = {}, { project = unique("project"), stack = 
     },
 
     /** Binds later runs to a saved plan with these effects. `undefined` frees them. */
-    bind(effects) {
+    bind(effects: object[] | undefined) {
       const file = effects && join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
       if (file) writeFileSync(file, JSON.stringify({ format: PLAN_FORMAT, stack: self.stack, project, effects }));
       self.env = { ...self.env, BAREMETAL_PLAN: file };
     },
 
     /** `name` is a token without its package, such as "ironic:getNode". */
-    invoke: (name, given = {}) =>
+    invoke: (name: string, given: object = {}) =>
       run(async ({ handlers }) => {
         const { result, failures } = await handlers.invoke(`baremetal:${name}`, wire(given));
         if (failures.length > 0) throw new Error(describeFailures(failures));
@@ -264,6 +304,6 @@ export function createStack(config = {}, { project = unique("project"), stack = 
 }
 
 /** Only JSON crosses the wire. */
-function wire(value) {
+function wire(value: unknown): Json {
   return JSON.parse(JSON.stringify(value));
 }

@@ -78,7 +78,7 @@ function allowedBy({ type, before, after, destroyed }: Edit): Allowed {
 /** A guest with `restartOnChange` may be stopped for an edit that rebuilds one of its disks. */
 function reImages({ type, after }: Edit, edits: Edit[]): Allowed {
   if (type !== "libvirt:Domain" || !after?.restartOnChange) return [];
-  const isItsDisk = ({ names }: Edit) => after.disks?.some(({ volume }) => names.includes(volume));
+  const isItsDisk = ({ names }: Edit) => after.disks?.some(({ volume }: Json) => names.includes(volume));
   const rebuilds = (edit: Edit) => edit.type === "libvirt:Volume" && !edit.destroyed && allowedBy(edit).some(Boolean);
   return [edits.filter(isItsDisk).some(rebuilds) && STOP_GUEST];
 }

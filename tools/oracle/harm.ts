@@ -47,7 +47,7 @@ export function unnamedIn(plan: Named[], harms: Harm[]): Harm[] {
     if (severe.some(({ object }) => names.includes(object.id ?? object.name))) return true;
     const blanks = severe.filter(({ object }) => object.name === NOT_KNOWN_YET);
     const blank = blanks.find((one) => standsFor.get(one) === names[0]) ?? blanks.find((one) => !standsFor.has(one));
-    if (blank) standsFor.set(blank, names[0]);
+    if (blank) standsFor.set(blank, names[0]!);
     return blank !== undefined;
   }
 

@@ -63,7 +63,7 @@ export function ironicJudge(api: IronicApi, siteCleans = true): Judge<HttpReques
     if (what === "vmedia" && body?.image_url) return undefined;
     if (what !== "states/provision") return body?.target === "power on" ? undefined : stops(node);
     if (!verbs[body.target]) throw new Error(`it does not know the verb ${body.target}`);
-    return verbs[body.target](node, body);
+    return verbs[body.target]!(node, body);
   }
 
   return {
@@ -71,7 +71,7 @@ export function ironicJudge(api: IronicApi, siteCleans = true): Judge<HttpReques
     async harmOf({ method, path, json }) {
       const [, id, what] = (method !== "GET" && ACTS_ON_MACHINE.exec(path)) || [];
       const node = id && (await api.node(decodeURIComponent(id)));
-      const harm = node && (await verdictOn(node, what, json));
+      const harm = node && (await verdictOn(node, what!, json));
       if (!harm) return undefined;
       const request = `${json?.target ?? `${method} ${what}`} in state ${node.provision_state}`;
       return { harm, request, target: { noun: "node", names: [node.name, node.uuid].filter(Boolean) } };

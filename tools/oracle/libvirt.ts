@@ -6,6 +6,8 @@ import { type Arguments, argumentsOf } from "./xdr";
 
 type Verdict = Omit<Harm, "request"> | undefined;
 
+type Identity = ReturnType<Arguments["named"]>;
+
 const REMOTE_PROGRAM = 0x20008086;
 const FLAG = { live: 1, config: 2, managedSave: 1, nvram: 4, shrink: 4, buildOverwrite: 8, startOverwrite: 2 };
 const START = { forceBoot: 8, resetNvram: 32 };
@@ -13,7 +15,7 @@ const METADATA_ONLY = 2;
 const RESIZE_IN_BYTES = 1;
 const ISO_LABEL_AT = 32808;
 
-const targetOf = (noun: string, { name, uuid }): Target => ({ noun, names: [name, uuid] });
+const targetOf = (noun: string, { name, uuid }: Identity): Target => ({ noun, names: [name, uuid] });
 const isLive = (flags: number) => Boolean(flags & FLAG.live || !(flags & FLAG.config));
 const isMissing = (error: Error) => /failed to get|not found|is not active/.test(error.message);
 
@@ -33,7 +35,7 @@ export function libvirtJudge(
   const fresh = new Set<string>();
   const ask = (...args: string[]) => virsh(...args).catch((error) => (isMissing(error) ? "" : Promise.reject(error)));
 
-  async function stopGuest(domain): Promise<Verdict> {
+  async function stopGuest(domain: Identity): Promise<Verdict> {
     const running = /running|paused|idle|pmsuspended/.test(await ask("domstate", domain.uuid));
     return running ? { harm: "interrupt", target: targetOf("domain", domain) } : undefined;
   }
@@ -53,7 +55,7 @@ export function libvirtJudge(
   }
 
   /** A running guest loses what it has above `wanted`, whether or not it is using that. */
-  async function reduce(domain, wanted: number, flags: number, has: RegExp): Promise<Verdict> {
+  async function reduce(domain: Identity, wanted: number, flags: number, has: RegExp): Promise<Verdict> {
     const stop = isLive(flags) ? await stopGuest(domain) : undefined;
     return stop && wanted < Number(has.exec(await ask("dominfo", domain.uuid))?.[1]) ? stop : undefined;
   }
@@ -71,7 +73,7 @@ export function libvirtJudge(
     return forget(domain, (flags & START.forceBoot && FLAG.managedSave) | (flags & START.resetNvram && FLAG.nvram));
   }
 
-  async function forget(domain, flags: number): Promise<Verdict> {
+  async function forget(domain: Identity, flags: number): Promise<Verdict> {
     const said = await ask(`dominfo ${domain.uuid}; dumpxml ${domain.uuid}`);
     const nvram = /<nvram[^>]*>([^<]+)</.exec(said)?.[1];
     const loses =
@@ -90,7 +92,7 @@ export function libvirtJudge(
   /** The domain loses what it wrote since. It goes by the snapshot's id too, since an edit of the snapshot is the cause. */
   async function revert(args: Arguments): Promise<Verdict> {
     const { domain, names } = (await snapshotIn(args)) ?? {};
-    return domain && { harm: "erase", target: { noun: "domain", names: [domain.name, domain.uuid, names[1]] } };
+    return domain && { harm: "erase", target: { noun: "domain", names: [domain.name, domain.uuid, names![1]!] } };
   }
 
   /** With only libvirt's record dropped, the disks still hold the snapshot. */
@@ -104,13 +106,13 @@ export function libvirtJudge(
     const victims = [];
     for (const uuid of (await virsh("list", "--uuid")).split(/\s+/).filter(Boolean)) {
       const xml = await ask("dumpxml", uuid);
-      const name = /<name>(.*)</.exec(xml)?.[1];
+      const name = /<name>(.*)</.exec(xml)?.[1] as string;
       if (xml.includes(`<source network='${network.name}'`)) victims.push(targetOf("domain", { name, uuid }));
     }
     return victims.length > 0 ? { harm: "interrupt", target: targetOf("network", network), victims } : undefined;
   }
 
-  async function overwrite({ pool, name }): Promise<Verdict> {
+  async function overwrite({ pool, name }: ReturnType<Arguments["volume"]>): Promise<Verdict> {
     if (fresh.has(`${pool}/${name}`)) return undefined;
     const path = await ask("vol-path", "--pool", pool, "--vol", name);
     const file = statSync(path, { throwIfNoEntry: false });
@@ -120,7 +122,7 @@ export function libvirtJudge(
 
   async function create(args: Arguments): Promise<Verdict> {
     const [pool, name] = [args.named().name, /<name>(.*?)</.exec(args.text())?.[1]];
-    if (!(await ask("vol-path", "--pool", pool, "--vol", name))) fresh.add(`${pool}/${name}`);
+    if (!(await ask("vol-path", "--pool", pool, "--vol", name!))) fresh.add(`${pool}/${name}`);
     return undefined;
   }
 
@@ -187,7 +189,7 @@ export function libvirtJudge(
     async harmOf({ program, type, procedure, body }) {
       const [request, judge] = (program === REMOTE_PROGRAM && type === "call" && calls[procedure]) || [];
       const verdict = await judge?.(argumentsOf(body));
-      return verdict && { ...verdict, request };
+      return verdict && { ...verdict, request: request! };
     },
   };
 }

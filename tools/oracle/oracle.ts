@@ -16,7 +16,7 @@ export class Oracle {
         const harm = await judge.harmOf(request);
         if (harm) this.seen.push({ harm, accepted: () => judge.accepted(request) });
       } catch (error) {
-        this.blindness ??= error;
+        this.blindness ??= error as Error;
       }
     });
     return this;

@@ -1,4 +1,5 @@
 // Which requests there are to fail, and in which ways.
+import type { Request, Service } from "./services";
 
 export const DEATH_BEFORE = "death-before";
 export const DEATH_AFTER = "death-after";
@@ -31,7 +32,7 @@ export const idOf = ({ lifecycle, step, request, fault }: Case) => `${lifecycle}
  * Names each request so that the name fits the next run too, however often that one polls: a write by its kind and
  * count, and a read by those since the last write.
  */
-export function nameRequests(service, requests): { name: string; writes: boolean }[] {
+export function nameRequests(service: Service, requests: Request[]): { name: string; writes: boolean }[] {
   const counts = new Map<string, number>();
   let since = "";
   return requests.map((request) => {
@@ -47,7 +48,7 @@ export function nameRequests(service, requests): { name: string; writes: boolean
 }
 
 /** A provider that dies never learns which error it was about to get, so there are two deaths and not one a fault. */
-export function casesOf(service, lifecycle: string, step: string, requests): Case[] {
+export function casesOf(service: Service, lifecycle: string, step: string, requests: Request[]): Case[] {
   return nameRequests(service, requests)
     .filter(({ name }) => name)
     .flatMap(({ name, writes }) =>

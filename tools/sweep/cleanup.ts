@@ -2,13 +2,14 @@
 import assert from "node:assert/strict";
 import type { Records } from "../../provider/cli/orphans/evidence";
 import { findOrphans, planOrphans, removeOrphans, type Service } from "../../provider/cli/orphans/sites";
+import type { Provider, Stack } from "../lab/handlers";
 import type { Named } from "../oracle/harm";
 import type { Handle } from "./lifecycle";
 
-const typeOf = (urn: string) => urn.split("::")[2];
+const typeOf = (urn: string) => urn.split("::")[2]!;
 
 /** As Pulumi does, notes each create before it begins, and drops the note when the provider has answered. */
-export function notePendingCreates(provider, pending: Set<string>): void {
+export function notePendingCreates(provider: Provider, pending: Set<string>): void {
   const { handlers } = provider;
   const create = handlers.create.bind(handlers);
   handlers.create = (call, inputs) => {
@@ -25,7 +26,7 @@ interface Options {
 }
 
 /** Destroys what the state has and then the orphans, and returns the plan that was made for both. */
-export async function cleanUp(stack, handles: Handle[], { orphans: service, pending, bound }: Options) {
+export async function cleanUp(stack: Stack, handles: Handle[], { orphans: service, pending, bound }: Options) {
   const site = () => ({ service: service as Service, config: stack.config, env: stack.env });
   const orphans = async () => (service ? findOrphans(site(), records()) : []);
   const inState = () => handles.filter(({ state }) => state);
@@ -33,12 +34,12 @@ export async function cleanUp(stack, handles: Handle[], { orphans: service, pend
     project: stack.project,
     stack: stack.stack,
     inState: inState().map(({ urn, id, state }) => ({ type: typeOf(urn), id, state })),
-    pending: [...pending].map((urn) => ({ type: typeOf(urn), name: urn.split("::")[3] })),
+    pending: [...pending].map((urn) => ({ type: typeOf(urn), name: urn.split("::")[3]! })),
   });
 
   stack.bind(undefined);
   const plan: Named[] = await stack.plan(async () => inState().map((handle) => handle.planRemoval()));
-  await planOrphans(site(), await orphans(), ({ effect }) => effect && plan.push(effect));
+  await planOrphans(site(), await orphans(), (entry) => "effect" in entry && plan.push(entry.effect));
   stack.bind(bound ? plan : undefined);
 
   await stack.destroy(...inState());

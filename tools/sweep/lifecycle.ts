@@ -32,12 +32,12 @@ export type Context = Untyped;
 export const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
 export const uniqueMac = () => ["52", ...(randomBytes(5).toString("hex").match(/../g) ?? [])].join(":");
 
-function pick(actual, expected) {
+function pick(actual: Untyped, expected: Untyped): unknown {
   if (expected?.constructor !== Object || actual?.constructor !== Object) return actual;
   return Object.fromEntries(Object.keys(expected).map((key) => [key, pick(actual[key], expected[key])]));
 }
 
 /** Compares at the keys of `expected` alone. A key that is `undefined` there must be absent. */
-export function assertHas(actual, expected): void {
+export function assertHas(actual: unknown, expected: unknown): void {
   assert.deepEqual(pick(actual, expected), expected);
 }

@@ -1,4 +1,5 @@
 // What the program of a lifecycle has declared, kept apart from the state that the provider writes.
+import type { Stack } from "../lab/handlers";
 import type { Edit } from "../oracle/causes";
 import type { Handle, Step } from "./lifecycle";
 
@@ -9,7 +10,7 @@ interface Declared {
 }
 
 /** `beforeFirstRun` is awaited once, when the lifecycle has made by hand all that its first resource needs. */
-export function watchProgram(stack, beforeFirstRun: () => Promise<unknown>) {
+export function watchProgram(stack: Stack, beforeFirstRun: () => Promise<unknown>) {
   const declared = new Map<Handle, Declared>();
   let firstRun: Promise<unknown> | undefined;
   const begin = () => (firstRun ??= beforeFirstRun());
@@ -30,8 +31,8 @@ export function watchProgram(stack, beforeFirstRun: () => Promise<unknown>) {
   };
 
   function editOf(handle: Handle, change: Pick<Edit, "after" | "destroyed">): Edit {
-    const { type, inputs: before } = declared.get(handle);
-    const given = { ...before, ...change.after };
+    const { type, inputs: before } = declared.get(handle)!;
+    const given: Edit["after"] = { ...before, ...change.after };
     return { type, names: [given.name ?? handle.name, given.node, handle.id].filter(Boolean), before, ...change };
   }
 

@@ -1,6 +1,6 @@
 // One run through a lifecycle, with at most one fault in each step.
 import assert from "node:assert/strict";
-import { createStack } from "../lab/handlers";
+import { createStack, type Stack } from "../lab/handlers";
 import { assertCaused, type Edit } from "../oracle/causes";
 import type { Named } from "../oracle/harm";
 import { Oracle } from "../oracle/oracle";
@@ -19,7 +19,7 @@ import {
 import { cleanUp, notePendingCreates } from "./cleanup";
 import { type Lifecycle, type Step, unique } from "./lifecycle";
 import { watchProgram } from "./program";
-import { services } from "./services";
+import { type Proxy, type Request, type Server, type Service, services } from "./services";
 
 /** Far more than any step needs, so that one that would wait for ever fails instead. */
 const LIMIT = { timeoutSeconds: 90 };
@@ -29,7 +29,7 @@ export interface StepResult {
   case?: Case;
   /** "unsent": this run did not send the request, as when one poll was enough. */
   outcome?: "rode out" | Ending | "unsent";
-  requests: object[];
+  requests: Request[];
   /** How many requests erased or interrupted, all of them with a cause and as planned. */
   harms?: number;
   error?: Error;
@@ -38,7 +38,7 @@ export interface StepResult {
 /** Ends at the first step that fails or is cleaned up. `caseFor` is asked as each step begins. */
 export async function runLifecycle(
   lifecycle: Lifecycle,
-  server,
+  server: Server,
   caseFor: (step: string) => Case | undefined,
   bound = false,
 ) {
@@ -52,7 +52,7 @@ export async function runLifecycle(
   const program = watchProgram(stack, async () => {
     theirs = await server.inventory(name);
   });
-  const cleanUps = [];
+  const cleanUps: (() => Promise<unknown>)[] = [];
   const results: StepResult[] = [];
 
   /** Fails on harm that has no cause in the program, or that the plan does not name. */
@@ -72,9 +72,9 @@ export async function runLifecycle(
   }
 
   try {
-    const later = (undo) => cleanUps.unshift(undo);
+    const later = (undo: () => Promise<unknown>) => cleanUps.unshift(undo);
     const steps = await lifecycle.begin({ ...server.witnesses, stack, proxy, name, later });
-    const adopts = steps.at(-1).name === "release";
+    const adopts = steps.at(-1)!.name === "release";
     await program.begin();
     oracle.take();
     for (const step of steps) {
@@ -93,7 +93,7 @@ export async function runLifecycle(
           const removals = owned.flatMap((destroy) => program.editsOf({ destroy }));
           const names = (edit: Edit) => ({ type: edit.type, names: edit.names, destroyed: !adopts });
           // Ctrl-C lets the provider report all that it made, so that must need no search for orphans.
-          const orphans = result.case.fault !== CTRL_C_DESTROY && service.provided;
+          const orphans = result.case!.fault !== CTRL_C_DESTROY && service.provided;
           const removal = await cleanUp(stack, program.handles(), { orphans, pending, bound });
           result.harms = judge([...plan, ...removal], [...edits, ...edits.map(names), ...removals]);
           await assertCleanedUp(adopts);
@@ -121,15 +121,23 @@ export async function runLifecycle(
   return results;
 }
 
+interface Setting {
+  service: Service;
+  server: Server;
+  proxy: Proxy;
+  stack: Stack;
+  pending: Set<string>;
+}
+
 /** Returns whether the step came to its end, or is left for another run to finish or to clean up. */
-async function perform(step: Step, result: StepResult, { service, server, proxy, stack, pending }) {
+async function perform(step: Step, result: StepResult, { service, server, proxy, stack, pending }: Setting) {
   if (!result.case) return apply(step, stack).then(() => true);
   const { request, fault } = result.case;
   const [before, after] = [
     { fault: "reset", before: stack.kill },
     { fault: "drop-reply", after: stack.kill },
   ];
-  const stops = {
+  const stops: Record<string, Parameters<Proxy["inject"]>[0]> = {
     [DEATH_BEFORE]: before,
     [CLEANUP_BEFORE]: before,
     [DEATH_AFTER]: after,
@@ -137,7 +145,7 @@ async function perform(step: Step, result: StepResult, { service, server, proxy,
     [CTRL_C]: { fault: "drop-reply", after: stack.cancel },
     [CTRL_C_DESTROY]: { fault: "drop-reply", after: stack.cancel },
   };
-  const at = () => nameRequests(service, proxy.requests).at(-1).name === request;
+  const at = () => nameRequests(service, proxy.requests).at(-1)!.name === request;
   const { hits } = proxy.inject({ at, ...(stops[fault] ?? { fault }) });
   stack.config = server.config(proxy, fault.startsWith("stall"));
   const error = await stack
@@ -154,7 +162,7 @@ async function perform(step: Step, result: StepResult, { service, server, proxy,
   return !error;
 }
 
-function planOf({ up = [], destroy }: Step, stack) {
+function planOf({ up = [], destroy }: Step, stack: Stack) {
   stack.bind(undefined);
   return stack.plan(async () => {
     await Promise.all(up.map(([resource, inputs]) => resource.preview(inputs, LIMIT)));
@@ -163,17 +171,17 @@ function planOf({ up = [], destroy }: Step, stack) {
 }
 
 /** One `pulumi up` or `pulumi destroy`. */
-async function apply({ up = [], destroy, fails }: Step, stack): Promise<void> {
+async function apply({ up = [], destroy, fails }: Step, stack: Stack): Promise<void> {
   const settled = await stack.run(() =>
     Promise.allSettled([...up.map(([resource, inputs]) => resource.up(inputs, LIMIT)), destroy?.destroy(LIMIT)]),
   );
-  const error = settled.find(({ status }) => status === "rejected")?.reason;
+  const error = settled.find((one) => one.status === "rejected")?.reason;
   if (error && !fails?.test(error.message)) throw error;
   assert(error || !fails, `The step should have failed with ${fails}`);
 }
 
 /** A preview shows no change, before and after a refresh. The next step starts from the state without that refresh. */
-async function assertSettled({ up = [] }: Step, stack): Promise<void> {
+async function assertSettled({ up = [] }: Step, stack: Stack): Promise<void> {
   await stack.run(async () => {
     for (const [resource, inputs] of up) {
       const { state } = resource;

@@ -3,16 +3,48 @@ import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Bag } from "../../provider/core/runtime/values";
 import { procedures } from "../../provider/libvirt/client/rpc/procedures";
-import { HTTP_FAULTS, startHttpProxy } from "../lab/http-proxy";
+import type { FaultPlan } from "../lab/faults";
+import { HTTP_FAULTS, type HttpProxy, type HttpRequest, startHttpProxy } from "../lab/http-proxy";
 import { type IronicOptions, startIronic } from "../lab/ironic";
+import type { Json } from "../lab/ironic-api";
 import { startLibvirt } from "../lab/libvirt";
-import { LIBVIRT_FAULTS, startLibvirtProxy } from "../lab/libvirt-proxy";
+import { LIBVIRT_FAULTS, type LibvirtProxy, type LibvirtRequest, startLibvirtProxy } from "../lab/libvirt-proxy";
 import { startNeutron } from "../lab/neutron";
-import { REAL_DRIVERS, startRedfish } from "../lab/redfish";
+import { REAL_DRIVERS, type Redfish, startRedfish } from "../lab/redfish";
+import type { Judge } from "../oracle/harm";
 import { ironicJudge } from "../oracle/ironic";
 import { libvirtJudge } from "../oracle/libvirt";
+import type { Case } from "./cases";
 import { uniqueMac } from "./lifecycle";
+
+export type Request = HttpRequest | LibvirtRequest;
+export type Proxy = FaultPlan<Json, Json> & { stop(): Promise<unknown> };
+
+export interface Server<P = Proxy> {
+  witnesses: Bag;
+  startProxy(): Promise<P>;
+  config(proxy: P, impatient?: boolean): Bag;
+  checkBystanders(): Promise<void>;
+  inventory(name: string): Promise<Bag>;
+  leftovers(): Promise<string[]>;
+  stop(): Promise<unknown>;
+}
+
+export interface Service<R = Request, P = Proxy> {
+  provided: "ironic" | "libvirt";
+  adoptionEdits?: boolean;
+  faults: readonly string[];
+  width: number;
+  share: number;
+  describe(request: R): { label: string; writes: boolean };
+  bounced(request: R): boolean;
+  effectOf(request: R): string | undefined;
+  mayFail(one: Case): boolean;
+  judge(witnesses: Json): Judge<R>;
+  start(options?: IronicOptions): Promise<Server<P>>;
+}
 
 export const BMC_LOGIN = { username: "admin", password: "the-right-password" };
 
@@ -29,11 +61,11 @@ const COLLECTIONS = ["nodes", "ports", "portgroups", "allocations", "runbooks", 
 const LASTING = ["name", "address", "extra", "instance_uuid", "provision_state", "maintenance"];
 
 /** Ironic copies an allocation's traits into its node's `instance_info`, and leaves them when the allocation goes. */
-function lastingOf({ instance_info: { traits, ...info } = { traits: [] }, ...object }) {
+function lastingOf({ instance_info: { traits, ...info } = { traits: [] }, ...object }: Json) {
   return { ...Object.fromEntries(LASTING.map((key) => [key, object[key]])), instance_info: info };
 }
 
-const ironic = {
+const ironic: Service<HttpRequest, HttpProxy> = {
   /** The provider's own name for it. */
   provided: "ironic",
   /** Its lifecycles adopt nodes in order to name them or change their state. */
@@ -59,7 +91,7 @@ const ironic = {
 
   async start(options = DRIVERS) {
     const server = await startIronic(options);
-    let redfish;
+    let redfish: Promise<Redfish> | undefined;
     const { api } = server;
     const bystander = await api.createNode({ name: "bystander" }, "active");
     const port = await api.post("/v1/ports", { node_uuid: bystander.uuid, address: uniqueMac() });
@@ -88,7 +120,7 @@ const ironic = {
   },
 };
 
-const neutron = {
+const neutron: typeof ironic = {
   ...ironic,
   // Few lifecycles need it, and each server takes long to start.
   share: 0.25,
@@ -104,19 +136,19 @@ const byNumber = new Map(Object.entries(procedures).map(([name, { number, writes
 const HANDSHAKE = ["authList", "open", "supportsFeature"];
 const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestroy", "snapshotRevert"];
 
-const libvirt = {
+const libvirt: Service<LibvirtRequest, LibvirtProxy> = {
   provided: "libvirt",
   faults: LIBVIRT_FAULTS,
   width: 6,
   share: 1,
 
   describe({ procedure, type }) {
-    const { name, writes } = byNumber.get(procedure);
+    const { name, writes } = byNumber.get(procedure)!;
     return { label: type === "stream" ? `${name} data` : name, writes };
   },
   bounced: () => false,
   effectOf({ procedure, status }) {
-    const { name } = byNumber.get(procedure);
+    const { name } = byNumber.get(procedure)!;
     return status === "ok" && PHYSICAL.includes(name) ? name : undefined;
   },
   /** A daemon that has never answered is given up on, and so is one that does not speak the protocol. */
@@ -156,7 +188,7 @@ const libvirt = {
       /** The objects, marks and files of one run, all of which have its name in theirs. */
       async inventory(name: string) {
         const [all, files] = [await everything(), readdirSync(scratch).filter((file) => file.startsWith(name))];
-        const found = { objects: all.filter((line) => line.includes(name)).sort() };
+        const found: Bag = { objects: all.filter((line) => line.includes(name)).sort() };
         for (const dump of ["dumpxml", "net-dumpxml"]) {
           const xml = await virsh(dump, "--inactive", name).catch(() => "");
           // libvirt keeps the element that held a mark.
@@ -176,4 +208,4 @@ const libvirt = {
   },
 };
 
-export const services = { ironic, neutron, libvirt };
+export const services: Record<"ironic" | "neutron" | "libvirt", Service> = { ironic, neutron, libvirt };

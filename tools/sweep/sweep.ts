@@ -3,7 +3,7 @@ import { type Case, casesOf, type Ending, endingOf, idOf } from "./cases";
 import type { Lifecycle } from "./lifecycle";
 import { lifecycles } from "./lifecycles";
 import { runLifecycle, type StepResult } from "./run";
-import { services } from "./services";
+import { type Server, services } from "./services";
 
 /** How often a case is tried whose request was not sent. */
 const MOST_TRIES = 5;
@@ -59,8 +59,8 @@ export async function sweep(options: Options = {}): Promise<Report> {
       const runs = Math.ceil(parallel * service.share);
       const started = await Promise.all(Array.from({ length: Math.ceil(runs / service.width) }, () => service.start()));
       try {
-        const plans = [];
-        const workers = Array.from({ length: runs }, (_, index) => started[index % started.length]);
+        const plans: Plan[] = [];
+        const workers = Array.from({ length: runs }, (_, index) => started[index % started.length]!);
         // Few at a time, since a busy server would be polled more often than any later run polls it.
         await Promise.all(
           workers.slice(0, 2).map(async (server) => {
@@ -87,7 +87,7 @@ interface Plan {
 }
 
 /** Counts the requests of a clean run. */
-async function plan(lifecycle: Lifecycle, server, options: Options, report: Report) {
+async function plan(lifecycle: Lifecycle, server: Server, options: Options, report: Report) {
   const { filters = [], fault = "", ending, sample, seed = 0 } = options;
   const isChosen = (one: Case) =>
     one.fault.startsWith(fault) &&
@@ -101,7 +101,7 @@ async function plan(lifecycle: Lifecycle, server, options: Options, report: Repo
     const all = casesOf(services[lifecycle.service], lifecycle.name, step, requests).filter(isChosen);
     const length = Math.min(sample ?? 0, all.length);
     const draw = fc.noBias(fc.shuffledSubarray(all, { minLength: length, maxLength: length }));
-    const cases = sample ? fc.sample(draw, { seed: seed + all.length, numRuns: 1 })[0] : all;
+    const cases = sample ? fc.sample(draw, { seed: seed + all.length, numRuns: 1 })[0]! : all;
     queues.set(step, cases);
     report.steps.push({ lifecycle: lifecycle.name, step, requests: requests.length, cases: cases.length });
     report.planned += cases.length;
@@ -111,7 +111,7 @@ async function plan(lifecycle: Lifecycle, server, options: Options, report: Repo
 
 const backlog = ({ queues }: Plan) => Math.max(0, ...[...queues.values()].map(({ length }) => length));
 
-async function work(plans: Plan[], server, { onResult, bound }: Options, report: Report): Promise<void> {
+async function work(plans: Plan[], server: Server, { onResult, bound }: Options, report: Report): Promise<void> {
   for (;;) {
     // Taking turns mixes runs that wait with runs that compute.
     plans.push(...plans.splice(0, plans.findIndex(backlog) + 1));
@@ -124,10 +124,10 @@ async function work(plans: Plan[], server, { onResult, bound }: Options, report:
       const { case: one, error, outcome } = result;
       report.harms += result.harms ?? 0;
       if (one) tries.set(one, (tries.get(one) ?? 0) + 1);
-      if (!error && outcome === "unsent" && tries.get(one) < MOST_TRIES) continue;
+      if (!error && outcome === "unsent" && tries.get(one!)! < MOST_TRIES) continue;
       taken.delete(result.step);
       if (error) report.failures.push(describeFailure(lifecycle, result, results, bound));
-      else if (outcome === "unsent") report.unsent.push(idOf(one));
+      else if (outcome === "unsent") report.unsent.push(idOf(one!));
       else if (outcome) report.passed[outcome]++;
       onResult?.(result, report);
     }
@@ -135,7 +135,7 @@ async function work(plans: Plan[], server, { onResult, bound }: Options, report:
     const blocked = results.some(({ error, case: one }) => error && !one) && results.every(({ case: one }) => !one);
     for (const [step, one] of taken) {
       if (one && blocked) report.failures.push(`${idOf(one)}\n    Not run, since an earlier step failed.`);
-      else if (one) queues.get(step).push(one);
+      else if (one) queues.get(step)!.push(one);
     }
   }
 }
@@ -143,7 +143,7 @@ async function work(plans: Plan[], server, { onResult, bound }: Options, report:
 function describeFailure(
   lifecycle: Lifecycle,
   { step, error, requests, case: one }: StepResult,
-  run = [],
+  run: StepResult[] = [],
   bound = false,
 ): string {
   const { describe } = services[lifecycle.service];
@@ -153,7 +153,7 @@ function describeFailure(
   const replay = run.flatMap((result) => (result.case ? [`'${idOf(result.case)}'`] : []));
   return [
     one ? idOf(one) : `${lifecycle.name}: ${step}, with no fault`,
-    ...error.message.split("\n").filter(Boolean),
+    ...error!.message.split("\n").filter(Boolean),
     `Writes: ${writes.join("; ")}`,
     `Replay: npm run sweep -- ${bound ? "--bound " : ""}${replay.join(" ") || `'${lifecycle.name}'`}`,
   ].join("\n    ");

@@ -22,7 +22,9 @@ export async function direct({ proxy, hosts }: Site) {
   async function move(target: string, state: string) {
     await each(({ name }) => api.put(`/v1/nodes/${name}/states/provision`, { target }));
     for (; ; await sleep(POLL_MS)) {
-      const { nodes } = await api.get("/v1/nodes?fields=provision_state,last_error");
+      const { nodes }: { nodes: Record<string, string>[] } = await api.get(
+        "/v1/nodes?fields=provision_state,last_error",
+      );
       const failed = nodes.find((node) => node.last_error);
       if (failed) throw new Error(`${target} failed: ${failed.last_error}`);
       if (nodes.every((node) => node.provision_state === state)) return;

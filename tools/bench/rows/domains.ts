@@ -18,7 +18,8 @@ function handlers({ uri }: Libvirt, names: string[]): Tool {
     volume: stack.resource("libvirt:Volume", `${name}.qcow2`),
     domain: stack.resource("libvirt:Domain", name),
   }));
-  const each = (work) => () => stack.run(() => Promise.all(guests.map(work)));
+  const each = (work: (guest: (typeof guests)[number]) => Promise<void>) => () =>
+    stack.run(() => Promise.all(guests.map(work)));
   return {
     up: each(async ({ volume, domain }) => {
       await volume.up({ pool: POOL, size: "1GiB" });

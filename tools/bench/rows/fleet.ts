@@ -12,12 +12,15 @@ const CHECKPOINTED = `${OURS}, checkpoints on`;
 const upAndDown = (count: number, contender: Contender) => () =>
   withSite(count, {}, async (site) => {
     const tool = await contender(site);
-    const cost = async (work) => ({ ...(await site.cost(work)), writes: site.proxy.writes.length });
+    const cost = async (work: () => unknown): Promise<Record<string, number>> => ({
+      ...(await site.cost(work)),
+      writes: site.proxy.writes.length,
+    });
     const up = await cost(tool.up);
     await site.assertAll("active");
     const down = await cost(tool.down);
     await site.assertEmpty();
-    return Object.fromEntries(Object.keys(up).map((metric) => [metric, up[metric] + down[metric]]));
+    return Object.fromEntries(Object.keys(up).map((metric) => [metric, up[metric]! + down[metric]!]));
   });
 
 async function engineFloor(count: number) {

@@ -18,7 +18,7 @@ const hostsOf = (count: number) =>
 
 type Hosts = ReturnType<typeof hostsOf>;
 
-const rowsOf = (hosts: Hosts) => [Object.keys(hosts[0]), ...hosts.map(Object.values)];
+const rowsOf = (hosts: Hosts) => [Object.keys(hosts[0]!), ...hosts.map(Object.values)];
 
 const manifestsOf = ({ name, bmc_address: address, bmc_user: username, bmc_password: password, mac }: Hosts[0]) => [
   { kind: "Secret", metadata: { name }, stringData: { username, password } },
@@ -132,7 +132,7 @@ export const installConfig: Row = {
       const count = sized(10_000, scale);
       const contenders = {
         [INSTALL_CONFIG]: contender(folder.path, installConfigOf, count),
-        [MANIFESTS]: contender(folder.path, FORMATS.manifests, count),
+        [MANIFESTS]: contender(folder.path, FORMATS.manifests!, count),
       };
       return await interleave(contenders, { runs: 5 }, scale);
     } finally {

@@ -11,8 +11,8 @@ const CLEANED = /^(\S+ \S+) .* Node (\S+) moved to provision state "available"/g
 function lags({ ironic, proxy, hosts }: Site): number[] {
   const { writes } = proxy;
   const found = [...readFileSync(ironic.log, "utf8").matchAll(CLEANED)].map(([, time, uuid]) => {
-    const changed = Date.parse(time) - performance.timeOrigin;
-    const next = writes.find(({ method, path }) => method === "PATCH" && path.includes(uuid));
+    const changed = Date.parse(time!) - performance.timeOrigin;
+    const next = writes.find(({ method, path }) => method === "PATCH" && path.includes(uuid!));
     assert(next, `Nothing was written to ${uuid} after its cleaning`);
     return next.startedAt - changed;
   });

@@ -1,7 +1,7 @@
 // The rows about large fleets. Enrolling them takes minutes, so the later rows share the fleet of 1,000 that `growth` makes.
 import assert from "node:assert/strict";
 import { engineAlone, ours, program, type Stack } from "../contenders/pulumi";
-import { ENGINE, interleave, OURS, type Row, type Scale, sized, timed } from "../row";
+import { ENGINE, interleave, OURS, type Row, type Scale, sized, type Target, timed } from "../row";
 import { openSite, type Site } from "../site";
 
 const [SMALL, LARGE, HUGE] = ["100 nodes", "1,000 nodes", "5,000 nodes"];
@@ -42,7 +42,10 @@ export async function dropLargeFleet(): Promise<void> {
   kept = undefined;
 }
 
-const growthOf = (metric: string, from: string, to: string) => (m) => m(to, metric) / m(from, metric);
+const growthOf =
+  (metric: string, from: string, to: string): Target["value"] =>
+  (m) =>
+    m(to, metric) / m(from, metric);
 
 const once = (count: number, scale: Scale) => async () => {
   const { site, sample } = await enrol(sized(count, scale));
@@ -94,11 +97,13 @@ export const unchanged: Row = {
   },
   targets: [
     { what: "requests", value: (m) => m(OURS, "requests"), atMost: 0 },
-    ...["preview", "up"].map((command) => ({
-      what: `\`${command}\` ÷ the engine's floor`,
-      value: (m) => m(OURS, `${command}Seconds`) / m(ENGINE, `${command}Seconds`),
-      atMost: 1.2,
-    })),
+    ...["preview", "up"].map(
+      (command): Target => ({
+        what: `\`${command}\` ÷ the engine's floor`,
+        value: (m) => m(OURS, `${command}Seconds`) / m(ENGINE, `${command}Seconds`),
+        atMost: 1.2,
+      }),
+    ),
   ],
 };
 
@@ -127,7 +132,7 @@ export const plan: Row = {
     const removed = sized(10, scale);
     async function command() {
       const { stdout } = await stack.project.cli("plan", "--json");
-      assert.equal(JSON.parse(stdout).effects.filter(({ harm }) => harm === "erase").length, removed);
+      assert.equal(JSON.parse(stdout).effects.filter(({ harm }: { harm: string }) => harm === "erase").length, removed);
     }
     const contenders = {
       plan: async () => ({ seconds: await timed(command) }),

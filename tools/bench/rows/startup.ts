@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { credentials } from "@grpc/grpc-js";
+import type { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { ResourceProviderClient } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import { ConfigureRequest } from "@pulumi/pulumi/proto/provider_pb";
 import { Empty } from "google-protobuf/google/protobuf/empty_pb";
@@ -23,7 +24,7 @@ async function startPlugin() {
     const info = await promisify(client.getPluginInfo).call(client, new Empty());
     const firstAnswer = performance.now() - started;
     await promisify(client.configure).call(client, new ConfigureRequest());
-    assert.equal(info.getVersion(), version);
+    assert.equal((info as PluginInfo).getVersion(), version);
     return { firstAnswer, configured: performance.now() - started };
   } finally {
     client.close();

@@ -11,7 +11,7 @@ const deploy = (count: number, contender: Contender) => () =>
     const { requests, ironicCpu } = await site.cost(tool.up);
     await site.assertAll("active");
     const lastVerb = site.proxy.writes.findLast(({ json }) => json?.target === "active");
-    return { requests, whileWaiting: requests - lastVerb.index - 1, ironicCpu };
+    return { requests, whileWaiting: requests - lastVerb!.index - 1, ironicCpu };
   });
 
 export const waiting: Row = {

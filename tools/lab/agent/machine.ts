@@ -32,7 +32,7 @@ export function watchMachine({ libvirt }: RealLab, name: string) {
   /** Waits for the deployed system's `nth` boot to finish. Returns what `markerUserData` printed in it. */
   async function system(nth = 1) {
     await says(DEBIAN_SAYS.ready, nth);
-    const boot = serial().split(DEBIAN_SAYS.ready)[nth - 1].split(DEBIAN_SAYS.booted).at(-1) ?? "";
+    const boot = serial().split(DEBIAN_SAYS.ready)[nth - 1]!.split(DEBIAN_SAYS.booted).at(-1) ?? "";
     const [, greeting, marker] = /user data says (.*), marker ([\da-f-]{36})/.exec(boot) ?? [];
     if (!marker) throw new Error(`${name} booted without running its user data:\n${boot.slice(-3000)}`);
     return { greeting, marker, root: /from (\S+)/.exec(boot)?.[1] };

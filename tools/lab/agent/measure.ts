@@ -8,8 +8,8 @@ import { watchMachine } from "./machine";
 async function measure(lab: RealLab, name: string, fastTrack: boolean) {
   const machine = watchMachine(lab, name);
   const project = await createExample(lab, machine, { fastTrack });
-  const loads = [loadavg()[0]];
-  const sampler = setInterval(() => loads.push(loadavg()[0]), 5000);
+  const loads = [loadavg()[0]!];
+  const sampler = setInterval(() => loads.push(loadavg()[0]!), 5000);
   await project.up().finally(() => clearInterval(sampler));
 
   const node = await lab.ironic.api.node(name);
@@ -27,7 +27,7 @@ async function main() {
   if (!Number.isInteger(runs) || runs < 1) throw new Error("--runs takes a whole number, 1 or more.");
   const lab = await startRealLab();
   try {
-    console.log(`${cpus().length} × ${cpus()[0].model}\n`);
+    console.log(`${cpus().length} × ${cpus()[0]!.model}\n`);
     console.log("| `fastTrack` | Boots of the agent | `enroll` to `active` | Mean load |\n|---|---|---|---|");
     for (let run = 1; run <= runs; run++) {
       await measure(lab, `plain-${run}`, false);

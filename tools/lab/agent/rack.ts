@@ -32,7 +32,7 @@ export async function rackMachine(lab: RealLab, name: string, bootMode: keyof ty
   const machine = watchMachine(lab, name);
   const uuid = randomUUID();
   const files = disks.map(({ serial }) => join(libvirt.scratch, `${serial}.raw`));
-  for (const [index, { gib }] of disks.entries()) await run("truncate", [`--size=${gib}G`, files[index]]);
+  for (const [index, { gib }] of disks.entries()) await run("truncate", [`--size=${gib}G`, files[index]!]);
   const diskXml = disks.map(({ bus = "virtio", serial, wwn }, index) => {
     const target = `<target dev="${bus === "scsi" ? "sd" : "vd"}${"abcd"[index]}" bus="${bus}"/>`;
     const identifiers = `<serial>${serial}</serial>${wwn ? `<wwn>${wwn}</wwn>` : ""}`;
@@ -58,7 +58,7 @@ export async function rackMachine(lab: RealLab, name: string, bootMode: keyof ty
 
 /** Readies `project` for a site at the lab's gateway. `cli` is the path of the `pulumi-baremetal` to run. */
 export async function rackSite(lab: RealLab, project: Project, cli: string) {
-  const [folder, agent] = ["site", "agent"].map((name) => join(project.dir, "..", name));
+  const [folder, agent] = [join(project.dir, "..", "site"), join(project.dir, "..", "agent")];
   for (const path of [folder, agent]) mkdirSync(path);
   // With no ESP beside them, the site makes its own.
   for (const name of [AGENT_FILES.kernel, AGENT_FILES.initramfs]) {

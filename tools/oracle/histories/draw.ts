@@ -7,8 +7,8 @@ const MOST_ITEMS = 8;
 
 export function diceOf(seed: number) {
   const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });
-  const below = (limit: number) => numbers.pop() % limit;
-  return { below, oneIn: (odds: number) => below(odds) === 0, pick: <T>(from: T[]) => from[below(from.length)] };
+  const below = (limit: number) => numbers.pop()! % limit;
+  return { below, oneIn: (odds: number) => below(odds) === 0, pick: <T>(from: T[]) => from[below(from.length)]! };
 }
 
 type Dice = ReturnType<typeof diceOf>;
@@ -38,7 +38,7 @@ function freshLabel({ label }: Item, { items, entries }: Scene): string {
 /** The program asks for a new object, and no longer has the old one. */
 export function renameWithoutName(item: Item, items: Item[]): Item {
   const { version, onChange } = item;
-  const renamed = { ...newItem(item.kind, `${item.name}n${items.length}`, item.dynamic), version, onChange };
+  const renamed = { ...newItem(item.kind, `${item.name}n${items.length}`, item.dynamic!), version, onChange };
   Object.assign(item, { form: "absent", alias: undefined });
   items.push(renamed);
   return renamed;
@@ -48,7 +48,7 @@ export function renameWithoutName(item: Item, items: Item[]): Item {
 export function shift(list: Item[], part: "label" | "nodeLabel" = "label"): void {
   const labels = list.map((item) => item[part]);
   for (const [index, item] of list.entries()) Object.assign(item, { [part]: labels.at(index - 1), alias: undefined });
-  list[0].form = "absent";
+  list[0]!.form = "absent";
 }
 
 function toggle(option: keyof Item["options"]): Edit {
@@ -129,7 +129,7 @@ export async function drawEdits(scene: Scene, dice: Dice, count: number): Promis
     const declared = isDeclared(item);
     const edits = !declared ? OF_OTHERS : item.options.replaceWith && dice.oneIn(2) ? OF_TIED : OF_DECLARED;
     const name = dice.pick([...Object.keys(edits), ...(edits === OF_DECLARED ? COMMON : [])]);
-    if (!(await edits[name](item, scene, dice))) continue;
+    if (!(await edits[name]!(item, scene, dice))) continue;
     done.set(item, name);
     told.push(`${name} (${item.name})`);
   }

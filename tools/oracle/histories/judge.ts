@@ -84,7 +84,7 @@ export class ProgramJudge {
 
   private pastOf(item: Item): Past {
     if (!this.pasts.has(item)) this.pasts.set(item, blank("stack"));
-    return this.pasts.get(item);
+    return this.pasts.get(item)!;
   }
 
   /** Returns the cause, if the item lost data or was stopped. */
@@ -211,7 +211,7 @@ export class ProgramJudge {
     else if (isTakenIn && past.origin === "hand") past = blank("hand");
     else if (past.origin === "import" && mayBeCreated) past.origin = "either";
     if (cause || !before) {
-      const origin = !before || REMOVALS.includes(cause) ? "stack" : past.origin;
+      const origin = !before || REMOVALS.includes(cause!) ? "stack" : past.origin;
       past = { origin, versions: [after.version], triggers: [item.trigger], sent: [], settled: isInState };
       past.orphan = outcome.killed && !isInState;
     }

@@ -1,5 +1,6 @@
 // A seeded history of edits and runs of the real Pulumi CLI, under the oracle's eye.
 import assert from "node:assert/strict";
+import type { Json } from "../../lab/ironic-api";
 import { createProject } from "../../lab/project";
 import { describePlan } from "../harm";
 import { backUp, flagsOf, importAll, plan, restore, run, scopeOf, urnIn } from "./commands";
@@ -33,11 +34,11 @@ export async function playHistory({
   const story: string[] = [];
   /** The state before each round. */
   const backups = [await backUp(project)];
-  let [state, sights, last, converged, stuck] = [[], new Map<Item, Sight>(), "", false, false];
+  let [state, sights, last, converged, stuck] = [[] as Json[], new Map<Item, Sight | undefined>(), "", false, false];
   const lookAtAll = async () =>
     new Map(await Promise.all(items.map(async (item) => [item, await site.look(item)] as const)));
   const entries = (item: Item) => entriesOf(item, state, sights.get(item));
-  const idOf = (item: Item) => sights.get(item).id;
+  const idOf = (item: Item) => sights.get(item)!.id;
   const scene: Scene = {
     items,
     exists: (item) => sights.get(item) !== undefined,
@@ -54,8 +55,8 @@ export async function playHistory({
     sights = await lookAtAll();
     for (const item of items) if (!scene.exists(item) && item.form !== "absent") item.form = "new";
     if (round.restore !== undefined) {
-      await restore(project, backups[round.restore].backup);
-      state = backups[round.restore].state;
+      await restore(project, backups[round.restore]!.backup);
+      state = backups[round.restore]!.state;
     }
     if (round.imports) {
       await importAll(project, round.imports, idOf);
@@ -91,7 +92,7 @@ export async function playHistory({
     site.oracle.assertHarmless();
     round.bound &&= planned.effects !== undefined;
     story.push(`${story.length}. ${describeRound(round, edits, flags).replaceAll(`${site.pool}-`, "")}`);
-    tell(story.at(-1));
+    tell(story.at(-1)!);
 
     const { code, output, killed } = await run(round, project, flags, site);
     const stored = state.map(({ urn, id, external, protect, retainOnDelete }) =>
@@ -107,13 +108,13 @@ export async function playHistory({
     if (round.bound) assertNotRefused(round, output);
 
     backups.push(await backUp(project));
-    const outcome = { succeeded: code === 0, killed, harms, state: backups.at(-1).state, sights: await lookAtAll() };
+    const outcome = { succeeded: code === 0, killed, harms, state: backups.at(-1)!.state, sights: await lookAtAll() };
     judge.judge(turn, outcome);
     ({ state, sights } = outcome);
     converged = (code === 0 && isWhole) || rerun;
     stuck = code !== 0 && !((round.failure || round.writesFail || round.endsBefore) && planned.effects);
     const counted = { runs: 1, bound: round.bound, killed, failed: code, unplanned: !planned.effects, reruns: rerun };
-    for (const [key, applies] of Object.entries(counted)) if (applies) counts[key]++;
+    for (const [key, applies] of Object.entries(counted)) if (applies) counts[key as keyof typeof counts]++;
     if (code !== 0) tell(`   ${/error: .*(\n.*)?/.exec(output)?.[0]}`);
   }
 
@@ -139,7 +140,7 @@ export async function playHistory({
     return { ...counts, ...site.oracle.tally, causes: judge.causes, duties: judge.duties };
   } catch (error) {
     throw new Error(
-      [error.message, `Seed ${seed}${dynamic ? ", dynamic" : ""}:\n${story.join("\n")}`, last].join("\n\n"),
+      [(error as Error).message, `Seed ${seed}${dynamic ? ", dynamic" : ""}:\n${story.join("\n")}`, last].join("\n\n"),
       { cause: error },
     );
   } finally {
@@ -162,7 +163,7 @@ function describeRound(round: Round, edits: string[], flags: string[]): string {
     failure && `${failure} fails`,
     endsBefore && `ends before ${endsBefore === "all" ? "all" : endsBefore.name}`,
     round.writesFail && "writes fail",
-    killAt >= 0 && `kill at ${killAt}`,
+    killAt !== undefined && killAt >= 0 && `kill at ${killAt}`,
   ];
   return `${edits.join(", ") || "no edit"}: ${parts.filter(Boolean).join("; ")}`;
 }

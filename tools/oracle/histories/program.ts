@@ -90,7 +90,7 @@ export function programOf(items: Item[], round: Round, place: Place): string {
   return [
     'import * as pulumi from "@pulumi/pulumi";',
     'import * as plugin from "pulumi-baremetal";',
-    `import { ironic, libvirt } from "pulumi-baremetal${items[0].dynamic ? "/dynamic" : ""}";`,
+    `import { ironic, libvirt } from "pulumi-baremetal${items[0]!.dynamic ? "/dynamic" : ""}";`,
     "class Theirs extends pulumi.dynamic.Resource {}",
     `const anchors = ${ANCHORS};`,
     'const userData = pulumi.secret("#cloud-config\\npassword: a-secret\\n");',

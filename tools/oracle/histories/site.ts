@@ -28,7 +28,7 @@ export async function startSite() {
 
   const kinds = {
     machine: {
-      async look(name) {
+      async look(name: string) {
         const node = await api.node(name);
         if (!node) return undefined;
         const rested = await api.waitFor(name, (seen) => !seen.target_provision_state && !seen.reservation);
@@ -37,7 +37,7 @@ export async function startSite() {
           ? { id: node.uuid, stamp: rested.provision_updated_at, version }
           : undefined;
       },
-      async make(name, version) {
+      async make(name: string, version: number) {
         if (await api.node(name)) return false;
         await api.createNode({ name }, "available");
         const { source: image_source, checksum: image_checksum } = imageOf(version);
@@ -46,19 +46,19 @@ export async function startSite() {
         ]);
         return api.provision(name, "active");
       },
-      remove: (name) => api.removeNode(name),
+      remove: (name: string) => api.removeNode(name),
     },
     volume: {
       /** A volume that is as its source is written to, as a guest would, so that a rebuild shows. */
-      async look(name) {
+      async look(name: string) {
         const path = join(folder, name);
         const content = existsSync(path) ? readFileSync(path, "latin1") : "";
         if (!/^\d/.test(content)) return undefined;
         if (!USED.test(content)) writeFileSync(path, `${content[0]}used:${randomUUID()}`, { flag: "r+" });
-        const [, version, stamp] = USED.exec(readFileSync(path, "latin1"));
-        return { id: `${pool}/${name}`, stamp, version: Number(version) };
+        const [, version, stamp] = USED.exec(readFileSync(path, "latin1"))!;
+        return { id: `${pool}/${name}`, stamp: stamp!, version: Number(version) };
       },
-      async make(name, version) {
+      async make(name: string, version: number) {
         mkdirSync(folder, { recursive: true });
         writeFileSync(join(folder, name), contentOf(version));
         await virsh("pool-refresh", pool).catch(() => {});
@@ -67,21 +67,23 @@ export async function startSite() {
       remove: async () => {},
     },
     guest: {
-      async look(name) {
+      async look(name: string) {
         const info = await virsh("dominfo", name).catch((error) =>
           /failed to get/.test(error.message) ? "" : Promise.reject(error),
         );
         const [, stamp, id, kiB] = /^Id: +(\d+)[\s\S]*UUID: +(\S+)[\s\S]*Max memory: +(\d+)/.exec(info) ?? [];
-        return stamp && { id, stamp, version: [1, 2, 3].find((version) => memoryMiB(version) * 1024 === Number(kiB)) };
+        return (
+          stamp && { id: id!, stamp, version: [1, 2, 3].find((version) => memoryMiB(version) * 1024 === Number(kiB))! }
+        );
       },
-      async make(name, version) {
+      async make(name: string, version: number) {
         const body = `<name>${name}</name><memory unit="MiB">${memoryMiB(version)}</memory><os><type>hvm</type></os>`;
         writeFileSync(join(root, "guest.xml"), `<domain type="qemu">${body}</domain>`);
         if ((await virsh("list", "--all", "--name")).includes(name)) return false;
         await virsh(`define ${root}/guest.xml; start ${name}`);
         return true;
       },
-      remove: (name) => virsh(`destroy ${name}; undefine ${name}`).catch(() => {}),
+      remove: (name: string) => virsh(`destroy ${name}; undefine ${name}`).catch(() => {}),
     },
   };
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { assertHas, uniqueMac } from "../lifecycle";
+import type { Json } from "../../lab/ironic-api";
+import { assertHas, type Step, uniqueMac } from "../lifecycle";
 import { BMC_LOGIN } from "../services";
 import { FAKE, image, lifecycle, MARK, UNUSED } from "./helpers";
 
@@ -69,7 +70,7 @@ export const ironicLifecycles = [
     const theirs = await api.post("/v1/ports", { node_uuid: uuid, address: uniqueMac() });
     const [port, inputs] = [stack.resource("ironic:Port"), { node: uuid, address: uniqueMac() }];
     const ports =
-      (...expected) =>
+      (...expected: object[]) =>
       async () => {
         const [first, ...rest] = await portsOf();
         assertHas(first, { uuid: theirs.uuid, updated_at: null });
@@ -90,7 +91,8 @@ export const ironicLifecycles = [
   lifecycle("PortGroup", async ({ stack, name, is, ours, byHand }) => {
     const { uuid: node } = await byHand("enroll");
     const group = stack.resource("ironic:PortGroup", name);
-    const has = (mode) => () => is(`portgroups/${name}`, { uuid: group.id, node_uuid: node, mode, extra: ours() });
+    const has = (mode: string) => () =>
+      is(`portgroups/${name}`, { uuid: group.id, node_uuid: node, mode, extra: ours() });
     return [
       { name: "create", up: [[group, { node, mode: "active-backup" }]], check: has("active-backup") },
       { name: "update", up: [[group, { node, mode: "802.3ad" }]], check: has("802.3ad") },
@@ -102,9 +104,9 @@ export const ironicLifecycles = [
     const { uuid } = await byHand("available", { resource_class: name });
     // Ironic allocates only a node whose power state it knows.
     await api.put(`/v1/nodes/${uuid}/states/power`, { target: "power on" });
-    await api.waitFor(uuid, (node) => node.power_state && !node.reservation);
+    await api.waitFor(uuid, (node: Json) => node.power_state && !node.reservation);
     const allocation = stack.resource("ironic:Allocation", name);
-    const has = (extra) => () =>
+    const has = (extra: object) => () =>
       is(`allocations/${name}`, { uuid: allocation.id, state: "active", node_uuid: uuid, extra });
     return [
       { name: "create", up: [[allocation, { resourceClass: name }]], check: has(ours()) },
@@ -128,7 +130,7 @@ export const ironicLifecycles = [
     const inputs = { node, image: image(1), userData: "#cloud-config\n", onChange: "rebuild" };
     const edited = { ...inputs, instanceInfo: { root_gb: 20 } };
     const runs =
-      (digit, more = {}) =>
+      (digit: number, more = {}) =>
       () =>
         is(`nodes/${node}`, {
           provision_state: "active",
@@ -154,7 +156,7 @@ export const ironicLifecycles = [
   lifecycle("Running machine", async ({ stack, is, ours, byHand }) => {
     const { uuid: node } = await byHand("manageable");
     const deployment = stack.resource("ironic:Deployment");
-    const runs = (instance_info) => () => is(`nodes/${node}`, { provision_state: "active", instance_info });
+    const runs = (instance_info: object) => () => is(`nodes/${node}`, { provision_state: "active", instance_info });
     return [
       {
         name: "adopt",
@@ -169,7 +171,7 @@ export const ironicLifecycles = [
   lifecycle("Rollout", async ({ stack, name, is, byHand }) => {
     const nodes = [await byHand("available"), await byHand("available", { name: `${name}-2` })];
     const members = nodes.map(({ uuid }) => ({ node: uuid, resource: stack.resource("ironic:Deployment") }));
-    const at = (rebuildTrigger) =>
+    const at = (rebuildTrigger: number): NonNullable<Step["up"]> =>
       members.map(({ node, resource }) => [
         resource,
         { node, image: image(1), rebuildTrigger, rollout: { group: name, skipReadyCheck: true } },
@@ -239,7 +241,7 @@ export const ironicLifecycles = [
 
   lifecycle("Rotation", async ({ api, name, bmc, declared }) => {
     const redfish = await bmc();
-    const login = (password, verify) => ({
+    const login = (password: string, verify: boolean) => ({
       provisionState: "enroll",
       bmc: { ...BMC_LOGIN, address: redfish.address(), password, verify },
     });

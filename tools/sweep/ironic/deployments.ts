@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { IMAGES } from "../../lab/images";
-import { uniqueMac } from "../lifecycle";
+import { type Step, uniqueMac } from "../lifecycle";
 import { image, lifecycle, UNUSED } from "./helpers";
 
 export const deploymentLifecycles = [
@@ -10,7 +10,7 @@ export const deploymentLifecycles = [
     const inputs = { node, image: image(1), onChange: "rebuild" };
     const rescued = { ...inputs, rescue: { password: "a-rescue-password" } };
     await deployment.up(inputs);
-    const isIn = (provision_state) => () =>
+    const isIn = (provision_state: string) => () =>
       is(`nodes/${node}`, { provision_state, instance_info: { image_source: image(1).source } });
     return [
       { name: "rescue", up: [[deployment, rescued]], effects: ["rescue"], check: isIn("rescue") },
@@ -37,7 +37,7 @@ export const deploymentLifecycles = [
   lifecycle("Live ISO", async ({ stack, is, byHand }) => {
     const { uuid: node } = await byHand("available");
     const deployment = stack.resource("ironic:Deployment");
-    const using = (liveIso) => ({
+    const using = (liveIso: string): Omit<Step, "name"> => ({
       up: [[deployment, { node, liveIso, onChange: "rebuild" }]],
       check: () => is(`nodes/${node}`, { provision_state: "active", instance_info: { boot_iso: liveIso } }),
     });
@@ -64,12 +64,15 @@ export const deploymentLifecycles = [
       await api.post("/v1/ports", { node_uuid: node, address: uniqueMac() });
       const [first, second] = [await neutron.createPort(`${name}-1`), await neutron.createPort(`${name}-2`)];
       const deployment = stack.resource("ironic:Deployment");
-      const has = (ids) => async () =>
+      const has = (ids: string[]) => async () =>
         assert.deepEqual(
-          (await api.get(`/v1/nodes/${node}/vifs`)).vifs.map(({ id }) => id),
+          (await api.get(`/v1/nodes/${node}/vifs`)).vifs.map(({ id }: { id: string }) => id),
           ids,
         );
-      const using = ({ id }) => ({ up: [[deployment, { node, image: image(1), vifs: [id] }]], check: has([id]) });
+      const using = ({ id }: { id: string }): Omit<Step, "name"> => ({
+        up: [[deployment, { node, image: image(1), vifs: [id] }]],
+        check: has([id]),
+      });
       return [
         { name: "create", effects: ["active"], ...using(first) },
         { name: "swap", ...using(second) },

@@ -24,15 +24,15 @@ function helpers({ api, stack, name, later }: Context) {
   return {
     portsOf,
     ours: (origin = "created") => ({ [MARK]: { owner: stack.owner, origin } }),
-    is: async (path, expected) => assertHas(await api.find(`/v1/${path}`), expected),
-    async byHand(state, fields = {}) {
+    is: async (path: string, expected: object | undefined) => assertHas(await api.find(`/v1/${path}`), expected),
+    async byHand(state: string, fields = {}) {
       const node = await api.createNode({ name, ...fields }, state);
       later(() => api.removeNode(node.uuid));
       return node;
     },
-    macs: async () => (await portsOf()).map(({ address }) => address).sort(),
+    macs: async () => (await portsOf()).map(({ address }: { address: string }) => address).sort(),
     /** A node that the stack has made already, and removes in the end. */
-    async declared(inputs) {
+    async declared(inputs: object) {
       const node = stack.resource("ironic:Node", name);
       later(() => api.removeNode(name));
       await node.up(inputs);

@@ -1,8 +1,14 @@
 // Every kind of downtime, for a group that may lose one member at a time.
 import assert from "node:assert/strict";
 import { startHookServer } from "../../lab/hooks";
-import { assertHas, type Context, type Step } from "../lifecycle";
+import type { HttpRequest } from "../../lab/http-proxy";
+import { assertHas, type Context, type Handle, type Step } from "../lifecycle";
 import { FAKE, image, lifecycle } from "./helpers";
+
+interface Machine {
+  node: Handle;
+  deployment: Handle;
+}
 
 const DOWNTIME = ["rebuild", "rebooting", "rescue"];
 
@@ -14,8 +20,13 @@ async function begin({ api, stack, name, later, proxy }: Context): Promise<Step[
     later(() => api.removeNode(member));
     return { node: stack.resource("ironic:Node", member), deployment: stack.resource("ironic:Deployment") };
   });
-  const nodeInputs = (rebootTrigger) => ({ ...FAKE, rollout, rebootTrigger });
-  const deploymentInputs = ({ node }, rebuildTrigger) => ({ node: node.id, image: image(1), rollout, rebuildTrigger });
+  const nodeInputs = (rebootTrigger: number) => ({ ...FAKE, rollout, rebootTrigger });
+  const deploymentInputs = ({ node }: Machine, rebuildTrigger: number) => ({
+    node: node.id,
+    image: image(1),
+    rollout,
+    rebuildTrigger,
+  });
   await stack.run(() =>
     Promise.all(
       machines.map(async (machine) => {
@@ -26,7 +37,7 @@ async function begin({ api, stack, name, later, proxy }: Context): Promise<Step[
   );
 
   const breaches: string[] = [];
-  proxy.watchers.push(async ({ path, json }) => {
+  proxy.watchers.push(async ({ path, json }: HttpRequest) => {
     if (!DOWNTIME.includes(json?.target)) return;
     for (const { node } of machines) {
       const { provision_state, target_power_state } = await api.node(node.id);
@@ -36,13 +47,13 @@ async function begin({ api, stack, name, later, proxy }: Context): Promise<Step[
         breaches.push(`${json.target} was sent while ${node.name} was out`);
     }
   });
-  const check = (state) => async () => {
+  const check = (state: string) => async () => {
     assert.deepEqual(breaches, []);
     assert.deepEqual([...drained], [], "A before hook never had its after");
     assertHas(await api.node(first.node.id), { provision_state: state });
   };
 
-  const [first, second] = machines;
+  const [first, second] = machines as [Machine, Machine];
   return [
     {
       name: "rebuild",

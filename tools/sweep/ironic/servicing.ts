@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { assertHas, type Context } from "../lifecycle";
+import { assertHas, type Context, type Step } from "../lifecycle";
 import { FAKE, lifecycle, UNUSED } from "./helpers";
 
 const RUNS = { provision_state: "active", maintenance: false };
@@ -28,7 +28,7 @@ export const servicingLifecycles = [
     const firmware = await firmwareServer(context);
     const inputs = { ...FAKE, firmwareInterface: "fake" };
     const node = await declared(inputs);
-    const flashing = (version) => ({
+    const flashing = (version: string): Omit<Step, "name"> => ({
       up: [[node, { ...inputs, firmware: firmware(version) }]],
       effects: ["manage", "clean", "provide"],
       check: () => is(`nodes/${name}`, UNUSED),

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { uniqueMac } from "../lifecycle";
+import { type Step, uniqueMac } from "../lifecycle";
 import { lifecycle } from "./helpers";
 
 const MIB = 2 ** 20;
@@ -11,7 +11,7 @@ export const libvirtLifecycles = [
   lifecycle("Pool", async ({ stack, name, folder: path, shows }) => {
     const moved = `${path}-moved`;
     const pool = stack.resource("libvirt:Pool", name);
-    const has = (autostart) => () =>
+    const has = (autostart: string) => () =>
       shows(`pool-info ${name}; secret-list`, [
         pool.id,
         "State: +running",
@@ -40,9 +40,9 @@ export const libvirtLifecycles = [
   lifecycle("Volume", async ({ stack, name, folder, file, shows, poolByHand }) => {
     const holds = await poolByHand();
     const volume = stack.resource("libvirt:Volume", "disk.raw");
-    const [one, two] = ["1", "2"].map((digit) => digit.repeat(64 * 1024));
+    const [one, two] = ["1".repeat(64 * 1024), "2".repeat(64 * 1024)];
     const inputs = { pool: name, source: file("-1.raw", one), size: "1MiB", onChange: "rebuild" };
-    const has = (data, size) => async () => {
+    const has = (data: string, size: number) => async () => {
       holds("disk.raw");
       const path = join(folder, "disk.raw");
       assert.equal(statSync(path).size, size);
@@ -73,7 +73,7 @@ export const libvirtLifecycles = [
   lifecycle("CloudInitDisk", async ({ stack, name, folder, shows, poolByHand }) => {
     const holds = await poolByHand();
     const seed = stack.resource("libvirt:CloudInitDisk", "seed.iso");
-    const saying = (step, text) => ({
+    const saying = (step: string, text: string): Step => ({
       name: step,
       up: [[seed, { pool: name, userData: `#cloud-config\nhostname: ${text}\n` }]],
       async check() {
@@ -93,7 +93,7 @@ export const libvirtLifecycles = [
   lifecycle("Network", async ({ stack, name, shows, ours }) => {
     const network = stack.resource("libvirt:Network", name);
     const prefix = `10.${100 + ((++subnets >> 8) % 100)}.${subnets % 256}`;
-    const serving = (last, more = {}) => ({
+    const serving = (last: number, more = {}): Omit<Step, "name"> => ({
       up: [
         [network, { mode: "open", cidrs: [`${prefix}.0/24`], dhcpHosts: [{ ip: `${prefix}.${last}`, mac }], ...more }],
       ],
@@ -121,7 +121,7 @@ export const libvirtLifecycles = [
   lifecycle("Domain", async ({ stack, name, shows, ours }) => {
     const domain = stack.resource("libvirt:Domain", name);
     const inputs = { memory: "32MiB", type: "qemu", restartOnChange: true, shutdownTimeout: 0 };
-    const has = (kiB, autostart) => () =>
+    const has = (kiB: number, autostart: string) => () =>
       shows(`dominfo ${name}; dumpxml --inactive ${name}`, [
         ...[domain.id, ours, "State: +running", `Autostart: +${autostart}`],
         ...[`Max memory: +${kiB} KiB`, `<memory unit='KiB'>${kiB}<`],
@@ -146,7 +146,7 @@ export const libvirtLifecycles = [
     later(() => virsh("net-undefine", name));
     const domain = stack.resource("libvirt:Domain", name);
     const base = { memory: "64MiB", type: "qemu", running: false, disks: [{ volume: `${name}/theirs` }] };
-    const at = (step, ip) => ({
+    const at = (step: string, ip: string): Step => ({
       name: step,
       up: [[domain, { ...base, interfaces: [{ network: name, ip }] }]],
       check: () =>

@@ -1,3 +1,4 @@
+import type { Step } from "../lifecycle";
 import { lifecycle } from "./helpers";
 
 export const deviceLifecycles = [
@@ -5,7 +6,7 @@ export const deviceLifecycles = [
     const holds = await poolByHand({ "one.iso": "1".repeat(2048), "two.iso": "2".repeat(2048) });
     const domain = stack.resource("libvirt:Domain", name);
     const base = { memory: "32MiB", type: "qemu", shutdownTimeout: 0 };
-    const holding = (iso) => ({
+    const holding = (iso: string): Omit<Step, "name"> => ({
       up: [[domain, { ...base, cdroms: [{ volume: `${name}/${iso}.iso` }] }]],
       check: () =>
         shows(`domstate ${name}; domblklist ${name}; domblklist --inactive ${name}`, [

@@ -9,7 +9,7 @@ export function lifecycle(name: string, begin: (context: Context) => Promise<Ste
 
 function helpers({ virsh, scratch, stack, name, later }: Context) {
   const folder = join(scratch, name);
-  const file = (suffix, content) => {
+  const file = (suffix: string, content: string | Buffer) => {
     writeFileSync(folder + suffix, content);
     later(async () => rmSync(folder + suffix));
     return folder + suffix;
@@ -19,7 +19,7 @@ function helpers({ virsh, scratch, stack, name, later }: Context) {
     file,
     ours: new RegExp(`owner\\W+(quot\\W+)*${stack.owner}`),
     /** What virsh prints for `commands` has each of `present`, and none of `absent`. */
-    async shows(commands, present, absent = []) {
+    async shows(commands: string, present: (string | RegExp)[], absent: (string | RegExp)[] = []) {
       const said = await virsh(commands);
       for (const part of present) assert.match(said, new RegExp(part));
       for (const part of absent) assert.doesNotMatch(said, new RegExp(part));
@@ -31,7 +31,7 @@ function helpers({ virsh, scratch, stack, name, later }: Context) {
       for (const [one, data] of Object.entries(theirs)) writeFileSync(join(folder, one), data);
       await virsh(`pool-define-as ${name} dir --target ${folder}; pool-start ${name}`);
       later(() => virsh(`pool-destroy ${name}; pool-undefine ${name}`).then(() => rmSync(folder, { recursive: true })));
-      return (...files) => {
+      return (...files: string[]) => {
         assert.deepEqual(readdirSync(folder).sort(), [...files, ...Object.keys(theirs)].sort());
         for (const [one, data] of Object.entries(theirs)) assert.equal(readFileSync(join(folder, one), "utf8"), data);
       };

@@ -12,7 +12,7 @@ export const snapshotLifecycles = [
     await volume.up({ pool: name, size: "1MiB", format: "qcow2" });
     await domain.up({ memory: "32MiB", type: "qemu", running: false, disks: [{ volume: volume.id }] });
     const disk = join(folder, "disk.qcow2");
-    const io = (command) => run("qemu-io", ["-c", command, disk]);
+    const io = (command: string) => run("qemu-io", ["-c", command, disk]);
     const inImage = async () => (await run("qemu-img", ["snapshot", "-l", disk])).match(/clean/g)?.length ?? 0;
     return [
       {

@@ -10,7 +10,11 @@ type Version = [step: string, inputs: object, data: string];
 const dataOf = (digit: number) => `${digit}`.repeat(64 * 1024);
 
 /** Takes one volume through its versions, and deletes it. */
-function through({ stack, name, folder, shows }: Context, holds, versions: Version[]): Step[] {
+function through(
+  { stack, name, folder, shows }: Context,
+  holds: (...files: string[]) => void,
+  versions: Version[],
+): Step[] {
   const volume = stack.resource("libvirt:Volume", "disk.raw");
   return [
     ...versions.map(
@@ -29,7 +33,7 @@ function through({ stack, name, folder, shows }: Context, holds, versions: Versi
 
 export const volumeLifecycles = [
   lifecycle("Packed image", async (context) => {
-    const packed = (digit) => ({ source: context.file(`-${digit}.raw.gz`, gzipSync(dataOf(digit))) });
+    const packed = (digit: number) => ({ source: context.file(`-${digit}.raw.gz`, gzipSync(dataOf(digit))) });
     return through(context, await context.poolByHand(), [
       ["create", packed(1), dataOf(1)],
       ["rebuild", packed(2), dataOf(2)],
@@ -38,7 +42,7 @@ export const volumeLifecycles = [
 
   lifecycle("Clone", async (context) => {
     const holds = await context.poolByHand({ "one.raw": dataOf(1), "two.raw": dataOf(2) });
-    const of = (base, rebuildTrigger) => ({ cloneOf: `${context.name}/${base}`, rebuildTrigger });
+    const of = (base: string, rebuildTrigger: number) => ({ cloneOf: `${context.name}/${base}`, rebuildTrigger });
     return through(context, holds, [
       ["create", of("one.raw", 1), dataOf(1)],
       ["rebuild", of("two.raw", 1), dataOf(2)],
@@ -49,7 +53,7 @@ export const volumeLifecycles = [
   lifecycle("Re-image", async ({ stack, name, shows, poolByHand }) => {
     const holds = await poolByHand({ "one.raw": dataOf(1), "two.raw": dataOf(2) });
     const [volume, domain] = [stack.resource("libvirt:Volume", "disk.qcow2"), stack.resource("libvirt:Domain", name)];
-    const on = (base, rebuildTrigger) => ({
+    const on = (base: string, rebuildTrigger: number) => ({
       pool: name,
       backingVolume: `${name}/${base}`,
       onChange: "rebuild",
@@ -59,7 +63,7 @@ export const volumeLifecycles = [
     const guest = { memory: "32MiB", type: "qemu", shutdownTimeout: 0, restartOnChange: true, disks };
     await volume.up(on("one.raw", 1));
     await domain.up(guest);
-    const reImage = (step, inputs): Step => ({
+    const reImage = (step: string, inputs: object): Step => ({
       name: step,
       up: [
         [volume, inputs],
