@@ -15,7 +15,7 @@ import { failOn, makePlan, PLAN_OPTIONS, savePlan } from "./plan";
 import { isOurs } from "./plan/deletes";
 import type { Step } from "./plan/preview";
 import { report } from "./plan/report";
-import { flagsOf, type PassedOption, type Request, requestOf } from "./plan/request";
+import { flagsOf, type PassedOption, type Request, requestOf, withSlotsFor } from "./plan/request";
 import { assertUnlocked } from "./pulumi";
 import { Stack } from "./stack";
 import { oneLine } from "./table";
@@ -177,6 +177,7 @@ export const apply: Command = {
     } else if (file === undefined) {
       assertNeedsNoPerson(plan, has("allow-removals"));
     }
-    return runBound(plan, request, flags, invocation);
+    const ours = steps?.filter(({ urn }) => isOurs({ type: parseUrn(urn).token })) ?? plan.effects;
+    return runBound(plan, withSlotsFor(ours.length, request), flags, invocation);
   },
 };

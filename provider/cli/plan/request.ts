@@ -23,7 +23,11 @@ export const SCOPE = {
   "override-env": { value: "NAME=NAME", help: "use another ESC environment in place of one" },
   "policy-pack": { value: "PATH", only: "up", help: "run a policy pack, which may change inputs" },
   "policy-pack-config": { value: "FILE", only: "up", help: "the config of that pack" },
-  parallel: { value: "N", short: "p", help: `how many resources to work on at once (default ${FLEET_PARALLEL})` },
+  parallel: {
+    value: "N",
+    short: "p",
+    help: `how many resources to work on at once (default ${FLEET_PARALLEL}, or more for a larger fleet)`,
+  },
 } satisfies Record<string, PassedOption>;
 
 export interface Request {
@@ -34,6 +38,8 @@ export interface Request {
   whole: boolean;
   /** For Pulumi's command line. */
   flags: string[];
+  /** Whether the user has set `--parallel`. */
+  ownParallel: boolean;
 }
 
 export function flagsOf(options: Record<string, PassedOption>, { values, has }: Invocation): string[] {
@@ -56,12 +62,24 @@ export function requestOf(invocation: Invocation): Request {
   if (values("parallel").some((given) => !/^[1-9]\d{0,8}$/.test(given))) {
     throw new UsageError("--parallel takes a whole number above 0");
   }
-  const parallel = isSet("parallel") || process.env.PULUMI_PARALLEL ? [] : [`--parallel=${FLEET_PARALLEL}`];
+  const ownParallel = isSet("parallel") || !!process.env.PULUMI_PARALLEL;
   return {
     stack: values("stack").at(-1) ?? variableFor("stack"),
     configFile: values("config-file").at(-1),
     destroy: has("destroy"),
     whole: !["target", "target-replace", "exclude", "exclude-protected"].some(isSet),
-    flags: [...flagsOf(SCOPE, invocation), ...parallel],
+    flags: [...flagsOf(SCOPE, invocation), ...(ownParallel ? [] : [`--parallel=${FLEET_PARALLEL}`])],
+    ownParallel,
   };
+}
+
+/** More slots than this only add to Ironic's queue, and to the plugin's memory. */
+const MOST_PARALLEL = 1000;
+
+/** The request with a slot for each of `count` resources, since a machine holds its slot while it waits. */
+export function withSlotsFor(count: number, request: Request): Request {
+  if (request.ownParallel) return request;
+  const slots = Math.min(Math.max(count, FLEET_PARALLEL), MOST_PARALLEL);
+  const others = request.flags.filter((flag) => !flag.startsWith("--parallel="));
+  return { ...request, flags: [...others, `--parallel=${slots}`] };
 }
