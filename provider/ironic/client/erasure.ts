@@ -3,6 +3,7 @@
 import type { Operation } from "../../core/runtime/operation";
 import { flatten } from "../../core/runtime/text";
 import { type Flow, readFlows } from "./history";
+import { isHidden } from "./redaction";
 import { isDeployed, type Verb } from "./states";
 import { labelOf, type Node } from "./types";
 
@@ -24,6 +25,13 @@ interface Erasure {
   kept?: boolean;
 }
 
+const STAYS = "so the data stays on its disks";
+const skipped = (why: string): Erasure => ({ text: `no cleaning step ran, as ${why}, ${STAYS}`, kept: true });
+
+/** Every cleaning leaves the key `clean_steps` behind, with the value null. */
+const wasNeverCleaned = (node: Node) =>
+  !isHidden(node, "driver_internal_info") && !("clean_steps" in node.driver_internal_info);
+
 function ranSteps(kind: Cleaning, steps: string[]): Erasure {
   const ran = `${kind} ran ${flatten(steps.join(", "))}`;
   const erasing = steps.filter((step) => step.includes("erase"));
@@ -35,17 +43,16 @@ function ranSteps(kind: Cleaning, steps: string[]): Erasure {
 
 /** `flows` is the node's history, newest first. The cleaning began after `since`, or was under way then. */
 export function erasureOf(kind: Cleaning, flows: Flow[], since: string | null, seen: string[]): Erasure {
-  const stays = "so the data stays on its disks";
   const at = flows.findIndex((flow) => flow.kind === kind && flow.phase === "end");
   const [end, start] = at < 0 ? [] : flows.slice(at);
   const ended = end !== undefined && Date.parse(end.at) >= Date.parse(since ?? end.at);
   if (ended && start?.kind === kind && start.phase === "start")
-    return start.steps.length > 0 ? ranSteps(kind, start.steps) : { text: `${kind} ran no step, ${stays}`, kept: true };
+    return start.steps.length > 0 ? ranSteps(kind, start.steps) : { text: `${kind} ran no step, ${STAYS}`, kept: true };
   if (seen.length > 0)
     return { text: `Ironic's history does not list the steps of its ${kind}. This run saw ${seen.join(", ")}` };
   if (ended) return { text: `${kind} finished, and Ironic does not tell which steps ran` };
   // The history has other steps, so Ironic would have recorded these too.
-  if (flows.length > 0) return { text: `no cleaning step ran, as this site does not clean, ${stays}`, kept: true };
+  if (flows.length > 0) return skipped("this site does not clean");
   return { text: "Ironic does not tell whether its disks were cleaned" };
 }
 
@@ -65,9 +72,11 @@ export async function reportErasure(before: Node, sent: Verb[], node: Node, oper
   const kind = verb === "clean" ? "manual cleaning" : "automated cleaning";
   const seen = [...(seenSteps.get(operation) ?? [])];
   seenSteps.delete(operation);
+  const why =
+    node.automated_clean === false ? "automatedClean is false" : wasNeverCleaned(node) && "this site does not clean";
   const { text, kept } =
-    verb !== "clean" && node.automated_clean === false
-      ? { text: "no cleaning step ran, as automatedClean is false, so the data stays on its disks", kept: true }
+    verb !== "clean" && why
+      ? skipped(why)
       : erasureOf(kind, await readFlows(node, operation), before.provision_updated_at, seen);
   // Only after an undeploy is the data that stays known to be somebody's.
   operation[kept && verb === "deleted" ? "warn" : "info"](`node ${labelOf(node)}: ${text}`);

@@ -119,6 +119,17 @@ describe("a refresh", () => {
   });
 });
 
+test("a node costs nine writes from nothing to active and back, and no history where nothing was cleaned", async () => {
+  const [node, deployment] = [stack.resource("ironic:Node"), stack.resource("ironic:Deployment")];
+  await node.up({ ...FAKE, ports: [{ address: uniqueMac() }] });
+  await deployment.up({ node: node.id, image: IMAGE });
+  await deployment.destroy();
+  await node.destroy();
+  expect(proxy.writes.filter(({ status }) => status < 300)).toHaveLength(9);
+  expect(proxy.requests.filter(({ path }) => path.endsWith("/history"))).toEqual([]);
+  expect(deployment.messages.join()).toContain("no cleaning step ran, as this site does not clean");
+});
+
 describe("an overloaded Ironic", () => {
   test("is left to deploy one node at a time, and no node fails", async () => {
     const few = nodes.slice(0, 3);
