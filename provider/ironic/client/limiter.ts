@@ -16,6 +16,8 @@ const SLOW_FACTOR = 4;
 const SLOW_WRITE_MS = 2000;
 /** A request this old is waiting on something, such as a dead BMC, and must not keep other nodes out. */
 const STUCK_MS = 5000;
+/** Where answers are that slow too, the request is only in Ironic's queue. It is stuck after so many times the latest answer's time. */
+const STUCK_FACTOR = 2;
 /** One turn in so many goes to the request that has waited longest, so that none starves. */
 const FAIR_TURN_EVERY = 32;
 
@@ -44,6 +46,7 @@ export class Limiter {
   private begun = 0;
   private turns = 0;
   private readonly quickestMs = new Map<string, number>();
+  private readonly latestMs = { read: 0, write: 0 };
   private readonly queue = new Set<Ticket>();
   private readonly running = new Set<Ticket>();
   private readonly stuck = new Set<Ticket>();
@@ -68,10 +71,11 @@ export class Limiter {
     let timer: NodeJS.Timeout | undefined;
     try {
       await operation.wait(turn);
+      const patienceMs = Math.max(STUCK_MS, STUCK_FACTOR * this.latestMs[write ? "write" : "read"]);
       timer = setTimeout(() => {
         this.stuck.add(ticket);
         this.advance();
-      }, STUCK_MS);
+      }, patienceMs);
       return await work();
     } finally {
       clearTimeout(timer);
@@ -89,6 +93,7 @@ export class Limiter {
   timed(kind: string, milliseconds: number, write = false): void {
     const quickest = Math.min(this.quickestMs.get(kind) ?? milliseconds, milliseconds);
     this.quickestMs.set(kind, quickest);
+    this.latestMs[write ? "write" : "read"] = milliseconds;
     this.headroom = Math.min(HEADROOM, this.headroom + HEADROOM / RECOVERY_ANSWERS);
     if (milliseconds > Math.max(write ? SLOW_WRITE_MS : SLOW_MS, SLOW_FACTOR * quickest)) this.strained();
     else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);

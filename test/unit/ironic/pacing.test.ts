@@ -66,6 +66,18 @@ test("requests that hang make room for other nodes, but never for more than 32",
   expect(sent).toHaveLength(32);
 });
 
+test("requests that wait in a long queue at Ironic make no room for more", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const limiter = new Limiter();
+  for (const milliseconds of [80, 8000]) limiter.timed("write", milliseconds, true);
+  const { sent, request } = held(limiter);
+  for (const index of range(100)) request(index, { write: true });
+  await vi.advanceTimersByTimeAsync(15_000);
+  expect(sent).toHaveLength(2);
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(sent).toHaveLength(4);
+});
+
 test("endless work under way does not starve new work", async () => {
   const limiter = new Limiter();
   let served = false;
