@@ -4,6 +4,7 @@ import { OURS } from "./row";
 
 const PANELS = [
   { row: "fleet", metric: "seconds", title: "100 nodes to active and back, seconds" },
+  { row: "paced-fleet", metric: "seconds", title: "300 nodes that take time to clean and deploy, seconds" },
   { row: "waiting", metric: "requests", title: "100 nodes through a 60 s deploy, requests to Ironic" },
   { row: "lag-100", metric: "medianLag", title: "Median lag after a change of state at 100 nodes, milliseconds" },
   { row: "domains", metric: "seconds", title: "50 domains with a volume each, create and delete, seconds" },

@@ -14,8 +14,8 @@ export interface Scale {
 
 export interface Target {
   what: string;
-  /** `median(contender, metric)` is taken over that contender's runs. */
-  value(median: (contender: string, metric: string) => number): number;
+  /** `median(contender, metric)` is taken over that contender's runs. `measured` lists those that finished a run. */
+  value(median: (contender: string, metric: string) => number, measured: string[]): number;
   atMost?: number;
   atLeast?: number;
 }
@@ -53,18 +53,24 @@ export interface Schedule {
   fewer?: Record<string, number>;
   /** The contenders of a round run side by side. Only for work that is mostly waiting. */
   together?: boolean;
+  /** Peers that may swamp Ironic until they give up. Such a run is left out, and the row goes on. */
+  mayFail?: string[];
 }
 
 /** Runs the contenders in rounds. Each round starts with the next one, so that drift favours none. */
 export async function interleave(
   contenders: Record<string, () => Promise<Sample>>,
-  { runs, fewer = {}, together }: Schedule,
+  { runs, fewer = {}, together, mayFail = [] }: Schedule,
   scale: Scale,
 ): Promise<Samples> {
   const names = Object.keys(contenders);
   const samples: Samples = Object.fromEntries(names.map((name) => [name, []]));
   async function runOnce(name: string) {
-    const sample = await contenders[name]!();
+    const sample = await contenders[name]!().catch((error) => {
+      if (!mayFail.includes(name)) throw error;
+      console.error(`  ${name} did not finish: ${error.message.slice(-500)}`);
+    });
+    if (!sample) return;
     samples[name]!.push(sample);
     const figures = Object.entries(sample).map(([metric, value]) => `${metric} ${Number(value.toPrecision(4))}`);
     console.error(`  ${name}: ${figures.join(", ")}`);
@@ -76,5 +82,5 @@ export async function interleave(
     if (together) await Promise.all(due.map(runOnce));
     else for (const name of due) await runOnce(name);
   }
-  return samples;
+  return Object.fromEntries(Object.entries(samples).filter(([, finished]) => finished.length > 0));
 }

@@ -102,7 +102,7 @@ export const domains: Row = {
       [SCRIPT]: upAndDown(count, script),
       [SESSION]: upAndDown(count, session),
     };
-    return interleave(contenders, { runs: 3 }, scale);
+    return interleave(contenders, { runs: 5 }, scale);
   },
   targets: [
     { what: "speed ÷ a `virsh` script's", value: (m) => m(SCRIPT, "seconds") / m(OURS, "seconds"), atLeast: 2 },

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { openstacksdk } from "../contenders/peers";
 import { ours } from "../contenders/pulumi";
 import { interleave, OURS, type Row, SDK, sized } from "../row";
@@ -22,12 +23,20 @@ export const pacedFleet: Row = {
       withThreads(threads),
       toActive(count, openstacksdk, sized(threads, scale)),
     ]);
-    return interleave({ [OURS]: toActive(count, ours), ...Object.fromEntries(scripts) }, { runs: 3 }, scale);
+    return interleave(
+      { [OURS]: toActive(count, ours), ...Object.fromEntries(scripts) },
+      { runs: 3, mayFail: THREADS.map(withThreads) },
+      scale,
+    );
   },
   targets: [
     {
       what: "time ÷ openstacksdk's best",
-      value: (m) => m(OURS, "seconds") / Math.min(...THREADS.map((threads) => m(withThreads(threads), "seconds"))),
+      value(m, measured) {
+        const scripts = measured.filter((name) => name !== OURS);
+        assert.ok(scripts.length > 0, "openstacksdk finished with no number of threads");
+        return m(OURS, "seconds") / Math.min(...scripts.map((name) => m(name, "seconds")));
+      },
       atMost: 0.5,
     },
   ],
