@@ -1,18 +1,14 @@
-import { dirname, join } from "node:path";
+// Without this check, an inline program that loads two copies of @pulumi/pulumi registers nothing. Pulumi swallows each
+// failed registration, takes the program for empty, and sets out to delete all that the stack holds.
 import { RunError, runtime } from "@pulumi/pulumi";
-import { PULUMI_PATH } from "./pulumi-path";
+import { ResourceMonitorClient } from "@pulumi/pulumi/proto/resource_grpc_pb";
 
-/**
- * Stops an inline program that another copy of @pulumi/pulumi runs. Pulumi would swallow each failed registration,
- * take the program for empty, and delete all that the stack holds.
- */
+/** Stops a program whose connection to the engine belongs to another copy of @pulumi/pulumi. */
 export function requireEngineLink(): void {
   const monitor = runtime.getMonitor() as { getChannel?: unknown } | undefined;
   // Mocks have no channel.
-  if (!monitor?.getChannel) return;
-  const { ResourceMonitorClient } = require(join(dirname(PULUMI_PATH), "proto/resource_grpc_pb"));
-  if (monitor instanceof ResourceMonitorClient) return;
+  if (!monitor?.getChannel || monitor instanceof ResourceMonitorClient) return;
   throw new RunError(
-    `Two copies of @pulumi/pulumi are loaded: pulumi-baremetal uses ${dirname(PULUMI_PATH)}, and another runs this program. Leave one: see \`npm ls @pulumi/pulumi\`.`,
+    "Two copies of @pulumi/pulumi are loaded: pulumi-baremetal uses one, and another runs this program. List them with `npm ls @pulumi/pulumi`, and keep one.",
   );
 }

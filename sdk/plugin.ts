@@ -1,3 +1,5 @@
+// Without this check, a program that skipped `pulumi-baremetal init` has Pulumi try to download the plugin, and fails
+// with a download error. The plugin is inside this package, where Pulumi does not look by itself.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -23,7 +25,7 @@ function isOnMachine({ PATH = "", PULUMI_HOME, PULUMI_DEBUG_PROVIDERS = "" }: No
   );
 }
 
-/** Stops a program whose plugin Pulumi would not find, before Pulumi goes looking for it on the internet. */
+/** Stops a program whose plugin Pulumi would not find. */
 export function requirePlugin(): void {
   requireEngineLink();
   if (checked) return;

@@ -23,6 +23,19 @@ const fromVendor = {
   },
 };
 
+// Makes the SDK load the program's own @pulumi/pulumi. npm installs a clone's path as a link, from which Node would
+// find the clone's copy, and sdk/engine-link.ts would have to refuse every inline program of the Automation API.
+const programsPulumi = {
+  name: "programs-pulumi",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@pulumi\/pulumi(\/|$)/ }, ({ path }) => ({ path, namespace: "program" }));
+    onLoad({ filter: /./, namespace: "program" }, ({ path }) => ({
+      contents: `const paths = [require("node:path").dirname(process.argv[1] ?? "."), process.cwd(), __dirname];
+        module.exports = require(require.resolve("${path}", { paths }));`,
+    }));
+  },
+};
+
 const BUNDLES = [
   // What every start needs is bundled, as loading its many files would double the plugin's start-up.
   {
@@ -49,8 +62,7 @@ const BUNDLES = [
     outdir: "dist/sdk",
     format: "cjs",
     packages: "external",
-    alias: { "@pulumi/pulumi": "./sdk/pulumi.ts" },
-    plugins: [fromVendor],
+    plugins: [fromVendor, programsPulumi],
   },
   { entryPoints: VENDORED, outdir: "dist/vendor", format: "cjs" },
 ];
