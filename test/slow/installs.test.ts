@@ -1,9 +1,13 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { version } from "../../package.json";
 import { ensureMade } from "../../tools/lab/install";
-import { CACHE } from "../../tools/lab/paths";
-import { run } from "../../tools/lab/process";
+import { CACHE, CHECKOUT } from "../../tools/lab/paths";
+import { run, tempFolder } from "../../tools/lab/process";
+import { createProject } from "../../tools/lab/project";
+import { ensurePulumiLanguage } from "../../tools/lab/pulumi";
+import { lab, unique } from "../../tools/lab/shared";
 import { runAutomation } from "../../tools/release/automation";
 import { copyCheckout, installInto, npx, pack, runMainJob, writeProgram } from "../../tools/release/installed";
 
@@ -51,6 +55,24 @@ test("installed from the tarball, it serves the Automation API", async () => {
   const site = await installInto([packed.tarball, "@pulumi/pulumi"]);
   onTestFinished(site.stop);
   await runAutomation(site.project, site.ironic.api, ironicEnv(site), "packed");
+});
+
+test("installed from its plugin archive, it serves a project that has no npm package", async () => {
+  const [packed, out] = [await pack(), tempFolder("archives")];
+  const nodeName = unique("archive");
+  const manifest = { runtime: await ensurePulumiLanguage("yaml"), plugins: undefined };
+  const project = await createProject({ example: "yaml", manifest, env: lab.env, config: { nodeName } });
+  for (const { remove } of [packed, out, project]) onTestFinished(remove);
+  onTestFinished(() => lab.ironic.api.removeNode(nodeName));
+  rmSync(join(project.dir, "../node_modules"), { recursive: true });
+
+  await run("npm", ["run", "archives", "--", packed.tarball, out.path], { cwd: CHECKOUT });
+  const archive = join(out.path, `pulumi-resource-baremetal-v${version}-linux-amd64.tar.gz`);
+  await project.pulumi("plugin", "install", "resource", "baremetal", version, "--file", archive);
+  await project.up();
+  expect((await lab.ironic.api.node(nodeName)).provision_state).toBe("available");
+  await project.destroy();
+  expect(await lab.ironic.api.node(nodeName)).toBeUndefined();
 });
 
 // A path is installed as a link, so the clone's @pulumi/pulumi runs beside the project's newer one.

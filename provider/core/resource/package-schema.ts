@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { license, name as packageName, version } from "../../../package.json";
 import { type Bag, compact, filterValues, mapValues } from "../runtime/values";
 import { type ObjectShape, type Shape, shapeOf } from "../schema/shape";
 import type { Module, Resource } from "./contract";
@@ -57,11 +58,14 @@ export function packageSchema({ config, resources, functions }: Module): Bag {
 
   return {
     name: PACKAGE,
+    version,
     displayName: "Bare metal",
-    description: "Manages OpenStack Ironic and libvirt, and converges from wherever the last run stopped.",
+    description:
+      "The baremetal package manages OpenStack Ironic and libvirt, and converges from wherever the last run stopped.",
+    publisher: packageName,
     keywords: ["ironic", "libvirt", "bare-metal", "category/infrastructure", "kind/native"],
-    license: "Apache-2.0",
-    language: { nodejs: { packageName: "pulumi-baremetal" } },
+    license,
+    language: { nodejs: { packageName } },
     config: { variables: settings },
     provider: { description: "The Ironic and the libvirt host that resources talk to.", inputProperties: settings },
     resources: byToken(resources, (resource, module) => {

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { version } from "../../../package.json";
 import { catalog } from "../../catalog";
 import { Handlers } from "../../core/lifecycle/handlers";
 import { packageSchema } from "../../core/resource/package-schema";
@@ -33,8 +32,7 @@ const handlers = new Handlers(catalog, process.env, { ...surroundings, stackConf
 
 export const backend: Backend = {
   handlers,
-  // `pulumi package add` needs the version, which schema.json leaves out.
-  schema: () => JSON.stringify({ ...packageSchema(catalog), version }),
+  schema: () => JSON.stringify(packageSchema(catalog)),
 
   async checkConfig({ urn, log }, olds, news) {
     const known = await stackConfig(urn);
