@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:net";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { CACHE, CACHE_BIN } from "./paths";
 import { run, start, until, which } from "./process";
 
@@ -124,15 +124,19 @@ export async function installPythonPackage(source: string, target: string): Prom
   await run(await ensureUv(), ["pip", "install", "--no-deps", "--target", target, source]);
 }
 
-export interface GoProgram {
-  /** The name of the executable. */
-  name: string;
-  /** The folder under tools/lab/go whose go.mod pins it. */
+interface GoSource {
+  /** The folder whose go.mod pins the package: one under tools/lab/go, or an absolute path. */
   module: string;
   package: string;
+  ldflags?: string;
+  tags?: string;
+}
+
+export interface GoProgram extends GoSource {
+  /** The name of the executable. */
+  name: string;
   /** It is built again when this changes. */
   version: string;
-  ldflags?: string;
 }
 
 /** Go 1.21 and later fetch the toolchain that a go.mod asks for, so that is all that has to be installed. */
@@ -146,18 +150,22 @@ async function findGo(): Promise<string> {
   );
 }
 
-/** Runs Go, at a low priority, in a folder under tools/lab/go. */
+/** Runs Go, at a low priority, in a folder under tools/lab/go or at an absolute path. */
 export const go = async (module: string, ...args: string[]) =>
-  run("nice", [await findGo(), ...args], { cwd: join(__dirname, "go", module), env: { GOTOOLCHAIN: "auto" } });
+  run("nice", [await findGo(), ...args], { cwd: resolve(__dirname, "go", module), env: { GOTOOLCHAIN: "auto" } });
+
+/** Leaving out debug data saves much of the compile time. Builds share Go's cache only if all use these flags. */
+export function goBuild({ module, package: source, ldflags = "", tags = "" }: GoSource, output: string) {
+  const flags = ["-buildvcs=false", "-gcflags=all=-dwarf=false", `-ldflags=-s -w ${ldflags}`, `-tags=${tags}`];
+  return go(module, "build", ...flags, "-o", output, source);
+}
 
 /** Builds a Go program into the cache. Returns its path. */
 export function ensureGoProgram(program: GoProgram): Promise<string> {
   const path = join(CACHE_BIN, program.name);
   return ensureMade(path, program.version, async () => {
     say(`building ${program.name} from source, once; this can take minutes`);
-    // Leaving out debug data saves much of the compile time.
-    const flags = ["-buildvcs=false", "-gcflags=all=-dwarf=false", `-ldflags=-s -w ${program.ldflags ?? ""}`];
-    await go(program.module, "build", ...flags, "-o", `${path}.new`, program.package);
+    await goBuild(program, `${path}.new`);
     renameSync(`${path}.new`, path);
   });
 }

@@ -50,9 +50,13 @@ async function ensureHost(language: "nodejs" | "python") {
     package: `github.com/pulumi/pulumi/sdk/v3/${language}/cmd/${name}`,
     version: OLD_HOST_VERSION,
   });
+  await ensureOurHost(name);
+}
+
+async function ensureOurHost(name: string, tags?: string) {
   // Built after the CLI, it has next to nothing left to compile.
   await ensureCli();
-  await ensureGoProgram({ name: join(EDITION, name), module: "pulumi", package: "./host", version: EDITION });
+  await ensureGoProgram({ name: join(EDITION, name), module: "pulumi", package: "./host", tags, version: EDITION });
 }
 
 const ensureCli = () =>
@@ -94,6 +98,11 @@ export async function ensurePulumiLanguage(language: "yaml" | "python") {
   // The last two are what a generated SDK imports.
   const bin = await ensureVenv("python", ["pulumi==3.248.0", "pip", "parver", "semver"]);
   return { name: "python", options: { virtualenv: dirname(bin) } };
+}
+
+/** Makes Pulumi able to generate Go code. The lab has no host that runs Go, so a program uses the Automation API. */
+export async function ensureGoGenerator() {
+  if (!hasInstalledPulumi()) await ensureOurHost("pulumi-language-go", "golang");
 }
 
 /** The folders to put first on PATH. */

@@ -3,6 +3,7 @@
 // The newest Node and Python hosts in those modules are from v3.68.0. They run programs but cannot generate or link code,
 // which `pulumi import` and `pulumi package` need. This program answers those calls with the CLI's own libraries
 // and relays every other call to the old host, which lies beside it under its own name plus "-v3.68.0".
+// Those modules have no host for Go, so for Go this program only generates code.
 package main
 
 import (
@@ -23,7 +24,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
@@ -36,9 +39,17 @@ func must[T any](value T, err error) T {
 
 func main() {
 	self := must(os.Executable())
-	language := languages[strings.TrimPrefix(filepath.Base(self), "pulumi-language-")]
+	name := strings.TrimPrefix(filepath.Base(self), "pulumi-language-")
+	language := languages[name]
 
 	go exitWithParent(os.Getppid())
+
+	if name == "go" {
+		serve(language, func(_ grpc.ServerStream, method string) error {
+			return status.Errorf(codes.Unimplemented, "the lab's Go host only generates code, and has no %s", method)
+		})
+		select {}
+	}
 
 	// The old host must die with us, and the kernel ties that signal to the thread that started it.
 	runtime.LockOSThread()
@@ -53,6 +64,15 @@ func main() {
 	plaintext := grpc.WithTransportCredentials(insecure.NewCredentials())
 	upstream := must(grpc.NewClient("127.0.0.1:"+port, plaintext, rpcutil.GrpcChannelOptions()))
 
+	serve(language, func(call grpc.ServerStream, method string) error { return relay(call, upstream, method) })
+
+	io.Copy(os.Stdout, stdout)
+	old.Wait()
+	os.Exit(old.ProcessState.ExitCode())
+}
+
+// serve starts to answer the CLI, and prints the port. The calls that generate or link no code go to `other`.
+func serve(language language, other func(grpc.ServerStream, string) error) {
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(400<<20), grpc.UnknownServiceHandler(func(_ any, call grpc.ServerStream) error {
 		switch method, _ := grpc.MethodFromServerStream(call); method {
 		case "/pulumirpc.LanguageRuntime/GenerateProgram":
@@ -62,16 +82,12 @@ func main() {
 		case "/pulumirpc.LanguageRuntime/Link":
 			return answer(call, language.linkPackages)
 		default:
-			return relay(call, upstream, method)
+			return other(call, method)
 		}
 	}))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go server.Serve(listener)
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
-
-	io.Copy(os.Stdout, stdout)
-	old.Wait()
-	os.Exit(old.ProcessState.ExitCode())
 }
 
 // exitWithParent ends the hosts and the program once the CLI is killed. The old host would linger for five minutes.
