@@ -1,5 +1,5 @@
 name: go
-description: A machine and a guest, declared in Go with an SDK that is generated from the schema (see docs/languages.md)
+description: A machine and a guest, declared in Go with an SDK that is generated from the schema (see docs/reference/languages.md)
 runtime: go
 plugins:
   providers:
