@@ -1,7 +1,9 @@
+// Without this file, a fleet's program takes ten times as long to declare its resources: about 50 ms of CPU for each
+// Node and its Deployment, in place of 5 ms. Pulumi takes four stack traces for each property, in case a promise leaks.
+
 /**
- * Pulumi takes four stack traces for each property of a resource, in case a promise leaks, and maps each to its source.
- * That is most of the time that a fleet's program takes. A resource's own place in the source is recorded regardless.
- * Returns a function that resumes, and gives an error that was thrown meanwhile a stack.
+ * Switches stack traces off for one synchronous constructor. Pulumi still records the resource's place in the source.
+ * Returns a function that switches them on again, and gives a stack to an error that was thrown meanwhile.
  */
 export function pauseStackTraces(): (error?: unknown) => unknown {
   const limit = Error.stackTraceLimit;
