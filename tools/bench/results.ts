@@ -62,7 +62,9 @@ export function summarise({ work, targets }: Row, samples: Samples): RowResult {
     ]),
   );
   const judged = targets.map((target) => {
-    const value = rounded(target.value((contender, metric) => figures[contender]![metric]!.median, Object.keys(figures)));
+    const value = rounded(
+      target.value((contender, metric) => figures[contender]![metric]!.median, Object.keys(figures)),
+    );
     return { ...target, value, met: value <= (target.atMost ?? Infinity) && value >= (target.atLeast ?? -Infinity) };
   });
   return { machine: describeMachine(), work, figures, targets: judged };

@@ -19,7 +19,7 @@ import {
 import { cleanUp, notePendingCreates } from "./cleanup";
 import { type Lifecycle, type Step, unique } from "./lifecycle";
 import { watchProgram } from "./program";
-import { type Proxy, type Request, type Server, type Service, services } from "./services";
+import { type FaultProxy, type Request, type Server, type Service, services } from "./services";
 
 /** Far more than any step needs, so that one that would wait for ever fails instead. */
 const LIMIT = { timeoutSeconds: 90 };
@@ -124,7 +124,7 @@ export async function runLifecycle(
 interface Setting {
   service: Service;
   server: Server;
-  proxy: Proxy;
+  proxy: FaultProxy;
   stack: Stack;
   pending: Set<string>;
 }
@@ -137,7 +137,7 @@ async function perform(step: Step, result: StepResult, { service, server, proxy,
     { fault: "reset", before: stack.kill },
     { fault: "drop-reply", after: stack.kill },
   ];
-  const stops: Record<string, Parameters<Proxy["inject"]>[0]> = {
+  const stops: Record<string, Parameters<FaultProxy["inject"]>[0]> = {
     [DEATH_BEFORE]: before,
     [CLEANUP_BEFORE]: before,
     [DEATH_AFTER]: after,

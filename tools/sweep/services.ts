@@ -20,9 +20,9 @@ import type { Case } from "./cases";
 import { uniqueMac } from "./lifecycle";
 
 export type Request = HttpRequest | LibvirtRequest;
-export type Proxy = FaultPlan<Json, Json> & { stop(): Promise<unknown> };
+export type FaultProxy = FaultPlan<Json, Json> & { stop(): Promise<unknown> };
 
-export interface Server<P = Proxy> {
+export interface Server<P = FaultProxy> {
   witnesses: Bag;
   startProxy(): Promise<P>;
   config(proxy: P, impatient?: boolean): Bag;
@@ -32,7 +32,7 @@ export interface Server<P = Proxy> {
   stop(): Promise<unknown>;
 }
 
-export interface Service<R = Request, P = Proxy> {
+export interface Service<R = Request, P = FaultProxy> {
   provided: "ironic" | "libvirt";
   adoptionEdits?: boolean;
   faults: readonly string[];
