@@ -55,15 +55,15 @@ export class Roster {
     return item.present && this.vocabulary.term(item.label).meaning === "ignore" ? item.holding(undefined) : item;
   }
 
-  /** Notes a key of the host that is being read, for which its format has no place. */
-  leave(key: string, item: Item, isQuiet = false): void {
+  /** Notes a key of the current host that the file's format does not use. */
+  noteUnused(key: string, item: Item, isQuiet = false): void {
     const term = this.vocabulary.term(key);
     if (term.meaning !== "ignore" && !item.isEmpty) this.unused.push({ term, item, isQuiet });
   }
 
   /** Notes the keys of a map that have not been read. */
-  leaveRest(map: Item, prefix = ""): void {
-    for (const [key, item] of map.unused()) this.leave(prefix + key, item);
+  noteUnread(map: Item, prefix = ""): void {
+    for (const [key, item] of map.unused()) this.noteUnused(prefix + key, item);
   }
 
   /** Warns about the host that is being read. */

@@ -120,7 +120,7 @@ export class ResourceContext {
   /** The object in state, or `undefined` if the server that held it says that it is gone. */
   async reread(id: string, stored: Stored, get = this.resource.get): Promise<unknown> {
     const found = await get(id, this.operation, stored.view);
-    if (found !== undefined && this.speaksFor(found, stored)) return found;
+    if (found !== undefined && this.owns(found, stored)) return found;
     const [now, then] = [await this.whereabouts(), stored.record];
     // The first release stored no scope, and a project's login may be blind to what it wrote.
     const sameScope =
@@ -140,8 +140,8 @@ export class ResourceContext {
   /** An effect as it is shown, saved and judged. */
   list(effect: Effect, server: string, grounds: Grounds): ListedEffect {
     const { clean } = this;
-    const { part: _part, partOf: _partOf, ...shown } = effect;
-    const { object, fingerprint, doubt, purpose, disk, rollout } = effect;
+    const { part: _part, partOf: _partOf, uncertainty, ...shown } = effect;
+    const { object, fingerprint, purpose, disk, rollout } = effect;
     return {
       ...shown,
       ...("causes" in grounds && { changes: grounds.causes.changesBehind(effect), terms: grounds.causes.terms }),
@@ -149,15 +149,16 @@ export class ResourceContext {
       disk: disk && clean(disk),
       rollout: rollout && { ...rollout, group: clean(rollout.group) },
       object: { server: clean(server), noun: object.noun, name: clean(object.name), id: object.id && clean(object.id) },
-      certain: doubt === undefined,
-      doubt: doubt && clean(doubt),
+      certain: uncertainty === undefined,
+      doubt: uncertainty && clean(uncertainty),
       purpose: purpose && clean(purpose),
       fingerprint: fingerprint && createHash("sha256").update(fingerprint).digest("hex").slice(0, 32),
       resource: this.urn,
     };
   }
 
-  speaksFor(found: unknown, { record }: Stored): boolean {
+  /** Whether the object still has the claim in this resource's state, or lost its mark to an unfinished delete. */
+  owns(found: unknown, { record }: Stored): boolean {
     const { mark, removing = false } = this.resource.identify(found);
     return holdsClaim(record, mark) || (!mark && removing);
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Baseline, newBaseline } from "../resource/causes";
 import type { Change } from "../resource/contract";
 import { MARK_FORMAT, type Mark, newClaim } from "../resource/mark";
-import { LookAgain, Refusal } from "../runtime/errors";
+import { ConflictError, Refusal } from "../runtime/errors";
 import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
@@ -10,7 +10,7 @@ import { admit, describeHolder } from "../safety/ownership";
 import { begunIn } from "../safety/permit";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
 import { assertOldHalfNamed } from "./delete";
-import { approve, MOST_LOOKS, planFor } from "./procedure";
+import { approve, MOST_ATTEMPTS, planFor } from "./procedure";
 
 // Neither server has compare-and-set. Of two stacks that mark one object at once, the loser finds out after this pause.
 const SETTLE_MS = 400;
@@ -64,7 +64,7 @@ async function knownOf(context: ResourceContext, intent: Intent, found: unknown)
   const { id, mark } = resource.identify(found);
   const { stored, compared, id: previousId } = ledger.previous.get(urn) ?? {};
   const baseline = stored?.record.baseline;
-  if (baseline && compared && previousId === id && context.speaksFor(found, stored)) {
+  if (baseline && compared && previousId === id && context.owns(found, stored)) {
     // Under `replaceOnChanges`, the diff has seen the inputs as an update would have got them.
     const causes = context.causes(compared, { baseline });
     const isEdit = (input: string) =>
@@ -92,7 +92,7 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     const { mark, id } = resource.identify(found);
     latest = isOurs(found) ? found : mark ? undefined : latest;
     if (latest !== undefined) context.hold(id, "create");
-    else if (mark) throw new LookAgain(`The ${context.title(found)} ${describeHolder(mark)}.`);
+    else if (mark) throw new ConflictError(`The ${context.title(found)} ${describeHolder(mark)}.`);
   };
   const outcome = (found: unknown, after: Baseline, unfinished?: true): Outcome => {
     const { id, mark } = resource.identify(found);
@@ -122,11 +122,11 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     return outcome(found, change.causes.afterSuccess({ ...plan, deferred: [...(plan.deferred ?? []), ...deferred] }));
   }
 
-  for (let looks = 1; ; looks++) {
+  for (let attempts = 1; ; attempts++) {
     try {
       return await attempt();
     } catch (error) {
-      if (error instanceof LookAgain && looks < MOST_LOOKS) continue;
+      if (error instanceof ConflictError && attempts < MOST_ATTEMPTS) continue;
       if (writing && latest === undefined) {
         // The write that created or marked the object may have succeeded although its reply was lost.
         const found = await operation
@@ -152,7 +152,7 @@ async function takeOn(
   if (kind === "adopt") await operation.sleep(SETTLE_MS);
   const marked = await resource.get(resource.identify(found).id, operation, inputs);
   if (!isOurs(marked))
-    throw new LookAgain(
+    throw new ConflictError(
       `The ${title} was claimed by another stack or resource while it was being adopted. Check who owns it, and run again.`,
     );
   operation.info(`adopted ${title}${kind === "resume" ? ", which this stack already owned" : ""}`);

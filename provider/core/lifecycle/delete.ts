@@ -1,7 +1,7 @@
 import type { Plan, Removal } from "../resource/contract";
 import { type Effect, REMOVED, REPLACED } from "../resource/effect";
 import { decodeState, type Stored } from "../resource/state";
-import { LookAgain, Refusal } from "../runtime/errors";
+import { ConflictError, Refusal } from "../runtime/errors";
 import type { WriteOperation } from "../runtime/operation";
 import { parseUrn } from "../runtime/urn";
 import type { Bag } from "../runtime/values";
@@ -9,7 +9,7 @@ import type { Holding } from "../safety/ledger";
 import { describeHolder } from "../safety/ownership";
 import { entryNaming, type RemovalRequest } from "../safety/removals";
 import type { ResourceContext, StateEntry } from "./context";
-import { approve, effectsOf, MOST_LOOKS, planFor } from "./procedure";
+import { approve, effectsOf, MOST_ATTEMPTS, planFor } from "./procedure";
 
 const isReplaced = ({ ledger, urn }: ResourceContext) => ledger.previous.has(urn) || ledger.isDeclared(urn);
 
@@ -105,11 +105,11 @@ export async function remove(context: ResourceContext, id: string, stored: Store
 
   const repeated = ledger.removes(resource.token, id);
   await ledger.removing(resource.token, id, async () => {
-    for (let looks = 1; ; looks++) {
+    for (let attempts = 1; ; attempts++) {
       try {
         return await attempt(context, id, stored, repeated);
       } catch (error) {
-        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+        if (!(error instanceof ConflictError) || attempts === MOST_ATTEMPTS) throw error;
       }
     }
   });
@@ -120,7 +120,7 @@ export async function foreseeRemoval(context: ResourceContext, id: string, store
   const { resource } = context;
   const found = await context.reread(id, stored, resource.removal.get);
   if (found === undefined) return { effects: await forgetting(context, id, stored), notes: [] };
-  if (!context.speaksFor(found, stored) || context.otherOwner(found, stored)) return { effects: [], notes: [] };
+  if (!context.owns(found, stored) || context.otherOwner(found, stored)) return { effects: [], notes: [] };
   const plan = await planFor(context, resource.removal, removalOf(context, found, stored));
   return { effects: effectsOf(plan), notes: plan.notes };
 }
@@ -164,7 +164,7 @@ async function attempt(context: ResourceContext, id: string, stored: Stored, rep
   const found = await context.reread(id, stored, resource.removal.get);
   if (found === undefined) return repeated ? undefined : forget(context, id, stored);
   const { mark } = resource.identify(found);
-  if (!context.speaksFor(found, stored)) {
+  if (!context.owns(found, stored)) {
     return operation.warn(
       `The ${context.title(found)} ${describeHolder(mark)}, so it was left alone and only dropped from state.`,
     );

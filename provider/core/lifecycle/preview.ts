@@ -30,8 +30,8 @@ interface Outlook {
 /** Shows what `look` plans. Where it cannot look, it shows the worst case. Only a refusal fails the preview. */
 async function show(
   context: ResourceContext,
-  look: (() => Promise<Outlook>) | { doubt: string },
-  worstCase: (doubt: string) => Effect[],
+  look: (() => Promise<Outlook>) | { uncertainty: string },
+  worstCase: (uncertainty: string) => Effect[],
   blindGrounds: Grounds,
   lastServer = "",
 ): Promise<void> {
@@ -54,8 +54,8 @@ async function show(
     }
     failed.set(service, error instanceof Unreachable || error instanceof Interrupted ? "given up" : "warned");
   }
-  const doubt = typeof look === "function" ? LOOK_FAILED : look.doubt;
-  const effects = outlook?.effects ?? worstCase(doubt).map((effect) => ({ doubt, ...effect }));
+  const uncertainty = typeof look === "function" ? LOOK_FAILED : look.uncertainty;
+  const effects = outlook?.effects ?? worstCase(uncertainty).map((effect) => ({ uncertainty, ...effect }));
   const grounds = outlook?.grounds ?? blindGrounds;
   const announced = run.gate.announce(
     effects.map((effect) => [effect, context.list(effect, server, grounds)]),
@@ -66,7 +66,7 @@ async function show(
   await announced;
 }
 
-/** The inputs that are known, with the previous values of the others. `doubt` says why that is too little to look. */
+/** The inputs that are known, with the previous values of the others. `uncertainty` is set if no look-up is possible. */
 function knownOf(resource: Resource, inputs: Bag, previous: Bag) {
   const unknown = Object.keys(inputs).filter((key) => hasUnknown(inputs[key]));
   const known = {
@@ -75,7 +75,7 @@ function knownOf(resource: Resource, inputs: Bag, previous: Bag) {
   };
   const { fields } = shapeOf(resource.inputs);
   const lacking = unknown.filter((key) => known[key] === undefined && (key === "name" || !fields[key]?.optional));
-  return { known, unknown, doubt: lacking.length > 0 ? `${lacking.join(", ")} is not known yet` : undefined };
+  return { known, unknown, uncertainty: lacking.length > 0 ? `${lacking.join(", ")} is not known yet` : undefined };
 }
 
 /** In a swap of names, another resource takes over the replaced object, and its preview may come a moment after this one. */
@@ -91,7 +91,7 @@ async function awaitNewOwner(context: ResourceContext, id: string): Promise<void
 /** Says what a create would do. Returns the id of the object that it would take on, if any. */
 export async function previewCreate(context: ResourceContext, inputs: Bag): Promise<string | undefined> {
   const { resource, operation } = context;
-  const { known, unknown, doubt } = knownOf(resource, inputs, {});
+  const { known, unknown, uncertainty } = knownOf(resource, inputs, {});
   const causes = context.causes(known, { baseline: { ...newBaseline(), provisioning: true }, unknown });
   const previous = context.ledger.previous.get(context.urn);
   const deleteFirst = previous?.replacement?.deleteFirst && !(await isReleased(context, previous.id, previous.stored));
@@ -114,11 +114,13 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     }
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
-  const blind = (doubt: string, deletedFirst = false) =>
-    (resource.worstCase?.({ inputs: known, unknown, doubt, causes, deletedFirst }, operation) ?? []).map((effect) => ({
-      doubt,
-      ...effect,
-    }));
+  const blind = (uncertainty: string, deletedFirst = false) =>
+    (resource.worstCase?.({ inputs: known, unknown, uncertainty, causes, deletedFirst }, operation) ?? []).map(
+      (effect) => ({
+        uncertainty,
+        ...effect,
+      }),
+    );
 
   async function previewOldHalf(): Promise<void> {
     // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
@@ -126,10 +128,10 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
     if (!old) return;
     if (swapping) await awaitNewOwner(context, old.id);
     // While its name is unknown, the replacement may yet turn out to be the same object.
-    await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : doubt);
+    await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : uncertainty);
   }
   if (deleteFirst) await previewOldHalf();
-  await show(context, doubt ? { doubt } : look, blind, { causes });
+  await show(context, uncertainty ? { uncertainty } : look, blind, { causes });
   if (!deleteFirst) await previewOldHalf();
   return id;
 }
@@ -138,7 +140,7 @@ export function previewUpdate(context: ResourceContext, edit: Edit): Promise<voi
   const { resource, operation } = context;
   const { id, stored, inputs, ignoreChanges } = edit;
   const { written, server } = stored.record;
-  const { known, unknown, doubt } = knownOf(resource, inputs, written);
+  const { known, unknown, uncertainty } = knownOf(resource, inputs, written);
   const causes = causesOfUpdate(context, { ...edit, inputs: known }, unknown);
 
   async function look(): Promise<Outlook> {
@@ -146,12 +148,12 @@ export function previewUpdate(context: ResourceContext, edit: Edit): Promise<voi
     const plan = await planFor(context, resource, { ...intent, saw: () => {}, defer: () => {} });
     return { effects: effectsOf(plan), notes: plan.notes, grounds: intent };
   }
-  function blind(doubt: string): Effect[] {
+  function blind(uncertainty: string): Effect[] {
     const edited = diff(resource, inputs, stored, ignoreChanges).differences.map(({ path }) => String(path[0]));
     const old = { id, state: stored.view, written, edited: [...new Set(edited)] };
-    return resource.worstCase?.({ inputs: known, unknown, old, doubt, causes }, operation) ?? [];
+    return resource.worstCase?.({ inputs: known, unknown, old, uncertainty, causes }, operation) ?? [];
   }
-  return show(context, doubt ? { doubt } : look, blind, { causes }, server);
+  return show(context, uncertainty ? { uncertainty } : look, blind, { causes }, server);
 }
 
 export async function previewRemoval(
@@ -167,12 +169,12 @@ export async function previewRemoval(
   async function look(): Promise<Outlook> {
     try {
       const { effects, notes } = await foreseeRemoval(context, id, stored);
-      return { effects: effects.map((effect) => ({ doubt: uncertain, ...effect })), notes };
+      return { effects: effects.map((effect) => ({ uncertainty: uncertain, ...effect })), notes };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // The steps that come before a delete may lift what forbids it now.
-      const doubt = `the delete would be refused now. ${error.message}`;
-      const effects = blind().map((effect) => ({ ...effect, doubt }));
+      const uncertainty = `the delete would be refused now. ${error.message}`;
+      const effects = blind().map((effect) => ({ ...effect, uncertainty }));
       return { effects, notes: effects.length > 0 ? [] : [`The delete would be refused now. ${error.message}`] };
     }
   }

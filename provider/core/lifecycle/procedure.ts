@@ -6,7 +6,7 @@ import { authorize } from "../safety/permit";
 import type { ResourceContext } from "./context";
 
 /** How often one call observes and plans before it gives up on an object that keeps changing. */
-export const MOST_LOOKS = 5;
+export const MOST_ATTEMPTS = 5;
 
 export interface Planned extends Plan {
   notes: string[];
@@ -34,6 +34,6 @@ export async function approve(context: ResourceContext, plan: Plan, grounds: Gro
   const effects = effectsOf(plan);
   const server = effects.length > 0 ? await resource.server.address(operation) : "";
   const admit = (effect: Effect) => run.gate.admit(effect, context.list(effect, server, grounds), grounds);
-  for (const effect of effects) if (effect.doubt === undefined || effect.unverifiable) admit(effect);
+  for (const effect of effects) if (effect.uncertainty === undefined || effect.unverifiable) admit(effect);
   return authorize(operation, effects.filter(isHarmful), admit);
 }

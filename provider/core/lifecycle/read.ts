@@ -25,7 +25,7 @@ export async function refresh(context: ResourceContext, id: string, stored: Stor
 
   const record = { ...stored.record, ...(await context.whereabouts()), lost: undefined };
   const { mark } = resource.identify(found);
-  if (!context.speaksFor(found, stored)) {
+  if (!context.owns(found, stored)) {
     const consequence = mark
       ? "This stack will neither change nor delete it."
       : "It now counts as adopted, so a destroy will release it.";

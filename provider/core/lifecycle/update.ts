@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { type Acceptance, type Baseline, newBaseline } from "../resource/causes";
 import type { Change } from "../resource/contract";
 import { possiblyWritten, type Stored } from "../resource/state";
-import { LookAgain, ProviderError, Refusal } from "../runtime/errors";
+import { ConflictError, ProviderError, Refusal } from "../runtime/errors";
 import { type Bag, compact, type Path, valueAt } from "../runtime/values";
 import { describeHolder } from "../safety/ownership";
 import { begunIn } from "../safety/permit";
 import { canonicalise, shapeOf } from "../schema/shape";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
 import { compare, ignoring } from "./diff";
-import { approve, MOST_LOOKS, type Planned, planFor } from "./procedure";
+import { approve, MOST_ATTEMPTS, type Planned, planFor } from "./procedure";
 
 export interface Edit {
   id: string;
@@ -74,7 +74,7 @@ function assertNotTakenOver(context: ResourceContext, found: unknown, stored: St
 }
 
 function assertSpeaksFor(context: ResourceContext, found: unknown, stored: Stored): void {
-  if (context.speaksFor(found, stored)) return;
+  if (context.owns(found, stored)) return;
   const { mark } = context.resource.identify(found);
   const remedy = mark
     ? `To claim it again, ${mark.owner === context.owner ? "" : 'set adopt: "always" and '}run \`pulumi up --replace '${context.urn}'\`, which deletes nothing.`
@@ -144,11 +144,11 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
   }
 
   async function converge(): Promise<Planned> {
-    for (let looks = 1; ; looks++) {
+    for (let attempts = 1; ; attempts++) {
       try {
         return await attempt();
       } catch (error) {
-        if (!(error instanceof LookAgain) || looks === MOST_LOOKS) throw error;
+        if (!(error instanceof ConflictError) || attempts === MOST_ATTEMPTS) throw error;
         intent = await intendUpdate(context, edit, start);
         latest = intent.found;
       }

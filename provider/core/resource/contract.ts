@@ -58,8 +58,8 @@ export interface BlindChange<Inputs, Outputs> {
   causes: Causes;
   /** The object of this name is deleted just before this create. */
   deletedFirst?: boolean;
-  /** For each effect's `doubt`. */
-  doubt: string;
+  /** For each effect's `uncertainty`. */
+  uncertainty: string;
 }
 
 export interface Removal<Inputs, Found> {
@@ -119,7 +119,7 @@ export interface Procedure<Goal, Seen, S extends Step, Result> {
   observe?(goal: Goal, operation: Operation): Promise<Seen>;
   /** Pure. Names every effect that `apply` may have, or throws `Refusal`. */
   plan(goal: Goal, seen: Seen): Plan<S>;
-  /** Carries out the steps. Throws `LookAgain` where they no longer fit, and the core observes and plans anew. */
+  /** Carries out the steps. Throws `ConflictError` where they no longer fit, and the core observes and plans anew. */
   apply(goal: Goal, steps: S[], operation: WriteOperation, seen: Seen): Promise<Result>;
 }
 
@@ -127,7 +127,7 @@ export interface Remover<Inputs, Outputs, Found, Seen = undefined, S extends Ste
   extends Procedure<Removal<Inputs, Found>, Seen, S, void> {
   /** A cheaper `get`, for a delete or release that needs less of the object. */
   get?(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
-  /** The worst that a removal can do, from state alone, for a preview whose look-up failed. The core adds the doubt. */
+  /** The worst that a removal can do, from state alone, for a preview whose look-up failed. The core adds `uncertainty`. */
   worstCase?(id: string, state: Partial<Inputs & Outputs>, removal: { policy: string; because: string[] }): Effect[];
 }
 
@@ -183,7 +183,7 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
    * `known` is what was last written. Repeat from it what the server masks, or holds under another spelling.
    */
   describe(found: Found, known: Partial<Inputs>, causes: Causes): Partial<Inputs> & Outputs;
-  /** The worst that the change can do, if it can do harm. The core adds the doubt. */
+  /** The worst that the change can do, if it can do harm. The core adds `uncertainty`. */
   worstCase?(change: BlindChange<Inputs, Outputs>, operation: Operation): Effect[];
   /** Writes the mark, or removes it, and changes nothing else. */
   writeMark(found: Found, mark: Mark | undefined, operation: WriteOperation): Promise<void>;

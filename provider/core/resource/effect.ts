@@ -36,8 +36,8 @@ export interface Effect {
   /** Ends the sentence in place of `because`: "to make it available". */
   purpose?: string;
   /** Why it may not happen: "image is not known yet". It is shown and counted all the same. */
-  doubt?: string;
-  /** The step is certain, and the `doubt` is about its harm, which no look can settle. */
+  uncertainty?: string;
+  /** The step is certain, and the `uncertainty` is only about its harm, which no read of the server can settle. */
   unverifiable?: true;
   /**
    * Tells what is harmed from whatever takes its place, so that an old plan cannot harm that.
@@ -67,11 +67,13 @@ export interface InputChange {
 }
 
 /** An effect as `pulumi-baremetal plan` lists it. */
-export interface ListedEffect extends Omit<Effect, "object" | "action" | "part" | "partOf"> {
+export interface ListedEffect extends Omit<Effect, "object" | "action" | "part" | "partOf" | "uncertainty"> {
   /** The action's words, with its part filled in. */
   action: string;
   object: Effect["object"] & { server: string };
   certain: boolean;
+  /** The effect's `uncertainty`, under the key that saved plans have. */
+  doubt?: string;
   /** The URN of the resource that has the effect. */
   resource: string;
   /** Absent for a removal. */
@@ -107,6 +109,6 @@ export function phraseOf(effect: AnyEffect): string {
   return `${verbOf(effect)} ${titleOf(effect)}${loss}${reason && ` ${reason}`}`;
 }
 
-export function sentenceOf(effect: AnyEffect): string {
+export function sentenceOf(effect: ListedEffect): string {
   return effect.doubt ? `may ${phraseOf(effect)}: ${effect.doubt}` : `will ${phraseOf(effect)}`;
 }

@@ -25,7 +25,7 @@ export class Interrupted extends ProviderError {}
 export class TimedOut extends Interrupted {}
 
 /** The object appeared, changed or got a new owner since it was looked up. The core then looks it up and plans again. */
-export class LookAgain extends ProviderError {}
+export class ConflictError extends ProviderError {}
 
 /** A failed create or update whose object exists, and so belongs in state. */
 export class PartialFailure extends ProviderError {

@@ -1,5 +1,5 @@
 import { type Effect, isHarmful, isSameObject, phraseOf, titleOf } from "../resource/effect";
-import { LookAgain, Refusal } from "../runtime/errors";
+import { ConflictError, Refusal } from "../runtime/errors";
 import type { Operation, WriteOperation } from "../runtime/operation";
 import type { Action } from "../schema/actions";
 
@@ -70,7 +70,7 @@ function admitPlanned(authorization: Authorization, effect: Effect): void {
       (erased || (fingerprint === effect.fingerprint && (poweredOn || !effect.poweredOn))),
   );
   if (!planned) {
-    throw new LookAgain(
+    throw new ConflictError(
       `Refused to ${phraseOf(effect)}: ${titleOf(effect)} is no longer as it was when planned. Preview again to see what has changed.`,
     );
   }

@@ -141,7 +141,7 @@ function readPorts(node: Item, name: string, roster: Roster): Bag {
     const named =
       group.text() && (byUuid.get(lower(group)) ?? group.fail("is not that of one of this node's portgroups"));
     const fields = read(port, PORT);
-    roster.leaveRest(port, "ports.");
+    roster.noteUnread(port, "ports.");
     return given({ address, ...fields, portGroup: enclosingGroup ?? named });
   }
 
@@ -152,7 +152,7 @@ function readPorts(node: Item, name: string, roster: Roster): Bag {
     ],
     portGroups: groups.map((group) => given({ name: group.name, ...read(group.item, PORT_GROUP) })),
   };
-  for (const { item } of groups) roster.leaveRest(item, "portgroups.");
+  for (const { item } of groups) roster.noteUnread(item, "portgroups.");
   return fields;
 }
 
@@ -201,6 +201,6 @@ export function readDeployment(info: Item, roster: Roster): Bag {
     vendorData: drive.get("vendor_data").bag(),
     instanceInfo: info.rest(),
   };
-  roster.leaveRest(drive, "configdrive.");
+  roster.noteUnread(drive, "configdrive.");
   return deployment;
 }

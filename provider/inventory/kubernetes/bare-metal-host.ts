@@ -46,7 +46,7 @@ function readAnnotations(annotations: Item, running: boolean, roster: Roster): v
   for (const [key, value] of annotations.unused()) {
     if (!running && /^bmac\..*\/(installer-args|ignition-config-overrides)$/.test(key))
       roster.refuse("userData", value, `the annotation ${key} is not carried over`);
-    else if (/metal3\.io|^bmac\./.test(key) && !key.endsWith("/detached")) roster.leave(key, value.holding("set"));
+    else if (/metal3\.io|^bmac\./.test(key) && !key.endsWith("/detached")) roster.noteUnused(key, value.holding("set"));
   }
 }
 
@@ -83,13 +83,13 @@ export function addBareMetalHost(host: Item, secrets: Secrets, nmstates: Map<str
   if (raid.present && !running) roster.refuse("raid", spec.use("raid"), "Metal3's raid is not carried over");
   if (source && online.boolean() === false) roster.refuse("powerState", online, "online: false is not carried over");
   if (source || online.boolean()) spec.use("online");
-  if (running) roster.leave(method.label, method);
+  if (running) roster.noteUnused(method.label, method);
   else if (method.present) roster.refuse("deploySteps", method, "customDeploy is not carried over");
   readAnnotations(metadata.get("annotations"), running, roster);
   // The checksum's length tells its algorithm.
   image.get("checksumType");
   const checksum = image.get("checksum").text();
-  roster.leaveRest(image, "image.");
+  roster.noteUnread(image, "image.");
   checkLeftovers(bmc, node, roster, "bmc ");
   checkLeftovers(spec, node, roster);
 

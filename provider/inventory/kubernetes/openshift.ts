@@ -32,7 +32,7 @@ function ztpHost(host: Item, namespaces: (string | undefined)[], secrets: Secret
     const network = readNmstate(nodeNetwork.get("config"), roster, macsByName(nodeNetwork.get("interfaces")));
     const lost = ["ignitionConfigOverride", "installerArgs", "diskPartition"].filter((key) => host.use(key).present);
     if (lost.length > 0) roster.refuse("userData", where, `this is not carried over: ${lost.join(", ")}`);
-    roster.leaveRest(nodeNetwork, "nodeNetwork.");
+    roster.noteUnread(nodeNetwork, "nodeNetwork.");
     checkLeftovers(host, node, roster);
     return { role, node, network, vars: host.rest() };
   }

@@ -34,7 +34,7 @@ export function checkLeftovers(host: Item, node: Bag, roster: Roster, prefix = "
     }
     const meaning = suspectedMeaning(column, column.samples);
     const isSuspect = meaning === "mac" || (meaning !== undefined && column.bmcWord !== undefined);
-    roster.leave(column.heading, item, isSuspect);
+    roster.noteUnused(column.heading, item, isSuspect);
     if (!isSuspect) continue;
     const cause = `looks like ${NOUNS[meaning]}, but is not a key of this format`;
     const bmc = bmcOf(node);

@@ -129,7 +129,7 @@ export function readHostList(root: Item, roster: Roster): void {
     const { fields, layout } = laidOut(host);
     if (hasNoBmcs) layout.dropBmc();
     if (!layout.get("bmcAddress") && layout.macs.length === 0) host.fail("has neither a BMC address nor a MAC");
-    for (const [key, item] of others) roster.leave(key, item);
+    for (const [key, item] of others) roster.noteUnused(key, item);
     readFlatHost(layout, fields, host, roster, { name: layout.get("name") ? undefined : key });
   }
 }

@@ -217,7 +217,7 @@ export function readRecord(layout: Layout, record: HostRecord, roster: Roster): 
     const { heading } = column;
     if (!heading || used.has(column) || record.used?.includes(heading)) continue;
     const gavePorts = layout.macs.some((mac) => mac.heading === `${heading}_mac`);
-    roster.leave(heading, filled(record.cell(column)), gavePorts || layout.doubted.has(column));
+    roster.noteUnused(heading, filled(record.cell(column)), gavePorts || layout.doubted.has(column));
   }
   roster.add(name, where, reading);
 }

@@ -36,11 +36,14 @@ export async function readChildren(parent: string, operation: Operation): Promis
 
 /** What an effect that `cutsPower` does to those of the node's children that run something. */
 export function effectsOnChildren(parent: Effect, children: Node[]): Effect[] {
-  const { action, partOf = [], finishes = [], because, object, doubt, unverifiable } = parent;
+  const { action, partOf = [], finishes = [], because, object, uncertainty, unverifiable } = parent;
   const certainty =
-    doubt && !unverifiable
-      ? { doubt }
-      : action === "reboot" && { doubt: "that depends on how the BMC reboots the parent", unverifiable: true as const };
+    uncertainty && !unverifiable
+      ? { uncertainty }
+      : action === "reboot" && {
+          uncertainty: "that depends on how the BMC reboots the parent",
+          unverifiable: true as const,
+        };
   return children.flatMap((child) => {
     const effect = effectOf("power off", child);
     if (effect.harm === "none" && !mayRunUnknownSystem(child)) return [];

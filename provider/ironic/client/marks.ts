@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { type Mark, parseMark } from "../../core/resource/mark";
-import { LookAgain } from "../../core/runtime/errors";
+import { ConflictError } from "../../core/runtime/errors";
 import { flatten } from "../../core/runtime/text";
 import { type Bag, child, compact, isBag, mapValues } from "../../core/runtime/values";
 import { jsonMap } from "../../core/schema/fields";
@@ -83,7 +83,7 @@ export function claimPatch(
 ): PatchStep[] {
   const now = markOf(latest, holder);
   if (now && now.claim !== markOf(found, holder)?.claim && now.claim !== mark?.claim) {
-    throw new LookAgain(
+    throw new ConflictError(
       flatten(
         `"${now.resource}" of ${now.owner} claimed the object while this run was waiting. Declare it in one stack only.`,
       ),

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { LookAgain } from "../../core/runtime/errors";
+import { ConflictError } from "../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import type { Bag } from "../../core/runtime/values";
 import { isRejected } from "./answers";
@@ -96,7 +96,7 @@ export function createObject<C extends Collection>(
         operation,
       );
     } catch (error) {
-      throw isRejected(error, 409) ? new LookAgain(error.message) : error;
+      throw isRejected(error, 409) ? new ConflictError(error.message) : error;
     }
   });
 }

@@ -12,7 +12,7 @@ interface Seen {
 /** Of the effects that cut the machine's power, picks one to pass on to its children: the worst, preferring those that are certain. */
 function powerCutIn({ steps }: Plan): Effect | undefined {
   const rank = (effect: Effect) =>
-    Number(effect.doubt !== undefined && !effect.unverifiable) * 4 +
+    Number(effect.uncertainty !== undefined && !effect.unverifiable) * 4 +
     Number(effect.action === "reboot") * 2 +
     Number(!isHarmful(effect));
   const cuts = steps.flatMap(({ effect }) => (effect && cutsPower(effect) ? effect : []));

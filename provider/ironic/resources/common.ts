@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Identity, Removal, Server } from "../../core/resource/contract";
-import { LookAgain, ProviderError } from "../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../core/runtime/operation";
 import { optional } from "../../core/schema/fields";
 import { clientOf } from "../client/client";
@@ -33,7 +33,9 @@ export async function removeDependants(
   operation: WriteOperation,
 ): Promise<never> {
   for (const { token, id } of dependants) await removal.removeFirst(token, id, operation);
-  throw new LookAgain("The objects that must be deleted before this resource keep changing. Run the command again.");
+  throw new ConflictError(
+    "The objects that must be deleted before this resource keep changing. Run the command again.",
+  );
 }
 
 export const server: Server = { address: (operation) => clientOf(operation).endpoint(operation), scope: loginScope };

@@ -1,5 +1,5 @@
 import type { Removal, Remover, Step } from "../../core/resource/contract";
-import { LookAgain, ProviderError, Refusal } from "../../core/runtime/errors";
+import { ConflictError, ProviderError, Refusal } from "../../core/runtime/errors";
 import { cannot } from "../client/machine";
 import { obstacle } from "../client/states";
 import { labelOf, type Node } from "../client/types";
@@ -12,7 +12,7 @@ export const notCleaned = (node: Node) =>
   `The disks of node ${labelOf(node)} were not cleaned, and may still hold data. If the machine comes back, it boots its old system.`;
 
 function addAdvice(error: unknown, node: Node | undefined): unknown {
-  if (node && error instanceof ProviderError && !(error instanceof LookAgain)) {
+  if (node && error instanceof ProviderError && !(error instanceof ConflictError)) {
     error.message += `\nIf the machine will never answer again, add "${node.uuid}" to the list baremetal:writeOff in the stack's config. The node is then deleted from Ironic with its disks not cleaned: see docs/troubleshooting/repairs.md.`;
   }
   return error;

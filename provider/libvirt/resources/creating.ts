@@ -1,4 +1,4 @@
-import { LookAgain } from "../../core/runtime/errors";
+import { ConflictError } from "../../core/runtime/errors";
 import type { WriteOperation } from "../../core/runtime/operation";
 import { changeHost, type WriteHost } from "../client/host";
 
@@ -14,7 +14,7 @@ export function handingOver(
   finish: (host: WriteHost) => Promise<unknown>,
 ) {
   return async (error: unknown): Promise<never> => {
-    if (creates && !(error instanceof LookAgain)) {
+    if (creates && !(error instanceof ConflictError)) {
       await operation.aside(CLEAN_UP_MS, (aside) => changeHost(aside, finish)).catch(() => {});
     }
     throw error;

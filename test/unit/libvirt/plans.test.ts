@@ -51,7 +51,7 @@ function changeOf(resource, meeting, before, inputs, found) {
 function outcome(plan) {
   try {
     const said = ({ do: step, effect }) =>
-      effect && effect.harm !== "none" ? `${effect.doubt ? "may " : ""}${effect.harm}: ${verbOf(effect)}` : step;
+      effect && effect.harm !== "none" ? `${effect.uncertainty ? "may " : ""}${effect.harm}: ${verbOf(effect)}` : step;
     return plan().steps.map(said);
   } catch (error) {
     return `refused: ${error.message}`;

@@ -1,4 +1,4 @@
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { fingerprintOf } from "../../client/effects";
@@ -63,7 +63,9 @@ class Deployer {
     await withMaintenance(machine, false);
     if (steps[0]?.do === "wait") {
       await machine.rest();
-      throw new LookAgain(`Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`);
+      throw new ConflictError(
+        `Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`,
+      );
     }
     const first = steps.some((step) => step.do === "deploy");
     const takesDown = !first && steps.some(({ effect }) => effect && effect.harm !== "none");
@@ -179,7 +181,7 @@ class Deployer {
       const failed = node.provision_state === "deploy failed";
       const fingerprint = fingerprintOf(node) ?? (failed && fingerprintOf({ ...node, provision_state: "active" }));
       if (isMoving(node) || fingerprint !== effect?.fingerprint)
-        throw new LookAgain(
+        throw new ConflictError(
           `The ${machine.title} changed before it could be re-imaged. Preview again to see its present state.`,
         );
       // Another try belongs to the re-image that failed, and keeps what that noted of the old system.
@@ -254,7 +256,7 @@ export async function applyDeployment(
   try {
     await new Deployer(change, machine, steps, { ...change, listed: seen.listed }, seen).run();
   } catch (error) {
-    if (error instanceof LookAgain || !(error instanceof ProviderError)) throw error;
+    if (error instanceof ConflictError || !(error instanceof ProviderError)) throw error;
     // The failure puts the deployment in state.
     await operation.aside(LAST_WRITE_MS, (aside) => noteRecorded(change, machine.node, aside)).catch(() => {});
     if (error.message.includes("No suitable device was found"))

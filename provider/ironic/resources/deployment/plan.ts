@@ -89,9 +89,10 @@ export function deployEffects(node: Node, cleaned: boolean): Effect[] {
   const { object } = effectOf("active", node);
   if (cleaned || effects.some(({ action }) => action === "clean"))
     return [...effects, { harm: "none", action: "deploy", object, because: [] }];
-  const doubt = "Ironic does not tell whether this site cleans its nodes, so an earlier system may still be there";
+  const uncertainty =
+    "Ironic does not tell whether this site cleans its nodes, so an earlier system may still be there";
   const overwrite = effectOf("active", { ...node, automated_clean: false });
-  return [...effects, { ...overwrite, doubt, unverifiable: true, finishes: ["clean"] }];
+  return [...effects, { ...overwrite, uncertainty, unverifiable: true, finishes: ["clean"] }];
 }
 
 export function alreadyDeployedRefusal(name: string): Refusal {
@@ -141,8 +142,8 @@ export function planDeployment(change: DeploymentChange, seen: Seen): Plan<Deplo
   const stalled = whyStalled(seen.node);
   if (stalled) notes.push(`unless something changes, the wait for node ${labelOf(node)} will fail: ${stalled}`);
   // A machine that is still being imaged has no fingerprint yet.
-  const doubt = isDeployed(node) ? `it is still in state "${seen.node.provision_state}"` : undefined;
-  const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
+  const uncertainty = isDeployed(node) ? `it is still in state "${seen.node.provision_state}"` : undefined;
+  const forecast = steps.map((step) => ({ ...step, effect: step.effect && { uncertainty, ...step.effect } }));
   return { steps: [{ do: "wait" }, ...forecast], notes };
 }
 
@@ -173,8 +174,8 @@ function diskSteps(
   const { inputs, unknown, causes } = change;
   const open = rebuildCauses(unknown, inputs.onChange === "rebuild" || unknown.includes("onChange"));
   if (diskAction.do === "record" || causes.accepts || open.length === 0) return [diskAction];
-  const doubt = `${open.join(", ")} is not known yet`;
-  return [{ ...diskAction, effect: { ...effectOf("rebuild", node), ...loss, doubt } }];
+  const uncertainty = `${open.join(", ")} is not known yet`;
+  return [{ ...diskAction, effect: { ...effectOf("rebuild", node), ...loss, uncertainty } }];
 }
 
 function vifSteps({ inputs: { vifs = [] }, unknown, causes }: DeploymentChange, seen: Seen, node: Node) {
@@ -183,13 +184,13 @@ function vifSteps({ inputs: { vifs = [] }, unknown, causes }: DeploymentChange, 
       `Node ${labelOf(node)} has the networkInterface "noop", which ignores VIFs. Set "flat" or "neutron" on its Node.`,
     );
   }
-  const doubt = unknown.includes("vifs") ? "vifs is not known yet" : undefined;
+  const uncertainty = unknown.includes("vifs") ? "vifs is not known yet" : undefined;
   const ours = (deploymentNotes(node).vifs ?? []).filter((vif) => seen.vifs.includes(vif));
-  const dropped = ours.filter((vif) => doubt || !vifs.includes(vif));
-  const allowed = doubt || !isRunning(node) || causes.isEdited("vifs") || causes.hasBegun("detach a VIF from");
+  const dropped = ours.filter((vif) => uncertainty || !vifs.includes(vif));
+  const allowed = uncertainty || !isRunning(node) || causes.isEdited("vifs") || causes.hasBegun("detach a VIF from");
   const detach = allowed ? dropped : [];
   const attach = vifs.filter((vif) => !seen.vifs.includes(vif));
-  const effect = detach.length > 0 ? { ...effectOf("detach", node), because: ["vifs"], doubt } : undefined;
+  const effect = detach.length > 0 ? { ...effectOf("detach", node), because: ["vifs"], uncertainty } : undefined;
   const steps: DeploymentStep[] = attach.length + detach.length > 0 ? [{ do: "wire", attach, detach, effect }] : [];
   const kept = `node ${labelOf(node)} keeps the VIF ${dropped.join(", ")}, since no edit of vifs took it out; detach it by hand`;
   return { steps, notes: dropped.length > detach.length ? [kept] : [] };
@@ -215,7 +216,8 @@ function leavingRescue({ inputs, unknown, causes }: DeploymentChange, node: Node
 
 function enteringRescue({ inputs, written, unknown, causes }: DeploymentChange, node: Node): DeploymentStep[] {
   const effect = { ...effectOf("rescue", node), purpose: "by rebooting it into the rescue ramdisk" };
-  if (unknown.includes("rescue")) return [{ do: "rescue", effect: { ...effect, doubt: "rescue is not known yet" } }];
+  if (unknown.includes("rescue"))
+    return [{ do: "rescue", effect: { ...effect, uncertainty: "rescue is not known yet" } }];
   if (!inputs.rescue) return [];
   if (node.rescue_interface === "no-rescue")
     throw cannot("rescued", node, 'its rescueInterface is "no-rescue". Set "agent" on its Node');

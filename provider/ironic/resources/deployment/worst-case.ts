@@ -63,7 +63,7 @@ function onOneOf(candidates: Expected[], name: string): Effect[] {
       counted = false;
     }
   }
-  return [...effects.values()].map(({ unverifiable: _, doubt: __, ...effect }) => ({
+  return [...effects.values()].map(({ unverifiable: _, uncertainty: __, ...effect }) => ({
     ...effect,
     object: { noun: "node", name },
     counted,

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { LookAgain, Refusal } from "../../../core/runtime/errors";
+import { ConflictError, Refusal } from "../../../core/runtime/errors";
 import { Denied } from "../../client/answers";
 import type { Machine } from "../../client/machine";
 import { markOf, markPatch } from "../../client/marks";
@@ -74,7 +74,7 @@ export class Writer {
     const mark = markOf(node, "instance_info");
     if (mark?.claim === this.mark.claim) return;
     if (mark || isRunning(node) || markOf(this.planned, "instance_info"))
-      throw new LookAgain(`Something else is deploying or undeploying ${title}. Run again once that has finished.`);
+      throw new ConflictError(`Something else is deploying or undeploying ${title}. Run again once that has finished.`);
     if (node.instance_uuid && node.instance_uuid !== this.planned.instance_uuid) {
       throw new Refusal(
         `The ${title} was left alone: another tool has just reserved it for the instance ${node.instance_uuid}.`,

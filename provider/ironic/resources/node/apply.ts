@@ -1,4 +1,4 @@
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { clientOf } from "../../client/client";
 import { readHardware } from "../../client/inventory";
@@ -49,7 +49,9 @@ class NodeRun {
     if (inputs.maintenance === false) await machine.setMaintenance(false);
     if (steps[0]?.do === "wait") {
       await machine.rest();
-      throw new LookAgain(`Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`);
+      throw new ConflictError(
+        `Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`,
+      );
     }
     await keepFormerRollout(machine, membershipOf(change), isDeployed(machine.node) && steps.some(takesDown));
     await recordOutcome(machine, change, seen);

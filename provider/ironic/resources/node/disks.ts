@@ -165,7 +165,7 @@ export function unkeptEffects(change: NodeChange): Effect[] {
   return parts.map((part) => ({
     ...{ harm: "erase", action: STOP_KEEPING, part, object, because: ["keepDisks"] },
     erases: "that disk at the next cleaning",
-    doubt: open ? "keepDisks is not known yet" : undefined,
+    uncertainty: open ? "keepDisks is not known yet" : undefined,
   }));
 }
 

@@ -95,7 +95,7 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   const listed = steps.flatMap(({ effect }) => effect ?? []);
   for (const effect of possibleEffects(inputs, unknown, node, change.kind !== "update" || !!change.causes.accepts)) {
     if (listed.some(({ action, harm }) => action === effect.action && harm === effect.harm)) continue;
-    steps.push({ do: "announce", effect: { ...effect, doubt: `${effect.because.join(", ")} is not known yet` } });
+    steps.push({ do: "announce", effect: { ...effect, uncertainty: `${effect.because.join(", ")} is not known yet` } });
   }
 
   const cleans = listed.some(({ action, harm }) => action === "clean" && harm === "erase");
@@ -126,8 +126,8 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   };
   if (!found || !isMoving(found.node) || !waits) return { steps, ...outcome };
   // A machine that is still being imaged has no fingerprint yet.
-  const doubt = isDeployed(node) ? `it is still in state "${found.node.provision_state}"` : undefined;
-  const forecast = steps.map((step) => ({ ...step, effect: step.effect && { doubt, ...step.effect } }));
+  const uncertainty = isDeployed(node) ? `it is still in state "${found.node.provision_state}"` : undefined;
+  const forecast = steps.map((step) => ({ ...step, effect: step.effect && { uncertainty, ...step.effect } }));
   return { steps: [{ do: "wait" }, ...forecast], ...outcome };
 }
 

@@ -180,8 +180,8 @@ export async function syncPorts(machine: Machine, change: NodeChange, found: Fou
       const group = found.groups.find(({ uuid }) => uuid === existing?.portgroup_uuid);
       if (!existing || !group || holdsNetwork(group) || !wanted.now.portgroup_uuid) continue;
       if (!fieldsOf(patchFor(existing, wanted)).includes("physical_network")) continue;
-      const leave = (latest: Bag) => patchFor(latest, { now: {}, before: { portgroup_uuid: group.uuid } });
-      record("ports", existing.uuid, await patchPort(machine, "ports", existing as Port, leave));
+      const leaveGroup = (latest: Bag) => patchFor(latest, { now: {}, before: { portgroup_uuid: group.uuid } });
+      record("ports", existing.uuid, await patchPort(machine, "ports", existing as Port, leaveGroup));
     }
   }
   const oldGroups = [...found.groups];

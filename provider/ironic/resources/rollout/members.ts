@@ -120,7 +120,7 @@ export function termsFor(membership: Membership, node: Node, takesDown = true) {
 /** Adds its rollout to a step that takes a running machine down, or refuses that step. */
 export function inTurn<S extends { effect?: Effect }>(step: S, membership: Membership, node: Node): S {
   const { effect } = step;
-  const rollout = effect && isHarmful(effect) && termsFor(membership, node, effect.doubt === undefined).rollout;
+  const rollout = effect && isHarmful(effect) && termsFor(membership, node, effect.uncertainty === undefined).rollout;
   if (!rollout) return step;
   return {
     ...step,

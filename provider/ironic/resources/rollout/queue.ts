@@ -1,6 +1,6 @@
 // Decides when a member of a rollout may go down. Who else is down is asked of Ironic, so the limit holds across runs.
 import { randomInt, randomUUID } from "node:crypto";
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import { Locks } from "../../../core/runtime/locks";
 import type { Machine } from "../../client/machine";
 import { type Holder, markOf, markPatch } from "../../client/marks";
@@ -199,7 +199,7 @@ export async function withTurn(request: Request, work: () => Promise<void>): Pro
       if (places.length > 0 && takesDown) await machine.look();
       await work();
     } catch (error) {
-      if (!(error instanceof LookAgain)) for (const { failed } of held) failed.set(node.uuid, labelOf(node));
+      if (!(error instanceof ConflictError)) for (const { failed } of held) failed.set(node.uuid, labelOf(node));
       throw error;
     }
   } finally {

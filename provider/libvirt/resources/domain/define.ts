@@ -1,6 +1,6 @@
 // Stores a domain's definition, and what goes with it: its name, DHCP entries and autostart.
 
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import { parseFragment } from "../../client/extra-xml";
 import { autostartGoal } from "../../client/fields";
 import { auditFragments } from "../../client/fragment/audit";
@@ -44,7 +44,7 @@ export async function define(
   if (!found || transient || String(wanted.xml) !== String(found.xml)) {
     await host.call("domainDefine", String(wanted.xml), 0).catch(async (error) => {
       const taken = !before && hasCode(error) && (await domainNamed(host, inputs.name));
-      throw taken ? new LookAgain(`Somebody else has just made a domain ${inputs.name}.`) : error;
+      throw taken ? new ConflictError(`Somebody else has just made a domain ${inputs.name}.`) : error;
     });
     if (!before && !inputs.type && wanted.xml.get("@type") === "qemu") {
       host.operation.warn(

@@ -115,8 +115,8 @@ export function planDomain(
   const { allowed, unasked } = liveSteps(change, found, wanted, guest);
   steps.push(...allowed);
   if (askedFor(hot).length > 0) {
-    const doubt = "only if the guest does not take the change while it runs";
-    steps.push({ do: "reboot", effect: { ...stopping(found, "reboot", askedFor(hot)), doubt } }, { do: "start" });
+    const uncertainty = "only if the guest does not take the change while it runs";
+    steps.push({ do: "reboot", effect: { ...stopping(found, "reboot", askedFor(hot)), uncertainty } }, { do: "start" });
   }
   return plan(cold, unasked);
 }
@@ -163,10 +163,10 @@ function guesses(change: DomainChange, steps: DomainStep[], wanted: Draft): Doma
     const effect = guest && changingDevice(found, guest, { verb: "detach", slot });
     if (effect && unknown.some((input) => effect.because.includes(input))) effects.push(effect);
   }
-  const doubt = `${unknown.join(", ")} is not known yet`;
+  const uncertainty = `${unknown.join(", ")} is not known yet`;
   return effects
     .filter(({ action, part }) => !steps.some(({ effect }) => effect?.action === action && effect.part === part))
-    .map((effect) => ({ do: "change live", part: effect.part ?? "", effect: { ...effect, doubt } }));
+    .map((effect) => ({ do: "change live", part: effect.part ?? "", effect: { ...effect, uncertainty } }));
 }
 
 /** `open` are the inputs whose effect cannot be seen. */

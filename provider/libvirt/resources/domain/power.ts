@@ -1,5 +1,5 @@
 import { formatDuration } from "../../../core/runtime/duration";
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import { permit } from "../../../core/safety/permit";
 import { parseDuration } from "../../../core/schema/units";
 import { capabilitiesOf } from "../../client/capabilities";
@@ -101,7 +101,7 @@ export async function powerOff(host: WriteHost, domain: Ref, action: Stop): Prom
 export async function resetNvram(host: WriteHost, domain: Ref): Promise<void> {
   const whileIn = (state: State) => async () => {
     if ((await stateOf(host, domain)) === state) return resettingNvram(domain);
-    throw new LookAgain(`The domain ${domain.name} was started before its UEFI variables could be made anew.`);
+    throw new ConflictError(`The domain ${domain.name} was started before its UEFI variables could be made anew.`);
   };
   await host.harm({
     name: "domainStartWith",

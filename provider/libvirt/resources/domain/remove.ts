@@ -1,6 +1,6 @@
 import type { Remover, Step } from "../../../core/resource/contract";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import type { WriteHost } from "../../client/host";
 import { changeHost, type Host, onHost } from "../../client/host";
 import { readMetadata } from "../../client/metadata";
@@ -123,9 +123,9 @@ export async function removeDomains(
 
 async function undefine(host: WriteHost, found: FoundDomain, current: FoundDomain | undefined): Promise<void> {
   const assertAsPlanned = (live: boolean, mark: Mark | undefined) => {
-    if (live) throw new LookAgain(`The domain ${found.name} was started while it was being deleted.`);
+    if (live) throw new ConflictError(`The domain ${found.name} was started while it was being deleted.`);
     if (mark?.claim === found.mark?.claim) return;
-    throw new LookAgain(`The domain ${found.name} changed hands while it was being deleted.`);
+    throw new ConflictError(`The domain ${found.name} changed hands while it was being deleted.`);
   };
   if (current) assertAsPlanned(current.live !== undefined, current.mark);
   for (const reservation of found.notes.reserved) await release(host, reservation);

@@ -1,5 +1,5 @@
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import { parseFragment } from "../../client/extra-xml";
 import { autostartGoal } from "../../client/fields";
 import { NOTHING_APPLIED } from "../../client/fragment/applied";
@@ -108,7 +108,7 @@ async function define(
   if (!found || String(xml) !== String(found.xml)) {
     await store(host, change, xml).catch(async (error) => {
       const taken = !before && hasCode(error) && (await networkNamed(host, inputs.name));
-      throw taken ? new LookAgain(`Somebody else has just made a network ${inputs.name}.`) : error;
+      throw taken ? new ConflictError(`Somebody else has just made a network ${inputs.name}.`) : error;
     });
     found = await reload();
   }

@@ -58,8 +58,8 @@ export function planNetwork(change: NetworkChange, guests: string[]): Plan<Netwo
   if (unknown.length > 0) {
     const because = mayRestartFor(change);
     if (!found || because.length === 0 || guests.length === 0) return { steps: [] };
-    const doubt = `${unknown.join(", ")} is not known yet`;
-    return { steps: [{ do: "restart", effect: { ...effectOn(found, "interrupt", "restart", because), doubt } }] };
+    const uncertainty = `${unknown.join(", ")} is not known yet`;
+    return { steps: [{ do: "restart", effect: { ...effectOn(found, "interrupt", "restart", because), uncertainty } }] };
   }
 
   const { xml } = draft(change, found);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Removal, Remover, Step } from "../../../core/resource/contract";
-import { LookAgain, Refusal } from "../../../core/runtime/errors";
+import { ConflictError, Refusal } from "../../../core/runtime/errors";
 import { changeHost, type Host, onHost } from "../../client/host";
 import { readMetadata } from "../../client/metadata";
 import { CODE, ignore } from "../../client/rpc/errors";
@@ -66,7 +66,7 @@ export const removal: Remover<NetworkInputs, object, FoundNetwork, Users, Networ
         if ("guest" in step) continue;
         if (step.do === "remove guests") {
           await removeGoing(host, removal, DOMAIN, going);
-          throw new LookAgain(`The guests of network ${found.name} had to be removed first.`);
+          throw new ConflictError(`The guests of network ${found.name} had to be removed first.`);
         }
         if (step.do === "stop") {
           if (current?.live) await stopNetwork(host, current, "stop");

@@ -1,4 +1,4 @@
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import { autostartGoal } from "../../client/fields";
 import { NOTHING_APPLIED } from "../../client/fragment/applied";
 import type { WriteHost } from "../../client/host";
@@ -21,7 +21,7 @@ export async function applyPool(
 ): Promise<FoundPool> {
   const { inputs, mark } = change;
   if (seen && seen.record?.mark?.claim !== mark.claim) {
-    throw new LookAgain(`Somebody else has just made a pool ${seen.name}.`);
+    throw new ConflictError(`Somebody else has just made a pool ${seen.name}.`);
   }
   if (!seen && change.found)
     throw new ProviderError(
@@ -99,7 +99,7 @@ async function define(host: WriteHost, { inputs, mark }: PoolChange, xml: Xml): 
   } catch (error) {
     if (!hasCode(error)) throw error;
     await slot.erase(record);
-    throw (await lookUpPool(host, name)) ? new LookAgain(`Somebody else has just made a pool ${name}.`) : error;
+    throw (await lookUpPool(host, name)) ? new ConflictError(`Somebody else has just made a pool ${name}.`) : error;
   }
   return { name, uuid, xml, active: false, autostart: false, record };
 }

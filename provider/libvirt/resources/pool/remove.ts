@@ -1,5 +1,5 @@
 import type { Removal, Remover, Step } from "../../../core/resource/contract";
-import { LookAgain, messageOf, Refusal } from "../../../core/runtime/errors";
+import { ConflictError, messageOf, Refusal } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
 import { changeHost, type Host, onHost, type WriteHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
@@ -77,7 +77,7 @@ async function empty(host: WriteHost, found: FoundPool, run: RemovalRun): Promis
   // A rescan fails, and stops the pool, if its folder is gone.
   const left = found.active ? await volumesIn(host, found).catch(ignore()) : undefined;
   const ids = (left ?? (await namesInStopped(host, found))).map((name) => volumeId({ pool: found.name, name }));
-  const again = new LookAgain(`The volumes of pool ${found.name} had to be removed first.`);
+  const again = new ConflictError(`The volumes of pool ${found.name} had to be removed first.`);
   // After the pool, a volume's delete would find nothing and leave its file.
   if (await removeGoing(host, run, VOLUME, ids)) throw again;
 

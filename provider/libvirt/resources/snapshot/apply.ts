@@ -1,4 +1,4 @@
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { changeHost, type WriteHost } from "../../client/host";
 import { hasCode } from "../../client/rpc/errors";
@@ -22,7 +22,7 @@ async function take(host: WriteHost, { inputs, mark }: SnapshotChange, snapshot:
   const exists = () => readSnapshot(host, snapshot);
   const before = await loadSnapshot(host, snapshot);
   if (before.record?.mark?.claim !== mark.claim) {
-    if (before.xml) throw new LookAgain(`Somebody else has just taken a snapshot ${snapshot.name}.`);
+    if (before.xml) throw new ConflictError(`Somebody else has just taken a snapshot ${snapshot.name}.`);
     await snapshotSlot(host, snapshot).reserve(mark, {}, exists);
   }
   const xml = Xml.of("domainsnapshot").put("name", snapshot.name).put("description", inputs.description);
@@ -45,7 +45,7 @@ async function settle(host: WriteHost, change: SnapshotChange, found: FoundSnaps
 export async function applySnapshot(change: SnapshotChange, steps: SnapshotStep[], operation: WriteOperation) {
   const { inputs, mark } = change;
   const domain = change.found?.domain ?? (await changeHost(operation, (host) => domainFor(host, inputs.domain)));
-  if (!domain) throw new LookAgain(`The domain ${inputs.domain} has just been deleted.`);
+  if (!domain) throw new ConflictError(`The domain ${inputs.domain} has just been deleted.`);
   const snapshot = { name: inputs.name, domain };
   const has = (step: SnapshotStep["do"]) => steps.some((one) => one.do === step);
 

@@ -133,7 +133,7 @@ export function planSnapshot(change: SnapshotChange, guest: Guest | undefined): 
   const effect = rollingBack(found, creationTimeOf(found));
   if (unknown.includes("revertTrigger")) {
     if (!causes.accepts)
-      steps.push({ do: "roll back", effect: { ...effect, doubt: "revertTrigger is not known yet" } });
+      steps.push({ do: "roll back", effect: { ...effect, uncertainty: "revertTrigger is not known yet" } });
   } else if (causes.for("roll back").length > 0 && !hasRolledBack(change, found, guest.xml)) {
     const obstacle = obstacleToRollback(guest, found, mark.owner);
     if (obstacle) throw new Refusal(`Will not roll back domain ${guest.name} to snapshot ${found.name}: ${obstacle}.`);

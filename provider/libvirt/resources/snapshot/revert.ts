@@ -1,7 +1,7 @@
 // A rollback by libvirt also brings back the definition of that time, which the program has since edited. So the present
 // definition is put into the snapshot first, with a stamp. One call then rolls the disks back, keeps the definition, and
 // leaves the stamp on the domain, from which the run after a killed one knows not to roll back again.
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import type { WriteHost } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
 import type { Ref } from "../../client/rpc/procedures";
@@ -32,7 +32,7 @@ export const hasRolledBack = (change: SnapshotChange, found: FoundSnapshot, defi
 
 export async function rollBack(host: WriteHost, change: SnapshotChange, found: FoundSnapshot): Promise<void> {
   const { domain, xml } = found;
-  if (!xml) throw new LookAgain(`The snapshot ${found.name} has just been deleted.`);
+  if (!xml) throw new ConflictError(`The snapshot ${found.name} has just been deleted.`);
   const present = await definitionOf(host, domain);
   stampIn(present)?.remove();
   present.ensure("metadata").append(Xml.namespaced(NAMESPACE, "rollback:trigger", triggerOf(change, found)));

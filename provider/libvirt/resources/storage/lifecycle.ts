@@ -3,7 +3,7 @@
 import type { Identity } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, Refusal } from "../../../core/runtime/errors";
+import { ConflictError, Refusal } from "../../../core/runtime/errors";
 import type { Operation, WriteOperation } from "../../../core/runtime/operation";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import type { WriteHost } from "../../client/host";
@@ -91,7 +91,7 @@ export function eraseVolume(
   return deleteVolume(host, { pool, name }, async () => {
     const fresh = await getVolume(host, { pool, name });
     if (!fresh?.facts || fresh.record?.mark?.claim !== record?.mark?.claim) {
-      throw new LookAgain(`The volume ${pool}/${name} was deleted, or claimed by another stack, during this run.`);
+      throw new ConflictError(`The volume ${pool}/${name} was deleted, or claimed by another stack, during this run.`);
     }
     return effectOn(fresh);
   });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, Transient } from "../../../core/runtime/errors";
+import { ConflictError, Transient } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { volumeId } from "../../client/fields";
 import type { WriteHost } from "../../client/host";
@@ -58,7 +58,7 @@ export class VolumeMaker {
     if (!current.hidden) return;
     const ref = { pool: current.pool, name: current.name };
     if ((await revealVolume(host, ref)) || !reportedMissing) {
-      throw new LookAgain(`The pool of volume ${volumeId(ref)} had to be rescanned.`);
+      throw new ConflictError(`The pool of volume ${volumeId(ref)} had to be rescanned.`);
     }
     this.current = { ...ref, record: current.record };
   }
@@ -117,7 +117,9 @@ export class VolumeMaker {
     if (this.current?.hidden) this.current = (await revealVolume(host, ref)) ?? { ...ref, record: this.current.record };
     if (this.current?.record?.mark?.claim === this.mark.claim) return;
     this.current = undefined;
-    throw new LookAgain(`The volume ${volumeId(volume)} was deleted, or claimed by another stack, during this run.`);
+    throw new ConflictError(
+      `The volume ${volumeId(volume)} was deleted, or claimed by another stack, during this run.`,
+    );
   }
 
   /** No guest may boot from an incomplete image. The record stays, and with it the resource, for the next run. */
@@ -187,7 +189,7 @@ export class VolumeMaker {
   private async yieldName(host: WriteHost, volume: VolumeRef): Promise<never> {
     await volumeSlot(host, volume).erase(this.current?.record);
     this.current = undefined;
-    throw new LookAgain(`Somebody else has just made a volume ${volumeId(volume)}.`);
+    throw new ConflictError(`Somebody else has just made a volume ${volumeId(volume)}.`);
   }
 
   private async note(host: WriteHost, notes: VolumeNotes, facts?: Facts) {

@@ -3,7 +3,7 @@
 
 import type { z } from "zod";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import type { WriteHost } from "../../client/host";
 import { type Caller, changeHost, type Host } from "../../client/host";
 import { decodeMark, encodeMark, type Marked } from "../../client/metadata";
@@ -45,7 +45,7 @@ export class RecordSlot<Notes extends object, H extends Host = Host> {
     }
   }
 
-  /** libvirt allows one secret per usage, so of two that write a new record at once, one gets `LookAgain`. */
+  /** libvirt allows one secret per usage, so of two that write a new record at once, one gets `ConflictError`. */
   async write(
     this: RecordSlot<Notes, WriteHost>,
     mark: Mark,
@@ -58,7 +58,9 @@ export class RecordSlot<Notes extends object, H extends Host = Host> {
       .add(Xml.of("usage", { type: "volume" }).put("volume", this.usageId));
     await this.host.call("secretDefine", String(xml), 0).catch(async (error) => {
       const other = hasCode(error) ? await this.read() : undefined;
-      throw other && other.secret !== secret ? new LookAgain(`Another stack has just claimed ${this.usageId}.`) : error;
+      throw other && other.secret !== secret
+        ? new ConflictError(`Another stack has just claimed ${this.usageId}.`)
+        : error;
     });
     return { secret, mark, notes };
   }
@@ -80,7 +82,7 @@ export class RecordSlot<Notes extends object, H extends Host = Host> {
           .aside(CLEAN_UP_MS, (aside) => changeHost(aside, (host) => undefine(host, mark.claim)))
           .catch(() => {});
       }
-      if (!(error instanceof LookAgain)) throw error;
+      if (!(error instanceof ConflictError)) throw error;
       const held = await this.read();
       if (held?.mark?.owner !== mark.owner && !(await exists())) await operation.sleep(GRACE_MS);
       if (await exists()) throw error;

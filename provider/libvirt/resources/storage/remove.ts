@@ -2,7 +2,7 @@
 
 import type { Remover, Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
-import { LookAgain } from "../../../core/runtime/errors";
+import { ConflictError } from "../../../core/runtime/errors";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import { changeHost, type Host, onHost, type WriteHost } from "../../client/host";
 import type { VolumeRef } from "../../client/rpc/procedures";
@@ -111,7 +111,7 @@ export async function deleteStored(
   const perform = {
     async look() {
       const revealed = await revealVolume(host, volume);
-      if (revealed) throw new LookAgain(`libvirt has only now listed the volume ${volumeId(volume)}.`);
+      if (revealed) throw new ConflictError(`libvirt has only now listed the volume ${volumeId(volume)}.`);
     },
     free: () => free(host, found, run),
     delete: () =>

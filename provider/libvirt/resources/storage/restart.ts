@@ -5,7 +5,7 @@ import { isIPv4 } from "node:net";
 import type { Step } from "../../../core/resource/contract";
 import type { Effect } from "../../../core/resource/effect";
 import type { Mark } from "../../../core/resource/mark";
-import { LookAgain, messageOf, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, messageOf, ProviderError } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { parseVolumeId, volumeId } from "../../client/fields";
 import { changeHost, type Host, type WriteHost } from "../../client/host";
@@ -48,15 +48,15 @@ export async function restartable(host: Host, attachments: Attachment[], mark: M
   return guests.filter((_, index) => mayRestart(marks[index], mark));
 }
 
-/** `rebuild` is the effect on the volume, whose cause and doubt these steps share. */
-export const stepsToRestart = (guests: Ref[], { object, because, doubt }: Effect): RestartStep[] =>
+/** `rebuild` is the effect on the volume, whose cause and uncertainty these steps share. */
+export const stepsToRestart = (guests: Ref[], { object, because, uncertainty }: Effect): RestartStep[] =>
   guests.map((guest) => ({
     do: "restart guest",
     effect: {
       ...stopping(guest, "reboot", because),
       purpose: `to rebuild its volume ${object.name}`,
       partOf: ["rebuild"],
-      doubt,
+      uncertainty,
     },
   }));
 
@@ -90,7 +90,7 @@ function withGuest(host: WriteHost, guest: Ref, work: (found: FoundDomain) => Pr
 export async function stopGuests(host: WriteHost, attachments: Attachment[], mark: Mark): Promise<void> {
   async function stop(found: FoundDomain) {
     if (!found.live) return;
-    if (!mayRestart(found, mark)) throw new LookAgain(`The domain ${found.name} has just been started.`);
+    if (!mayRestart(found, mark)) throw new ConflictError(`The domain ${found.name} has just been started.`);
     const note = () => writeNotes(host, found, { restarting: true });
     await shutDown(host, found, "reboot", found.notes.shutdownTimeout, note);
   }
@@ -114,7 +114,7 @@ async function awaitedVolume(host: Host, { xml, volumeIds, notes }: FoundDomain)
 
 /** Starts the guests of this volume that a rebuild has stopped, each once all its volumes are whole. */
 async function startGuests(host: WriteHost, volume: StoredVolume, { owner }: Mark): Promise<void> {
-  const owed = (await allDomains(host, "restarting")).filter(({ live, xml }) => {
+  const pending = (await allDomains(host, "restarting")).filter(({ live, xml }) => {
     const { mark, notes } = readMetadata(xml, domainNotes);
     return !live && notes.restarting && mark?.owner === owner && filesNamedBy(xml).some(namesAnyOf([fileOf(volume)]));
   });
@@ -126,7 +126,7 @@ async function startGuests(host: WriteHost, volume: StoredVolume, { owner }: Mar
     const awaitedBy = notes.awaited || notes.readyWhen ? volumeId(volume) : undefined;
     await writeNotes(host, { ...found, notes }, { restarting: undefined, awaitedBy });
   }
-  await Promise.all(owed.map(({ domain }) => withGuest(host, domain, startAgain)));
+  await Promise.all(pending.map(({ domain }) => withGuest(host, domain, startAgain)));
 }
 
 function explainWait(error: unknown): never {
@@ -149,7 +149,7 @@ function warnOfNewAddresses(host: Host, { name, notes, addresses }: FoundDomain)
 /** A re-image does not update the Domain. So the volume waits for the guest, which also holds back the Domain's dependants. */
 async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void> {
   const isOwed = ({ awaitedBy }: DomainNotes) => awaitedBy === volumeId(volume);
-  const owed = (await allDomains(host, "awaitedBy")).filter(
+  const pending = (await allDomains(host, "awaitedBy")).filter(
     ({ live, xml }) => !live && isOwed(readMetadata(xml, domainNotes).notes),
   );
   async function wait(guest: Ref) {
@@ -160,7 +160,7 @@ async function awaitGuests(host: WriteHost, volume: StoredVolume): Promise<void>
       if (isOwed(now.notes)) await writeNotes(host, now, { awaitedBy: undefined });
     });
   }
-  await Promise.all(owed.map(({ domain }) => wait(domain)));
+  await Promise.all(pending.map(({ domain }) => wait(domain)));
 }
 
 /** Runs a change to a disk or a seed, and then starts its guests that a rebuild of this run or an earlier one stopped. */

@@ -20,15 +20,18 @@ export function snapshotIn({ snapshot, domain, target, readOnly, leavesOut, gues
     : [];
 }
 
-/** `erasure` is the effect on the volume, whose cause and doubt these steps share. */
-export const stepsToDrop = (attachments: Attachment[], { action, object, because, doubt }: Effect): SnapshotStep[] =>
+/** `erasure` is the effect on the volume, whose cause and uncertainty these steps share. */
+export const stepsToDrop = (
+  attachments: Attachment[],
+  { action, object, because, uncertainty }: Effect,
+): SnapshotStep[] =>
   attachments.flatMap(snapshotIn).map((snapshot) => ({
     do: "drop snapshot",
     effect: {
       ...deleting(snapshot, because),
       purpose: `since volume ${object.name} holds its data`,
       partOf: [action],
-      doubt,
+      uncertainty,
     },
   }));
 

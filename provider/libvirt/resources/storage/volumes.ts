@@ -1,6 +1,6 @@
 // Finding a volume and its record.
 
-import { LookAgain, ProviderError, Refusal, Transient } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError, Refusal, Transient } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { isUuid, parseVolumeId, volumeId } from "../../client/fields";
 import type { Caller, Host, WriteHost } from "../../client/host";
@@ -92,7 +92,8 @@ export async function revealVolume(host: WriteHost, volume: VolumeRef): Promise<
 
 /** libvirt does not notice a file that was moved in, and a record must never be written for a name that is taken. */
 export async function assertAbsent(host: WriteHost, volume: VolumeRef): Promise<void> {
-  if (await readRescanned(host, volume, false)) throw new LookAgain(`The volume ${volumeId(volume)} exists already.`);
+  if (await readRescanned(host, volume, false))
+    throw new ConflictError(`The volume ${volumeId(volume)} exists already.`);
 }
 
 function pairedOrHidden(volume: VolumeRef, facts: Facts, record: StoredVolume["record"]): StoredVolume {
@@ -213,5 +214,5 @@ export async function requireVolume(host: WriteHost, reference: string): Promise
 /** The step for volumes that the inputs name and no pool lists yet. The plan that follows it can see them. */
 export async function findUnlisted(operation: WriteOperation, references: string[]): Promise<never> {
   await changeHost(operation, (host) => Promise.all(references.map((reference) => requireVolume(host, reference))));
-  throw new LookAgain(`libvirt has only now listed ${references.join(", ")}.`);
+  throw new ConflictError(`libvirt has only now listed ${references.join(", ")}.`);
 }

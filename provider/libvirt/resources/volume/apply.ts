@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { LookAgain, ProviderError } from "../../../core/runtime/errors";
+import { ConflictError, ProviderError } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { compact } from "../../../core/runtime/values";
 import { volumeId } from "../../client/fields";
@@ -54,11 +54,11 @@ export function applyVolume(
     const found = maker.current;
     if (step?.do === "keep") {
       if (isReady(found)) return keep(host, found);
-      throw new LookAgain(`The volume ${volumeId(seen.wanted)} is no longer whole.`);
+      throw new ConflictError(`The volume ${volumeId(seen.wanted)} is no longer whole.`);
     }
     if (isReady(found)) {
       if (maker.cleared) return found;
-      if (step?.do !== "rebuild") throw new LookAgain(`The volume ${volumeId(found)} has just been finished.`);
+      if (step?.do !== "rebuild") throw new ConflictError(`The volume ${volumeId(found)} has just been finished.`);
       staged ??= await prepare(host, found);
     }
     if (!staged?.copy)

@@ -31,12 +31,12 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
   const rebuild = planVolume(change, seen).steps.find(({ effect }) => effect)?.effect;
   const attachments = rebuild ? await attachmentsOf(host, fileOf(found)) : [];
   const guests = await restartable(host, attachments, mark);
-  const rebuilds = rebuild?.harm === "erase" && rebuild.doubt === undefined;
+  const rebuilds = rebuild?.harm === "erase" && rebuild.uncertainty === undefined;
   const grows = !rebuild && isReady(found) && mustGrow(inputs, found.facts);
   if (rebuilds || grows) await assertNoRemoteUser(host, found, mark, grows ? "grow" : "rebuild");
   // A run searches in a step of its own, which sees more.
   if (host.operation.preview && found.facts) {
-    if (rebuild && rebuild.doubt === undefined) {
+    if (rebuild && rebuild.uncertainty === undefined) {
       const users = await listedUsers(host, found);
       assertFreedBy(guests, found, users, users.overlays.length > 0 ? STALE_LIST : "");
       const format = inputs.backingVolume ? "qcow2" : inputs.content === undefined ? inputs.format : "raw";

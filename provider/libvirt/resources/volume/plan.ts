@@ -71,7 +71,7 @@ export function planVolume(change: VolumeChange, seen: Seen): Plan<PlannedStep> 
     ...plan,
     steps: [...plan.steps, ...stepsToRestart(guests, rebuild), ...stepsToDrop(attachments, rebuild)],
     // A rebuild that is certain is refused instead.
-    notes: [...(plan.notes ?? []), ...(rebuild.doubt ? blockedNotes(guests, attachments, rebuild) : [])],
+    notes: [...(plan.notes ?? []), ...(rebuild.uncertainty ? blockedNotes(guests, attachments, rebuild) : [])],
   };
 }
 
@@ -142,8 +142,8 @@ function planReady(change: VolumeChange, found: ReadyVolume, difference: Differe
 
   const possible = adopted ? [] : possibleCauses(change, edits);
   if (possible.length > 0) {
-    const doubt = `${unknown.join(", ")} is not known yet`;
-    return { steps: [{ do: "rebuild", effect: { ...rebuildOf(found, mark, possible), doubt } }] };
+    const uncertainty = `${unknown.join(", ")} is not known yet`;
+    return { steps: [{ do: "rebuild", effect: { ...rebuildOf(found, mark, possible), uncertainty } }] };
   }
   assertFits(id, inputs, found.facts);
   const notes = permissionNotes(change, found);
@@ -187,8 +187,8 @@ const editsIn = ({ causes }: Pick<VolumeChange, "causes">) =>
 /** A run plans again once it can see the volume, so the effect is only for a preview to show. */
 function planHidden(change: VolumeChange, found: StoredVolume): Plan<VolumeStep> {
   const because = change.mark.origin === "adopted" ? [] : possibleCauses(change, editsIn(change));
-  const doubt = found.hidden === "pool stopped" ? "its pool is stopped" : "libvirt cannot read it now";
-  const effect = because.length > 0 ? { ...rebuildOf(found, change.mark, because), doubt } : undefined;
+  const uncertainty = found.hidden === "pool stopped" ? "its pool is stopped" : "libvirt cannot read it now";
+  const effect = because.length > 0 ? { ...rebuildOf(found, change.mark, because), uncertainty } : undefined;
   return { steps: [{ do: "look", effect }, { do: "make" }], notes: hiddenNotes(found) };
 }
 
