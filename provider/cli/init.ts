@@ -61,7 +61,8 @@ export const init: Command = {
   connects: false,
   async run({ words: [folder = ".", ...others], print }) {
     if (others.length > 0) throw new UsageError("Give one folder at most");
-    if (!existsSync(folder)) throw new ProviderError(`There is no folder ${folder}.`);
+    if (!existsSync(folder))
+      throw new ProviderError(`There is no folder ${folder}. Give the folder of a Pulumi project.`);
     const file = findManifest(folder);
     if (!file) {
       throw new ProviderError(

@@ -6,7 +6,10 @@ import { type Bag, child, valueAt } from "../core/runtime/values";
 import { decodeSecrets, type ExportedResource } from "../hosts/exported-state";
 import { ownConfig, PLUGIN } from "../project";
 
-export const cannotRun = (error: unknown) => new ProviderError(`Could not run \`pulumi\`: ${messageOf(error)}`);
+export const cannotRun = (error: unknown) =>
+  new ProviderError(
+    `Could not run \`pulumi\`: ${messageOf(error)}. Check that the Pulumi CLI is installed and on the PATH.`,
+  );
 
 async function capture(args: string[], env: Environment) {
   const pulumi = spawn("pulumi", args, { env: { ...process.env, ...env }, stdio: ["inherit", "pipe", "inherit"] });
@@ -37,7 +40,10 @@ export const stackFlag = (stack: string | undefined) => (stack ? [`--stack=${sta
 
 async function read(what: string, args: string[], stack: string | undefined): Promise<unknown> {
   const { ok, json } = await runPulumi([...args, ...stackFlag(stack)]);
-  if (!ok) throw new ProviderError(`Could not read the ${what} of ${stack ? `stack "${stack}"` : "the stack"}.`);
+  if (!ok)
+    throw new ProviderError(
+      `Could not read the ${what} of ${stack ? `stack "${stack}"` : "the stack"}. Fix the error that Pulumi printed above, and run again.`,
+    );
   return json;
 }
 

@@ -169,7 +169,10 @@ export const site: Command = {
       if (!["dir", ...action.options].includes(option)) throw new UsageError(`\`site ${name}\` has no --${option}`);
       if (invocation.values(option).includes("")) throw new UsageError(`--${option} is empty`);
     }
-    if (process.platform !== "linux") throw new ProviderError("A site runs only on Linux.");
+    if (process.platform !== "linux")
+      throw new ProviderError(
+        "A site runs only on Linux. Run this command on a Linux host that the machines can reach.",
+      );
     const folder = invocation.values("dir").at(-1) ?? defaultFolder();
     // The database holds BMC passwords. Ironic and uv inherit this mask.
     process.umask(0o077);

@@ -28,6 +28,6 @@ const STAND_INS: [RegExp, string][] = [
 
 /** Why a text only stands for a value, if it does. The reason quotes nothing that could be a password. */
 export function whyPlaceholder(text: string): string | undefined {
-  if (FORMULA_ERROR.test(text)) return `holds the formula error ${text}; mend it in the sheet`;
+  if (FORMULA_ERROR.test(text)) return `holds the formula error ${text}; correct it in the sheet`;
   return STAND_INS.find(([pattern]) => pattern.test(text))?.[1];
 }

@@ -49,7 +49,10 @@ const getNode = defineFunction({
   async invoke(inputs, operation) {
     if (Object.keys(inputs).length !== 1) throw new ProviderError("getNode takes exactly one of name, uuid and mac.");
     const id = inputs.mac ? (await portAt(inputs.mac, operation))?.node_uuid : (inputs.uuid ?? inputs.name);
-    if (!id) throw new ProviderError(`No node has a port with the MAC ${inputs.mac}.`);
+    if (!id)
+      throw new ProviderError(
+        `No node has a port with the MAC ${inputs.mac}. \`baremetal port list\` shows the MACs that Ironic knows.`,
+      );
     const node = await nodeFor(id, operation);
     return { ...summarise(node), macs: (await portsOf("ports", node.uuid, operation)).map(({ address }) => address) };
   },

@@ -80,7 +80,10 @@ export const getDomainAddresses = defineFunction({
     onHost(operation, async (host) => {
       if (!domain) throw new ProviderError("getDomainAddresses needs `domain`: a name or UUID.");
       const found = await loadDomain(host, await lookUpDomain(host, domain));
-      if (!found) throw new ProviderError(`There is no domain ${domain}.`);
+      if (!found)
+        throw new ProviderError(
+          `There is no domain ${domain}. \`virsh list --all\` shows the domains of the libvirt host.`,
+        );
       const macs = (found.live ?? found.xml).all("devices/interface").map(macOf);
       const sources = Object.fromEntries(macs.map((mac) => [mac, source]));
       const fail = (error: Error) => {

@@ -74,7 +74,8 @@ async function partIn(folder: string, kind: Kind): Promise<Part[]> {
     );
   }
   const location = join(folder, name);
-  if (statSync(location).size === 0) throw new ProviderError(`${location} is empty.`);
+  if (statSync(location).size === 0)
+    throw new ProviderError(`${location} is empty. Replace that file, or give another --agent.`);
   const [sha256, listed] = [await sha256Of(location), readIfThere(`${location}.sha256`)];
   if (listed !== undefined) checkDigest({ kind, location, sha256: digestIn(listed, `${location}.sha256`) }, sha256);
   return [{ kind, location, sha256 }];

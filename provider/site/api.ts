@@ -49,7 +49,7 @@ export async function requireIdle(site: SiteFolder, addresses: Addresses, refusa
   const force = "`pulumi-baremetal site down --force`";
   const nodes = await listNodes(site, addresses).catch((error) => {
     throw new ProviderError(
-      `${refusal}: Ironic does not tell whether nodes are busy. To stop it anyway, run ${force}.\n${messageOf(error)}`,
+      `${refusal}: Ironic does not tell whether nodes are busy. To stop the site anyway, run ${force}.\n${messageOf(error)}`,
     );
   });
   const busy = busyAmong(nodes);

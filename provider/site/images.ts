@@ -36,7 +36,7 @@ export async function addImage(site: SiteFolder, file: string, progress: Progres
   const settings = site.settings();
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new ProviderError(`There is no file ${file}. Give the path of an image on this host.`);
-  if (stats.size === 0) throw new ProviderError(`${file} is empty.`);
+  if (stats.size === 0) throw new ProviderError(`${file} is empty. Give the path of a complete image.`);
   progress(`Reading ${file}`);
   const checksum = await sha256Of(file);
   const folder = makeFolder(imagesFolder(site));

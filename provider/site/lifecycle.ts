@@ -102,7 +102,7 @@ async function switchTo(site: SiteFolder, settings: Settings, saved: Settings | 
     if (saved && outdated.length > 0) {
       progress("Going back to the earlier settings");
       await startServices(site, saved, progress).catch(() =>
-        progress("The earlier settings failed too, so the site is down"),
+        progress("The earlier settings failed too, so the site is down. `site logs` shows why"),
       );
     }
     throw error;

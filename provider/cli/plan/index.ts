@@ -137,7 +137,7 @@ export async function makePlan(
 
 export function savePlan(plan: PlanFile, file: string): Promise<void> {
   return writeFile(file, `${JSON.stringify(plan, undefined, 2)}\n`).catch((error) => {
-    throw new ProviderError(`Could not save the plan: ${messageOf(error)}`);
+    throw new ProviderError(`Could not save the plan: ${messageOf(error)}. Give --out a file that you may write.`);
   });
 }
 

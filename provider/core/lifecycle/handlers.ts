@@ -240,7 +240,10 @@ export class Handlers {
 
   async invoke(token: string, given: Bag, call: Omit<Call, "urn"> = {}): Promise<{ result: Bag; failures: Failure[] }> {
     const definition = this.catalog.functions.find((candidate) => candidate.token === token);
-    if (!definition) throw new ProviderError(`There is no function ${token}.`);
+    if (!definition)
+      throw new ProviderError(
+        `There is no function ${token}. Check that the SDK and the plugin have the same version.`,
+      );
     const { inputs, failures } = checked(definition.inputs, given, ownInputs(given));
     if (failures.length > 0 || hasUnknown(inputs)) return { result: {}, failures };
     const options = { ...call, timeoutMs: READ_TIMEOUT_MS };
@@ -293,7 +296,10 @@ export class Handlers {
   private resourceOf(urn: string): Resource {
     const { token } = parseUrn(urn);
     const resource = this.catalog.resources.find((candidate) => candidate.token === token);
-    if (!resource) throw new ProviderError(`There is no resource type ${token}.`);
+    if (!resource)
+      throw new ProviderError(
+        `There is no resource type ${token}. Check its spelling, and that the SDK and the plugin have the same version.`,
+      );
     return resource;
   }
 

@@ -104,6 +104,6 @@ const isUnnamed = (effect: ListedEffect, grounds: Grounds) =>
 function assertCaused(effect: Effect, listed: ListedEffect, grounds: Grounds): void {
   if (!isHarmful(effect) || "removal" in grounds || grounds.causes.of(effect).length > 0) return;
   throw new Refusal(
-    `Refused to ${phraseOf(listed)}: no edit of the program asks for that. Run \`pulumi refresh\` to see what has changed on the server.`,
+    `Refused to ${phraseOf(listed)}: no edit of the program asks for that step. Run \`pulumi refresh\` to see what has changed on the server.`,
   );
 }

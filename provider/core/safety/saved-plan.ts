@@ -114,13 +114,13 @@ export class SavedPlan {
 
     const sameAction = candidates.filter(({ action }) => action === effect.action);
     const since = `since ${this.file} was saved`;
-    const unlisted = `the saved plan ${this.file} does not list that`;
+    const unlisted = `the saved plan ${this.file} does not list that step`;
     // A harmless step needs no listing, but one that is listed is bound to its values.
     if (sameAction.length === 0) return isHarmful(effect) || effect.needsNaming ? unlisted : undefined;
     const current = sameAction.filter(({ fingerprint }) => !isHarmful(effect) || fingerprint === effect.fingerprint);
     if (current.length === 0) return `it has been deployed, rebuilt or replaced ${since}`;
     if (effect.poweredOn && !current.some(({ poweredOn }) => poweredOn))
-      return `the machine is powered on, and the saved plan ${this.file} does not show that`;
+      return `the machine is powered on, and the saved plan ${this.file} does not show that it is`;
     if (this.plan.format === 1) return undefined;
     const own = current.filter(({ resource }) => resource === effect.resource);
     const departures = (own.length > 0 ? own : current).map((saved) => departure(saved, effect));

@@ -46,7 +46,8 @@ function assertHarmless({ path: [collection, , part, kind = ""], method, action 
   const harmful =
     (part === "states" && method && ["provision", "power", "secure_boot"].includes(kind)) ||
     (part === "vifs" && method === "DELETE");
-  if (collection === "nodes" && harmful) throw new Error(`The request to ${action} has no permit.`);
+  if (collection === "nodes" && harmful)
+    throw new Error(`The request to ${action} has no permit, so it was not sent. Report this as a bug.`);
 }
 
 const VERSION_HEADER = "x-openstack-ironic-api-version";
@@ -256,7 +257,7 @@ export class Client {
       throw new Inconclusive(`Could not ${action}: what answers there is not Ironic. Check baremetal:ironicEndpoint.`);
     if (newest < OLDEST || bound("minimum") > NEWEST) {
       throw new ProviderError(
-        `This Ironic serves API 1.${bound("minimum")} to 1.${newest}, and the provider speaks 1.${OLDEST} to 1.${NEWEST}.`,
+        `This Ironic serves API 1.${bound("minimum")} to 1.${newest}, and the provider speaks 1.${OLDEST} to 1.${NEWEST}. Upgrade whichever is older.`,
       );
     }
     return new Version(Math.min(newest, NEWEST));

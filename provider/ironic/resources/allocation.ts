@@ -254,7 +254,7 @@ export const allocation = defineResource(
       if (lost) return planLost(change, lost.node);
       const { found, inputs: declared, unknown, kind } = change;
       if (!found && !declared.resourceClass && !unknown.includes("resourceClass")) {
-        throw new Refusal("resourceClass is required to allocate a node.");
+        throw new Refusal("resourceClass is required to allocate a node. Set it on the Allocation.");
       }
       const anew = !found || found.allocation.state === "error" || changed.length > 0;
       const node = changed.length > 0 ? found?.node : undefined;

@@ -144,7 +144,7 @@ test.for([
 test("a UEFI guest gets a snapshot in the run that stops it, and runs again after a rollback", async () => {
   const { stack, domain, inputs, snapshot } = await guest({ firmware: "uefi", running: true });
   const declared = { domain: domain.id };
-  await expect(snapshot.preview(declared)).rejects.toThrow(/UEFI.*Take it while the guest is shut off/);
+  await expect(snapshot.preview(declared)).rejects.toThrow(/UEFI.*Take the snapshot while the guest is shut off/);
   for (const step of ["preview", "up"]) {
     await stack.run(async () => {
       await domain[step]({ ...inputs, running: false });

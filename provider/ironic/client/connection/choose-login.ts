@@ -26,7 +26,10 @@ function basic(settings: Settings, address: Address | undefined, session: Sessio
       `Ironic's login (from ${origins || settings.origins("auth_type")}) has no ${missing}.${settings.unusedLogin}`,
     );
   }
-  if (username.includes(":")) throw new ProviderError(`An HTTP basic user (from ${origins}) cannot contain a colon.`);
+  if (username.includes(":"))
+    throw new ProviderError(
+      `An HTTP basic user (from ${origins}) cannot contain a colon. Give the user and the password separately.`,
+    );
   const encoded = Buffer.from(`${username}:${password}`).toString("base64");
   session.conceal(encoded);
   const headers = { authorization: `Basic ${encoded}` };

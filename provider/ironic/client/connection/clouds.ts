@@ -44,7 +44,10 @@ function folders(env: Environment): string[] {
 function findFile(kind: string, env: Environment): string | undefined {
   const variable = FILE_VARIABLES[kind];
   const named = variable && env[variable];
-  if (named && !existsSync(named)) throw new ProviderError(`${variable} names ${named}, which does not exist.`);
+  if (named && !existsSync(named))
+    throw new ProviderError(
+      `${variable} names ${named}, which does not exist. Correct the path, or unset the variable.`,
+    );
   if (named) return resolve(named);
   return folders(env)
     .flatMap((folder) => ["yaml", "yml", "json"].map((extension) => join(folder, `${kind}.${extension}`)))
@@ -164,7 +167,9 @@ export async function readCloud(name: string, namedBy: string, env: Environment)
     const why = main
       ? `${main.file} has ${known ? `only: ${known}` : 'nothing under "clouds"'}`
       : `there is no clouds.yaml in ${folders(env).join(", ")}`;
-    throw new ProviderError(`${namedBy} names the cloud "${name}", but ${why}.`);
+    throw new ProviderError(
+      `${namedBy} names the cloud "${name}", but ${why}. Correct the name, or give the file that has this cloud in OS_CLIENT_CONFIG_FILE.`,
+    );
   }
   const profile = await profileOf(name, own, env);
   const regions = regionsOf(own, profile);

@@ -40,7 +40,7 @@ const REASONS: Record<string, string> = {
 };
 
 const TRUST = "Set baremetal:ironicCaCert to the CA that signed it, or baremetal:ironicInsecure to skip the check.";
-const IDENTIFY = "Set baremetal:ironicClientCert and ironicClientKey to a certificate that it accepts.";
+const IDENTIFY = "Set baremetal:ironicClientCert and ironicClientKey to a certificate that the server accepts.";
 
 /** Failures that will not pass, by their code. The first match counts. */
 const LASTING: [RegExp, (message: string) => Diagnosis][] = [

@@ -67,7 +67,7 @@ export class KeystoneLogin implements Login {
     this.description = method.description;
     this.remedy = method.token
       ? "It may have expired; a password or an application credential is renewed by itself."
-      : "Keystone accepts them, so check that this Ironic uses the same Keystone.";
+      : "Keystone accepts the credentials, so check that this Ironic uses the same Keystone.";
     this.address = parseAddress(settings.get("auth_url") ?? { value: "", origin: "auth_url" }, "Keystone");
   }
 

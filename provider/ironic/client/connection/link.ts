@@ -121,6 +121,6 @@ export class Link {
     // Both mistakes often show as nothing more than a closed connection.
     const guess =
       protocol === "https:" ? "demand a client certificate (baremetal:ironicClientCert)" : "expect https://";
-    return `${check}, or ${wait}.${hungUp ? ` It may also ${guess}.` : ""}`;
+    return `${check}, or ${wait}.${hungUp ? ` The server may also ${guess}.` : ""}`;
   }
 }

@@ -18,7 +18,10 @@ function readPem(setting: Setting | undefined, what: string): string | undefined
     const { code } = error as NodeJS.ErrnoException;
     throw new ProviderError(`Cannot read the ${what}${shown} (from ${origin}): ${code}. Give a file's path, or PEM.`);
   }
-  if (!content.includes("-----BEGIN")) throw new ProviderError(`The ${what} ${value} (from ${origin}) is not PEM.`);
+  if (!content.includes("-----BEGIN"))
+    throw new ProviderError(
+      `The ${what} ${value} (from ${origin}) is not PEM. Give a file that has a "-----BEGIN" line.`,
+    );
   return content;
 }
 

@@ -248,7 +248,10 @@ export async function applyDeployment(
   seen: Seen,
 ): Promise<Node> {
   const node = change.found ?? seen.node;
-  if (!node) throw new ProviderError(`Ironic has no node ${change.inputs.node}.`);
+  if (!node)
+    throw new ProviderError(
+      `Ironic has no node ${change.inputs.node}. Give the Deployment's \`node\` the \`id\` of a Node, or the name or UUID of an enrolled node.`,
+    );
   const machine = new Machine(node, operation, (latest) => {
     if (change.found || markOf(latest, "instance_info")) change.saw(latest);
   });

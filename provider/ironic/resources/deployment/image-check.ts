@@ -52,7 +52,7 @@ export async function checkImage(inputs: DeploymentInputs, node: Node, digest: b
     if (kind === "bad answer" && isRunning(node)) throw refusal(`the server of ${input} answers with ${reason}`);
     warnings.set(
       input,
-      `${input} cannot be checked from here (${reason}); if Ironic cannot fetch it either, ${title} is left down`,
+      `${input} cannot be checked from here (${reason}); if Ironic cannot fetch it either, ${title} is left without a running system`,
     );
   }
 

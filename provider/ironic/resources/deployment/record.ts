@@ -31,7 +31,7 @@ export function checkRecording({ liveIso }: DeploymentInputs, node: Node, media:
   }
   if (media === "unknown")
     return [
-      `Ironic ejects any virtual media of node ${labelOf(node)} as it records it; if it runs from an ISO, set liveIso`,
+      `Ironic ejects any virtual media of node ${labelOf(node)} when it records the node as running; if the machine runs from an ISO, set liveIso`,
     ];
   if (media.length === 0) return [];
   throw cannot(

@@ -73,7 +73,7 @@ async function warnIfVanished({ operation, title }: Machine, error: unknown): Pr
   Vanished.ignore(error);
   // Undeploying ends an automatic lease.
   const why = (await mayBeHidden(operation)) ? "This login no longer sees" : "Ironic no longer has";
-  operation.warn(`${why} ${title}, so its cleaning was not seen to finish.`);
+  operation.warn(`${why} ${title}, so its cleaning was not seen to finish. Data may remain on its disks.`);
 }
 
 async function tearDown(machine: Machine, mark: Mark): Promise<void> {

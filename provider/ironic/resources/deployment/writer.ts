@@ -77,7 +77,7 @@ export class Writer {
       throw new ConflictError(`Something else is deploying or undeploying ${title}. Run again once that has finished.`);
     if (node.instance_uuid && node.instance_uuid !== this.planned.instance_uuid) {
       throw new Refusal(
-        `The ${title} was left alone: another tool has just reserved it for the instance ${node.instance_uuid}.`,
+        `The ${title} was left alone: another tool has just reserved it for the instance ${node.instance_uuid}. Deploy on another node.`,
       );
     }
   }

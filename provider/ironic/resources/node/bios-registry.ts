@@ -46,6 +46,8 @@ export async function checkBios({ bios = {} }: NodeInputs, node: Node, operation
   }
   const strange = changes.filter(({ setting }) => !setting).map(({ name }) => name);
   return strange.length > 0 && registry.length > 0
-    ? [`its BMC reports no BIOS setting ${strange.join(", ")}; Ironic waits in vain for one that the BMC ignores`]
+    ? [
+        `its BMC reports no BIOS setting ${strange.join(", ")}; Ironic waits in vain for one that the BMC ignores, so check the spelling`,
+      ]
     : [];
 }

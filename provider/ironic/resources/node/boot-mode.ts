@@ -78,7 +78,7 @@ export async function inspectInOwnMode(machine: Machine): Promise<void> {
     if (untried && lacksBootMode(machine.node) && !turnedOutBios(machine.node)) warnOfDefault(machine);
   });
   if (reached) return;
-  machine.operation.info(`${machine.title} boots by BIOS, so its inspection begins again with an ISO for that`);
+  machine.operation.info(`${machine.title} boots by BIOS, so its inspection begins again with an ISO for BIOS boot`);
   // This goal aborts the inspection, and ends in "manageable".
   await machine.reach("removable");
   await keepBootMode(machine);

@@ -53,7 +53,7 @@ export async function verifyCredentials(machine: Machine, { inputs, written, unf
   const failure = `Ironic could not log in to the BMC of ${machine.title}${changed ? " with the new credentials" : ""}: ${reason}`;
   if (!changed || !before.driver)
     throw new ProviderError(
-      `${failure}\nNo earlier credentials are known, so these stay in place. Correct the Node's \`bmc\`.`,
+      `${failure}\nNo earlier credentials are known, so the new ones stay in place. Correct the Node's \`bmc\`.`,
     );
   await machine.operation.aside(RESTORE_MS, (aside) =>
     new Machine(machine.node, aside).patch((node) => patchFor(node, { now: before, before: now })),

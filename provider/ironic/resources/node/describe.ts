@@ -151,8 +151,14 @@ export function troubleOf(found: FoundNode, known: NodeState): string[] {
   const left = known.currentProvisionState === "available" && hasStopped(node.provision_state);
   return [
     ...drifted,
-    ...(left ? [`The ${title} was available, and is now "${node.provision_state}".`] : []),
-    ...(node.health && node.health !== "OK" ? [`The BMC of ${title} reports its health as ${node.health}.`] : []),
+    ...(left
+      ? [
+          `The ${title} was available, and is now "${node.provision_state}". \`pulumi-baremetal explain\` shows its last error.`,
+        ]
+      : []),
+    ...(node.health && node.health !== "OK"
+      ? [`The BMC of ${title} reports its health as ${node.health}. Read the BMC's event log.`]
+      : []),
     ...(faultOf(node) ? [`Ironic has put ${title} in maintenance for a ${node.fault}${reason}`] : []),
   ].map(flatten);
 }

@@ -120,5 +120,6 @@ export function assertSoftwareRaidPossible(inputs: NodeInputs, node: Node, isEna
   const name = String(node.raid_interface ?? "fake");
   if (!isSoftware(inputs.raid) || name === "fake" || (name === "agent" && isEnabled("raid", name))) return;
   const why = name === "agent" ? "which this Ironic has not enabled" : `and it has "${name}"`;
-  throw new Refusal(`Software RAID on node ${node.name} needs the raidInterface "agent", ${why}.`);
+  const remedy = name === "agent" ? "Add it to Ironic's enabled_raid_interfaces" : 'Set raidInterface: "agent"';
+  throw new Refusal(`Software RAID on node ${node.name} needs the raidInterface "agent", ${why}. ${remedy}.`);
 }

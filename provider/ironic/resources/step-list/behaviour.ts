@@ -110,7 +110,9 @@ export function stepListBehaviour<In extends Inputs>(
       const version = await clientOf(operation).version(operation);
       version.requireFields(collection, toWire(inputs, { ...fields, traits: true }), camelCase);
       if (!version.has(collection, "traits") && !trait.safeParse(inputs.name).success)
-        throw new Refusal(`Ironic API ${version} takes only a trait, such as "CUSTOM_WIPE", as a ${noun}'s name.`);
+        throw new Refusal(
+          `Ironic API ${version} takes only a trait, such as "CUSTOM_WIPE", as a ${noun}'s name. Change \`name\`.`,
+        );
       return undefined;
     },
 

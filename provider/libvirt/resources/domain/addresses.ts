@@ -77,7 +77,10 @@ export async function currentAddresses(
 export async function runningGuest(host: Caller, domain: Ref, goal: string): Promise<Xml> {
   const [text, state] = await Promise.all([host.call("domainXml", domain, 0), host.call("domainState", domain, 0)]);
   const ended = { "shut off": "stopped", crashed: "crashed" }[STATES[state] as string];
-  if (ended) throw new ProviderError(`The domain ${domain.name} ${ended} before ${goal}.`);
+  if (ended)
+    throw new ProviderError(
+      `The domain ${domain.name} ${ended} before ${goal}. Look at its log on the libvirt host, then run \`pulumi up\` again.`,
+    );
   return Xml.parse(text);
 }
 

@@ -50,7 +50,10 @@ async function perform(
   const leftToBmc = inputs.managedByBmc === true;
   async function reload(host: WriteHost): Promise<FoundDomain> {
     const found = await loadDomain(host, ref);
-    if (!found) throw new ProviderError(`The domain ${inputs.name} was deleted while it was being changed.`);
+    if (!found)
+      throw new ProviderError(
+        `The domain ${inputs.name} was deleted while it was being changed. Run \`pulumi up --refresh\`.`,
+      );
     change.saw(found);
     return found;
   }

@@ -21,7 +21,9 @@ async function assertLeased(host: Host, { inputs }: DomainChange, resolved: Reso
 
 async function assertOwn(host: Host, { inputs, causes }: DomainChange, found: FoundDomain): Promise<void> {
   if (inputs.name !== found.name && (await domainNamed(host, inputs.name))) {
-    throw new Refusal(`The domain ${found.name} cannot be renamed to ${inputs.name}: another domain has that name.`);
+    throw new Refusal(
+      `The domain ${found.name} cannot be renamed to ${inputs.name}: another domain has that name. Choose another \`name\`.`,
+    );
   }
   const sharer = causes.for("reset the firmware of").length > 0 && (await nvramSharer(host, found));
   if (!sharer) return;

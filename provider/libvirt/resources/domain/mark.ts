@@ -23,7 +23,9 @@ async function markSnapshots(host: WriteHost, domain: FoundDomain, markView: (vi
     for (const view of [...xml.all("domain"), ...xml.all("inactiveDomain")]) markView(view);
     await redefine(host, domain, xml).catch((error) => {
       if (!hasCode(error)) throw error;
-      host.operation.warn(`The snapshot ${snapshot.name} keeps the domain's old ownership mark. ${error.message}`);
+      host.operation.warn(
+        `The snapshot ${snapshot.name} keeps the domain's old ownership mark, which \`virsh snapshot-revert\` would bring back. ${error.message}`,
+      );
     });
   }
 }

@@ -101,7 +101,7 @@ export async function powerOff(host: WriteHost, domain: Ref, action: Stop): Prom
 export async function resetNvram(host: WriteHost, domain: Ref): Promise<void> {
   const whileIn = (state: State) => async () => {
     if ((await stateOf(host, domain)) === state) return resettingNvram(domain);
-    throw new ConflictError(`The domain ${domain.name} was started before its UEFI variables could be made anew.`);
+    throw new ConflictError(`The domain ${domain.name} was started before its UEFI variables could be reset.`);
   };
   await host.harm({
     name: "domainStartWith",

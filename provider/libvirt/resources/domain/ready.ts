@@ -41,7 +41,9 @@ async function awaitReadiness(host: WriteHost, found: FoundDomain, readyWhen: Gu
   async function whyNot(): Promise<string | undefined> {
     const live = await runningGuest(host, found, "it was ready");
     if (cloudInit && !agentChannelOf(live)) {
-      throw new ProviderError(`The domain ${found.name} gets the guest agent's channel only when it restarts.`);
+      throw new ProviderError(
+        `The domain ${found.name} gets the guest agent's channel only when it restarts. readyWhen.cloudInit needs that channel, so shut the guest down and start it again.`,
+      );
     }
     const why = await whyNotInitialised?.(live);
     if (why) return why;

@@ -11,7 +11,7 @@ export function assertRunnable({ arch: wanted, type }: DomainInputs, { guests, a
   const guest = guests.find((one) => one.arch === arch);
   if (!guest) {
     throw new Refusal(
-      `The libvirt host has no QEMU for ${arch}; it can run ${guests.map((one) => one.arch).join(", ") || "nothing"}.`,
+      `The libvirt host has no QEMU for ${arch}; it can run ${guests.map((one) => one.arch).join(", ") || "nothing"}. Install QEMU for ${arch} on the host, or change \`arch\`.`,
     );
   }
   if (type === "kvm" && !guest.types.includes(type)) {
@@ -44,16 +44,17 @@ export function assertEditable(found: FoundDomain, inputs: DomainInputs, transie
 export function assertResettable(found: FoundDomain, { inputs, mark, causes }: DomainChange, mayStop: boolean): void {
   const refuse = (remedy: string) =>
     new Refusal(
-      `The domain ${found.name} enforces secure boot only as its UEFI variables say, so a change of secureBoot must make those anew, without its boot entries. ${remedy}.`,
+      `The domain ${found.name} keeps its secure boot setting in its UEFI variables, so a change of secureBoot must reset those variables, which loses its boot entries. ${remedy}.`,
     );
-  if (mark.origin === "adopted") throw refuse("That is never done to a domain that was adopted: import it first");
+  if (mark.origin === "adopted")
+    throw refuse("The variables are never reset for a domain that was adopted: import it first");
   if (!inputs.resetNvram) throw refuse("Set resetNvram: true to allow that");
   if (causes.for("reset the firmware of").length === 0) {
     throw refuse(
-      "Only an edit of the program does that: run once with the value that the domain has, and then change it",
+      "Only an edit of the program resets them: run once with the secureBoot that the domain has, and then change it",
     );
   }
-  if (found.saved) throw refuse("It has a saved state: start it first");
+  if (found.saved) throw refuse("The domain has a saved state: start it first");
   if (found.live && !mayStop) throw refuse("Shut it down first, or set restartOnChange");
 }
 

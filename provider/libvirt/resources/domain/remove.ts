@@ -125,7 +125,9 @@ async function undefine(host: WriteHost, found: FoundDomain, current: FoundDomai
   const assertAsPlanned = (live: boolean, mark: Mark | undefined) => {
     if (live) throw new ConflictError(`The domain ${found.name} was started while it was being deleted.`);
     if (mark?.claim === found.mark?.claim) return;
-    throw new ConflictError(`The domain ${found.name} changed hands while it was being deleted.`);
+    throw new ConflictError(
+      `The domain ${found.name} was claimed by another stack or resource while it was being deleted.`,
+    );
   };
   if (current) assertAsPlanned(current.live !== undefined, current.mark);
   for (const reservation of found.notes.reserved) await release(host, reservation);

@@ -61,7 +61,7 @@ export async function assertNoRival(host: Host, change: DomainChange, resolved: 
     if (held && !givesUp && !(ours && shared)) {
       const inOneRun = ours ? " To do that in this run, make the new Domain `dependsOn` that one." : "";
       throw new Refusal(
-        `Will not make domain ${inputs.name}: the running domain ${domain.name} writes to ${sourceOf(held)}. Mark the disk <shareable/> in both, or detach it there first.${inOneRun}`,
+        `Will not make domain ${inputs.name}: the running domain ${domain.name} writes to ${sourceOf(held)}. Mark the disk <shareable/> in both, or detach it from that domain first.${inOneRun}`,
       );
     }
   }

@@ -39,7 +39,9 @@ export function requireIpElement(network: Xml, address: string): Xml {
   const ip = ipElementFor(network, address);
   if (ip) return ip;
   const subnets = readNetwork(network).cidrs.join(", ") || "it has none";
-  throw new Refusal(`The address ${address} is outside the subnets of network ${network.get("name")} (${subnets}).`);
+  throw new Refusal(
+    `The address ${address} is outside the subnets of network ${network.get("name")} (${subnets}). Correct the address, or the network's \`cidrs\`.`,
+  );
 }
 
 export const addressOf = (entry: Xml) => canonicalIp(entry.get("@ip") ?? entry.get("@start") ?? "");
@@ -139,7 +141,10 @@ function setNatIpv6(network: Xml, edit: Edit, before: Settings): void {
   const gained = needsNatIpv6(now) && !needsNatIpv6(before);
   const wanted = goal(edit, "natIpv6", needsNatIpv6(now)) ?? (gained || now.natIpv6);
   if (wanted === now.natIpv6) return;
-  if (now.mode !== "nat") throw new Refusal(`The network ${network.get("name")} needs mode "nat" for natIpv6.`);
+  if (now.mode !== "nat")
+    throw new Refusal(
+      `The network ${network.get("name")} needs mode "nat" for natIpv6. Change \`mode\`, or take natIpv6 out.`,
+    );
   network.ensure("forward/nat").set({ ipv6: wanted ? "yes" : undefined });
 }
 

@@ -65,7 +65,10 @@ export function reserve(host: WriteHost, wanted: Reservation, claimant: Claimant
   const { network: name, mac, hostname } = wanted;
   return editingNetwork(host, name, async () => {
     const network = await loadNetwork(host, await networkNamed(host, name));
-    if (!network) throw new ProviderError(`There is no network ${name} on which to reserve an address for ${mac}.`);
+    if (!network)
+      throw new ProviderError(
+        `There is no network ${name} on which to reserve an address for ${mac}. Correct the interface's \`network\`.`,
+      );
     const entry = compact({ ip: wanted.ip ?? (await chooseAddress(host, network, mac)), mac, hostname });
     requireIpElement(network.xml, entry.ip);
 

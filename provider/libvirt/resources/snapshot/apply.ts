@@ -51,7 +51,10 @@ export async function applySnapshot(change: SnapshotChange, steps: SnapshotStep[
 
   async function reload(host: WriteHost): Promise<FoundSnapshot> {
     const found = await loadSnapshot(host, snapshot);
-    if (!found.xml) throw new ProviderError(`The snapshot ${inputs.name} was deleted while it was being changed.`);
+    if (!found.xml)
+      throw new ProviderError(
+        `The snapshot ${inputs.name} was deleted while it was being changed. Run \`pulumi up --refresh\`.`,
+      );
     change.saw(found);
     return found;
   }

@@ -75,7 +75,7 @@ export async function findSnapshot(host: Host, reference: string, name: string):
   if (!found?.xml) return undefined;
   if (!isExternal(found.xml)) return found;
   throw new Refusal(
-    `The snapshot ${name} of domain ${found.domain.name} is external, and only internal ones are supported.`,
+    `The snapshot ${name} of domain ${found.domain.name} is external, and only internal ones are supported. Manage it with virsh, and give this Snapshot another name.`,
   );
 }
 

@@ -70,7 +70,7 @@ const writableDisks = (definition: Xml | undefined) =>
 
 /** What keeps libvirt from taking an internal snapshot, and what to do about it. */
 function obstacleTo({ xml, running, version }: Guest, memory: boolean | undefined): string | undefined {
-  const STOP = "Take it while the guest is shut off";
+  const STOP = "Take the snapshot while the guest is shut off";
   if (memory && !running) return "it is shut off, so it has no memory to save. Start it, or take `memory` out";
   if (memory === false && running)
     return `the snapshot of a running guest always holds its memory. ${STOP}, or take \`memory\` out`;
@@ -78,7 +78,8 @@ function obstacleTo({ xml, running, version }: Guest, memory: boolean | undefine
     const [title, format] = [`its disk ${sourceOf(disk) ?? disk.get("target@dev")}`, disk.get("driver@type") ?? "raw"];
     if (format !== "qcow2") return `${title} is ${format}, and only qcow2 holds snapshots`;
     if (!isExclusive(disk)) return `${title} is shared with other guests`;
-    if (!running && disk.get("@type") === "network") return `${title} is on a network. Take it while the guest runs`;
+    if (!running && disk.get("@type") === "network")
+      return `${title} is on a network. Take the snapshot while the guest runs`;
   }
   const libvirt = `libvirt ${Math.floor(version / 1e6)}.${Math.floor(version / 1e3) % 1e3}`;
   if (!running) {
@@ -101,7 +102,7 @@ function obstacleTo({ xml, running, version }: Guest, memory: boolean | undefine
 
 function obstacleToRollback({ xml, saved }: Guest, found: FoundSnapshot, owner: string): string | undefined {
   const holder = readMetadata(xml, domainNotes).mark?.owner ?? owner;
-  if (holder !== owner) return `it is owned by ${holder}`;
+  if (holder !== owner) return `it is owned by ${holder}. Roll it back from that stack`;
   if (saved) return "its memory is saved to disk, and would no longer match its disks. Start it first";
   // libvirt would also roll back a disk that has been detached since, even if another guest now uses it.
   const present = writableDisks(xml).map(sourceOf);
@@ -113,7 +114,10 @@ function obstacleToRollback({ xml, saved }: Guest, found: FoundSnapshot, owner: 
 
 export function planSnapshot(change: SnapshotChange, guest: Guest | undefined): Plan<SnapshotStep> {
   const { inputs, written, found, causes, unknown, mark } = change;
-  if (!guest) throw new Refusal(`There is no domain ${inputs.domain} to take the snapshot ${inputs.name} of.`);
+  if (!guest)
+    throw new Refusal(
+      `There is no domain ${inputs.domain} to take the snapshot ${inputs.name} of. Correct \`domain\`; if this program declares the domain, pass its \`id\`.`,
+    );
   if (!found) {
     // The disks of a domain that the run creates may not be known yet.
     const diskless = writableDisks(guest.xml).length === 0 && !guest.uncertain;

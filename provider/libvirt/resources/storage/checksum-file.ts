@@ -18,7 +18,8 @@ export async function resolveChecksum(checksum: string, source: string, operatio
   const label = sourceLabel(checksum);
   const list = await withSource(checksum, operation, async ({ chunks }) => {
     const { text, cut } = await readStart(chunks, MOST_LIST_BYTES);
-    if (cut) throw new ProviderError(`${label} is over 4 MiB, so it is no checksum file.`);
+    if (cut)
+      throw new ProviderError(`${label} is over 4 MiB, so it is no checksum file. Correct the volume's \`checksum\`.`);
     return text;
   });
   return spellDigest(listedDigest(list, isUrl(source) ? percentDecoded(new URL(source).pathname) : source, label).hex);

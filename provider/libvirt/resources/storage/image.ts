@@ -44,7 +44,8 @@ export async function withImage<T>(
     const plain = unpacked(chunks, packing, label, operation);
     const work = peek(meter.unpacking(plain))
       .then(({ head, chunks }) => {
-        if (head.length === 0) throw new ProviderError(`The source ${label} unpacks to nothing.`);
+        if (head.length === 0)
+          throw new ProviderError(`The source ${label} unpacks to nothing. Correct \`source\`, or replace the file.`);
         if (isTar(head)) throw refuse(`a tar archive packed with ${packing}`);
         return use({ chunks, packing });
       })
@@ -123,9 +124,11 @@ async function* verified({ chunks, length }: Content, { source, checksum }: Publ
   }
   const { read } = meter;
   if (length !== undefined && read !== length) throw new DownloadBroke(`${label} gave ${read} of its ${length} bytes.`);
-  if (read === 0) throw new ProviderError(`The source ${label} is empty.`);
+  if (read === 0) throw new ProviderError(`The source ${label} is empty. Correct \`source\`, or replace the file.`);
   const actual = hash?.digest("hex");
   if (expected && actual !== expected.hex) {
-    throw new ProviderError(`${label} has the ${expected.algorithm} ${actual}, but its checksum says ${expected.hex}.`);
+    throw new ProviderError(
+      `${label} has the ${expected.algorithm} ${actual}, but its checksum says ${expected.hex}. Correct \`source\` or \`checksum\`.`,
+    );
   }
 }

@@ -20,7 +20,10 @@ export interface Place extends Ref {
 export async function placeOf(host: Host, volume: VolumeRef): Promise<Place> {
   const pool = await lookUpPool(host, volume.pool);
   const text = pool && (await host.call("poolXml", pool, 0).catch(ignore(CODE.noPool)));
-  if (!pool || !text) throw new ProviderError(`There is no pool ${volume.pool} to put the volume ${volume.name} in.`);
+  if (!pool || !text)
+    throw new ProviderError(
+      `There is no pool ${volume.pool} to put the volume ${volume.name} in. Correct \`pool\`, or declare the Pool and pass its \`name\`.`,
+    );
   return { name: pool.name, uuid: pool.uuid, ...parsePlace(text) };
 }
 

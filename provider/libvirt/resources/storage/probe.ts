@@ -30,7 +30,9 @@ export async function probe<T>(
     // One that a killed run left, or that another run is using and will put up again.
     const other = await caller.call("poolByName", name).catch(ignore(CODE.noPool));
     if (other) await endProbe(caller, other);
-    throw other || /already/.test(error.reason) ? new Transient(`Another run is looking into ${folder}.`) : error;
+    throw other || /already/.test(error.reason)
+      ? new Transient(`Another run is listing the files of ${folder}.`)
+      : error;
   });
   if (!pool) return undefined;
   try {

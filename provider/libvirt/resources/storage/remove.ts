@@ -111,7 +111,8 @@ export async function deleteStored(
   const perform = {
     async look() {
       const revealed = await revealVolume(host, volume);
-      if (revealed) throw new ConflictError(`libvirt has only now listed the volume ${volumeId(volume)}.`);
+      if (revealed)
+        throw new ConflictError(`libvirt listed the volume ${volumeId(volume)} only after a rescan of its pool.`);
     },
     free: () => free(host, found, run),
     delete: () =>

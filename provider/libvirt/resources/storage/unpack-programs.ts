@@ -37,7 +37,10 @@ async function* run(program: string, flags: string[], input: PackedInput): Async
   }
   const [[status, signal], said] = await ended;
   if (status === 0) return said;
-  if (signal) throw new ProviderError(`${program} was ended by ${signal} while it unpacked the image.`);
+  if (signal)
+    throw new ProviderError(
+      `${program} was ended by ${signal} while it unpacked the image. Check the free memory of the machine that runs Pulumi, and run again.`,
+    );
   if (/memory usage limit|requires too much memory/i.test(said))
     throw new ProviderError(`The ${program} image has a dictionary of over 256 MiB. Unpack it first.`);
   const [firstLine = ""] = said.trim().split("\n");

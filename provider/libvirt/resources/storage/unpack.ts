@@ -67,7 +67,7 @@ export async function* unpacked(
     // The digest is of the whole file, and a wrong one explains more than the unpacker's error does.
     for await (const _ of input);
     throw new ProviderError(
-      `Cannot unpack the ${packing} image ${label}: ${error.message}. The file is cut off or damaged.`,
+      `Cannot unpack the ${packing} image ${label}: ${error.message}. The file is cut off or damaged. Replace it with a complete copy.`,
     );
   }
 }

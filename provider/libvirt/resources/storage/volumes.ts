@@ -106,7 +106,7 @@ function paired(volume: VolumeRef, facts: Facts, record: StoredVolume["record"])
   }
   if (record?.notes.cloning) {
     throw new Refusal(
-      `The volume ${volumeId(volume)} may be half a copy, since libvirt ended while it was copying to that name. ` +
+      `The volume ${volumeId(volume)} may be half a copy, since the libvirt daemon stopped while it was copying to that name. ` +
         `Delete it to have it copied again, or keep it with \`virsh secret-undefine ${record.secret}\`.`,
     );
   }
@@ -214,5 +214,5 @@ export async function requireVolume(host: WriteHost, reference: string): Promise
 /** The step for volumes that the inputs name and no pool lists yet. The plan that follows it can see them. */
 export async function findUnlisted(operation: WriteOperation, references: string[]): Promise<never> {
   await changeHost(operation, (host) => Promise.all(references.map((reference) => requireVolume(host, reference))));
-  throw new ConflictError(`libvirt has only now listed ${references.join(", ")}.`);
+  throw new ConflictError(`libvirt listed ${references.join(", ")} only after a rescan of the pools.`);
 }

@@ -47,9 +47,10 @@ export function assertCanMake({ name, type, files }: Place, recipe: Recipe): voi
   if (backing && (type !== "logical" || backing.type !== "block")) {
     throw refuse("they cannot be overlays. Use `cloneOf`, or put the overlay in a directory pool.");
   }
-  if (original && type === "rbd" && original.pool !== name) throw refuse("an original must be in the same pool.");
+  if (original && type === "rbd" && original.pool !== name)
+    throw refuse("an original must be in the same pool. Give `cloneOf` a volume of this pool.");
   if (original && type === "zfs") throw refuse("libvirt cannot copy into them. Give a raw image as `source`.");
-  if (permissions) throw refuse("they have no `permissions` that last.");
+  if (permissions) throw refuse("they have no `permissions` that last. Take that input out.");
 }
 
 function volumeXml(

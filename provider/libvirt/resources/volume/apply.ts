@@ -54,11 +54,12 @@ export function applyVolume(
     const found = maker.current;
     if (step?.do === "keep") {
       if (isReady(found)) return keep(host, found);
-      throw new ConflictError(`The volume ${volumeId(seen.wanted)} is no longer whole.`);
+      throw new ConflictError(`The volume ${volumeId(seen.wanted)} was deleted or became incomplete during this run.`);
     }
     if (isReady(found)) {
       if (maker.cleared) return found;
-      if (step?.do !== "rebuild") throw new ConflictError(`The volume ${volumeId(found)} has just been finished.`);
+      if (step?.do !== "rebuild")
+        throw new ConflictError(`The volume ${volumeId(found)} has just been completed by another run.`);
       staged ??= await prepare(host, found);
     }
     if (!staged?.copy)
@@ -69,7 +70,10 @@ export function applyVolume(
     await maker.make(host, inputs, { capacity: length, original, permissions: inputs.permissions });
     await writeStart(host, seen.wanted, header);
     const facts = await reread(host, seen.wanted);
-    if (facts.length < length) throw new ProviderError(`The copy into ${volumeId(seen.wanted)} came out short.`);
+    if (facts.length < length)
+      throw new ProviderError(
+        `The copy into ${volumeId(seen.wanted)} came out short. Check the pool's free space, and run \`pulumi up\` again.`,
+      );
     return finish(host, facts, staged.made);
   }
 

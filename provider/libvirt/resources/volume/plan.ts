@@ -128,7 +128,7 @@ function planReady(change: VolumeChange, found: ReadyVolume, difference: Differe
   }
   if (triggered)
     throw new Refusal(
-      `The volume ${id} was adopted, so it is never overwritten. Take back the change to rebuildTrigger, or import the volume.`,
+      `The volume ${id} was adopted, so it is never overwritten. Undo the change to rebuildTrigger, or import the volume.`,
     );
   const differs = difference && (edits.length > 0 || !difference.uncertain) ? difference.input : undefined;
   if (differs && onChange !== "defer" && (edits.length > 0 || kind === "adopt")) {

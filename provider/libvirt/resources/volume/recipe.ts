@@ -60,7 +60,7 @@ export async function withRecipe<T>(
   }
   if (other.posesAs) {
     throw new ProviderError(
-      `The raw volume ${reference} begins with a ${other.posesAs} header, which libvirt would follow instead of copying the disk.`,
+      `The raw volume ${reference} begins with a ${other.posesAs} header, which libvirt would follow instead of copying the disk. Copy it on the host with \`qemu-img convert -f raw\`.`,
     );
   }
   const recipe = {

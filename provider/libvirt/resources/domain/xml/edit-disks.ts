@@ -116,7 +116,7 @@ export function editDisks(drafting: Drafting, { inputs, written, kind }: Edit) {
       chainOf(drafting, element).find((path) => namesOfFile(drafting, path).includes(reference)) ?? pathOf(one);
     const holders = xml.all("devices/disk").filter((other) => chainOf(drafting, other).includes(file));
     if (list === "disks" && (existing ? matches.indexOf(existing) < index : holders.length > 1)) {
-      throw new Refusal(`The domain ${inputs.name} would have ${file} twice among its disks.`);
+      throw new Refusal(`The domain ${inputs.name} would have ${file} twice among its disks. List it once.`);
     }
     const before = existing && earlier.find((old) => isFor(existing, old))?.declared;
     const fragment = { key: file, input: `${one.input}.extraXml`, text: declared.extraXml, written: before?.extraXml };

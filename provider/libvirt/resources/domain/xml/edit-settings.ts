@@ -26,7 +26,10 @@ export function editSettings(definition: Definition, edit: Edit, resolved: Resol
   const pathOf = (reference: string | null) => {
     if (reference === null) return undefined;
     const { path, type } = resolved.image(reference);
-    if (type === "network") throw new Refusal(`QEMU can boot only from a file, and ${reference} is an RBD image.`);
+    if (type === "network")
+      throw new Refusal(
+        `QEMU can boot only from a file, and ${reference} is an RBD image. Put it in a directory pool.`,
+      );
     notes.files[path] = reference;
     return path;
   };

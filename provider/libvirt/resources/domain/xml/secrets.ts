@@ -20,7 +20,7 @@ export function assertNoSecretArguments(
   }
   if (cmdline && cmdline !== has.cmdline && digests.isSecret("cmdline")) {
     throw new Refusal(
-      `The cmdline of domain ${name} holds a secret, and ${EXPOSED}. Hand the secret over in \`cloudInit\`, or in a Volume for \`ignition\`. If all may read it, give it as <os><cmdline> in extraXml.`,
+      `The cmdline of domain ${name} holds a secret, and ${EXPOSED}. Hand the secret over in \`cloudInit\`, or in a Volume for \`ignition\`. If every user of the host may read it, give it as <os><cmdline> in extraXml.`,
     );
   }
 }
