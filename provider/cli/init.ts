@@ -5,7 +5,7 @@ import { isBag, valueAt } from "../core/runtime/values";
 import { EXECUTABLE, findManifest, findUp, PLUGIN, pluginIndex } from "../project";
 import { type Command, UsageError } from "./command";
 
-/** The project's own copy of the package, by a path that is the same in every clone. Failing that, this one. */
+/** The project's own copy of the package, by a path that is the same in every clone. Otherwise the copy that is running. */
 function pluginFolder(project: string): string {
   const installed = findUp(project, ["node_modules/pulumi-baremetal/bin"]);
   return installed ? relative(project, installed) : dirname(realpathSync(process.argv[1] ?? ""));

@@ -58,7 +58,7 @@ export interface ResourceState extends ExportedResource {
   replaceWith?: string[];
 }
 
-/** Of a reference to a provider, which is its URN and its id. */
+/** The URN in a reference to a provider, which has the form "URN::id". */
 export const providerUrn = (reference = "") => reference.slice(0, reference.lastIndexOf("::"));
 
 export const isOurProvider = ({ type }: Pick<ResourceState, "type">) => type === `pulumi:providers:${PLUGIN}`;

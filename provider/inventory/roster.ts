@@ -15,7 +15,7 @@ import { Warnings } from "./warnings";
 
 type Place = Pick<Item, "file" | "line">;
 
-/** What differs between hosts that have one cause. */
+/** The parts of a warning that differ between hosts with the same problem. */
 const ADDRESSES = /[\da-f]*[.:][\da-f.:/]+/gi;
 const QUOTED = /"[^"]*"/g;
 
@@ -143,7 +143,7 @@ export class Roster {
 
   private unreadable(name: string, resource: string): Partial<Record<Argument, Unreadable>> {
     const refusals = [...this.refusals].filter(([argument]) => TAKEN_BY[argument].includes(resource));
-    // `driverInfo` may hold the BMC's address and login, so doing without it is no advice.
+    // `driverInfo` may hold the BMC's address and login, so the message does not suggest leaving it out.
     return Object.fromEntries(
       refusals.map(([argument, { file, line, cause }]) => [
         argument,

@@ -51,7 +51,7 @@ function excessOf(journal: SignedEntry[]): string | undefined {
   return [...limits.values()].map(({ excess }) => excess).find(Boolean);
 }
 
-/** The table says what the effects' own sentences do. */
+/** The preview's warnings, without those that only repeat a row of the plan's table. */
 function otherWarnings(warnings: string[], effects: ListedEffect[]): string[] {
   const sentences = new Set(effects.map(sentenceOf));
   return [...new Set(warnings.map((text) => text.replace(/^warning: /, "")))].filter((text) => !sentences.has(text));
@@ -89,7 +89,7 @@ async function orphanEffects(orphans: Orphan[], log: Log): Promise<SignedEntry[]
 const effectsIn = (journal: SignedEntry[]) =>
   journal.flatMap((entry) => ("effect" in entry ? [{ ...entry.effect, unnamed: entry.unnamed }] : []));
 
-/** A worst case knows a node only by the UUID that the program gives. It is shown and counted as its other steps are. */
+/** A worst-case effect may know its node only by UUID. This identifies the node as its other effects do, so that it counts once. */
 function identified(journal: SignedEntry[]): SignedEntry[] {
   const objects = new Map(
     effectsIn(journal).flatMap(({ object }) => (object.id ? [[`${object.noun} ${object.id}`, object]] : [])),

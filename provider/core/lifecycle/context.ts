@@ -93,7 +93,7 @@ export class ResourceContext {
     });
   }
 
-  /** The baseline of an object that has these values. What they leave out is not known. */
+  /** The baseline of an object that has these values. An input that `inputs` lacks counts as unknown. */
   baselineOf(inputs: Bag): Baseline {
     const { fields } = shapeOf(this.resource.inputs);
     const tagged = protect(shapeOf(this.resource.inputs), inputs) as Bag;

@@ -9,7 +9,7 @@ import type { Bag } from "../runtime/values";
 import { admit, describeHolder } from "../safety/ownership";
 import { begunIn } from "../safety/permit";
 import { type Outcome, type ResourceContext, Unfinished } from "./context";
-import { assertOldHalfNamed } from "./delete";
+import { assertReplacementAllowed } from "./delete";
 import { approve, MOST_ATTEMPTS, planFor } from "./procedure";
 
 // Neither server has compare-and-set. Of two stacks that mark one object at once, the loser finds out after this pause.
@@ -58,7 +58,7 @@ export async function intendCreate(
   return intent(kind, origin, provisioning, known);
 }
 
-/** What tells an edit, for a create that meets the stack's own object. Pulumi has dropped `ignoreChanges` from its inputs. */
+/** The earlier values by which a create that finds the stack's own object detects edits. Pulumi applies no `ignoreChanges` to a create. */
 async function knownOf(context: ResourceContext, intent: Intent, found: unknown): Promise<Known> {
   const { resource, ledger, urn, run } = context;
   const { id, mark } = resource.identify(found);
@@ -106,12 +106,12 @@ export async function create(context: ResourceContext, inputs: Bag): Promise<Out
     const defer = (...more: string[]) => void deferred.push(...more);
     const change = { ...(await intendCreate(context, inputs, { claim, baseline })), saw, defer };
     const claimed = isOurs(change.found);
-    // A second look finds our own mark. It keeps the first look's permissions, so that an adopted object is not treated as newly created.
+    // A retry finds our own mark. It keeps the first attempt's causes, so that an adopted object is not treated as newly created.
     if (first && claimed) Object.assign(change, { causes: first.causes }, first.kind === "adopt" && { kind: "adopt" });
     else first = change;
     whereabouts = await context.whereabouts();
     // Taking over one of the stack's own objects makes nothing, and another resource may yet take over the replaced object, as in a swap of names.
-    if (change.kind !== "resume") await assertOldHalfNamed(context, change.found);
+    if (change.kind !== "resume") await assertReplacementAllowed(context, change.found);
     const plan = await planFor(context, resource, change);
     const writer = await approve(context, plan, change);
     writing = true;

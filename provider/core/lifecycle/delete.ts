@@ -126,7 +126,7 @@ export async function foreseeRemoval(context: ResourceContext, id: string, store
 }
 
 /** The resource that this create replaces, if Pulumi will send a Delete that could do harm. */
-export async function oldHalfOf(context: ResourceContext) {
+export async function replacedResourceOf(context: ResourceContext) {
   const { ledger, urn, resource, run } = context;
   const old = ledger.previous.get(urn);
   if (!old || ledger.removes(resource.token, old.id) || keeperOf(context, resource.token, old.id)) return undefined;
@@ -136,12 +136,12 @@ export async function oldHalfOf(context: ResourceContext) {
 }
 
 /** Refuses a replacement before the new object is created, so that a run with no preview does not end with two objects. */
-export async function assertOldHalfNamed(context: ResourceContext, found: unknown): Promise<void> {
+export async function assertReplacementAllowed(context: ResourceContext, found: unknown): Promise<void> {
   const { ledger, urn, resource, run } = context;
   const id = ledger.previous.get(urn)?.id;
   if (id === undefined || (found !== undefined && resource.identify(found).id === id)) return;
   const request = await requestOf(context);
-  const old = !request.removal.named && (await oldHalfOf(context));
+  const old = !request.removal.named && (await replacedResourceOf(context));
   if (!old) return;
   // A delete that is refused for another reason gives that reason itself.
   const { effects } = await foreseeRemoval(context, old.id, old.stored).catch((error) => {

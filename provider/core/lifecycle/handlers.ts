@@ -42,7 +42,7 @@ export interface Existing {
   state: Bag;
 }
 
-/** What a host can tell, or wants to hear, beyond the calls themselves. */
+/** What the plugin or the dynamic host knows of the run, or wants reported, beyond the engine's calls. */
 export interface Surroundings {
   journal?: Journal;
   /** Looks into the state of the stack that a URN belongs to. */
@@ -69,7 +69,7 @@ function byObject(entries: StateEntry[]): Map<string, StateEntry[]> {
   return index;
 }
 
-/** Why our diff asks for a replacement. Empty if that rests on values which are not known yet. */
+/** Why our diff asks for a replacement. Empty if the reason is a value that is not known yet. */
 function reasonFor(replacing: Difference[], inputs: Bag, state: Bag): string {
   const reasons = replacing.flatMap(({ path, seen }) => {
     const [input = "", now] = [path[0], valueAt(reveal(inputs), path)];
@@ -162,11 +162,11 @@ export class Handlers {
     if (this.ledger.isDeclared(urn)) {
       this.ledger.previous.set(urn, { id, stored, replacement, compared: plain(resource, inputs) });
       if (!replacement) this.ledger.hold(urn, resource.token, id, "diff");
-      // The engine hands a resource to another provider in silence. Only an update looks whether the object is there.
+      // The engine does not say when a resource gets another provider. Force an update, which checks that the new server has the object.
       const address = resource.server.configuredAddress?.(this.session);
       if (address !== undefined && address !== stored.record.server) return { ...result, changed: true };
     } else if (replacement && hasUnknown(inputs)) {
-      // Not a refresh: the engine asks whether this must go first, because what it depends on is deleted first.
+      // Not a refresh: the engine asks whether to delete this resource first, because one that it depends on is deleted first.
       this.ledger.previous.set(urn, { id, stored, replacement: { ...replacement, deleteFirst: true } });
     }
     return result;
@@ -215,7 +215,7 @@ export class Handlers {
     return recovered && { ...existing, mark: recovered.mark, unfinished: recovered.unfinished };
   }
 
-  /** The engine previews no deletes. `pulumi-baremetal plan` does, after telling what its preview found. */
+  /** The engine previews no deletes. `pulumi-baremetal plan` does, and first reports here which deletes its preview found. */
   expect(removed: { urn: string; id: string; replaced: boolean; deleteFirst?: boolean; state: Bag }[]): void {
     for (const { urn, id, replaced, deleteFirst = false, state } of removed) {
       void this.ledger.removing(parseUrn(urn).token, id);
@@ -303,7 +303,7 @@ export class Handlers {
     return resource;
   }
 
-  /** Runs one step of a resource's lifecycle. `given` is what came from the engine, the source of what is secret first. */
+  /** Runs one step of a resource's lifecycle. `given` holds the engine's values; the first of them, or all in a read, say which are secret. */
   private async about(
     call: Call,
     step: "create" | "update" | "delete" | "read",

@@ -8,7 +8,15 @@ import type { Grounds } from "../safety/gate";
 import { shapeOf } from "../schema/shape";
 import type { ResourceContext } from "./context";
 import { intendCreate } from "./create";
-import { causeOfRemoval, deletePolicy, foreseeRemoval, isReleased, keeperOf, oldHalfOf, requestOf } from "./delete";
+import {
+  causeOfRemoval,
+  deletePolicy,
+  foreseeRemoval,
+  isReleased,
+  keeperOf,
+  replacedResourceOf,
+  requestOf,
+} from "./delete";
 import { diff } from "./diff";
 import { effectsOf, planFor } from "./procedure";
 import { causesOfUpdate, type Edit, intendUpdate } from "./update";
@@ -23,7 +31,7 @@ const failures = () => new Map<string, "warned" | "given up">();
 interface Outlook {
   effects: Effect[];
   notes: string[];
-  /** Where the look has told more of them than state alone did. */
+  /** Set where the look-up found better grounds than state alone gives. */
   grounds?: Grounds;
 }
 
@@ -122,17 +130,17 @@ export async function previewCreate(context: ResourceContext, inputs: Bag): Prom
       }),
     );
 
-  async function previewOldHalf(): Promise<void> {
+  async function previewReplacedDelete(): Promise<void> {
     // `pulumi-baremetal plan` judges every delete itself, once it knows what is taken over.
-    const old = context.run.planning ? undefined : await oldHalfOf(context);
+    const old = context.run.planning ? undefined : await replacedResourceOf(context);
     if (!old) return;
     if (swapping) await awaitNewOwner(context, old.id);
     // While its name is unknown, the replacement may yet turn out to be the same object.
     await previewRemoval(context, old.id, old.stored, old.replacement?.reason ? undefined : uncertainty);
   }
-  if (deleteFirst) await previewOldHalf();
+  if (deleteFirst) await previewReplacedDelete();
   await show(context, uncertainty ? { uncertainty } : look, blind, { causes });
-  if (!deleteFirst) await previewOldHalf();
+  if (!deleteFirst) await previewReplacedDelete();
   return id;
 }
 

@@ -67,7 +67,7 @@ export async function importObject(context: ResourceContext, reference: string):
   return { id, view, record };
 }
 
-/** What the code that `pulumi import` generates declares. */
+/** The inputs that `pulumi import` writes into its generated code. */
 export function importedInputs(resource: Resource, view: Bag): Bag {
   const shape = shapeOf(resource.inputs);
   return canonicalise(shape, importable(shape, view)) as Bag;

@@ -20,7 +20,7 @@ export interface Edit {
 
 type Intent = Omit<Change<Bag, unknown>, "saw" | "defer">;
 
-/** What an update takes as given, since nobody can tell an edit from it. */
+/** Why this update accepts its inputs without applying them: after an upgrade or an import, a difference may be no edit. */
 function acceptanceOf({ ledger, urn }: ResourceContext, { record }: Stored): Acceptance | undefined {
   if (!record.baseline) return "upgrade";
   return ledger.imported.has(urn) ? "adoption" : undefined;
@@ -82,7 +82,7 @@ function assertSpeaksFor(context: ResourceContext, found: unknown, stored: Store
   throw new Refusal(`The ${context.title(found)} ${describeHolder(mark)}, so it was left alone. ${remedy}`);
 }
 
-/** The engine hides ignored edits to the program. This hides ignored edits to the object, by declaring them. */
+/** The engine applies `ignoreChanges` to edits of the program. This applies it to drift, by declaring the object's present values. */
 function keepingIgnored(
   context: ResourceContext,
   found: unknown,

@@ -96,7 +96,7 @@ export interface Plan<S extends Step = Step> {
   steps: S[];
   /** What else a preview should say. */
   notes?: string[];
-  /** The inputs with a `harm` flag that the object will still lack. Every other counts as applied after the run. */
+  /** The inputs with a `harm` flag that the object will still lack. Every other such input counts as applied after the run. */
   deferred?: string[];
   /** The first provisioning cannot finish in this run, and so stays a cause. */
   unprovisioned?: boolean;
@@ -171,7 +171,7 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   server: Server;
   /** The object that these inputs name, at create. */
   find(inputs: Inputs, operation: Operation): Promise<Found | undefined>;
-  /** For a preview: what `find` will give once the old half of a replacement, which has this id, is deleted. */
+  /** For a preview: what `find` will give once the replaced object, which has this id, is deleted. */
   findWithout?(id: string, inputs: Inputs, operation: Operation): Promise<Found | undefined>;
   /** The object with a stored id. `known` is what state holds of it. */
   get(id: string, operation: Operation, known: Partial<Inputs & Outputs>): Promise<Found | undefined>;
@@ -194,7 +194,7 @@ export interface Behaviour<Inputs, Outputs, Found, Seen = undefined, S extends S
   remakes?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "unfinished">): boolean;
   /** With the state lost: the inputs that the mark shows to have been edited since they were applied or accepted. Pure. */
   editsSinceMark?(change: Pick<Change<Inputs, Found>, "inputs" | "causes">, found: Found): string[];
-  /** Whether an object that exists has yet to be provisioned. One that is made in this run, or is `unfinished`, has. */
+  /** Whether an existing object awaits its first provisioning. One that this run makes, or that is `unfinished`, always does. */
   awaitsProvisioning?(change: Pick<Change<Inputs, Found>, "inputs" | "written" | "causes">, found: Found): boolean;
   /** Whether an object that the server no longer knows may live on with its data. It then stays in state, as lost. */
   isLost?(id: string, state: Partial<Inputs & Outputs>, operation: Operation, inState: InState): Promise<boolean>;

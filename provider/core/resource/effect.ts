@@ -40,7 +40,7 @@ export interface Effect {
   /** The step is certain, and the `uncertainty` is only about its harm, which no read of the server can settle. */
   unverifiable?: true;
   /**
-   * Tells what is harmed from whatever takes its place, so that an old plan cannot harm that.
+   * Identifies the data or system that is harmed, so that an old plan cannot harm what has since replaced it.
    * It stays the same until the harm is done, and is never made from a secret. Absent if nothing is known to be there.
    */
   fingerprint?: string;

@@ -37,7 +37,7 @@ export function authorize(operation: Operation, planned: Effect[], admit: Author
   return operation as WriteOperation;
 }
 
-/** The harmful actions that an operation has set out on. */
+/** The harmful actions that an operation has begun. */
 export const begunIn = (operation: Operation): Action[] => authorizations.get(operation)?.begun ?? [];
 
 /**

@@ -18,10 +18,10 @@ import { RANK } from "./vocabulary";
 export interface HostRecord {
   where: Item;
   cell(column: Column): Item;
-  /** Where the name is not one of the values. */
+  /** The host's name, if it is not among the record's values. */
   name?: string;
   vars: Bag;
-  /** Headings whose values went into others. */
+  /** Headings whose values were merged into other columns. */
   used?: string[];
 }
 

@@ -200,7 +200,7 @@ export class Client {
     return drivers.map(({ name }) => name).sort();
   }
 
-  /** An Ironic that cannot even list a node is having an outage, whatever its words. */
+  /** An Ironic that cannot even list a node is having an outage, whatever its error says. */
   private isServing(operation: Operation): Promise<boolean> {
     const request = { action: "list nodes", path: ["nodes"], query: { limit: 1, fields: "uuid" }, unqueued: true };
     return this.attempt(request, operation).then(
@@ -240,7 +240,7 @@ export class Client {
       return await operation.waitingFor("Ironic to answer", operation.wait(negotiation));
     } catch (error) {
       if (this.negotiation === negotiation) this.negotiation = undefined;
-      // The operation that asked may have been interrupted, which says nothing about this one.
+      // The shared request may have failed only because the operation that sent it was interrupted.
       const final = !shared || operation.signal.aborted || error instanceof Transient || error instanceof Unreachable;
       if (final) throw error;
       return this.negotiate(operation);

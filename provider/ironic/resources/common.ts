@@ -20,7 +20,7 @@ export interface Dependant {
   id: string;
 }
 
-/** Those that this run deletes too. */
+/** The dependants that this run deletes too. */
 export async function doomedAmong(removal: Removal<unknown, unknown>, dependants: Dependant[]): Promise<Dependant[]> {
   const doomed = await Promise.all(dependants.map(({ token, id }) => removal.willRemove(token, id)));
   return dependants.filter((_, at) => doomed[at]);

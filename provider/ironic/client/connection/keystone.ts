@@ -120,7 +120,7 @@ export class KeystoneLogin implements Login {
         return token;
       },
       (error) => {
-        // A refusal is kept: a fleet that each tried a wrong password would lock the account.
+        // A refused login is not tried again: if every node tried a wrong password, Keystone would lock the account.
         if (error instanceof Transient) this.pending = undefined;
         throw error;
       },

@@ -42,7 +42,7 @@ class Deployer {
   private readonly inputs;
   private readonly membership;
   private readonly writer;
-  /** A create notes itself until it returns. */
+  /** A create leaves a note in the mark until it returns. */
   private readonly unrecorded;
 
   constructor(

@@ -77,7 +77,7 @@ export function membershipOf({ inputs, mark, digests }: DeploymentChange): Membe
   };
 }
 
-/** Those of some inputs whose change may re-image a running machine. */
+/** The inputs among `keys` whose change may re-image a running machine. */
 export function rebuildCauses(keys: string[], mayRebuild: boolean): string[] {
   return keys.filter((key) => key === "rebuildTrigger" || (mayRebuild && IMAGED.includes(key)));
 }
@@ -298,7 +298,7 @@ function checkImaging(change: DeploymentChange, seen: Seen, node: Node, diskActi
   const first = next(standing, diskAction === "rebuild" ? "rebuilt" : "active", []);
   const provides = !isDeployed(node) && node.provision_state !== "available";
   const blocked = first.do === "fail" ? first.reason : provides ? obstacle(standing, "provide") : undefined;
-  // In a preview, the Node's own update may be about to lift it.
+  // In a preview, the Node's own update may be about to remove the obstacle.
   if (blocked && !seen.preview) throw refuse(blocked);
   return [
     ...reviewForCloudInit(inputs, unknown),

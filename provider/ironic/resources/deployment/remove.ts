@@ -27,7 +27,7 @@ export function isTearingDown({ provision_state }: Node): boolean {
   );
 }
 
-/** Ironic keeps a retired node out of `available` only at the end of a cleaning. Where none ran, the undeploy must. */
+/** Ironic keeps a retired node out of `available` only at the end of a cleaning. Where no cleaning ran, the undeploy must move the node. */
 export const awaitsRetirement = (node: Node) => node.retired === true && node.provision_state === "available";
 
 /** Frees a node that was reserved for a deployment which never ran. An allocation's reservation is its own to end. */
@@ -94,7 +94,7 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
   } else await machine.reach("undeployed");
   if (awaitsRetirement(machine.node)) await machine.reach("manageable");
 
-  // An undeploy detaches them itself, and takes the note along.
+  // An undeploy detaches the VIFs itself, and removes the note that lists them.
   const { vifs } = deploymentNotes(machine.node);
   for (const vif of vifs ? await listVifs(machine.node, machine.operation) : []) {
     if (vifs?.includes(vif)) await detachVif(machine, vif);

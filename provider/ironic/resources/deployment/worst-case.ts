@@ -47,7 +47,7 @@ function assertPreserved(candidates: Expected[]): void {
     throw alreadyDeployedRefusal(erased.length === 1 ? `node ${erased[0]}` : `its node (one of ${erased.join(", ")})`);
 }
 
-/** The worst of a deploy on any of these nodes. Each that it would erase is counted for one Deployment alone. */
+/** The worst of a deploy on any of these nodes. A node that would be erased is counted for only one Deployment. */
 function onOneOf(candidates: Expected[], name: string): Effect[] {
   const effects = new Map<string, Effect>();
   let counted = true;

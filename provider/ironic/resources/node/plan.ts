@@ -33,7 +33,7 @@ export type NodeStep = { effect?: Effect } & (
   | { do: "edit" | "inspect" | "restore" }
   /** Ironic is at work on the node. What follows is a forecast, and is planned again afterwards. */
   | { do: "wait" }
-  /** Another step brings this about, or may. */
+  /** Only lists an effect, which another step has or may have. */
   | { do: "announce" }
   | { do: "configure" | "service"; settings: Setting[] }
   | { do: "rest"; goal: "manageable" | "available" }
@@ -155,7 +155,7 @@ export function remarks(change: NodeChange, node: Node, { skipped, inspect }: Pr
     ...repairRemarks(change),
     ...seen.warnings,
   ];
-  // `skipped` has the firmware's drift.
+  // The firmware's drift is already reported in `skipped`.
   const drifted = driftOf(inputs, node, seen, unapplied(change, node, seen)).filter(
     ({ setting }) => setting !== "firmware",
   );

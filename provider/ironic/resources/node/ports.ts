@@ -78,7 +78,7 @@ function match(kind: PortKind, { inputs, written }: NodeChange, found: Existing)
     const existing = twin(all, fields) ?? all.find(renumbered);
     return { kind, existing, wanted: { now: fields, before: twin(before, existing ?? fields) } };
   });
-  // One with a mark has become a resource of its own.
+  // A port with a mark has become a resource of its own, and stays.
   const dropped = all.filter(
     (port) => twin(before, port) && !markOf(port) && !listed.some(({ existing }) => existing === port),
   );
@@ -136,7 +136,7 @@ export async function assertPortsFree(change: NodeChange, found: FoundNode, oper
         `The ${portTitle(kind, existing)} is owned by ${flatten(owner)}, so node ${labelOf(found.node)} cannot list it. Take it out of the Node, or release it from that stack first.`,
       );
     }
-    // At create, the search by MAC has seen to this.
+    // At create, the search by MAC has already refused another node's port.
     if (kind !== "ports" || existing?.address === wanted.now.address || change.kind !== "update") continue;
     const port = await portAt(String(wanted.now.address), operation);
     const holder = port && (await readObject("nodes", port.node_uuid, operation));

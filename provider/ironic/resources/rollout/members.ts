@@ -93,7 +93,7 @@ export const mayNotHaveRestarted = (node: Node) => Date.parse(allNotes(node).res
 
 export const isDrained = (node: Node, holder: Holder) => notesIn(node, holder).drained === true;
 
-/** What the resource declares, or else what the machine's other resource does. Plans call it for its refusal. */
+/** The rollout terms that this resource declares, or else those of the machine's other resource. Plans call it too, since it may refuse. */
 export function termsFor(membership: Membership, node: Node, takesDown = true) {
   const { holder, owner } = membership;
   const otherHolder = holder === "extra" ? "instance_info" : "extra";

@@ -121,7 +121,7 @@ export function planDomain(
   return plan(cold, unasked);
 }
 
-/** The inputs behind what `differences` says that the guest lacks. */
+/** The inputs that cause the `differences` between the running guest and its definition. */
 export function inputsBehind(lacking: string[], { notes }: Pick<Definition, "notes">): string[] {
   const inputs: Record<string, string[] | undefined> = { ...SIZE_INPUTS, ...DEVICE_INPUTS, settings: notes.coldEdits };
   return lacking.flatMap((what) => inputs[what] ?? []);

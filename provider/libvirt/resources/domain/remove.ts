@@ -29,7 +29,7 @@ function isTemplate({ xml }: FoundDomain): boolean {
   return variables.startsWith("/usr/") || variables === xml.get("os/nvram@template");
 }
 
-/** What a delete takes with the definition. */
+/** What is lost with the domain's definition when it is deleted. */
 interface Losses {
   /** The snapshots' names. Absent where a preview cannot see them. */
   snapshots?: string[];

@@ -41,7 +41,7 @@ export async function assertNoRival(host: Host, change: DomainChange, resolved: 
   for (const { domain, live, xml } of await allDomains(host, ...paths, ...addresses.keys())) {
     const theirs = readMetadata(xml, domainNotes).mark;
     const ours = theirs?.owner === mark.owner;
-    // The old half of this resource's own replacement may be deleted first.
+    // The domain that this resource replaces may be deleted first.
     if (domain.name === inputs.name || (ours && host.operation.preview && theirs.resource === mark.resource)) continue;
     const boots = bootDeviceOf(xml, "hd");
     const address = xml.all("devices/interface").flatMap((one) => addresses.get(macOf(one)) ?? [])[0];

@@ -138,7 +138,7 @@ export function writeMark(host: WriteHost, found: FoundNetwork, mark: Mark | und
   return editingNetwork(host, found.name, async () => {
     const current = await loadNetwork(host, found);
     if (!current || JSON.stringify(current.mark) === JSON.stringify(mark)) return;
-    // What another owner merged is not this one's to take out.
+    // The extraXml that another owner merged is not removed by this stack.
     writeMetadata(
       current.xml,
       mark,

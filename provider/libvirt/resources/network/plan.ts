@@ -8,7 +8,7 @@ import { titlesOf } from "./guests";
 import { COLD, type NetworkInputs } from "./inputs";
 import { awaitingRestart } from "./load";
 
-/** Beside these, every change stores the definition and gives the running network its entries. */
+/** Besides these steps, every change stores the definition and updates the running network's entries. */
 export interface NetworkStep extends Step {
   do: "start" | "restart";
 }

@@ -17,7 +17,7 @@ interface Users {
   running: string[];
   /** The domains that would no longer start. Those of this stack are the program's own business. */
   foreign: string[];
-  /** The UUIDs of those that would be among these, but that this run removes. */
+  /** The UUIDs of the domains that use the network, but that this run removes. */
   going: string[];
   abandoned: DomainRemovalStep[];
 }
@@ -34,7 +34,7 @@ async function usersOf(host: Host, removal: Removal<NetworkInputs, FoundNetwork>
   const leaving = [...going, ...abandoned.map(({ guest }) => guest.uuid)];
   const staying = async (views: DomainView[]) => {
     const others = views.filter(({ domain }) => !leaving.includes(domain.uuid));
-    // One whose delete has ended since the look above is neither going nor there.
+    // A domain may have been deleted since it was listed above, so check that each still exists.
     const exists = ({ domain }: DomainView) => host.call("domainByUuid", domain.uuid).catch(ignore(CODE.noDomain));
     const there = await Promise.all(others.map(exists));
     return namesOf(others.filter((_, index) => there[index]));

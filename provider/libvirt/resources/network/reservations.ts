@@ -95,7 +95,7 @@ export function reserve(host: WriteHost, wanted: Reservation, claimant: Claimant
   });
 }
 
-/** Only an entry of this stack gives way: one whose guest is gone, or in a trade. Returns its MAC. */
+/** Refuses to take over a DHCP entry, unless it is this stack's and its guest is gone or is swapping addresses. Returns the entry's MAC. */
 async function assertYields(
   host: Host,
   network: string,
@@ -143,7 +143,7 @@ export function release(host: WriteHost, place: Place): Promise<void> {
   });
 }
 
-/** Leaves the entry, as one that no stack made. */
+/** Erases the record of a DHCP entry and keeps the entry, which then belongs to no stack. */
 export async function disown(host: WriteHost, place: Place): Promise<void> {
   await slotOf(host, place).erase(await recordOf(host, place));
 }

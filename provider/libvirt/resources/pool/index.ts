@@ -84,7 +84,7 @@ export const pool = defineResource(
         const stale = found.record ? undefined : await slot.read();
         if (stale?.notes.uuid !== found.uuid) await slot.erase(stale);
         const { record } = found;
-        // What another owner merged is not this one's to take out.
+        // The extraXml that another owner merged is not removed by this stack.
         const fragment = record?.mark?.owner === mark.owner ? record.notes.fragment : undefined;
         await slot.write(mark, { ...record?.notes, uuid: found.uuid, fragment }, record?.secret);
       }),

@@ -92,7 +92,7 @@ async function empty(host: WriteHost, found: FoundPool, run: RemovalRun): Promis
     )
   )
     throw again;
-  // A delete of this run may have ended between the look and the question.
+  // This run may have deleted a user of the pool since the search, so search again before refusing.
   const still = attachments.length + overlays.length > 0 && (await usersOf(host, found, left ?? []));
   const users = still ? [...titlesOf(still.attachments), ...still.overlays.map(({ label }) => `overlay ${label}`)] : [];
   if (users.length === 0) return left?.length ? listedIn(host, found) : left;

@@ -50,7 +50,7 @@ export class VolumeMaker {
 
   /**
    * The step for a volume that no look-up could see. It ends in a new plan if the volume is there.
-   * One that is in state and has gone is made anew only if a refresh has reported that.
+   * A volume that is in state and has gone is created again only if a refresh has reported it missing.
    */
   async look(host: WriteHost, volume: VolumeRef, reportedMissing: boolean): Promise<void> {
     const { current } = this;
@@ -79,13 +79,13 @@ export class VolumeMaker {
     }
 
     await this.clear(host, volume, { permissions, cloning: original && true, fileSystem: place.fileSystem });
-    // What was deleted has made room.
+    // Deleting the leftover freed space, so read the pool's free space again.
     if (leftover && content) place = await readAfterRescan(host, volume).then(() => placeOf(host, volume));
     await this.create(host, place, volume, recipe);
     let facts = await readCreated(host, volume);
-    // This cannot be done sooner, since the name might have turned out to be taken.
+    // The volume is reported only now, since until its creation the name could have turned out to be taken.
     this.saw({ ...volume, facts, record: this.current?.record });
-    // Where no mode lasts, the record must be tied to the volume some other way.
+    // Where the pool keeps no file mode, other attributes must tie the record to the volume.
     if (!place.files || !isAbout({ permissions }, facts))
       await this.amend(host, { seen: identifyingAttributes(facts) }, facts);
     if (content) facts = await fill(host, place, volume, facts, content);

@@ -27,7 +27,7 @@ export async function probe<T>(
   const pool = await caller.call("poolCreate", String(xml), 0).catch(async (error) => {
     if (isMissingFolder(error)) return undefined;
     if (!hasCode(error) || error.code === CODE.systemError) throw error;
-    // One that a killed run left, or that another run is using and will put up again.
+    // A transient pool of this name was left by a killed run, or is used by another run, which will create it again.
     const other = await caller.call("poolByName", name).catch(ignore(CODE.noPool));
     if (other) await endProbe(caller, other);
     throw other || /already/.test(error.reason)

@@ -65,7 +65,7 @@ export async function getVolume(host: Host, { pool: poolName, name }: VolumeRef)
 async function mayBeAway(host: Host, pool: Ref, { name }: VolumeRef): Promise<boolean> {
   const listed = await host.call("poolVolumes", pool, true, 0);
   if (listed.some((one) => one.name === name)) {
-    // It went after the last rescan. If the whole folder did, no other volume can be read either.
+    // The volume vanished after the last rescan. If the whole folder vanished, no other volume can be read either.
     for (const other of listed) if (other.name !== name && (await readFacts(host, other))) return false;
     return true;
   }

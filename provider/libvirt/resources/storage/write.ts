@@ -19,7 +19,7 @@ import { readAfterRescan } from "./volumes";
 const MIB = 2 ** 20;
 
 export interface Recipe {
-  /** Without it, the pool's own kind. */
+  /** If absent, the pool's default format. */
   format?: string;
   /** 0 where the content, or the original, decides. */
   capacity: number;

@@ -85,7 +85,7 @@ export function applyVolume(
       const facts = await stage(host, old, recipe);
       assertFits(volumeId(old), inputs, facts);
       assertAttachedAs(old, users, driverFormat(facts));
-      // Its base may be the old volume under another name.
+      // The new overlay's base may be the old volume under another name.
       if (recipe.backing) await searchForRebuild(host, old);
       // Not every format can grow. A raw file can, and would take longer to copy.
       if (driverFormat(facts) !== "raw") await growNew(host, stagedFor(old), facts, inputs);

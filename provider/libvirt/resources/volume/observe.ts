@@ -34,7 +34,7 @@ export async function observeVolume(host: Host, change: VolumeChange): Promise<S
   const rebuilds = rebuild?.harm === "erase" && rebuild.uncertainty === undefined;
   const grows = !rebuild && isReady(found) && mustGrow(inputs, found.facts);
   if (rebuilds || grows) await assertNoRemoteUser(host, found, mark, grows ? "grow" : "rebuild");
-  // A run searches in a step of its own, which sees more.
+  // Only a preview searches for users here. A run does so in a step of its own, after a rescan.
   if (host.operation.preview && found.facts) {
     if (rebuild && rebuild.uncertainty === undefined) {
       const users = await listedUsers(host, found);

@@ -43,7 +43,7 @@ export interface VolumeStep extends Step {
   deferred?: boolean;
   /** No edit of the program caused that difference. */
   accepted?: boolean;
-  /** What the run says, as its preview did. */
+  /** The preview's notes that the run repeats as warnings. */
   warnings?: string[];
 }
 
@@ -70,7 +70,7 @@ export function planVolume(change: VolumeChange, seen: Seen): Plan<PlannedStep> 
   return {
     ...plan,
     steps: [...plan.steps, ...stepsToRestart(guests, rebuild), ...stepsToDrop(attachments, rebuild)],
-    // A rebuild that is certain is refused instead.
+    // A certain rebuild that a guest blocks is refused, so only an uncertain one needs these notes.
     notes: [...(plan.notes ?? []), ...(rebuild.uncertainty ? blockedNotes(guests, attachments, rebuild) : [])],
   };
 }

@@ -36,7 +36,7 @@ export function editSettings(definition: Definition, edit: Edit, resolved: Resol
 
   set("type", undefined, (type) => xml.set({ type }));
   set("machine", undefined, (machine) => machine && !sameMachine(machine, seen.machine) && setMachine(xml, machine));
-  // The default of the other type would not start, or not be as fast.
+  // After a change between kvm and qemu, the old default CPU would not start, or would be slower.
   const retyped = xml.get("@type") !== seen.type && notes.defaults !== undefined;
   const cpu = goal(edit, "cpu", {}) ?? (retyped ? {} : undefined);
   if (cpu !== undefined) {

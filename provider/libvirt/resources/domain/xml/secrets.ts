@@ -6,7 +6,7 @@ import { readSettings } from "./settings";
 
 const EXPOSED = "would be on QEMU's command line and in the guest's log, where other users of the host can read it";
 
-/** Refuses to put a secret there. One that the domain has already stays, so that the domain can still be managed. */
+/** Refuses to put a secret on QEMU's command line. A secret that is already there stays, so that the domain can still be managed. */
 export function assertNoSecretArguments(
   base: Definition,
   { inputs, digests }: Pick<DomainChange, "inputs" | "digests">,
