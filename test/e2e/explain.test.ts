@@ -87,7 +87,7 @@ test("long waits show a diagnosis from shared lists alone, by Ironic's clock, an
   const lines = [];
   const wait = (node, timeoutMs) =>
     new Machine(node, new Operation(session, { timeoutMs, signal: cancel.signal, log: (_, line) => lines.push(line) }))
-      .rest()
+      .untilStable()
       .catch(({ message }) => message);
   const shown = (text) => new Set(lines.filter((line) => line.includes(text)).map((line) => line.split(" ")[1])).size;
 

@@ -64,7 +64,7 @@ function cleaningVerb(before: Node, sent: Verb[]): Verb | undefined {
   return ours ?? (joined || state === "deploy hold" ? "deleted" : undefined);
 }
 
-/** Says what became of the disks of a node that these verbs have taken from `before` to rest, if it was due for cleaning. */
+/** Says what became of the disks of a node that these verbs have taken from `before` to a stable state, if it was due for cleaning. */
 export async function reportErasure(before: Node, sent: Verb[], node: Node, operation: Operation): Promise<void> {
   const verb = cleaningVerb(before, sent);
   if (!verb || !["available", "manageable"].includes(node.provision_state)) return;

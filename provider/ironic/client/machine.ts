@@ -90,7 +90,7 @@ export class Machine {
     while (!done(this.node)) await this.wait();
   }
 
-  rest(): Promise<void> {
+  untilStable(): Promise<void> {
     return this.until((node) => !isMoving(node));
   }
 
@@ -125,7 +125,7 @@ export class Machine {
         }
         if (!isRejected(error, 409)) throw error;
         await this.look();
-        if (isMoving(this.node)) await this.rest();
+        if (isMoving(this.node)) await this.untilStable();
         else if (!this.node.reservation && ++conflicts >= MOST_CONFLICTS) throw error;
         throw new Transient(error.message);
       }
@@ -135,7 +135,7 @@ export class Machine {
   /** Patches the node, once Ironic allows it. */
   async patch(decide: (node: Node) => PatchStep[] | Promise<PatchStep[]>): Promise<void> {
     const patched = await this.write<Node>(async () => {
-      if (isMoving(this.node) && (await decide(this.node)).length > 0) await this.rest();
+      if (isMoving(this.node) && (await decide(this.node)).length > 0) await this.untilStable();
       const body = await decide(this.node);
       if (body.length === 0) return undefined;
       return { action: `update ${this.title}`, method: "PATCH", path: ["nodes", this.node.uuid], body };

@@ -56,7 +56,7 @@ export async function withMaintenance(
     try {
       if (needed && !machine.node.maintenance) {
         // Maintenance would stall a deployment or cleaning that is under way.
-        await machine.rest();
+        await machine.untilStable();
         await machine.setMaintenance(EDIT_REASON);
       }
       await edit();

@@ -85,7 +85,7 @@ test("a default time limit counts from the last sign of progress, and a given on
   const seen = await ironic.api.node(node.uuid);
   const ended = [];
   const wait = (elastic) =>
-    new Machine(seen, new Operation(session, { timeoutMs: 4000, elastic })).rest().catch((error) => {
+    new Machine(seen, new Operation(session, { timeoutMs: 4000, elastic })).untilStable().catch((error) => {
       ended.push(elastic);
       return error.message;
     });

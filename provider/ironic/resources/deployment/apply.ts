@@ -62,7 +62,7 @@ class Deployer {
     const { machine, membership, steps } = this;
     await withMaintenance(machine, false);
     if (steps[0]?.do === "wait") {
-      await machine.rest();
+      await machine.untilStable();
       throw new ConflictError(
         `Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`,
       );

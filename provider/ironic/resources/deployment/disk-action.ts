@@ -43,7 +43,7 @@ export function awaitsProvisioning(change: Pick<Change<unknown, Node>, "causes">
   return !hasFailedRebuild(change, node) || accepts !== undefined;
 }
 
-/** Decides what a node at rest needs, or refuses. */
+/** Decides what a node in a stable state needs, or refuses. */
 export function diskActionFor(change: DeploymentChange, declared: Declared, node: Node): DiskAction {
   if (isRunning(node)) return whileRunning(change, declared, node);
   if (change.found && hasFailedRebuild(change, node)) return afterFailedRebuild(change, declared, node);

@@ -90,7 +90,7 @@ async function tearDown(machine: Machine, mark: Mark): Promise<void> {
     });
   } else if (isMarked(machine.node) && !isDeployed(machine.node) && machine.node.provision_state !== "deleting") {
     // It never got as far as deploying, so nothing of ours is on the disks.
-    await machine.rest();
+    await machine.untilStable();
   } else await machine.reach("undeployed");
   if (awaitsRetirement(machine.node)) await machine.reach("manageable");
 

@@ -48,7 +48,7 @@ class NodeRun {
     const { machine, inputs, change, seen } = this;
     if (inputs.maintenance === false) await machine.setMaintenance(false);
     if (steps[0]?.do === "wait") {
-      await machine.rest();
+      await machine.untilStable();
       throw new ConflictError(
         `Ironic keeps working on ${machine.title}. Run again once the node is in a stable state.`,
       );
@@ -60,7 +60,7 @@ class NodeRun {
     await this.runInTurn(steps);
     await this.noteStatus();
     if (inputs.maintenance && (inputs.maintenanceReason || !machine.node.maintenance)) {
-      if (!machine.node.maintenance) await machine.rest();
+      if (!machine.node.maintenance) await machine.untilStable();
       await machine.setMaintenance(inputs.maintenanceReason ?? null);
     }
   }
@@ -76,7 +76,7 @@ class NodeRun {
   private async edit(): Promise<void> {
     const { machine, change, inputs, found } = this;
     if (inputs.retired && !machine.node.retired && !isDeployed(machine.node)) {
-      await machine.rest();
+      await machine.untilStable();
       if (machine.node.provision_state === "available") await machine.reach("manageable");
     }
     if (inputs.portGroups?.length && change.found) await this.readPorts();

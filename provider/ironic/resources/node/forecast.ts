@@ -9,7 +9,7 @@ import type { IsEnabled } from "./interfaces";
 import { nodeNotes } from "./notes";
 import { claimNotes, standingNotes } from "./standing-notes";
 
-/** The node once Ironic is at rest and the program's edits are written, which is what a plan starts from. */
+/** The node once its state is stable and the program's edits are written, which is what a plan starts from. */
 export function edited(change: NodeChange, isEnabled: IsEnabled): Node {
   const { found, inputs, mark, kind } = change;
   const node = found?.node ?? futureNode({ name: String(inputs.name), ...newFields(change, isEnabled) });

@@ -44,7 +44,7 @@ export async function applyPower(machine: NodeMachine, change: NodeChange): Prom
   const settled = (node: Node) => !node.target_power_state;
   await machine.until(settled);
   if (!powerTargetFor(change, machine.node)) return;
-  await machine.rest();
+  await machine.untilStable();
   const target = powerTargetFor(change, machine.node);
   if (!target) return;
 

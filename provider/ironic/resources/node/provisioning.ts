@@ -64,7 +64,7 @@ export function awaitsProvisioning(
 export const mayClean = ({ causes }: Pick<NodeChange, "causes">) =>
   causes.for("clean").length > 0 || causes.hasBegun("clean");
 
-/** `node` is at rest, and has the program's edits and notes. */
+/** `node` is in a stable state, and has the program's edits and notes. */
 export function provisioningFor(change: NodeChange, node: Node, reported: Reported): Provisioning {
   const triggered =
     triggerStatus(change, "inspectTrigger", node, nodeNotes(node).inspected, node.inspection_finished_at) === "due";

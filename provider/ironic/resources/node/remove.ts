@@ -115,7 +115,7 @@ export const writeOff: Pick<Remover<NodeInputs, object, FoundNode>, "plan" | "ap
   async apply({ found }, _, operation) {
     const machine = new Machine(found.node, operation);
     try {
-      // `unregister` would first wait for the node to come to rest, and its agent will never call.
+      // `unregister` would first wait for a stable state, and its agent will never call.
       if (!machine.node.maintenance) await machine.setMaintenance("written off by pulumi-baremetal");
       await unregister(machine);
     } catch (error) {
