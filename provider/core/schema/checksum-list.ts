@@ -1,6 +1,5 @@
 // A list of digests, such as the SHA256SUMS that distributions publish beside their images.
 import { posix } from "node:path";
-import { ProviderError } from "../runtime/errors";
 import { type Digest, parseDigest } from "./digest";
 
 export const MOST_LIST_BYTES = 4 * 2 ** 20;
@@ -11,8 +10,8 @@ const LINES = [`^${HEX}(?:\\s+\\*?(?<name>.+))?$`, `^(?:MD5|SHA-?256|SHA-?512) ?
   (pattern) => new RegExp(pattern, "i"),
 );
 
-/** The strongest digest that the list gives for the file at `path`. `label` names the list in an error. */
-export function listedDigest(list: string, path: string, label: string): Digest {
+/** The strongest digest that the list gives for the file at `path`, or else what is wrong with the list. */
+export function listedDigest(list: string, path: string): Digest | { fault: string } {
   const entries = list.split(/[\r\n]+/).flatMap((line) => {
     const { hex, name } = LINES.map((pattern) => pattern.exec(line.trim())?.groups).find(Boolean) ?? {};
     return hex ? [{ hex: hex.toLowerCase(), name: name && name !== "-" ? posix.normalize(name) : undefined }] : [];
@@ -24,11 +23,7 @@ export function listedDigest(list: string, path: string, label: string): Digest 
   const longest = Math.max(...fitting.map(({ name = "" }) => name.length));
   const closest = fitting.length > 0 ? fitting.filter(({ name }) => name?.length === longest) : named;
   const [best, next] = [...new Set(closest.map(({ hex }) => hex))].sort((a, b) => b.length - a.length);
-  if (!best) {
-    const has = entries.length > 0 ? `has no checksum for ${file}` : "holds no checksums";
-    throw new ProviderError(`The checksum file ${label} ${has}.`);
-  }
-  if (next?.length === best.length)
-    throw new ProviderError(`The checksum file ${label} has two checksums for ${file}.`);
+  if (!best) return { fault: entries.length > 0 ? `has no checksum for ${file}` : "holds no checksums" };
+  if (next?.length === best.length) return { fault: `has two checksums for ${file}` };
   return parseDigest(best);
 }

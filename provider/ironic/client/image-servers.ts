@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "../../core/runtime/errors";
 import { type Answer, readStart, request } from "../../core/runtime/http";
 import type { Session } from "../../core/runtime/session";
 import { listedDigest, MOST_LIST_BYTES } from "../../core/schema/checksum-list";
@@ -68,11 +67,8 @@ class ImageServers {
   async listed(source: string, checksumUrl: string): Promise<string | Trouble> {
     const list = await this.list(checksumUrl);
     if (list instanceof Trouble) return list;
-    try {
-      return listedDigest(list, percentDecoded(URL.parse(source)?.pathname ?? source), "").hex;
-    } catch (error) {
-      return new Trouble(messageOf(error).replace(/^The checksum file\s+(.*)\.$/, "a file that $1"), "bad answer");
-    }
+    const found = listedDigest(list, percentDecoded(URL.parse(source)?.pathname ?? source));
+    return "fault" in found ? new Trouble(`a file that ${found.fault}`, "bad answer") : found.hex;
   }
 
   /** Like `listed`, with `undefined` where the digest cannot be learnt from here. It never rejects. */

@@ -187,7 +187,7 @@ test("fast track is set before the first verb, and the output says when it is lo
   const [node, deployment] = [declare(), declareDeployment()];
   await node.up({ ...HERE, fastTrack: true, inspect: true });
   expect(proxy.writes[0].json.driver_info).toEqual({ fast_track: true });
-  expect(node.messages).toEqual([]);
+  expect(node.messages).toEqual([expect.stringContaining("automated cleaning ran")]);
   await api.put(`/v1/nodes/${node.id}/states/power`, { target: "power off" });
   await api.waitFor(node.id, ({ power_state, reservation }) => power_state === "power off" && !reservation);
   await deployment.up({ node: node.id, image: IMAGE });

@@ -22,13 +22,13 @@ test.for([
   `${A}\n`,
   `${A}  -\n`,
 ])("a checksum file gives the digest of the file that was asked for: %#", (list) => {
-  expect(listedDigest(list, "/images/x86/disk.img", "SUMS")).toEqual({ algorithm: "sha256", hex: A });
+  expect(listedDigest(list, "/images/x86/disk.img")).toEqual({ algorithm: "sha256", hex: A });
 });
 
 test("a checksum file that does not settle the digest says why", () => {
-  expect(() => listedDigest(`${A}  disk.img\n${B}  disk.img`, "disk.img", "SUMS")).toThrow("two checksums");
-  expect(() => listedDigest(`${A}  other.img`, "disk.img", "SUMS")).toThrow("no checksum for disk.img");
-  expect(() => listedDigest("<html>Log in</html>", "disk.img", "SUMS")).toThrow("holds no checksums");
+  expect(listedDigest(`${A}  disk.img\n${B}  disk.img`, "disk.img").fault).toContain("two checksums");
+  expect(listedDigest(`${A}  other.img`, "disk.img").fault).toContain("no checksum for disk.img");
+  expect(listedDigest("<html>Log in</html>", "disk.img").fault).toContain("holds no checksums");
 });
 
 test("adding an instance id changes nothing else in the meta data", () => {

@@ -22,5 +22,10 @@ export async function resolveChecksum(checksum: string, source: string, operatio
       throw new ProviderError(`${label} is over 4 MiB, so it is no checksum file. Correct the volume's \`checksum\`.`);
     return text;
   });
-  return spellDigest(listedDigest(list, isUrl(source) ? percentDecoded(new URL(source).pathname) : source, label).hex);
+  const found = listedDigest(list, isUrl(source) ? percentDecoded(new URL(source).pathname) : source);
+  if ("fault" in found)
+    throw new ProviderError(
+      `The checksum file ${label} ${found.fault}. Give the digest itself as the volume's \`checksum\`.`,
+    );
+  return spellDigest(found.hex);
 }
