@@ -106,9 +106,12 @@ export function reasonOf({ because, purpose }: AnyEffect): string {
 export function phraseOf(effect: AnyEffect): string {
   const reason = reasonOf(effect);
   const loss = effect.erases ? `, erasing ${effect.erases}${reason && ","}` : "";
-  return `${verbOf(effect)} ${titleOf(effect)}${loss}${reason && ` ${reason}`}`;
+  const { noun, name } = effect.object;
+  const title = name === UNNAMED ? `a ${noun} whose name is not known yet` : titleOf(effect);
+  return `${verbOf(effect)} ${title}${loss}${reason && ` ${reason}`}`;
 }
 
 export function sentenceOf(effect: ListedEffect): string {
+  if (effect.object.name === UNNAMED) return `may ${phraseOf(effect)}`;
   return effect.doubt ? `may ${phraseOf(effect)}: ${effect.doubt}` : `will ${phraseOf(effect)}`;
 }

@@ -91,7 +91,7 @@ export async function findNode(
 /** The repair that may be meant where a Node is declared with `other`'s MAC or BMC. `own` is the node that it has. */
 export function repairFor(other: Node, own: Node | undefined, { spare }: NodeInputs): string {
   if (!own)
-    return `If they are one machine, declare it under the name that it has in Ironic. To rename the node, with no reboot, also give its Node uuid: "${other.uuid}", which a host file takes as a column or key (see docs/troubleshooting/repairs.md).`;
+    return `If they are one machine, declare it under the name that it has in Ironic. To rename the node, with no reboot, also give its Node uuid: "${other.uuid}". A sheet needs a column for that, and the option columns: { UUID: "uuid" } (see docs/troubleshooting/repairs.md).`;
   const reference = other.name && other.name !== spare ? other.name : other.uuid;
   return `If that node is a spare that is to replace this machine, set spare: "${reference}" (see docs/troubleshooting/repairs.md).`;
 }
