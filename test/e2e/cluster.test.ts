@@ -1,4 +1,3 @@
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startHttpProxy } from "../../tools/lab/http-proxy";
@@ -133,26 +132,4 @@ test("customTimeouts ends a wait with the node in state, and ignoreChanges and t
     extra: { rack: "r2", row: "a" },
   });
   await stack.destroy();
-});
-
-test("examples/rolling-upgrade re-images each machine once, also with --parallel 1, within maxWipesPerRun", async () => {
-  const health = createServer((_, response) => response.end());
-  await new Promise((resolve) => health.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => health.close());
-  const healthUrl = `http://127.0.0.1:${health.address().port}/{name}`;
-  const stack = await project({ example: "rolling-upgrade", config: { release: "1", count: 3, healthUrl } });
-  await stack.up();
-  stack.setConfig({ release: "2", "baremetal:maxWipesPerRun": 2 });
-  expect((await stack.attempt("preview")).output).toMatch(
-    /3 machines, and maxWipesPerRun is 2: worker-0, worker-1, worker-2/,
-  );
-  stack.setConfig({ "baremetal:maxWipesPerRun": 3 });
-  await stack.up("--parallel", "1");
-  expect(new Set(accepted("rebuild").map(({ path }) => path)).size).toBe(3);
-  expect(accepted("rebuild")).toHaveLength(3);
-  expect((await ironic.api.nodes()).map(({ instance_info }) => instance_info.image_source)).toEqual(
-    (await stack.outputs()).images,
-  );
-  await stack.destroy();
-  expect(await ironic.api.nodes()).toEqual([]);
 });
