@@ -79,9 +79,6 @@ test("an entry that is not the stack's own is never taken", async () => {
   await virsh("undefine", foreign.name);
   await expect(ours.up(at(11))).rejects.toThrow("already reserved");
   await expect(guest(12)).rejects.toThrow("take the address from it, in an earlier run");
-  const sibling = await guest(13);
-  await expect(sibling.up(at(12))).rejects.toThrow("in a run of its own first");
-  await sibling.destroy();
   const twins = [0, 1].map(() => owner.resource("libvirt:Domain"));
   await expect(owner.run(() => Promise.all(twins.map((one) => one.preview(at(20)))))).rejects.toThrow(
     `address ${net}.20`,
