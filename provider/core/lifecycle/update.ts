@@ -41,7 +41,7 @@ export async function intendUpdate(
   const { record } = stored;
   const found = await context.reread(id, stored);
   const given = { inputs: declared, written: record.written };
-  if (found !== undefined) assertSpeaksFor(context, found, stored);
+  if (found !== undefined) assertOwns(context, found, stored);
   if (found !== undefined) assertNotTakenOver(context, found, stored, declared);
   const { inputs, written } =
     found === undefined ? given : keepingIgnored(context, found, given, ignoreChanges, baseline);
@@ -73,7 +73,7 @@ function assertNotTakenOver(context: ResourceContext, found: unknown, stored: St
   );
 }
 
-function assertSpeaksFor(context: ResourceContext, found: unknown, stored: Stored): void {
+function assertOwns(context: ResourceContext, found: unknown, stored: Stored): void {
   if (context.owns(found, stored)) return;
   const { mark } = context.resource.identify(found);
   const remedy = mark
@@ -121,7 +121,7 @@ export async function update(context: ResourceContext, edit: Edit): Promise<Outc
   let latest = intent.found;
   let writing = false;
   const saw = (found: unknown) => {
-    if (resource.identify(found).mark) assertSpeaksFor(context, found, stored);
+    if (resource.identify(found).mark) assertOwns(context, found, stored);
     latest = found;
   };
 
