@@ -45,7 +45,11 @@ func main() {
 	go exitWithParent(os.Getppid())
 
 	if name == "go" {
-		serve(language, func(_ grpc.ServerStream, method string) error {
+		serve(language, func(call grpc.ServerStream, method string) error {
+			// The CLI asks every host for its version. An Empty reads as no version.
+			if method == "/pulumirpc.LanguageRuntime/GetPluginInfo" {
+				return answer(call, func(empty *emptypb.Empty) (*emptypb.Empty, error) { return empty, nil })
+			}
 			return status.Errorf(codes.Unimplemented, "the lab's Go host only generates code, and has no %s", method)
 		})
 		select {}
