@@ -263,11 +263,12 @@ export function createStack(
         }
       }),
 
-    /** As `pulumi-baremetal plan`: resolves to the effects of the `preview` and `planRemoval` calls in `work`. */
-    async plan(work: () => unknown): Promise<ListedEffect[]> {
+    /** As `pulumi-baremetal plan [--destroy]`: resolves to the effects of the `preview` and `planRemoval` calls in `work`. */
+    async plan(work: () => unknown, { destroy = false } = {}): Promise<ListedEffect[]> {
       const effects: ListedEffect[] = [];
       const journal: Journal = (entry) => "effect" in entry && effects.push(entry.effect);
-      await run(async ({ handlers, doomed = [] }) => {
+      await run(async (provider) => {
+        const { handlers, doomed = [] } = Object.assign(provider, { destroys: destroy });
         await work();
         handlers.expect(doomed);
         for (const old of doomed) await handlers.delete({ urn: old.urn, preview: true }, old);

@@ -38,7 +38,9 @@ export async function cleanUp(stack: Stack, handles: Handle[], { orphans: servic
   });
 
   stack.bind(undefined);
-  const plan: Named[] = await stack.plan(async () => inState().map((handle) => handle.planRemoval()));
+  const plan: Named[] = await stack.plan(async () => inState().map((handle) => handle.planRemoval()), {
+    destroy: true,
+  });
   await planOrphans(site(), await orphans(), (entry) => "effect" in entry && plan.push(entry.effect));
   stack.bind(bound ? plan : undefined);
 

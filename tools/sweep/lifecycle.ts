@@ -11,6 +11,8 @@ export interface Step {
   effects?: string[];
   /** The error that the step is meant to end with. */
   fails?: RegExp;
+  /** By id, the fields that a cleanup must leave with other values than they had before the stack first ran. */
+  leaves?: Record<string, object>;
   /** Asks a witness whether the server is as declared. */
   check(): Promise<unknown>;
 }

@@ -63,7 +63,8 @@ export async function runLifecycle(
   }
 
   /** Nothing of the stack is left, and the rest is as it was. An adopted object keeps what the program set on it. */
-  async function assertCleanedUp(adopts: boolean) {
+  async function assertCleanedUp(adopts: boolean, { leaves = {} }: Step) {
+    for (const [id, fields] of Object.entries(leaves)) theirs[id] = { ...(theirs[id] as object), ...fields };
     const left = await server.inventory(name);
     assert(!JSON.stringify(left).includes(stack.project), `A mark is left: ${JSON.stringify(left)}`);
     if (adopts && service.adoptionEdits) assert.deepEqual(Object.keys(left).sort(), Object.keys(theirs).sort());
@@ -96,7 +97,7 @@ export async function runLifecycle(
           const orphans = result.case!.fault !== CTRL_C_DESTROY && service.provided;
           const removal = await cleanUp(stack, program.handles(), { orphans, pending, bound });
           result.harms = judge([...plan, ...removal], [...edits, ...edits.map(names), ...removals]);
-          await assertCleanedUp(adopts);
+          await assertCleanedUp(adopts, step);
           break;
         }
         if (!finished) await apply(step, stack);
@@ -164,10 +165,13 @@ async function perform(step: Step, result: StepResult, { service, server, proxy,
 
 function planOf({ up = [], destroy }: Step, stack: Stack) {
   stack.bind(undefined);
-  return stack.plan(async () => {
-    await Promise.all(up.map(([resource, inputs]) => resource.preview(inputs, LIMIT)));
-    destroy?.planRemoval();
-  });
+  return stack.plan(
+    async () => {
+      await Promise.all(up.map(([resource, inputs]) => resource.preview(inputs, LIMIT)));
+      destroy?.planRemoval();
+    },
+    { destroy: !!destroy },
+  );
 }
 
 /** One `pulumi up` or `pulumi destroy`. */

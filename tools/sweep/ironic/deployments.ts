@@ -53,8 +53,11 @@ export const deploymentLifecycles = [
     const deployment = stack.resource("ironic:Deployment");
     await deployment.up({ node, image: image(1) });
     await api.patch(`/v1/nodes/${node}`, [{ op: "add", path: "/retired", value: true }]);
-    const check = () => is(`nodes/${node}`, { provision_state: "manageable" });
-    return [{ name: "delete", destroy: deployment, effects: ["deleted", "manage"], check }];
+    const retired = { provision_state: "manageable" };
+    const check = () => is(`nodes/${node}`, retired);
+    return [
+      { name: "delete", destroy: deployment, effects: ["deleted", "manage"], leaves: { [node]: retired }, check },
+    ];
   }),
 
   lifecycle(
