@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { findOrphans, removeOrphans } from "../../provider/cli/orphans/sites";
 import { unique, uniqueMac } from "../../tools/lab/shared";
-import { FAKE, IMAGE, site } from "./ironic/support";
+import { FAKE, IMAGE, siteOnOwnIronic } from "./ironic/support";
 import { BARE, useDaemon } from "./libvirt/support";
 
 const { withPool, virsh, subnet, volumes, marks } = useDaemon();
@@ -30,7 +30,7 @@ async function make(stack, type, inputs, name = unique("r")) {
 }
 
 test("every type that a killed run left in Ironic is found and removed, and what it adopted is released", async () => {
-  const { stack, api, name, proxy } = await site();
+  const { stack, api, name, proxy } = await siteOnOwnIronic();
   const trait = () => unique("CUSTOM").toUpperCase().replaceAll("-", "_");
   const resourceClass = unique("class");
   const node = await make(stack, "ironic:Node", { ...FAKE, resourceClass, provisionState: "manageable" }, name());

@@ -1,9 +1,9 @@
 // Ironic forgets a machine that goes on running.
 import { expect, test } from "vitest";
-import { FAKE, IMAGE, site } from "./support";
+import { FAKE, IMAGE, site, siteOnOwnIronic } from "./support";
 
 async function lose({ allocated = false } = {}) {
-  const context = await site();
+  const context = await (allocated ? siteOnOwnIronic() : site());
   const { stack, api, proxy } = context;
   const [node, allocation, deployment] = [context.node(), stack.resource("ironic:Allocation"), context.deployment()];
   const nodeInputs = { ...FAKE, resourceClass: node.name, ...(allocated && { powerState: "on" }) };

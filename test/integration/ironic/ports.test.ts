@@ -1,7 +1,6 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startIronic } from "../../../tools/lab/ironic";
+import { expect, test } from "vitest";
 import { unique, uniqueMac } from "../../../tools/lab/shared";
-import { FAKE, IMAGE, site } from "./support";
+import { FAKE, IMAGE, site, siteOnOwnIronic } from "./support";
 
 test("a port joins and leaves a group, changes its MAC in place, and is imported by MAC", async () => {
   const { stack, byHand, api } = await site();
@@ -62,10 +61,7 @@ test("a port survives moving between a node's list and a resource of its own", a
 });
 
 test("an allocation waits for a node that fits, moves while that is idle, and never gives up a deployed one", async () => {
-  // Not the shared one: Ironic on SQLite drops an allocation's work whenever it meets another writer.
-  const ironic = await startIronic();
-  onTestFinished(() => ironic.stop());
-  const { stack, byHand, deployment: declare, api } = await site({ ironic });
+  const { stack, byHand, deployment: declare, api } = await siteOnOwnIronic();
   const [small, large] = [unique("small"), unique("large")];
   const allocation = stack.resource("ironic:Allocation");
   await expect(allocation.up({ resourceClass: small })).rejects.toThrow(

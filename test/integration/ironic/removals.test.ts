@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createStack } from "../../../tools/lab/handlers";
 import { startHookServer } from "../../../tools/lab/hooks";
 import { unique, uniqueMac } from "../../../tools/lab/shared";
-import { deployedByHand, FAKE, IMAGE, site } from "./support";
+import { deployedByHand, FAKE, IMAGE, site, siteOnOwnIronic } from "./support";
 
 test("a machine that the program no longer declares is kept until baremetal:remove names it", async () => {
   const { stack, deployment, inputs, verbs } = await deployedByHand();
@@ -52,7 +52,7 @@ test("another stack's deployment that was imported is neither changed nor erased
 });
 
 async function importedMachine() {
-  const context = await site();
+  const context = await siteOnOwnIronic();
   const { api, stack } = context;
   const fields = { resource_class: unique("class"), instance_info: { image_source: IMAGE.source } };
   const { uuid } = await context.byHand(fields, "manageable");

@@ -4,6 +4,7 @@ import { onTestFinished } from "vitest";
 import { createStack } from "../../../tools/lab/handlers";
 import { startHttpProxy } from "../../../tools/lab/http-proxy";
 import { IMAGES } from "../../../tools/lab/images";
+import { startIronic } from "../../../tools/lab/ironic";
 import { lab, unique } from "../../../tools/lab/shared";
 
 export const FAKE = { driver: "fake-hardware" };
@@ -39,6 +40,13 @@ export async function site({ ironic = lab.ironic, config = {}, finished = onTest
     verbs: () => targets("provision").map(({ json }) => json.target),
     powerActions: () => targets("power").map(({ json }) => json.target),
   };
+}
+
+/** For tests with allocations: Ironic on SQLite drops an allocation's work whenever it meets another writer. */
+export async function siteOnOwnIronic() {
+  const ironic = await startIronic();
+  onTestFinished(() => ironic.stop());
+  return site({ ironic });
 }
 
 /** An available node made by hand, and a Deployment that has been brought up on it. */

@@ -32,7 +32,9 @@ test("a guest that stops while it is waited for fails at once", async (context) 
   const url = await serve(context, (_, response) =>
     virsh("destroy", domain.name).finally(() => response.writeHead(503).end()),
   );
-  await expect(domain.up({ ...BARE, readyWhen: { url } })).rejects.toThrow(/stopped before it was ready.\nSet console/);
+  await expect(domain.up({ ...BARE, readyWhen: { url } })).rejects.toThrow(
+    /stopped before it was ready\..*\nSet console/,
+  );
 });
 
 test.for([
