@@ -60,6 +60,7 @@ export function servicesOf(site: SiteFolder, settings: Settings): Service[] {
   const bin = binOf(site, settings.python);
   const local = readIfThere(site.path("local.conf"));
   const configFiles = ["ironic.conf", ...(local === undefined ? [] : ["local.conf"])];
+  const launcher = shipped("run_ironic.py");
   const served = {
     address: settings.address,
     port: settings.httpPort,
@@ -70,8 +71,13 @@ export function servicesOf(site: SiteFolder, settings: Settings): Service[] {
   return [
     {
       name: "ironic",
-      command: [join(bin, "ironic"), ...configFiles.flatMap((name) => ["--config-file", site.path(name)])],
-      version: shortDigest(JSON.stringify([bin, configOf(site, settings), local])),
+      command: [
+        join(bin, "python"),
+        "-I",
+        launcher,
+        ...configFiles.flatMap((name) => ["--config-file", site.path(name)]),
+      ],
+      version: shortDigest(JSON.stringify([bin, configOf(site, settings), local, readIfThere(launcher)])),
     },
     {
       name: "files",

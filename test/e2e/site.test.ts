@@ -1,4 +1,5 @@
 // All of a site that needs no machine to boot. The tests share one site, and run in order.
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -140,6 +141,17 @@ describe("site up", () => {
       deploy_interface: "direct",
       inspect_interface: "agent",
     });
+  });
+
+  test("ends an allocation while another writer holds the database", async () => {
+    const { uuid } = await api.post("/v1/allocations", { resource_class: "none" });
+    await until("the allocation to fail", async () => (await api.get(`/v1/allocations/${uuid}`)).state === "error");
+    const [version] = fs.readdirSync(inSite("database"));
+    const script = `import sqlite3, sys, time
+c = sqlite3.connect(sys.argv[1]); c.execute("begin immediate"); print("held", flush=True); time.sleep(2)`;
+    const writer = spawn("python3", ["-c", script, inSite("database", version, "ironic.db")]);
+    await once(writer.stdout, "data");
+    expect((await api.request("DELETE", `/v1/allocations/${uuid}`)).status).toBe(204);
   });
 
   test("gives the stack a config that reaches Ironic, with the password as a secret", async () => {

@@ -148,6 +148,8 @@ function judgeWait(evidence: Evidence, quietMs: number): Judgement {
   ];
 }
 
+const isUnlocked = (node: Node) => node.reservation === null && !isHidden(node, "reservation");
+
 function judgeWork(evidence: Evidence): Judgement {
   const { node, now } = evidence;
   const quietMs = now - (timeOf(node.provision_updated_at) ?? now);
@@ -156,6 +158,8 @@ function judgeWork(evidence: Evidence): Judgement {
   if (isCallingAgent(evidence))
     return ["stuck", "the agent has called, and Ironic's call back has had no answer", "agent-port", ...SILENT_AGENT];
   if (isWaiting(node)) return judgeWait(evidence, quietMs);
+  if (node.provision_state.endsWith("ing") && isUnlocked(node) && quietMs > LONGEST_CALL_MS)
+    return ["stuck", "no conductor holds the node's lock", "work-dropped"];
   const finding = "Ironic's conductor has the node, and waits for no agent";
   return quietMs > LONGEST_BOOT_MS
     ? ["stuck", finding, "conductor-busy", "bmc-unreachable", "conductor-down"]

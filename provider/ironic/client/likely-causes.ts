@@ -76,6 +76,10 @@ const CAUSES = {
     "Ironic's conductor stopped in the middle of the work",
     "Check that the conductor runs, with `baremetal conductor list`, and then run `pulumi up` again.",
   ],
+  "work-dropped": [
+    "Ironic's conductor dropped the work, as it does when its database is busy",
+    "Restart the conductor, which marks the work as failed, and then run Pulumi again. On a site, run `pulumi-baremetal site down --force` and `site up`.",
+  ],
   maintenance: [
     "the node is in maintenance, where Ironic neither goes on nor times out",
     "End the maintenance with `baremetal node maintenance unset {name}`, or with maintenance: false on its Node.",

@@ -56,6 +56,8 @@ test.each([
     "stuck agent-died no-address",
   ],
   ["a conductor at work", nodeIn("deploying", 100, { reservation: "c", ...heard(100) }), "working conductor-busy"],
+  ["work that no conductor holds", nodeIn("deleting", 100, { reservation: null }), "stuck work-dropped"],
+  ["a hidden lock", nodeIn("deleting", 100, { reservation: null, hidden: ["reservation"] }), "working conductor-busy"],
   ["a state of a later Ironic", nodeIn("polishing", 5), "working conductor-busy"],
   ["a running machine", nodeIn("active", 9000), "idle"],
   ["bad health", nodeIn("active", 9000, { health: "Critical" }), "idle hardware"],
