@@ -25,7 +25,7 @@ interface Options {
   bound: boolean;
 }
 
-/** Destroys what the state has and then the orphans, and returns the plan that was made for both. */
+/** In the order of `apply`: the orphans, what the state has, and the orphans that were held up. Returns the plan for all. */
 export async function cleanUp(stack: Stack, handles: Handle[], { orphans: service, pending, bound }: Options) {
   const site = () => ({ service: service as Service, config: stack.config, env: stack.env });
   const orphans = async () => (service ? findOrphans(site(), records()) : []);
@@ -44,8 +44,12 @@ export async function cleanUp(stack: Stack, handles: Handle[], { orphans: servic
   await planOrphans(site(), await orphans(), (entry) => "effect" in entry && plan.push(entry.effect));
   stack.bind(bound ? plan : undefined);
 
+  const heldUp = await removeOrphans(site(), await orphans());
   await stack.destroy(...inState());
-  const failures = await removeOrphans(site(), await orphans());
+  const failures = await removeOrphans(
+    site(),
+    heldUp.map(({ orphan }) => orphan),
+  );
   assert(failures.length === 0, `An orphan was not removed: ${failures.map(({ message }) => message).join("; ")}`);
   return plan;
 }

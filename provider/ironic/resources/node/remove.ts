@@ -73,7 +73,8 @@ function plan(removal: NodeRemoval, { node, dependants }: Seen): { steps: Step[]
   if (ours && harm.length > 0 && !isUnrecorded(node)) {
     throw new Refusal(
       `Node ${labelOf(node)} was not deleted: its Deployment "${deployment.resource}" was kept, and deleting the Node would erase it. ` +
-        'Delete that Deployment first, or give the Node onDelete: "release" (keeps the node) or "unregister" (leaves the machine running), and run `pulumi up`.',
+        'Delete that Deployment first, or give the Node onDelete: "release" (keeps the node) or "unregister" (leaves the machine running), and run `pulumi up`. ' +
+        "If a killed run left that Deployment, run `pulumi-baremetal apply --destroy`.",
     );
   }
   const mayUndeploy = policy === "undeploy" || (ours && (deployment.origin === "created" || harm.length === 0));
