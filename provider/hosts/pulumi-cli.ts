@@ -201,13 +201,21 @@ export async function configOfLastUp(urn: string): Promise<Bag | undefined> {
   return last && ownConfig(last.config);
 }
 
-/** The stack's state as it was when this run first asked. */
-export async function exportedResources(urn: string, ...flags: string[]): Promise<ExportedResource[] | undefined> {
-  const exported = await askAbout<{ deployment: { resources?: ExportedResource[] } }>(urn, "stack", "export", ...flags);
-  const resources = exported && (exported.deployment.resources ?? []);
-  // Another project or backend may have a stack of the same name.
-  return resources?.every((one) => parseUrn(one.urn).project === parseUrn(urn).project) ? resources : undefined;
+interface ExportedState {
+  resources: ExportedResource[];
+  pending_operations?: { type: string; resource: ExportedResource }[];
 }
+
+/** The stack's state as it was when this run first asked. */
+async function exportedState(urn: string, ...flags: string[]): Promise<ExportedState | undefined> {
+  const exported = await askAbout<{ deployment: Partial<ExportedState> }>(urn, "stack", "export", ...flags);
+  const state = exported && { ...exported.deployment, resources: exported.deployment.resources ?? [] };
+  // Another project or backend may have a stack of the same name.
+  return state?.resources.every((one) => parseUrn(one.urn).project === parseUrn(urn).project) ? state : undefined;
+}
+
+export const exportedResources = async (urn: string, ...flags: string[]) =>
+  (await exportedState(urn, ...flags))?.resources;
 
 /** The engine shows a provider one resource at a time, so the rest of the state has to come from the CLI. */
 function inState(urn: string): InState {
@@ -228,6 +236,12 @@ export const surroundings: Surroundings = {
     // A provider cannot see a passphrase that was typed at Pulumi's prompt.
     const resources = opened ?? (await exportedResources(urn));
     return resources && entriesOf(resources, urn, command().scope).map((entry) => ({ ...entry, sealed: !opened }));
+  },
+  async pendingCreates(urn) {
+    const state = (await exportedState(urn, "--show-secrets")) ?? (await exportedState(urn));
+    return (state?.pending_operations ?? [])
+      .filter(({ type, resource }) => type === "creating" && !resource.retainOnDelete && !resource.protect)
+      .map(({ resource }) => ({ token: tokenOf(resource.type), name: parseUrn(resource.urn).name }));
   },
   async providersOf(urn) {
     const resources = (await exportedResources(urn, "--show-secrets")) ?? (await exportedResources(urn)) ?? [];

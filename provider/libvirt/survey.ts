@@ -19,6 +19,7 @@ import { snapshot } from "./resources/snapshot";
 import { loadSnapshot } from "./resources/snapshot/found";
 import { isExternal, snapshotId, snapshotsOf } from "./resources/snapshot/list";
 import { type FoundPool, loadPool, lookUpPool } from "./resources/storage/pools";
+import { changing } from "./resources/storage/probe";
 import { RecordSlot, recordsUnder } from "./resources/storage/records";
 import { findVolume } from "./resources/storage/volumes";
 import { volume } from "./resources/volume";
@@ -46,7 +47,8 @@ export function survey(operation: Operation): Promise<Surveyed[]> {
     for (const found of await Promise.all(pools.map((one) => loadPool(host, one)))) {
       if (!found) continue;
       entries.push({ type: pool.token, name: found.name, id: found.uuid, mark: found.record?.mark });
-      if (found.active) entries.push(...(await volumesOf(host, await host.call("poolVolumes", found, true, 0))));
+      const listed = found.active ? await host.call("poolVolumes", found, true, 0).catch(changing(found)) : [];
+      entries.push(...(await volumesOf(host, listed)));
     }
     for (const found of await Promise.all(networks.map((one) => loadNetwork(host, one)))) {
       if (found) entries.push({ type: network.token, name: found.name, id: found.uuid, mark: found.mark });

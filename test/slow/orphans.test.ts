@@ -108,6 +108,29 @@ describe.concurrent.for([PLUGIN, DYNAMIC])("after a killed run, with %s", (modul
     expect(await libvirt.virsh("pool-list --all; secret-list")).toBe("");
     expect(existsSync(folder)).toBe(false);
   });
+
+  test("a plain destroy keeps the pool of a finished volume that is in no state, for apply to remove", async (context) => {
+    const libvirt = await startLibvirt();
+    const proxy = await startLibvirtProxy(libvirt);
+    const [folder, source] = [join(libvirt.scratch, "pool"), join(libvirt.scratch, "image.raw")];
+    writeFileSync(source, randomBytes(1 << 20));
+    const project = await createProject({
+      config: { "baremetal:libvirtUri": proxy.uri },
+      program: `
+        import { libvirt } from "${module}";
+        const pool = new libvirt.Pool("lab", { path: "${folder}" });
+        new libvirt.Volume("disk.raw", { pool: pool.name, source: "${source}" });`,
+    });
+    context.onTestFinished(async () => void (await Promise.all([proxy.stop(), libvirt.stop(), project.remove()])));
+    const uploaded = () => proxy.requests.some(({ procedure }) => procedure === procedures.volumeUpload.number);
+    await killAt(project, proxy, ({ procedure }) => procedure === procedures.secretDefine.number && uploaded());
+    await project.pulumi("cancel", "--yes");
+
+    await expect(project.destroy()).rejects.toThrow(/a killed run left disk.raw in it.*apply --destroy/s);
+    await cleanUp(project);
+    expect(await libvirt.virsh("pool-list --all; secret-list")).toBe("");
+    expect(existsSync(folder)).toBe(false);
+  });
 });
 
 describe.concurrent("after a killed run", () => {

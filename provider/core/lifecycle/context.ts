@@ -43,6 +43,8 @@ export interface Run {
   removalSettings(urn: string): Promise<RemovalSettings>;
   /** The entries of the stack's state with this type and id. `undefined` if the state cannot be read. */
   entriesOf(urn: string, token: string, id: string): Promise<StateEntry[] | undefined>;
+  /** The creates that began and never returned, except those of retained and protected resources. */
+  pendingCreates(urn: string): Promise<{ token: string; name: string }[]>;
   /** Deletes another resource on behalf of an operation. */
   delete(entry: StateEntry, onBehalfOf: Operation): Promise<void>;
 }

@@ -68,6 +68,15 @@ export function removalOf(context: ResourceContext, found: unknown, stored: Stor
         !sealed && deletePolicy(context, decodeState(state)) !== "release";
       return (await doomed(token, id)).some(deletes);
     },
+    async mayBeOrphan(token, id, mark) {
+      // `apply` has removed the orphans before Pulumi starts, so what is left is meant to stay.
+      if (!destroys || !whole || run.planning || run.gate.isBound) return false;
+      if (mark.owner !== context.owner || mark.origin !== "created") return false;
+      const isPending = (await run.pendingCreates(urn)).some(
+        (one) => one.token === token && one.name === mark.resource,
+      );
+      return isPending && !(await run.entriesOf(urn, token, id))?.length;
+    },
     async removeFirst(token, id, operation) {
       if (!ledger.removes(token, id)) for (const entry of await doomed(token, id)) await run.delete(entry, operation);
       const removal = operation.untimed(ledger.removalOf(token, id));

@@ -53,6 +53,7 @@ export interface Surroundings {
   stackConfig?(urn: string): Promise<Bag | undefined>;
   /** Our resources in the state of the stack that a URN belongs to. Asked only where a delete depends on another. */
   stateOf?(urn: string): Promise<StateEntry[] | undefined>;
+  pendingCreates?: Run["pendingCreates"];
   /** The settings of each of our providers in that state. */
   providersOf?(urn: string): Promise<Bag[]>;
 }
@@ -280,6 +281,7 @@ export class Handlers {
         const index = await entries;
         return index && (index.get(`${token} ${id}`) ?? []);
       },
+      pendingCreates: async (urn) => (await surroundings.pendingCreates?.(urn)) ?? [],
       delete: async (entry, operation) => {
         const call = { urn: entry.urn, signal: operation.signal, log: operation.log };
         await operation.untimed(this.delete(call, entry.sealed ? await this.unsealed(call, entry) : entry));

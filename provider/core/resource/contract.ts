@@ -80,6 +80,8 @@ export interface Removal<Inputs, Found> {
   willRemove(token: string, id: string): Promise<boolean>;
   /** Like `willRemove`, but false for a release, and wherever state does not tell. */
   willDelete(token: string, id: string): Promise<boolean>;
+  /** Whether this is a plain destroy, and the object with this mark may be one that a killed run made and `apply --destroy` would remove. */
+  mayBeOrphan(token: string, id: string, mark: Mark): Promise<boolean>;
   /**
    * Does the delete of an object that `willRemove`, or joins it. Imported resources have no order in state,
    * and a delete that only waited for another could hold the very slot that the other needs.

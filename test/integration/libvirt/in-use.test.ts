@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { procedures } from "../../../provider/libvirt/client/rpc/procedures";
+import { startLibvirtProxy } from "../../../tools/lab/libvirt-proxy";
 import { run } from "../../../tools/lab/process";
 import { unique } from "../../../tools/lab/shared";
 import { BARE, useDaemon } from "./support";
 
-const { virsh, withPool, scratch, define, file } = useDaemon();
+const { daemon, virsh, withPool, scratch, define, file } = useDaemon();
 
 /** A guest that no stack knows. */
 async function byHand({ onTestFinished }, { os = "", devices = "", rest = "" }) {
@@ -108,6 +110,24 @@ test("a base is kept while another running pool cannot be read", async () => {
   expect(existsSync(base.outputs.path)).toBe(true);
   await virsh("pool-undefine", other.pool);
   await base.destroy();
+});
+
+test.for([1, 2])("a delete goes on when another pool is removed at read %i of its size", async (read, t) => {
+  const proxy = await startLibvirtProxy(daemon);
+  t.onTestFinished(() => proxy.stop());
+  const [{ volume }, other] = [await withPool({ libvirtUri: proxy.uri }), await withPool()];
+  const base = await volume({ size: "1MiB" });
+  const { path } = base.outputs;
+  // Only its mark is left, so the search asks whether the other pool's storage is there.
+  await virsh("vol-delete", (await other.volume({ backingVolume: base.id })).name, other.pool);
+  let reads = 0;
+  const { hits } = proxy.inject({
+    at: ({ procedure, body }) =>
+      procedure === procedures.poolSpace.number && body.includes(other.pool) && ++reads === read,
+    before: () => virsh(`pool-destroy ${other.pool}; pool-undefine ${other.pool}`),
+  });
+  await base.destroy();
+  expect([hits.length, existsSync(path)]).toEqual([1, false]);
 });
 
 test("a pool is kept while a guest names a volume through it", async (t) => {

@@ -134,6 +134,20 @@ async function abandonedIn(host: Host, removal: Removal<PoolInputs, Doomed>): Pr
   return [...guests, ...(await Promise.all(discards)).flat()];
 }
 
+/** Once the pool is undefined, libvirt can no longer reach a volume that a killed run finished and never recorded. */
+async function assertNoOrphans(host: Host, { name: pool }: FoundPool, run: RemovalRun, names: string[]): Promise<void> {
+  const orphans = names.map(async (name) => {
+    const mark = (await volumeSlot(host, { pool, name }).read())?.mark;
+    const verdicts = mark ? VOLUME.map((token) => run.mayBeOrphan(token, volumeId({ pool, name }), mark)) : [];
+    return (await Promise.all(verdicts)).includes(true) ? [name] : [];
+  });
+  const left = (await Promise.all(orphans)).flat();
+  if (left.length === 0) return;
+  throw new Refusal(
+    `Will not delete pool ${pool}: a killed run left ${sample(left)} in it, which Pulumi's state lacks. Run \`pulumi-baremetal apply --destroy\` to finish the destroy.`,
+  );
+}
+
 async function remove(host: WriteHost, removal: Removal<PoolInputs, Doomed>, steps: PoolRemovalStep[], again: boolean) {
   const { name, record, uuid } = removal.found;
   // Deleting a volume starts its pool.
@@ -157,6 +171,7 @@ async function remove(host: WriteHost, removal: Removal<PoolInputs, Doomed>, ste
     if (!found || "guest" in step) continue;
     if (step.do === "empty") {
       left = await empty(host, found, removal);
+      await assertNoOrphans(host, found, removal, left ?? (await namesInStopped(host, found)));
       if (left) await eraseRecords(host, `volume/${name}/`, left);
       // Another delete of this run may have started it meanwhile.
       if (!found.active) found = await poolWithUuid(host, uuid);

@@ -7,7 +7,7 @@ import type { VolumeRef } from "../../client/rpc/procedures";
 import { isSameFileSystem } from "./mounts";
 import { volumeSlot } from "./notes";
 import { loadPool, lookUpPool } from "./pools";
-import { fileSystemAt } from "./probe";
+import { changing, fileSystemAt } from "./probe";
 
 export interface Overlay {
   label: string;
@@ -28,7 +28,7 @@ export async function hiddenOverlays(host: Host, caller: Writer, ids: string[]):
     const pool = backing && seen && (await loadPool(host, await lookUpPool(caller, parseVolumeId(id).pool)));
     if (!pool || posix.dirname(seen.key) !== pool.xml.get("target/path")) continue;
     const size = pool.active
-      ? (await caller.call("poolSpace", pool)).size
+      ? (await caller.call("poolSpace", pool).catch(changing(pool))).size
       : pool.xml.get("@type") === "dir"
         ? await fileSystemAt(caller, posix.dirname(seen.key))
         : undefined;

@@ -1,7 +1,6 @@
 // Every file on the host that a domain or an overlay may reach, as libvirt describes it.
 
 import { posix } from "node:path";
-import { Transient } from "../../../core/runtime/errors";
 import { volumeId } from "../../client/fields";
 import type { Caller, Host, WriteHost, Writer } from "../../client/host";
 import { CODE, hasCode, ignore } from "../../client/rpc/errors";
@@ -12,7 +11,7 @@ import { hiddenOverlays, type Overlay } from "./hidden-overlays";
 import { isSameFileSystem } from "./mounts";
 import { FOLDER_TYPES } from "./pool-calls";
 import { rescan } from "./pools";
-import { endProbe, fileSystemAt, isProbe, probe } from "./probe";
+import { changing, endProbe, fileSystemAt, isProbe, probe } from "./probe";
 import { recordsUnder } from "./records";
 
 const LIST = { stopped: 1, running: 2, folders: 64 };
@@ -41,9 +40,7 @@ async function filesOf(caller: Caller, pool: Ref): Promise<HostFile[]> {
     });
     return (await Promise.all(files)).flat();
   } catch (error) {
-    throw hasCode(error, CODE.noPool, CODE.invalidOperation)
-      ? new Transient(`The pool ${pool.name} is changing.`)
-      : error;
+    return changing(pool)(error);
   }
 }
 
@@ -96,10 +93,10 @@ export function takeInventory(host: WriteHost, named: string[]): Promise<Invento
     const pools = running.filter((pool) => !isProbe(pool));
     const [covered, closed] = await Promise.all([Promise.all(pools.map(folderOf)), Promise.all(stopped.map(folderOf))]);
     // An overlay made with qemu-img shows only after a rescan. For a pool that has just been stopped, `filesOf` throws.
-    const changing = ignore(CODE.noPool, CODE.invalidOperation);
+    const stoppedMeanwhile = ignore(CODE.noPool, CODE.invalidOperation);
     async function read(pool: Ref, folder: string | undefined) {
-      if (folder && (await isAway(caller, pool, folder).catch(changing))) return away(pool, folder);
-      await rescan(host, pool).catch(changing);
+      if (folder && (await isAway(caller, pool, folder).catch(stoppedMeanwhile))) return away(pool, folder);
+      await rescan(host, pool).catch(stoppedMeanwhile);
       return filesOf(caller, pool);
     }
     await Promise.all(pools.map((pool, index) => add(`the pool ${pool.name}`, read(pool, covered[index]))));

@@ -15,6 +15,13 @@ export const isProbe = ({ name }: Ref) => name.startsWith(PREFIX);
 export const isMissingFolder = (error: unknown) =>
   hasCode(error, CODE.systemError) && /No such file or directory|Not a directory/.test(error.reason);
 
+/** For a call on a pool that somebody else may stop or undefine meanwhile. The search then starts again. */
+export const changing =
+  ({ name }: Ref) =>
+  (error: unknown): never => {
+    throw hasCode(error, CODE.noPool, CODE.invalidOperation) ? new Transient(`The pool ${name} is changing.`) : error;
+  };
+
 /** `undefined` if there is no such folder. Nothing in the folder changes. */
 export async function probe<T>(
   caller: Writer,
@@ -36,7 +43,7 @@ export async function probe<T>(
   });
   if (!pool) return undefined;
   try {
-    return await look(pool);
+    return await look(pool).catch(changing(pool));
   } finally {
     await endProbe(caller, pool);
   }
