@@ -34,6 +34,23 @@ async function succeed(project, ...args) {
 const orphansOf = async (project) => JSON.parse(await succeed(project, "orphans", "--json"));
 const cleanUp = (project) => succeed(project, "apply", "--destroy", "--yes");
 
+/** A project that uploads an image into a pool of its own, on a new libvirtd behind a proxy. */
+async function poolWithImage({ onTestFinished }, module, mebibytes) {
+  const libvirt = await startLibvirt();
+  const proxy = await startLibvirtProxy(libvirt);
+  const [folder, source] = [join(libvirt.scratch, "pool"), join(libvirt.scratch, "image.raw")];
+  writeFileSync(source, randomBytes(mebibytes << 20));
+  const project = await createProject({
+    config: { "baremetal:libvirtUri": proxy.uri },
+    program: `
+      import { libvirt } from "${module}";
+      const pool = new libvirt.Pool("lab", { path: "${folder}" });
+      new libvirt.Volume("disk.raw", { pool: pool.name, source: "${source}" });`,
+  });
+  onTestFinished(async () => void (await Promise.all([proxy.stop(), libvirt.stop(), project.remove()])));
+  return { libvirt, proxy, folder, project };
+}
+
 describe.concurrent.for([PLUGIN, DYNAMIC])("after a killed run, with %s", (module) => {
   test("apply --destroy undeploys a node that the stack does not declare, also after a plain destroy", async (context) => {
     const { prefix, project, proxy, declare } = await fleet(context, [], module);
@@ -79,19 +96,8 @@ describe.concurrent.for([PLUGIN, DYNAMIC])("after a killed run, with %s", (modul
     expect(await states()).toEqual(["active", "active"]);
   });
 
-  test("apply --destroy removes half an image, its mark and its pool", async ({ onTestFinished }) => {
-    const libvirt = await startLibvirt();
-    const proxy = await startLibvirtProxy(libvirt);
-    const [folder, source] = [join(libvirt.scratch, "pool"), join(libvirt.scratch, "image.raw")];
-    writeFileSync(source, randomBytes(8 << 20));
-    const project = await createProject({
-      config: { "baremetal:libvirtUri": proxy.uri },
-      program: `
-        import { libvirt } from "${module}";
-        const pool = new libvirt.Pool("lab", { path: "${folder}" });
-        new libvirt.Volume("disk.raw", { pool: pool.name, source: "${source}" });`,
-    });
-    onTestFinished(async () => void (await Promise.all([proxy.stop(), libvirt.stop(), project.remove()])));
+  test("apply --destroy removes half an image, its mark and its pool", async (context) => {
+    const { libvirt, proxy, folder, project } = await poolWithImage(context, module, 8);
     let packets = 0;
     await killAt(
       project,
@@ -110,18 +116,7 @@ describe.concurrent.for([PLUGIN, DYNAMIC])("after a killed run, with %s", (modul
   });
 
   test("a plain destroy keeps the pool of a finished volume that is in no state, for apply to remove", async (context) => {
-    const libvirt = await startLibvirt();
-    const proxy = await startLibvirtProxy(libvirt);
-    const [folder, source] = [join(libvirt.scratch, "pool"), join(libvirt.scratch, "image.raw")];
-    writeFileSync(source, randomBytes(1 << 20));
-    const project = await createProject({
-      config: { "baremetal:libvirtUri": proxy.uri },
-      program: `
-        import { libvirt } from "${module}";
-        const pool = new libvirt.Pool("lab", { path: "${folder}" });
-        new libvirt.Volume("disk.raw", { pool: pool.name, source: "${source}" });`,
-    });
-    context.onTestFinished(async () => void (await Promise.all([proxy.stop(), libvirt.stop(), project.remove()])));
+    const { libvirt, proxy, folder, project } = await poolWithImage(context, module, 1);
     const uploaded = () => proxy.requests.some(({ procedure }) => procedure === procedures.volumeUpload.number);
     await killAt(project, proxy, ({ procedure }) => procedure === procedures.secretDefine.number && uploaded());
     await project.pulumi("cancel", "--yes");

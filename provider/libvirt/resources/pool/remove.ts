@@ -76,7 +76,8 @@ async function usersOf(host: WriteHost, found: FoundPool, volumes: string[]) {
 async function empty(host: WriteHost, found: FoundPool, run: RemovalRun): Promise<string[] | undefined> {
   // A rescan fails, and stops the pool, if its folder is gone.
   const left = found.active ? await volumesIn(host, found).catch(ignore()) : undefined;
-  const ids = (left ?? (await namesInStopped(host, found))).map((name) => volumeId({ pool: found.name, name }));
+  const names = left ?? (await namesInStopped(host, found));
+  const ids = names.map((name) => volumeId({ pool: found.name, name }));
   const again = new ConflictError(`The volumes of pool ${found.name} had to be removed first.`);
   // After the pool, a volume's delete would find nothing and leave its file.
   if (await removeGoing(host, run, VOLUME, ids)) throw again;
@@ -95,10 +96,13 @@ async function empty(host: WriteHost, found: FoundPool, run: RemovalRun): Promis
   // This run may have deleted a user of the pool since the search, so search again before refusing.
   const still = attachments.length + overlays.length > 0 && (await usersOf(host, found, left ?? []));
   const users = still ? [...titlesOf(still.attachments), ...still.overlays.map(({ label }) => `overlay ${label}`)] : [];
-  if (users.length === 0) return left?.length ? listedIn(host, found) : left;
-  throw new Refusal(
-    `Will not delete pool ${found.name}: it is in use by ${[...new Set(users)].join(", ")}. Remove what uses it first, or set onDelete: "release" to keep the pool.`,
-  );
+  if (users.length > 0) {
+    throw new Refusal(
+      `Will not delete pool ${found.name}: it is in use by ${[...new Set(users)].join(", ")}. Remove what uses it first, or set onDelete: "release" to keep the pool.`,
+    );
+  }
+  await assertNoOrphans(host, found, run, names);
+  return left?.length ? listedIn(host, found) : left;
 }
 
 /** The volumes of a stopped pool, as far as their marks and its folder tell. */
@@ -171,7 +175,6 @@ async function remove(host: WriteHost, removal: Removal<PoolInputs, Doomed>, ste
     if (!found || "guest" in step) continue;
     if (step.do === "empty") {
       left = await empty(host, found, removal);
-      await assertNoOrphans(host, found, removal, left ?? (await namesInStopped(host, found)));
       if (left) await eraseRecords(host, `volume/${name}/`, left);
       // Another delete of this run may have started it meanwhile.
       if (!found.active) found = await poolWithUuid(host, uuid);
