@@ -5,7 +5,16 @@ import { parseCapabilities } from "./capabilities";
 import { textOfHints } from "./device-hints";
 import { chosenRoot, lossByCleaning, sparesDisks } from "./disk-choice";
 import { markOf, notesOf } from "./marks";
-import { type Goal, isDeployed, isMoving, isRunning, next, stateAfterSuccess, type Verb } from "./states";
+import {
+  type Goal,
+  isDeployed,
+  isMoving,
+  isRunning,
+  isUnmovedSince,
+  next,
+  stateAfterSuccess,
+  type Verb,
+} from "./states";
 import type { Node, Step } from "./types";
 
 export type PowerTarget = "power on" | "power off" | "rebooting" | "soft power off" | "soft rebooting";
@@ -46,8 +55,8 @@ export function fingerprintOf(node: Node): string | undefined {
   const { next, kept, ran } = diskNotes(node);
   const at = (moment: string | null) =>
     kept && (kept.until === undefined || kept.until === moment) ? kept.fingerprint : `deployed at ${moment}`;
+  if (next && (IMAGING.includes(state) || isUnmovedSince(node, next.after))) return at(next.after);
   if (!IMAGING.includes(state)) return at(stamp);
-  if (next) return at(next.after);
   return (markOf(node, "instance_info") && !ran) || isMoving(node) ? undefined : at(stamp);
 }
 

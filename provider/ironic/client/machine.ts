@@ -18,7 +18,17 @@ import { failureOf } from "./history";
 import { markOf, markPatch } from "./marks";
 import { readObject } from "./objects";
 import type { PatchStep } from "./patch";
-import { type Goal, hasFailed, isHeld, isMoving, next, stateAfter, type Verb, whyStalled } from "./states";
+import {
+  type Goal,
+  hasFailed,
+  isHeld,
+  isMoving,
+  next,
+  stateAfter,
+  type Verb,
+  wasTurnedAway,
+  whyStalled,
+} from "./states";
 import { labelOf, type Node, type Step } from "./types";
 import { awaitChange } from "./watcher";
 
@@ -240,7 +250,9 @@ export class Machine {
 
     const outcome = await this.command(
       provisionRequest(this, verb, payload),
-      (node) => node.provision_state !== state || node.provision_updated_at !== before.provision_updated_at,
+      (node) =>
+        node.provision_state !== state ||
+        (node.provision_updated_at !== before.provision_updated_at && !wasTurnedAway(node)),
     );
     if (outcome !== "overtaken") {
       this.commanded = true;

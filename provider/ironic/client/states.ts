@@ -71,6 +71,15 @@ export const isDeployed = (node: Pick<Node, "provision_state">) =>
 export const hasFailed = ({ provision_state }: Pick<Node, "provision_state">) => /failed|error/.test(provision_state);
 export const isMoving = ({ provision_state }: Pick<Node, "provision_state">) => !AT_REST.includes(provision_state);
 
+const NO_WORKER = "No free conductor workers available";
+
+/** A conductor with no free worker stamps the node as if it had taken a verb, then puts the state back and answers 503. */
+export const wasTurnedAway = (node: Node) => node.last_error === NO_WORKER && !isMoving(node);
+
+/** Whether the verb that a run was about to send, when the node had this `provision_updated_at`, has not been taken. */
+export const isUnmovedSince = (node: Node, stamp: string | null) =>
+  node.provision_updated_at === stamp || (wasTurnedAway(node) && !hasFailed(node));
+
 /** The state that a verb leads to at once, where it starts work in the background. */
 export function stateAfter(verb: Verb, from: string): string | undefined {
   if (verb === "manage") return from === "enroll" ? "verifying" : undefined;

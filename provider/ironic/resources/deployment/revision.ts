@@ -2,7 +2,7 @@ import type { Causes } from "../../../core/resource/causes";
 import { compact } from "../../../core/runtime/values";
 import { type DiskNotes, fingerprintOf } from "../../client/effects";
 import { markOf, notesOf } from "../../client/marks";
-import { isMoving, isRunning } from "../../client/states";
+import { isMoving, isRunning, isUnmovedSince } from "../../client/states";
 import type { Node } from "../../client/types";
 import { withoutUrlLogins } from "../format-1";
 import type { RolloutNotes } from "../rollout/members";
@@ -61,7 +61,7 @@ export function isRebuildUnsent(node: Node): boolean {
     isRunning(node) &&
     !isMoving(node) &&
     fingerprintOf(node) === fingerprintOf({ ...node, provision_state: "deploying" });
-  return next.after === node.provision_updated_at || serviced;
+  return isUnmovedSince(node, next.after) || serviced;
 }
 
 /** What the program declares, with what it takes to compare that with a mark. */

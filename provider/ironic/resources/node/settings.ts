@@ -3,7 +3,7 @@ import { plainDigest } from "../../../core/resource/digests";
 import { type Bag, child, mapValues } from "../../../core/runtime/values";
 import { markOf } from "../../client/marks";
 import { toWire } from "../../client/spelling";
-import { hasFailed, isDeployed } from "../../client/states";
+import { hasFailed, isDeployed, isUnmovedSince } from "../../client/states";
 import type { Node } from "../../client/types";
 import { isSoftware } from "./hardware";
 import type { NodeInputs } from "./inputs";
@@ -71,7 +71,7 @@ export function applied(node: Node): Fingerprints {
     const built = !recorded.raid && Array.isArray(node.raid_config?.logical_disks);
     return built ? { ...recorded, raid: plainDigest(node.uuid, node.target_raid_config ?? {}) } : recorded;
   }
-  if (applying.after === node.provision_updated_at) return recorded;
+  if (isUnmovedSince(node, applying.after)) return recorded;
   const aborted = isDeployed(node) && node.last_error;
   if (!hasFailed(node) && !aborted && !/^(clean|servic)/.test(node.provision_state))
     return { ...recorded, ...applying.parts };
