@@ -18,6 +18,7 @@ import { ironicJudge } from "../oracle/ironic";
 import { libvirtJudge } from "../oracle/libvirt";
 import type { Case } from "./cases";
 import { uniqueMac } from "./lifecycle";
+import { virshSessions } from "./virsh";
 
 export type Request = HttpRequest | LibvirtRequest;
 export type FaultProxy = FaultPlan<Json, Json> & { stop(): Promise<unknown> };
@@ -158,7 +159,8 @@ const libvirt: Service<LibvirtRequest, LibvirtProxy> = {
 
   async start() {
     const server = await startLibvirt();
-    const { virsh, scratch } = server;
+    const { scratch } = server;
+    const { virsh, close } = virshSessions(server.uri);
     const folder = join(scratch, "bystander");
     mkdirSync(folder);
     writeFileSync(join(folder, "bystander"), "precious");
@@ -203,7 +205,7 @@ const libvirt: Service<LibvirtRequest, LibvirtProxy> = {
         return found;
       },
       leftovers: async () => (await everything()).filter((line) => !["", "bystander", "default"].includes(line)),
-      stop: server.stop,
+      stop: () => close().then(server.stop),
     };
   },
 };
