@@ -99,6 +99,12 @@ export class Limiter {
     else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);
   }
 
+  /** Gives an operation and its object the place of new work. Its writes still go first. */
+  sendToBack(operation: Operation, object: string): void {
+    this.operationRanks.set(operation, ++this.arrivals);
+    this.objectRanks.set(object, this.arrivals);
+  }
+
   /** Requests are being lost or turned away, so work under way must slow down too. */
   overloaded(): void {
     this.headroom = 1;

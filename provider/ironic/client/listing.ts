@@ -15,6 +15,8 @@ const UNBATCHED = 4;
 const QUIET_MS = 150;
 const LONGEST_WAIT_MS = 1500;
 const SMALLEST_BATCH = 5;
+/** A smaller batch is a sign of a low `--parallel`. Waiting for the next batch would then leave Pulumi's slots idle. */
+const CROWD = 20;
 /** A list costs Ironic about as much as one read for each ten rows. */
 const ROWS_PER_READ = 10;
 const MOST_ROWS = 1000;
@@ -88,13 +90,15 @@ class Batcher<C extends Collection> {
   private latest = 0;
   /** The collection has more objects than this. */
   private exceeds = 0;
+  private lastWasSmall = false;
 
   constructor(private readonly collection: C) {}
 
   async join(operation: Operation): Promise<Listing<C> | undefined> {
     this.streak = Date.now() - this.latest < QUIET_MS ? this.streak + 1 : 1;
     this.latest = Date.now();
-    if (!this.open && (this.streak <= UNBATCHED || this.exceeds >= MOST_ROWS)) return undefined;
+    const few = this.streak <= UNBATCHED || (this.lastWasSmall && clientOf(operation).limiter.backlog < CROWD);
+    if (!this.open && (few || this.exceeds >= MOST_ROWS)) return undefined;
     this.open ??= { size: 0, listing: this.gather(operation).catch(() => undefined) };
     this.open.size++;
     return operation.wait(this.open.listing);
@@ -106,6 +110,7 @@ class Batcher<C extends Collection> {
     while (Date.now() - this.latest < QUIET_MS && Date.now() < deadline);
     const size = this.open?.size ?? 0;
     this.open = undefined;
+    this.lastWasSmall = size < CROWD;
     const limit = Math.min(size * ROWS_PER_READ, MOST_ROWS);
     if (size < SMALLEST_BATCH || limit <= this.exceeds) return undefined;
     const listing = await new Listing(this.collection).extend(operation, BATCH_TIMEOUT_MS, limit);

@@ -5,6 +5,7 @@ import { clientOf } from "./client";
 import { diagnoseNode, diagnosisLines, diagnosisRemark } from "./diagnosis";
 import { noteCleanSteps } from "./erasure";
 import { gatherEvidence, PATIENCE_MS } from "./evidence";
+import type { Limiter } from "./limiter";
 import { readObject } from "./objects";
 import { isHeld } from "./states";
 import { labelOf, type Node, stepOf } from "./types";
@@ -14,6 +15,10 @@ const PAUSE_MS = 500;
 /** Polling slows as more nodes are busy: one node's lag then matters less to the run, and Ironic has more to do. */
 const PAUSE_PER_NODE_MS = 25;
 const LONGEST_PAUSE_MS = 1500;
+/** A state that the last node left within this time is brief, as `verifying` usually is. */
+const BRIEF_MS = 2500;
+/** Where a state lasts this long, a run ends sooner if its other nodes begin before this one goes on. */
+const SLOW_STATE_MS = 15_000;
 /** With up to this many nodes under way, each waiter reads its own node, which tells it soonest. */
 const FEW = 2;
 /** The list of changes has this many rows, and two more for each change that the last one showed. */
@@ -34,12 +39,6 @@ type Rows = Map<string, Node>;
 
 const byUuid = (nodes: Node[]): Rows => new Map(nodes.map((node) => [node.uuid, node]));
 
-/** A slow Ironic is asked less often: polling never takes more than half of its time. */
-function restAfter(tookMs: number, nodes: number): number {
-  const wanted = Math.max(PAUSE_MS, nodes * PAUSE_PER_NODE_MS);
-  return Math.max(Math.min(wanted, LONGEST_PAUSE_MS) - tookMs, tookMs);
-}
-
 /** A list that many waiters share. Each gets one that was sent after it asked. */
 abstract class Poll<Answer> {
   private upcoming?: Promise<Answer | undefined>;
@@ -47,18 +46,31 @@ abstract class Poll<Answer> {
   private rested: Promise<unknown> = Promise.resolve();
   /** Counted as waiters ask, since the session may have closed when the list is answered. */
   private nodes = 0;
+  private briefUntil = 0;
 
-  /** Gives `undefined` if the nodes could not be listed. */
-  poll(operation: Operation): Promise<Answer | undefined> {
+  /** Gives `undefined` if the nodes could not be listed. Until `briefUntil`, the waiter expects a change at any moment. */
+  poll(operation: Operation, briefUntil = 0): Promise<Answer | undefined> {
+    const { limiter } = clientOf(operation);
     this.nodes = underWay(operation);
+    this.briefUntil = Math.max(this.briefUntil, briefUntil);
     this.upcoming ??= this.rested.then(() => {
       this.upcoming = undefined;
       const started = performance.now();
       const answer = operation.aside(LIST_TIMEOUT_MS, (aside) => this.list(aside)).catch(() => undefined);
-      this.rested = answer.then(() => delay(restAfter(performance.now() - started, this.nodes)));
+      this.rested = answer.then(() => this.rest(performance.now() - started, limiter));
       return answer;
     });
     return operation.wait(this.upcoming);
+  }
+
+  /** A slow Ironic is asked less often: polling never takes more than half of its time. */
+  private async rest(tookMs: number, limiter: Limiter): Promise<void> {
+    const pause = Math.min(Math.max(PAUSE_MS, this.nodes * PAUSE_PER_NODE_MS), LONGEST_PAUSE_MS);
+    const end = Date.now() + pause - tookMs;
+    // The rest ends early when the run has little else to send, and a change is due.
+    const holdsUpTheRun = () => limiter.backlog <= FEW && Date.now() < this.briefUntil;
+    await delay(Math.max(tookMs, FIRST_PAUSE_MS));
+    while (Date.now() < end && !holdsUpTheRun()) await delay(Math.min(FIRST_PAUSE_MS, end - Date.now()));
   }
 
   protected abstract list(operation: Operation): Promise<Answer>;
@@ -87,6 +99,8 @@ class Changes extends Poll<{ rows: Rows; complete: boolean }> {
 class StatePoller extends Poll<Rows> {
   size = 0;
   stepsDue = 0;
+  /** Whether the last node that left this state was in it only briefly. */
+  brief = true;
   private detailsDue = Date.now() + DETAILS_EVERY_MS;
 
   constructor(private readonly state: string) {
@@ -148,7 +162,9 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
   const began = Date.now();
   async function listed(): Promise<Node | "unchanged" | undefined> {
     if (!node.target_power_state) {
-      const { rows, complete } = (await operation.session.service(changes).poll(operation)) ?? {};
+      if (Date.now() > began + BRIEF_MS) poller.brief = false;
+      const briefUntil = poller.brief ? began + BRIEF_MS : 0;
+      const { rows, complete } = (await operation.session.service(changes).poll(operation, briefUntil)) ?? {};
       const due = Date.now() >= Math.max(poller.stepsDue, began + STEPS_EVERY_MS);
       if (rows?.has(node.uuid)) return rows.get(node.uuid);
       if (complete && !due) return "unchanged";
@@ -166,7 +182,11 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
       const answer = underWay(operation) <= FEW ? await operation.sleep(pause) : await listed();
       if (answer === "unchanged") continue;
       const fresh = answer || (await readObject("nodes", node.uuid, operation));
-      if (fresh && fresh.provision_state !== node.provision_state) operation.advanced();
+      if (fresh && fresh.provision_state !== node.provision_state) {
+        poller.brief = Date.now() < began + BRIEF_MS;
+        if (Date.now() > began + SLOW_STATE_MS) clientOf(operation).limiter.sendToBack(operation, node.uuid);
+        operation.advanced();
+      }
       if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
       show(fresh);
     }

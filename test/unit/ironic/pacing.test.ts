@@ -37,6 +37,20 @@ test("work on an object that was begun is sent at once, while new work waits", a
   expect(sent).toEqual(["node", 0, 1, 2, 3, "deployment"]);
 });
 
+test("an object that is sent to the back waits behind new work, but its operation's writes do not", async () => {
+  const limiter = new Limiter();
+  const { sent, request, end } = held(limiter);
+  const own = operation();
+  request("node", { object: "a" }, own);
+  await end("node");
+  for (const index of range(6)) request(index, { object: `new-${index}` });
+  limiter.sendToBack(own, "a");
+  request("deployment", { object: "a", write: true });
+  request("write", { object: "a", write: true }, own);
+  for (const name of ["write", 0, 1, 2]) await end(name);
+  expect(sent).toEqual(["node", 0, 1, 2, 3, "write", 4, 5, "deployment"]);
+});
+
 test("where work under way must queue, writes go first and then the oldest work", async () => {
   const { sent, request, end } = held();
   const [older, younger, writer] = [operation(), operation(), operation()];
