@@ -55,17 +55,20 @@ export interface Schedule {
   together?: boolean;
   /** Peers that may swamp Ironic until they give up. Such a run is left out, and the row goes on. */
   mayFail?: string[];
+  /** Whether the runs so far make another run of this contender needless. */
+  isOut?(name: string, samples: Samples): boolean;
 }
 
 /** Runs the contenders in rounds. Each round starts with the next one, so that drift favours none. */
 export async function interleave(
   contenders: Record<string, () => Promise<Sample>>,
-  { runs, fewer = {}, together, mayFail = [] }: Schedule,
+  { runs, fewer = {}, together, mayFail = [], isOut }: Schedule,
   scale: Scale,
 ): Promise<Samples> {
   const names = Object.keys(contenders);
   const samples: Samples = Object.fromEntries(names.map((name) => [name, []]));
   async function runOnce(name: string) {
+    if (isOut?.(name, samples)) return;
     const sample = await contenders[name]!().catch((error) => {
       if (!mayFail.includes(name)) throw error;
       console.error(`  ${name} did not finish: ${error.message.slice(-500)}`);

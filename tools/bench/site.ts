@@ -20,8 +20,8 @@ export const INSTANCE_INFO = {
   image_os_hash_value: IMAGE.checksum,
 };
 
-/** Beyond 50 cleanings at once Ironic answers 503, and the peers give up after a few of those. */
-const NO_LIMITS = { max_concurrent_clean: 10_000, max_concurrent_deploy: 10_000 };
+/** Beyond 50 cleanings or 300 workers at once Ironic answers 503, and the peers give up after a few of those. */
+const NO_LIMITS = { max_concurrent_clean: 10_000, max_concurrent_deploy: 10_000, workers_pool_size: 10_000 };
 
 export function fleetOf(count: number): Host[] {
   return Array.from({ length: count }, (_, index) => ({

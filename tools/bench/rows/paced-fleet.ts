@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { openstacksdk } from "../contenders/peers";
 import { ours } from "../contenders/pulumi";
-import { interleave, OURS, type Row, SDK, sized } from "../row";
+import { interleave, OURS, type Row, type Samples, SDK, sized } from "../row";
 import { type Contender, withSite } from "../site";
 
-const THREADS = [50, 100, 300];
+const NODES = 300;
+const THREADS = [300, 100, 50];
 const withThreads = (threads: number) => `${SDK}, ${threads} threads`;
 
 const toActive = (count: number, contender: Contender, threads?: number) => () =>
@@ -14,18 +15,31 @@ const toActive = (count: number, contender: Contender, threads?: number) => () =
     return cost;
   });
 
+/** The shortest cleaning, and the deploy. */
+const LEAST_SECONDS = 20 + 60;
+const FAR_SLOWER = 1.25;
+
+/** Only the script's best time counts, so a number of threads is not run if it cannot reach that time, or was far slower. */
+function isOut(name: string, samples: Samples): boolean {
+  const threads = THREADS.find((one) => withThreads(one) === name);
+  if (!threads) return false;
+  const timesOf = (one: number) => samples[withThreads(one)]!.map(({ seconds }) => seconds!);
+  const [own, best] = [timesOf(threads), Math.min(...THREADS.flatMap(timesOf))];
+  return (NODES / threads) * LEAST_SECONDS > best || (own.length > 0 && Math.min(...own) > FAR_SLOWER * best);
+}
+
 export const pacedFleet: Row = {
   name: "paced-fleet",
   work: "300 nodes to `active`, each with a cleaning of 20 to 40 s and a deploy of 60 s",
   measure(scale) {
-    const count = sized(300, scale);
+    const count = sized(NODES, scale);
     const scripts = THREADS.map((threads) => [
       withThreads(threads),
       toActive(count, openstacksdk, sized(threads, scale)),
     ]);
     return interleave(
       { [OURS]: toActive(count, ours), ...Object.fromEntries(scripts) },
-      { runs: 3, mayFail: THREADS.map(withThreads) },
+      { runs: 3, mayFail: THREADS.map(withThreads), isOut },
       scale,
     );
   },
