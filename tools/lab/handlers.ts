@@ -1,7 +1,6 @@
 // Takes resources through their lifecycle at the handlers, for the tests that need no engine.
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { catalog } from "../../provider/catalog";
 import { type Call, type Existing, Handlers } from "../../provider/core/lifecycle/handlers";
@@ -15,8 +14,16 @@ import { PLAN_FORMAT } from "../../provider/core/safety/saved-plan";
 import { reveal } from "../../provider/core/schema/secrets";
 import { describeFailures } from "../../provider/core/schema/validate";
 import type { Json } from "./ironic-api";
+import { tempFolder } from "./process";
 
 const unique = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
+
+let plans: string | undefined;
+
+function planFile(): string {
+  plans ??= tempFolder("plans").path;
+  return join(plans, `${unique("plan")}.json`);
+}
 
 /** The provider was killed: nothing that it had yet to report is known. */
 export class Killed extends Error {}
@@ -278,7 +285,7 @@ export function createStack(
 
     /** Binds later runs to a saved plan with these effects. `undefined` frees them. */
     bind(effects: object[] | undefined) {
-      const file = effects && join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
+      const file = effects && planFile();
       if (file) writeFileSync(file, JSON.stringify({ format: PLAN_FORMAT, stack: self.stack, project, effects }));
       self.env = { ...self.env, BAREMETAL_PLAN: file };
     },

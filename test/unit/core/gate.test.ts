@@ -1,5 +1,4 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Operation } from "../../../provider/core/runtime/operation";
@@ -7,6 +6,7 @@ import { Session } from "../../../provider/core/runtime/session";
 import { Gate } from "../../../provider/core/safety/gate";
 import { authorize, permit } from "../../../provider/core/safety/permit";
 import { entryNaming } from "../../../provider/core/safety/removals";
+import { tempFolder } from "../../../tools/lab/process";
 import { urn } from "./widget";
 
 const effect = (name = "n0", more = {}) => ({
@@ -23,8 +23,10 @@ const planOf = (effects, more = {}) => JSON.stringify({ format: 2, stack: "dev",
 
 const EDIT = { causes: { of: () => [{ kind: "edit", input: "image" }] } };
 
+const plans = tempFolder("plans").path;
+
 function gate(config = {}, plan = undefined) {
-  const file = join(mkdtempSync(join(tmpdir(), "plan-")), "plan.json");
+  const file = join(mkdtempSync(join(plans, "plan-")), "plan.json");
   if (plan !== undefined) writeFileSync(file, plan);
   const made = new Gate(new Session(config, plan === undefined ? {} : { BAREMETAL_PLAN: file }));
   return { admit: (one, grounds = EDIT) => made.admit(one, one, grounds) };
