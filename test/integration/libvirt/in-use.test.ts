@@ -130,6 +130,20 @@ test.for([1, 2])("a delete goes on when another pool is removed at read %i of it
   expect([hits.length, existsSync(path)]).toEqual([1, false]);
 });
 
+test("a delete goes on when another pool is stopped and its folder deleted while that folder is looked at", async (t) => {
+  const proxy = await startLibvirtProxy(daemon);
+  t.onTestFinished(() => proxy.stop());
+  const [{ volume }, other] = [await withPool({ libvirtUri: proxy.uri }), await withPool()];
+  const base = await volume({ size: "1MiB" });
+  const { path } = base.outputs;
+  const { hits } = proxy.inject({
+    at: ({ procedure, body }) => procedure === procedures.poolCreate.number && body.includes(other.pool),
+    before: () => virsh(`pool-destroy ${other.pool}; pool-delete ${other.pool}`),
+  });
+  await base.destroy();
+  expect([hits.length, existsSync(path)]).toEqual([1, false]);
+});
+
 test("a pool is kept while a guest names a volume through it", async (t) => {
   const { resource, pool } = await withPool();
   await virsh("vol-create-as", pool, "theirs", "1MiB", "--format", "qcow2");

@@ -69,7 +69,10 @@ async function isAway(caller: Writer, pool: Ref, folder: string): Promise<boolea
   const listed = await caller.call("poolVolumes", pool, true, 0);
   for (const volume of listed) if (await readFacts(caller, volume).catch(ignore())) return false;
   const [size, before] = await Promise.all([fileSystemAt(caller, folder), caller.call("poolSpace", pool)]);
-  return size === undefined || (listed.length > 0 && !isSameFileSystem(size, before.size));
+  if (size !== undefined) return listed.length > 0 && !isSameFileSystem(size, before.size);
+  // This throws if the pool was stopped meanwhile, as one is before its folder is deleted.
+  await caller.call("poolVolumes", pool, true, 0);
+  return true;
 }
 
 /** Rescans the running pools, and reads the folders of stopped ones, of `named` and of every base that turns up. */
