@@ -40,6 +40,19 @@ test("a timeout gives the state, and the next run joins the deployment under way
   expect(stack.log.join("\n")).toMatch(/"deploying", step deploy.deploy \(\d+s\)/);
 });
 
+test.for([
+  ["an inspection", { inspectTrigger: 2 }],
+  ["clean steps", { cleanSteps: [{ interface: "vendor", step: "log_passthrough" }] }],
+])("the run after a kill waits for the cleaning that ends %s", async ([, edit]) => {
+  const { node: declare, stack, proxy } = await site({ ironic: lab.slowIronic });
+  const [node, inputs] = [declare(), { ...FAKE, inspectInterface: "fake", inspectTrigger: 1 }];
+  await node.up(inputs);
+  proxy.inject({ at: ({ json }) => json?.target === "provide", fault: "drop-reply", after: stack.kill });
+  await expect(node.up({ ...inputs, ...edit })).rejects.toThrow();
+  await node.up({ ...inputs, ...edit });
+  expect(node.outputs.currentProvisionState).toBe("available");
+});
+
 test("a Node whose cleaning is stuck does not succeed in the run after its timeout", async () => {
   const { node: declare, api, proxy, verbs } = await site();
   const [node, cancel] = [declare(), new AbortController()];

@@ -18,7 +18,7 @@ import { assertSoftwareRaidPossible, bootsOtherwise, driverOf, type IsEnabled } 
 import { isTaken, nodeNotes, type Setting } from "./notes";
 import { guardedListEdits, portEffects } from "./ports";
 import { powerTargetFor, rebootStatus } from "./power";
-import { type Provisioning, provisioningFor } from "./provisioning";
+import { mayClean, type Provisioning, provisioningFor } from "./provisioning";
 import { repairRemarks } from "./repairs";
 import { type Reported, stepsFor, unapplied } from "./settings";
 import { membershipOf } from "./standing-notes";
@@ -112,7 +112,7 @@ export function planNode(change: NodeChange, seen: Seen): Plan<NodeStep> & { aft
   const state = rest ?? (inspect || configure.length > 0 ? "manageable" : node.provision_state);
   const after = { ...node, provision_state: state };
   // The plan takes work under way as done, so a last cleaning that an earlier run began has no step. It may still fail.
-  const finishes = rest && (change.unfinished || change.causes.isFirstProvisioning);
+  const finishes = rest && (change.unfinished || change.causes.isFirstProvisioning || mayClean(change));
   const waits = steps.length > 1 || finishes || inputs.powerState || nodeNotes(node).applying;
   const lacking = unapplied(change, node, seen).filter((setting) => ![...configure, ...service].includes(setting));
   const outcome = {
