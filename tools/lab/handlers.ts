@@ -22,7 +22,7 @@ let plans: string | undefined;
 
 function planFile(): string {
   plans ??= tempFolder("plans").path;
-  return join(plans, `${unique("plan")}.json`);
+  return join(plans, `${unique("saved")}-plan.json`);
 }
 
 /** The provider was killed: nothing that it had yet to report is known. */

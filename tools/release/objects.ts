@@ -53,6 +53,11 @@ export async function copyObjects({ ironic, libvirt: { virsh } }: Servers) {
       files.push({ path, mode: Number(mode) & 0o777, modified: `${mtimeNs}`.replace(/\d{9}$/, ".$&"), content });
     }
   }
+  const snapshots = [];
+  for (const domain of await firstWords("list", "--name")) {
+    for (const xml of await dump(["snapshot-list", domain, "--name"], "snapshot-dumpxml", domain))
+      snapshots.push({ domain, xml });
+  }
   return {
     ironic: entities,
     files,
@@ -60,6 +65,7 @@ export async function copyObjects({ ironic, libvirt: { virsh } }: Servers) {
     pools: await dump(["pool-list", "--name"], "pool-dumpxml", "--inactive"),
     networks: await dump(["net-list", "--name"], "net-dumpxml", "--inactive"),
     domains: await dump(["list", "--name"], "dumpxml", "--inactive"),
+    snapshots,
   };
 }
 
@@ -90,10 +96,14 @@ async function makeInIronic({ api }: Ironic, { nodes = [], ...others }: Objects[
 }
 
 async function makeInLibvirt({ virsh, scratch }: Libvirt, objects: Objects) {
-  async function define(prefix: string, xml: string) {
+  function fileOf(xml: string): string {
     const file = join(scratch, "definition.xml");
-    writeFileSync(file, xml);
-    await virsh(`${prefix}define`, file);
+    // The machine type carries the version of the QEMU that it was recorded with.
+    writeFileSync(file, xml.replace(/pc-q35-[\d.]+/g, "q35"));
+    return file;
+  }
+  async function define(prefix: string, xml: string) {
+    await virsh(`${prefix}define`, fileOf(xml));
     return /<name>(.*?)</.exec(xml)?.[1] ?? "";
   }
   for (const xml of objects.secrets) await define("secret-", xml);
@@ -110,8 +120,10 @@ async function makeInLibvirt({ virsh, scratch }: Libvirt, objects: Objects) {
     const network = await define("net-", xml);
     await virsh(`net-start ${network}; net-autostart ${network}`);
   }
-  // The machine type carries the version of the QEMU that it was recorded with.
-  for (const xml of objects.domains) await virsh("start", await define("", xml.replace(/pc-q35-[\d.]+/, "q35")));
+  for (const xml of objects.domains) await virsh("start", await define("", xml));
+  // The fixtures of older releases have no snapshots.
+  for (const { domain, xml } of objects.snapshots ?? [])
+    await virsh("snapshot-create", domain, fileOf(xml), "--redefine", "--current");
 }
 
 export async function makeObjects({ ironic, libvirt }: Servers, objects: Objects): Promise<void> {
