@@ -22,6 +22,8 @@ const IRONIC_FIELDS = {
   deploy_templates: ["name", "steps"],
 };
 
+const NODE_STATE = ["provision_state", "provision_updated_at", "power_state", "instance_info"];
+
 const pick = (from: Json, keys: string[]) =>
   Object.fromEntries(["uuid", "extra", ...keys].flatMap((key) => (from[key] === null ? [] : [[key, from[key]]])));
 
@@ -36,7 +38,7 @@ export const placesOf = ({ ironic, libvirt }: Servers) => ({
 export async function copyObjects({ ironic, libvirt: { virsh } }: Servers) {
   const entities: Record<string, Json[]> = {};
   for (const [kind, fields] of Object.entries(IRONIC_FIELDS)) {
-    const kept = kind === "nodes" ? [...fields, "provision_state", "power_state", "instance_info"] : fields;
+    const kept = kind === "nodes" ? [...fields, ...NODE_STATE] : fields;
     const listed = await ironic.api.get(kind === "allocations" ? `/v1/${kind}` : `/v1/${kind}?detail=true`);
     entities[kind] = listed[kind].map((entity: Json) => pick(entity, kept));
   }
@@ -76,7 +78,7 @@ async function makeInIronic({ api }: Ironic, { nodes = [], ...others }: Objects[
     for (const entity of others[kind] ?? []) await api.post(`/v1/${kind}`, entity);
   };
   await Promise.all(
-    nodes.map(async ({ provision_state, power_state, instance_info, ...node }) => {
+    nodes.map(async ({ provision_state, provision_updated_at, power_state, instance_info, ...node }) => {
       await api.createNode(node, "available");
       if (!power_state) return;
       await api.put(`/v1/nodes/${node.uuid}/states/power`, { target: power_state });
@@ -84,10 +86,20 @@ async function makeInIronic({ api }: Ironic, { nodes = [], ...others }: Objects[
     }),
   );
   for (const kind of ["portgroups", "ports", "runbooks", "deploy_templates"]) await create(kind);
-  for (const { uuid, instance_info } of nodes.filter((node) => node.provision_state === "active")) {
-    const { configdrive, ...readable } = instance_info;
+  for (const node of nodes.filter(({ provision_state }) => provision_state === "active")) {
+    const { uuid, provision_updated_at: deployedAt } = node;
+    const { configdrive, ...readable } = node.instance_info;
     await api.patch(`/v1/nodes/${uuid}`, [{ op: "add", path: "/instance_info", value: readable }]);
     await api.provision(uuid, "active", configdrive && { configdrive: { user_data: "masked, and so unknown" } });
+    if (!deployedAt) continue;
+    // The mark holds the time of its deploy. With the recorded time, this deploy would be a re-image by somebody else.
+    const { provision_updated_at: now } = await api.node(uuid);
+    const restamped = Object.entries(readable).flatMap(([key, value]) => {
+      const text = JSON.stringify(value);
+      const step = { op: "add", path: `/instance_info/${key}`, value: JSON.parse(text.replaceAll(deployedAt, now)) };
+      return text.includes(deployedAt) ? [step] : [];
+    });
+    await api.patch(`/v1/nodes/${uuid}`, restamped);
   }
   await create("allocations");
   for (const { uuid } of others.allocations ?? []) {
