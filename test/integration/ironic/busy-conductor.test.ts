@@ -1,7 +1,7 @@
 // A conductor with no free worker moves the node's `provision_updated_at`, puts its state back and answers 503.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startIronic } from "../../../tools/lab/ironic";
-import { FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
+import { deployedByHand, FAKE, IMAGE, OTHER_IMAGE, site } from "./support";
 
 const WORKERS = 10;
 const STEPS = [{ interface: "vendor", step: "log_passthrough" }];
@@ -40,14 +40,6 @@ function expectTakenOnceAfterRefusal(statuses) {
   expect(statuses.filter((status) => status === 202)).toHaveLength(1);
 }
 
-async function deployed() {
-  const context = await site({ ironic });
-  const { uuid } = await context.byHand({}, "available");
-  const deployment = context.deployment();
-  await deployment.up({ node: uuid, image: IMAGE, onChange: "rebuild" });
-  return { ...context, uuid, deployment, edited: { node: uuid, image: OTHER_IMAGE, onChange: "rebuild" } };
-}
-
 describe("a verb that finds no free worker is sent again", () => {
   test.for(["provide", "active", "deleted"])("%s", async (verb) => {
     const context = await site({ ironic });
@@ -71,7 +63,8 @@ describe.for([
   }
 
   test("a re-image", async () => {
-    const { proxy, stack, deployment, edited } = await deployed();
+    const { proxy, stack, deployment, inputs } = await deployedByHand({ onChange: "rebuild" }, { ironic });
+    const edited = { ...inputs, image: OTHER_IMAGE };
     const statuses = turnAway(proxy, "rebuild", stop(stack));
     await converge(() => deployment.up(edited));
     expectTakenOnceAfterRefusal(statuses());
