@@ -140,7 +140,8 @@ const PHYSICAL = ["domainStart", "domainDestroy", "networkStart", "networkDestro
 const libvirt: Service<LibvirtRequest, LibvirtProxy> = {
   provided: "libvirt",
   faults: LIBVIRT_FAULTS,
-  width: 6,
+  // Runs that share a host meet each other's pools and guests, and each one more makes every search longer.
+  width: 2,
   share: 1,
 
   describe({ procedure, type }) {

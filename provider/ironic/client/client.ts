@@ -96,7 +96,7 @@ export class Client {
         const response = await this.send(request, version, operation);
         const body = interpret(request.action, response);
         this.clockAheadMs = Date.parse(response.headers.date ?? "") - Date.now() || 0;
-        if (!request.unqueued && !request.query?.limit)
+        if (!request.unqueued && hasSteadyCost(request))
           this.limiter.timed(kindOf(request), Date.now() - started, request.method !== undefined);
         if (request.path[0] === "nodes") blankRedacted(body);
         return body as T;
@@ -267,6 +267,9 @@ export class Client {
 function kindOf({ method, path: [collection, , ...rest], body }: Request): string {
   return [method, collection, ...rest, child(body, "target")].join(" ");
 }
+
+/** A page's time depends on its rows, so it says nothing of strain. A node's history has few rows. */
+const hasSteadyCost = ({ path, query }: Request) => !query?.limit || path[2] === "history";
 
 /** Ironic itself, and nothing in front of it, says that it has no room for more work of this kind. */
 function isAtCapacity(error: unknown): boolean {

@@ -20,6 +20,8 @@ const STUCK_MS = 5000;
 const STUCK_FACTOR = 2;
 /** One turn in so many goes to the request that has waited longest, so that none starves. */
 const FAIR_TURN_EVERY = 32;
+/** With a shorter queue, all work begins soon anyway, and holding a node back would only add to its lag. */
+const LONG_QUEUE = 50;
 
 export interface QueuedRequest {
   /** What the request is about. Through it, a deployment keeps the place that its node had. */
@@ -99,8 +101,9 @@ export class Limiter {
     else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);
   }
 
-  /** Gives an operation and its object the place of new work. Its writes still go first. */
+  /** If the queue is long, gives an operation and its object the place of new work. Its writes still go first. */
   sendToBack(operation: Operation, object: string): void {
+    if (this.queue.size < LONG_QUEUE) return;
     this.operationRanks.set(operation, ++this.arrivals);
     this.objectRanks.set(object, this.arrivals);
   }

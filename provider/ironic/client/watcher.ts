@@ -47,6 +47,7 @@ abstract class Poll<Answer> {
   /** Counted as waiters ask, since the session may have closed when the list is answered. */
   private nodes = 0;
   private briefUntil = 0;
+  private hurriedUntil = 0;
 
   /** Gives `undefined` if the nodes could not be listed. Until `briefUntil`, the waiter expects a change at any moment. */
   poll(operation: Operation, briefUntil = 0): Promise<Answer | undefined> {
@@ -63,14 +64,20 @@ abstract class Poll<Answer> {
     return operation.wait(this.upcoming);
   }
 
+  /** For a while, polls as often as for a small fleet. */
+  hurry(): void {
+    this.hurriedUntil = Date.now() + LONGEST_PAUSE_MS;
+  }
+
   /** A slow Ironic is asked less often: polling never takes more than half of its time. */
   private async rest(tookMs: number, limiter: Limiter): Promise<void> {
     const pause = Math.min(Math.max(PAUSE_MS, this.nodes * PAUSE_PER_NODE_MS), LONGEST_PAUSE_MS);
-    const end = Date.now() + pause - tookMs;
+    const sent = Date.now() - tookMs;
+    const left = () => sent + (Date.now() < this.hurriedUntil ? PAUSE_MS : pause) - Date.now();
     // The rest ends early when the run has little else to send, and a change is due.
     const holdsUpTheRun = () => limiter.backlog <= FEW && Date.now() < this.briefUntil;
     await delay(Math.max(tookMs, FIRST_PAUSE_MS));
-    while (Date.now() < end && !holdsUpTheRun()) await delay(Math.min(FIRST_PAUSE_MS, end - Date.now()));
+    while (left() > 0 && !holdsUpTheRun()) await delay(Math.min(FIRST_PAUSE_MS, left()));
   }
 
   protected abstract list(operation: Operation): Promise<Answer>;
@@ -175,6 +182,15 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
     return "unchanged";
   }
 
+  function noteStateEnded(): void {
+    const lastedMs = Date.now() - began;
+    poller.brief = lastedMs < BRIEF_MS;
+    // The nodes that entered this state at about the same time are due too.
+    if (!poller.brief) operation.session.service(changes).hurry();
+    if (lastedMs > SLOW_STATE_MS) clientOf(operation).limiter.sendToBack(operation, node.uuid);
+    operation.advanced();
+  }
+
   poller.size++;
   try {
     show(node);
@@ -182,12 +198,9 @@ export async function awaitChange(node: Node, operation: Operation): Promise<Nod
       const answer = underWay(operation) <= FEW ? await operation.sleep(pause) : await listed();
       if (answer === "unchanged") continue;
       const fresh = answer || (await readObject("nodes", node.uuid, operation));
-      if (fresh && fresh.provision_state !== node.provision_state) {
-        poller.brief = Date.now() < began + BRIEF_MS;
-        if (Date.now() > began + SLOW_STATE_MS) clientOf(operation).limiter.sendToBack(operation, node.uuid);
-        operation.advanced();
-      }
-      if (!isUnchanged(fresh) || fresh.provision_state !== node.provision_state) return fresh;
+      const moved = fresh && fresh.provision_state !== node.provision_state;
+      if (moved) noteStateEnded();
+      if (moved || !isUnchanged(fresh)) return fresh;
       show(fresh);
     }
   } catch (error) {

@@ -43,12 +43,25 @@ test("an object that is sent to the back waits behind new work, but its operatio
   const own = operation();
   request("node", { object: "a" }, own);
   await end("node");
-  for (const index of range(6)) request(index, { object: `new-${index}` });
+  for (const index of range(60)) request(index, { object: `new-${index}` });
   limiter.sendToBack(own, "a");
   request("deployment", { object: "a", write: true });
   request("write", { object: "a", write: true }, own);
-  for (const name of ["write", 0, 1, 2]) await end(name);
-  expect(sent).toEqual(["node", 0, 1, 2, 3, "write", 4, 5, "deployment"]);
+  for (const name of ["write", ...range(57)]) await end(name);
+  expect(sent).toEqual(["node", 0, 1, 2, 3, "write", ...range(60).slice(4), "deployment"]);
+});
+
+test("a slow node keeps its place when little new work waits", async () => {
+  const limiter = new Limiter();
+  const { sent, request, end } = held(limiter);
+  const own = operation();
+  request("node", { object: "a" }, own);
+  await end("node");
+  for (const index of range(20)) request(index, { object: `new-${index}` });
+  limiter.sendToBack(own, "a");
+  request("deployment", { object: "a", write: true });
+  await settle();
+  expect(sent).toEqual(["node", 0, 1, 2, 3, "deployment"]);
 });
 
 test("where work under way must queue, writes go first and then the oldest work", async () => {

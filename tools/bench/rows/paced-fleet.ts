@@ -6,17 +6,17 @@ import { type Contender, withSite } from "../site";
 
 const NODES = 300;
 const THREADS = [300, 100, 50];
+const [SHORTEST_CLEANING, LONGEST_CLEANING, DEPLOY] = [20, 40, 60];
 const withThreads = (threads: number) => `${SDK}, ${threads} threads`;
 
 const toActive = (count: number, contender: Contender, threads?: number) => () =>
-  withSite(count, { cleaning: "20,40", deploy: 60 }, async (site) => {
+  withSite(count, { cleaning: `${SHORTEST_CLEANING},${LONGEST_CLEANING}`, deploy: DEPLOY }, async (site) => {
     const cost = await site.cost((await contender(site, { threads })).up);
     await site.assertAll("active");
     return cost;
   });
 
-/** The shortest cleaning, and the deploy. */
-const LEAST_SECONDS = 20 + 60;
+const LEAST_SECONDS = SHORTEST_CLEANING + DEPLOY;
 const FAR_SLOWER = 1.25;
 
 /** Only the script's best time counts, so a number of threads is not run if it cannot reach that time, or was far slower. */
