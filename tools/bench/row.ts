@@ -53,7 +53,7 @@ export interface Schedule {
   fewer?: Record<string, number>;
   /** The contenders of a round run side by side. Only for work that is mostly waiting. */
   together?: boolean;
-  /** Peers that may swamp Ironic until they give up. Such a run is left out, and the row goes on. */
+  /** Peers that may swamp Ironic until they give up. Such a peer is not run again, and the row goes on. */
   mayFail?: string[];
   /** Whether the runs so far make another run of this contender needless. */
   isOut?(name: string, samples: Samples): boolean;
@@ -67,10 +67,12 @@ export async function interleave(
 ): Promise<Samples> {
   const names = Object.keys(contenders);
   const samples: Samples = Object.fromEntries(names.map((name) => [name, []]));
+  const gaveUp = new Set<string>();
   async function runOnce(name: string) {
-    if (isOut?.(name, samples)) return;
+    if (gaveUp.has(name) || isOut?.(name, samples)) return;
     const sample = await contenders[name]!().catch((error) => {
       if (!mayFail.includes(name)) throw error;
+      gaveUp.add(name);
       console.error(`  ${name} did not finish: ${error.message.slice(-500)}`);
     });
     if (!sample) return;
