@@ -103,16 +103,17 @@ test("a BIOS machine on virtual media keeps its boot mode, unless the program gi
   const redfish = await startRedfish({ systems: 2 });
   onTestFinished(() => redfish.stop());
   const { node: declare } = await site({ ironic });
-  const modes = redfish.systems.map(async ({ uuid }, at) => {
+  // One at a time: the emulator's first requests each store the systems, and can undo one another's change.
+  for (const { uuid } of redfish.systems)
     await fetch(`${redfish.url}/redfish/v1/Systems/${uuid}`, {
       method: "PATCH",
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ Boot: { BootSourceOverrideMode: "Legacy" } }),
     });
-    const bmc = { address: redfish.address(uuid, "redfish-virtualmedia") };
-    return { bmc, provisionState: "manageable", bootMode: [undefined, "uefi"][at] };
-  });
   const nodes = [declare(), declare()];
-  for (const [at, inputs] of (await Promise.all(modes)).entries()) await nodes[at].up(inputs);
+  for (const [at, bootMode] of [undefined, "uefi"].entries()) {
+    const bmc = { address: redfish.address(redfish.systems[at].uuid, "redfish-virtualmedia") };
+    await nodes[at].up({ bmc, provisionState: "manageable", bootMode });
+  }
   expect(nodes.map(({ outputs }) => outputs.bootMode)).toEqual(["bios", "uefi"]);
 });
