@@ -29,6 +29,8 @@ const QUIET_START_MS = 1000;
 const REPEAT_MS = 10_000;
 /** A request or a queue shows on the line once it has taken this long. */
 const SLOW_MS = 5000;
+/** It shows again each time it has lasted so many times as long. In a large fleet, a thousand requests queue for minutes. */
+const REPEAT_FACTOR = 4;
 
 declare const writes: unique symbol;
 
@@ -78,10 +80,14 @@ export class Operation {
   /** For work that is usually quick. If it is not, the line and a timeout say "waiting for `what`". */
   async waitingFor<T>(what: string, work: Promise<T>): Promise<T> {
     const wait = { what: `waiting for ${what}`, slow: false };
+    let [lastedMs, repeatAtMs] = [0, 0];
     const timer = setInterval(() => {
+      lastedMs += SLOW_MS;
       // Work that reports its own progress says more than `what` does.
       wait.slow = Date.now() - this.progressAt >= SLOW_MS;
-      if (this.slowWait === wait) this.show(wait.what);
+      if (this.slowWait !== wait || (this.shown?.doing === wait.what && lastedMs < repeatAtMs)) return;
+      repeatAtMs = lastedMs * REPEAT_FACTOR;
+      this.show(wait.what);
     }, SLOW_MS).unref();
     this.waits.add(wait);
     try {

@@ -62,3 +62,12 @@ test("a slow wait is named on the line and in the timeout, and a quick one is no
   expect(await failure).toBe("Timed out after 8s: waiting for Ironic to read node a.");
   expect(lines).toEqual(["waiting for Ironic to read node a (5s)", ""]);
 });
+
+test("a wait of minutes is repeated on the line ever more rarely", async () => {
+  vi.useFakeTimers();
+  const lines = [];
+  const operation = new Operation(new Session({}, {}), { timeoutMs: 300_000, log: (_, line) => lines.push(line) });
+  operation.waitingFor("Ironic", operation.wait(new Promise(() => {}))).catch(() => {});
+  await vi.advanceTimersByTimeAsync(300_000);
+  expect(lines).toEqual([...["5s", "20s", "1m20s"].map((age) => `waiting for Ironic (${age})`), ""]);
+});
