@@ -86,8 +86,7 @@ export async function planDeletes(
   const { steps } = preview;
   const all = steps.filter((step): step is Delete => isDelete(step) && !!step.oldState && isOurs(step.oldState));
   if (all.length === 0) return preview.journal;
-  const { resources: state } = await stack.state();
-  const stackConfig = await stack.config();
+  const [{ resources: state }, stackConfig] = await Promise.all([stack.state(), stack.config()]);
   const swept = sweptAlong(steps, state);
   const holds = groupBy(
     preview.journal.filter((entry): entry is SignedEntry & { hold: Hold } => "hold" in entry),
