@@ -24,6 +24,8 @@ export interface Request {
   body?: unknown;
   /** Skips the queue: one poll serves many waiters, and a call to a dead BMC must not hold up other nodes. */
   unqueued?: boolean;
+  /** Its time depends on how many rows it returns, and so says nothing of strain. */
+  variableCost?: boolean;
 }
 
 export interface Read extends Request {
@@ -96,7 +98,7 @@ export class Client {
         const response = await this.send(request, version, operation);
         const body = interpret(request.action, response);
         this.clockAheadMs = Date.parse(response.headers.date ?? "") - Date.now() || 0;
-        if (!request.unqueued && hasSteadyCost(request))
+        if (!request.unqueued && !request.variableCost)
           this.limiter.timed(kindOf(request), Date.now() - started, request.method !== undefined);
         if (request.path[0] === "nodes") blankRedacted(body);
         return body as T;
@@ -171,6 +173,7 @@ export class Client {
       {
         ...request,
         action: `list ${collection}`,
+        variableCost: true,
         path: detail ? [collection, "detail"] : [collection],
         query: { limit: PAGE, include_children: children || undefined, ...request.query },
       },
@@ -267,9 +270,6 @@ export class Client {
 function kindOf({ method, path: [collection, , ...rest], body }: Request): string {
   return [method, collection, ...rest, child(body, "target")].join(" ");
 }
-
-/** A page's time depends on its rows, so it says nothing of strain. A node's history has few rows. */
-const hasSteadyCost = ({ path, query }: Request) => !query?.limit || path[2] === "history";
 
 /** Ironic itself, and nothing in front of it, says that it has no room for more work of this kind. */
 function isAtCapacity(error: unknown): boolean {

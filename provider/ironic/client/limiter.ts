@@ -24,36 +24,39 @@ const FAIR_TURN_EVERY = 32;
 const LONG_QUEUE = 50;
 
 export interface QueuedRequest {
-  /** What the request is about. Through it, a deployment keeps the place that its node had. */
+  /** What the request is about. Through it, a deployment counts as work under way if its node was. */
   object?: string;
   write?: boolean;
 }
 
+/**
+ * The lanes of the queue, in the order in which they are served. A write follows closely on the read that decided it.
+ * Work that is `finishing` keeps no machine waiting.
+ */
+const LANES = ["write", "underWay", "finishing", "new"] as const;
+type Lane = (typeof LANES)[number];
+
 interface Ticket {
-  rank: number;
   admit(): void;
 }
 
 /**
  * Bounds the requests in flight. Like TCP, it halves the bound on a sign of strain and raises it slowly.
  * New work begins only below the bound, which leaves Ironic room to take the next step of work under way at once.
- * Where even that must queue, writes go first, to follow closely on the read that decided them; then the oldest work.
  */
 export class Limiter {
   private limit = INITIAL;
   private headroom = HEADROOM;
   private backedOff = 0;
-  private arrivals = 0;
-  /** Work begins in the order of its arrival, so every rank up to this one is under way. */
-  private begun = 0;
   private turns = 0;
   private readonly quickestMs = new Map<string, number>();
   private readonly latestMs = { read: 0, write: 0 };
   private readonly queue = new Set<Ticket>();
+  private readonly lanes = Object.fromEntries(LANES.map((lane) => [lane, new Set()])) as Record<Lane, Set<Ticket>>;
   private readonly running = new Set<Ticket>();
   private readonly stuck = new Set<Ticket>();
-  private readonly operationRanks = new WeakMap<Operation, number>();
-  private readonly objectRanks = new Map<string, number>();
+  private readonly stages = new WeakMap<Operation, "underWay" | "sentBack" | "finishing">();
+  private readonly objectsUnderWay = new Set<string>();
 
   /** How many requests are queued or in flight. */
   get backlog(): number {
@@ -61,14 +64,20 @@ export class Limiter {
   }
 
   async run<T>(operation: Operation, { object, write }: QueuedRequest, work: () => Promise<T>): Promise<T> {
-    // Work that begins with a write is new work all the same.
-    const follows = write && this.operationRanks.has(operation);
-    const seniority = this.seniority(operation, object);
-    const ticket = { rank: follows ? 0 : seniority, admit: () => {} };
+    const lane = this.lanes[this.laneOf(operation, { object, write })];
+    const ticket = { admit: () => {} };
+    const leaveQueue = () => this.queue.delete(ticket) && lane.delete(ticket);
     const turn = new Promise<void>((resolve) => {
-      ticket.admit = resolve;
+      ticket.admit = () => {
+        leaveQueue();
+        this.running.add(ticket);
+        if (this.stages.get(operation) !== "finishing") this.stages.set(operation, "underWay");
+        if (object !== undefined) this.objectsUnderWay.add(object);
+        resolve();
+      };
     });
     this.queue.add(ticket);
+    lane.add(ticket);
     this.advance();
     let timer: NodeJS.Timeout | undefined;
     try {
@@ -81,7 +90,7 @@ export class Limiter {
       return await work();
     } finally {
       clearTimeout(timer);
-      this.queue.delete(ticket);
+      leaveQueue();
       // Not at once: the caller's next request may be about to join the queue.
       setImmediate(() => {
         this.running.delete(ticket);
@@ -101,11 +110,16 @@ export class Limiter {
     else if (this.queue.size > 0) this.limit = Math.min(MOST, this.limit + 1 / this.limit);
   }
 
-  /** If the queue is long, gives an operation and its object the place of new work. Its writes still go first. */
+  /** If much new work waits, puts an operation and its object behind it. The operation's writes still go first. */
   sendToBack(operation: Operation, object: string): void {
-    if (this.queue.size < LONG_QUEUE) return;
-    this.operationRanks.set(operation, ++this.arrivals);
-    this.objectRanks.set(object, this.arrivals);
+    if (this.lanes.new.size < LONG_QUEUE) return;
+    this.stages.set(operation, "sentBack");
+    this.objectsUnderWay.delete(object);
+  }
+
+  /** The operation's machine is done, so what it still has to send gives way to the steps of other machines. */
+  giveWay(operation: Operation): void {
+    this.stages.set(operation, "finishing");
   }
 
   /** Requests are being lost or turned away, so work under way must slow down too. */
@@ -120,28 +134,24 @@ export class Limiter {
     this.limit = Math.max(FEWEST, this.limit / 2);
   }
 
-  private seniority(operation: Operation, object: string | undefined): number {
-    const own = this.operationRanks.get(operation) ?? ++this.arrivals;
-    const rank = Math.min(own, (object !== undefined && this.objectRanks.get(object)) || own);
-    this.operationRanks.set(operation, rank);
-    if (object !== undefined) this.objectRanks.set(object, rank);
-    return rank;
+  private laneOf(operation: Operation, { object, write }: QueuedRequest): Lane {
+    const stage = this.stages.get(operation);
+    if (stage === "finishing") return stage;
+    // Work that begins with a write is new work all the same.
+    if (stage && write) return "write";
+    return stage === "underWay" || (object && this.objectsUnderWay.has(object)) ? "underWay" : "new";
   }
 
   private advance(): void {
     const hasRoom = (bound: number) => this.running.size + 1 <= Math.min(MOST, bound + this.stuck.size);
     while (hasRoom(this.headroom * this.limit)) {
-      let [next] = this.queue;
-      if (!next) return;
-      if ((this.turns + 1) % FAIR_TURN_EVERY !== 0) {
-        for (const ticket of this.queue) if (ticket.rank < next.rank) next = ticket;
-        if (next.rank > this.begun && !hasRoom(this.limit)) return;
-      }
+      const lane = LANES.find((one) => this.lanes[one].size > 0);
+      const isFairTurn = (this.turns + 1) % FAIR_TURN_EVERY === 0;
+      const mayUseHeadroom = isFairTurn || lane === "write" || lane === "underWay";
+      if (!lane || !(mayUseHeadroom || hasRoom(this.limit))) return;
+      const [next] = isFairTurn ? this.queue : this.lanes[lane];
       this.turns++;
-      this.begun = Math.max(this.begun, next.rank);
-      this.queue.delete(next);
-      this.running.add(next);
-      next.admit();
+      next?.admit();
     }
   }
 }

@@ -47,7 +47,6 @@ abstract class Poll<Answer> {
   /** Counted as waiters ask, since the session may have closed when the list is answered. */
   private nodes = 0;
   private briefUntil = 0;
-  private hurriedUntil = 0;
 
   /** Gives `undefined` if the nodes could not be listed. Until `briefUntil`, the waiter expects a change at any moment. */
   poll(operation: Operation, briefUntil = 0): Promise<Answer | undefined> {
@@ -64,16 +63,14 @@ abstract class Poll<Answer> {
     return operation.wait(this.upcoming);
   }
 
-  /** For a while, polls as often as for a small fleet. */
-  hurry(): void {
-    this.hurriedUntil = Date.now() + LONGEST_PAUSE_MS;
+  protected pauseMs(): number {
+    return Math.min(Math.max(PAUSE_MS, this.nodes * PAUSE_PER_NODE_MS), LONGEST_PAUSE_MS);
   }
 
   /** A slow Ironic is asked less often: polling never takes more than half of its time. */
   private async rest(tookMs: number, limiter: Limiter): Promise<void> {
-    const pause = Math.min(Math.max(PAUSE_MS, this.nodes * PAUSE_PER_NODE_MS), LONGEST_PAUSE_MS);
     const sent = Date.now() - tookMs;
-    const left = () => sent + (Date.now() < this.hurriedUntil ? PAUSE_MS : pause) - Date.now();
+    const left = () => sent + this.pauseMs() - Date.now();
     // The rest ends early when the run has little else to send, and a change is due.
     const holdsUpTheRun = () => limiter.backlog <= FEW && Date.now() < this.briefUntil;
     await delay(Math.max(tookMs, FIRST_PAUSE_MS));
@@ -87,6 +84,16 @@ abstract class Poll<Answer> {
 class Changes extends Poll<{ rows: Rows; complete: boolean }> {
   private limit = FEWEST_ROWS;
   private previous: Node[] = [];
+  private hurriedUntil = 0;
+
+  /** For a while, polls as often as for a small fleet. */
+  hurry(): void {
+    this.hurriedUntil = Date.now() + LONGEST_PAUSE_MS;
+  }
+
+  protected override pauseMs(): number {
+    return Date.now() < this.hurriedUntil ? PAUSE_MS : super.pauseMs();
+  }
 
   protected async list(operation: Operation) {
     const query = { sort_key: "provision_updated_at", sort_dir: "desc", limit: this.limit };

@@ -64,7 +64,7 @@ test("a slow node keeps its place when little new work waits", async () => {
   expect(sent).toEqual(["node", 0, 1, 2, 3, "deployment"]);
 });
 
-test("where work under way must queue, writes go first and then the oldest work", async () => {
+test("where work under way must queue, writes go first and then whatever has waited longest", async () => {
   const { sent, request, end } = held();
   const [older, younger, writer] = [operation(), operation(), operation()];
   for (const own of [older, younger, writer]) {
@@ -78,7 +78,23 @@ test("where work under way must queue, writes go first and then the oldest work"
   await settle();
   expect(sent.at(-1)).toBe(15);
   for (const index of range(3)) await end(index);
-  expect(sent.slice(-3)).toEqual(["write", "older", "younger"]);
+  expect(sent.slice(-3)).toEqual(["write", "younger", "older"]);
+});
+
+test("the last write for a machine that is done waits for the steps of others, but not for new work", async () => {
+  const limiter = new Limiter();
+  const { sent, request, end } = held(limiter);
+  const [done, busy] = [operation(), operation()];
+  for (const own of [done, busy]) {
+    request("first", {}, own);
+    await end("first");
+  }
+  for (const index of range(10)) request(index);
+  limiter.giveWay(done);
+  request("last", { write: true }, done);
+  request("step", {}, busy);
+  for (const name of ["step", 0, 1]) await end(name);
+  expect(sent.slice(2)).toEqual([0, 1, 2, 3, "step", "last", 4]);
 });
 
 test("requests that hang make room for other nodes, but never for more than 32", async () => {

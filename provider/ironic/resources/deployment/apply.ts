@@ -212,6 +212,7 @@ class Deployer {
 
   private async finishImaging(): Promise<void> {
     await this.powerOffIfDue();
+    this.machine.client.limiter.giveWay(this.machine.operation);
     await this.writer.write("info", (node) => ({
       ...ranNotes(node),
       ...this.settledNotes(node),
