@@ -82,6 +82,18 @@ describe("rootDevice", () => {
     expect([verbs().at(-1), (await properties()).root_device]).toEqual(["provide", { serial: "HDD-1" }]);
   });
 
+  test("that matches no disk lists the disks, even after Ironic has cleared the failed node's last_error", async () => {
+    const { up, node, api, proxy, verbs } = await inspected();
+    proxy.inject({
+      at: ({ method }) => method === "GET" && verbs().includes("inspect"),
+      before: async () => {
+        await api.waitFor(node.name, (seen) => seen.provision_state === "inspect failed" && !seen.reservation);
+        await forceNode(ironic, (await api.node(node.name)).uuid, { last_error: null });
+      },
+    });
+    await expect(up({ rootDevice: { size: ">= 9000" } })).rejects.toThrow(/matches no disk.*SSD-1/);
+  });
+
   test("comes to another disk once an inspection shows that its own is gone", async () => {
     const { up, machine, properties } = await inspected([SSD, DATA]);
     await up({ rootDevice: { rotational: false } });

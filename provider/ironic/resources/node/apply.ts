@@ -1,4 +1,4 @@
-import { ConflictError } from "../../../core/runtime/errors";
+import { ConflictError, messageOf } from "../../../core/runtime/errors";
 import type { WriteOperation } from "../../../core/runtime/operation";
 import { clientOf } from "../../client/client";
 import { readHardware } from "../../client/inventory";
@@ -135,8 +135,7 @@ class NodeRun {
     const { machine, found } = this;
     await inspectInOwnMode(machine).catch(async (error) => {
       // Ironic's root-device hook fails on a hint that matches nothing, and the inventory that would say why is lost.
-      if (!this.inputs.rootDevice || !/No disks satisfied root device hints/.test(machine.node.last_error ?? ""))
-        throw error;
+      if (!this.inputs.rootDevice || !messageOf(error).includes("No disks satisfied root device hints")) throw error;
       await machine.patch((node) => patchFor(node, { now: {}, before: { properties: { root_device: {} } } }));
       await machine.reach("inspected");
     });
